@@ -1,0 +1,1 @@
+"""The commands and the desktop app: thin layers over the library."""

@@ -1,0 +1,69 @@
+"""What all commands share: results on stdout, progress and one-line errors on stderr, and exit codes."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import rich.progress
+import typer
+from rich.console import Console
+
+from recognizer import RecognizerError
+from recognizer.errors import cause_of
+from recognizer.jit import on_first_compile
+from recognizer.progress import ProgressCallback
+
+_stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def new_app() -> typer.Typer:
+    """Return an empty command, to be filled with `@app.command()` and started with `run`."""
+    return typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def printable(text: object) -> str:
+    """Return a user's text with line breaks and terminal control codes spelled out."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+
+
+def say(message: object) -> None:
+    """Write one line to stderr."""
+    _stderr.print(printable(message))
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[ProgressCallback]:
+    """Yield a library progress callback that draws a bar on a terminal's stderr."""
+    columns = rich.progress.TextColumn("{task.description}", markup=False), rich.progress.BarColumn()
+    with rich.progress.Progress(
+        *columns, rich.progress.TaskProgressColumn(), console=_stderr, transient=True, disable=not _stderr.is_terminal
+    ) as bar:
+        task = bar.add_task(printable(title), total=1.0)
+        yield lambda report: bar.update(
+            task, completed=report.fraction, description=f"{printable(title)}: {report.stage}"
+        )
+
+
+def run(app: typer.Typer) -> NoReturn:
+    """Run a command. It exits with 1 on bad input, 2 on bad usage and 130 on Ctrl-C."""
+    on_first_compile(lambda: say("Compiling for this machine. That happens once, and takes about half a minute."))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        code = app(standalone_mode=False)
+        sys.stdout.flush()
+    except RecognizerError as error:
+        say(f"error: {error}")
+        code = 1
+    except typer.TyperException as error:
+        say(f"error: {' '.join(error.format_message().split())} (see --help)")
+        code = 2
+    except (KeyboardInterrupt, typer.Abort):
+        code = 130
+    except OSError as error:  # The library wraps its own, so this is stdout: a closed pipe or a full disk.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
+        code = 0 if isinstance(error, BrokenPipeError) else 1
+        if code:
+            say(f"error: cannot write the results: {cause_of(error)}")
+    sys.exit(code)

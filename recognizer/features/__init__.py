@@ -1,0 +1,1 @@
+"""From a frame to leaf indices: looks, corners, orientation and tests. Shared by training and detection."""

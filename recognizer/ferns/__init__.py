@@ -1,0 +1,1 @@
+"""The ferns classifier alone."""

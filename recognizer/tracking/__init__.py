@@ -1,0 +1,1 @@
+"""From a frame to sightings: detection, alignment, tracking, pose and smoothing."""
