@@ -1,1 +1,9 @@
-"""Frames from cameras and files."""
+"""Frames from cameras, videos, pictures and the demo clip, behind one interface; and a video recorder."""
+
+from recognizer.sources.demo import DemoClip
+from recognizer.sources.devices import CameraDevice, list_cameras
+from recognizer.sources.opening import open_source
+from recognizer.sources.recorder import Recorder
+from recognizer.sources.source import Frame, Source, State, Status
+
+__all__ = ["CameraDevice", "DemoClip", "Frame", "Recorder", "Source", "State", "Status", "list_cameras", "open_source"]

@@ -1,0 +1,59 @@
+"""From what a user typed to a source."""
+
+import os
+from pathlib import Path
+
+from recognizer.arrays import Bytes
+from recognizer.errors import SourceError, cause_of
+from recognizer.files import PathLike
+from recognizer.pictures import PICTURE_SUFFIXES
+from recognizer.sources import devices
+from recognizer.sources.demo import DemoClip
+from recognizer.sources.devices import CameraDevice
+from recognizer.sources.source import Source
+from recognizer.sources.stills import Stills, files_in
+from recognizer.sources.video import Video
+from recognizer.sources.webcam import Webcam
+
+
+def open_source(
+    spec: int | PathLike | CameraDevice, *, resolution: tuple[int, int] | None = None, wait: bool = False
+) -> Source[Bytes]:
+    """Open a source of BGR frames.
+
+    `spec` is a camera (its index, part of its name, or an entry of `list_cameras`), the path of a video, picture or
+    folder, or `demo` or `demo:NAME`. `resolution` is the (width, height) to ask of a camera or the demo clip; files
+    keep their own. With `wait`, a camera that is absent, busy or denied at the start is waited for, and is no error.
+
+    >>> with open_source("demo") as source:
+    ...     next(iter(source)).image.shape
+    (480, 640, 3)
+    """
+    if isinstance(spec, str):
+        if spec == "demo":
+            return DemoClip(resolution=resolution)
+        if spec.startswith("demo:"):
+            return DemoClip(spec.removeprefix("demo:"), resolution)
+        if spec.isdecimal() and len(spec) <= 4:  # A longer number is more likely a folder named by its date.
+            spec = int(spec)
+    if isinstance(spec, int | CameraDevice):
+        return Webcam(spec, resolution, wait=wait)
+    if not os.fspath(spec):
+        raise SourceError("the name of the source is empty")
+    try:
+        return _open_named(spec, resolution, wait)
+    except OSError as error:
+        raise SourceError(f"{spec}: {cause_of(error)}") from error
+
+
+def _open_named(spec: PathLike, resolution: tuple[int, int] | None, wait: bool) -> Source[Bytes]:
+    path = Path(spec)
+    if path.is_dir():
+        return Stills(str(spec), files_in(path, PICTURE_SUFFIXES))
+    if path.is_file():
+        return Stills(str(spec), [path]) if path.suffix.lower() in PICTURE_SUFFIXES else Video(spec)
+    if isinstance(spec, str) and (camera := devices.choose_camera(spec, devices.list_cameras())):
+        return Webcam(camera, resolution, wait=wait)
+    if path.exists():
+        raise SourceError(f"{spec}: is a pipe or a device, and not a camera")
+    raise SourceError(f"{spec}: no such file, folder or camera")

@@ -1,0 +1,75 @@
+"""Video files."""
+
+from typing import cast
+
+import cv2
+
+from recognizer.arrays import Bytes
+from recognizer.errors import SourceError, cause_of
+from recognizer.files import PathLike, open_input
+from recognizer.sources.opencv_io import ffmpeg_name, silence_opencv
+from recognizer.sources.source import DEFAULT_FPS, Frame, Source, State, Status
+
+_MAX_BYTES = 10**13
+_TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg would play a .txt file as a scrolling terminal.
+
+
+class Video(Source[Bytes]):
+    """Every frame of a video, upright, with the file's own timestamps."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.name = str(path)
+        open_input(path, _MAX_BYTES).close()  # OpenCV does not say why it cannot open a file.
+        silence_opencv()
+        try:
+            self._capture = cv2.VideoCapture(ffmpeg_name(path), cv2.CAP_FFMPEG)
+        except OSError as error:
+            raise SourceError(f"{path}: {cause_of(error)}") from error
+        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # The default differs between OpenCV's releases.
+        fps, count = self._capture.get(cv2.CAP_PROP_FPS), self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        self.fps = fps if 0.01 <= fps <= 1000 else DEFAULT_FPS
+        self.length = int(count) if 0 < count < 2**31 else None
+        self._next = 0
+        self._last_time_s: float | None = None
+        self._ahead = self._decode()  # So that a file with no frames fails here.
+        if self._ahead is None or self._capture.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
+            self.close()
+            raise SourceError(f"{path}: is not a video that can be decoded, or is damaged")
+
+    def read(self, timeout_s: float | None = None) -> Frame[Bytes] | None:
+        frame, self._ahead = self._ahead or self._decode(), None
+        if frame is None and self._status.state is State.RUNNING:
+            self._reach_end()
+        return frame
+
+    def seek(self, index: int) -> None:
+        self._capture.set(cv2.CAP_PROP_POS_FRAMES, max(index, 0))
+        self._next = int(self._capture.get(cv2.CAP_PROP_POS_FRAMES))
+        self._ahead = self._last_time_s = None
+        self._status = Status(State.RUNNING)
+
+    def close(self) -> None:
+        self._ahead = None
+        self._capture.release()
+        super().close()
+
+    def _decode(self) -> Frame[Bytes] | None:
+        decoded, image = self._capture.read()
+        if not decoded:
+            return None
+        time_s = max(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0.0)
+        if self._last_time_s is not None and time_s <= self._last_time_s:  # Raw streams have no timestamps.
+            time_s = self._last_time_s + 1 / self.fps
+        self._last_time_s = time_s
+        self._next += 1
+        return Frame(cast(Bytes, image), self._next - 1, time_s)
+
+    def _reach_end(self) -> None:
+        """Note the true length. Falling well short is only a warning, as a sound track can outlast the pictures."""
+        message = ""
+        if self._last_time_s is not None:  # Otherwise a seek went past the end, which proves nothing.
+            stated_s = (self.length or 0) / self.fps
+            if self._last_time_s + 1 / self.fps < 0.9 * stated_s - 0.2:
+                message = f"{self.name}: ends at {self._last_time_s:.1f} s of {stated_s:.1f} s; it may be damaged"
+            self.length = self._next
+        self._status = Status(State.ENDED, message)
