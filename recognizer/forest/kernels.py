@@ -1,0 +1,268 @@
+"""One tree's arithmetic, after Denil, Matheson and de Freitas, Consistency of Online Random Forests (ICML 2013).
+
+Learning and prediction share this file because both call `_value`, and a kernel may call only its own file's.
+"""
+
+import math
+
+import numpy as np
+
+from recognizer.arrays import Ints, Singles
+from recognizer.forest.samples import Samples
+from recognizer.forest.storage import Fringe, Records, Rules, Tree
+from recognizer.jit import kernel
+
+_STRUCTURE, _ESTIMATION = 0, 1
+_FULL = 65_535  # The statistics are 16-bit.
+_N_LOG_N = (np.arange(_FULL + 1) * np.log(np.maximum(np.arange(_FULL + 1), 1))).astype(np.float32)
+
+
+@kernel
+def _value(values: Singles, sites: Ints, scales: Singles, offsets: Singles, point: int, dimension: int) -> np.float32:
+    """Return one dimension of one point. The arrays are a Samples, unpacked so that numba counts no references."""
+    picture, y, x = np.uint32(sites[point, 0]), sites[point, 1], sites[point, 2]
+    if len(offsets) == 0:
+        return np.float32(values[picture, y, dimension])
+    d, scale, half = np.uint32(dimension), scales[point], np.float32(0.5)  # Unsigned indices need no test of sign.
+    column, row = np.float32(x) + half, np.float32(y) + half
+    right, bottom = values.shape[2] - 1, values.shape[1] - 1
+    ux = np.uint32(min(max(int(column + scale * offsets[d, 0]), 0), right))
+    uy = np.uint32(min(max(int(row + scale * offsets[d, 1]), 0), bottom))
+    vx = np.uint32(min(max(int(column + scale * offsets[d, 2]), 0), right))
+    vy = np.uint32(min(max(int(row + scale * offsets[d, 3]), 0), bottom))
+    return np.float32(values[picture, uy, ux] - values[picture, vy, vx])
+
+
+@kernel
+def descend(nodes: Records, samples: Samples) -> Ints:
+    """Return the node at which each point ends.
+
+    All points take one step before any takes the next: the steps are independent, so the processor overlaps their
+    waits for memory.
+    """
+    values, sites, scales, offsets = samples
+    reached = np.zeros(len(sites), np.int32)
+    moving = np.empty(256, np.int32)
+    for start in range(0, len(sites) if nodes[0]["dimension"] >= 0 else 0, len(moving)):
+        count = min(len(moving), len(sites) - start)
+        for i in range(count):
+            moving[i] = start + i
+        while count:
+            kept = 0
+            for i in range(count):
+                point = moving[i]
+                node = nodes[reached[point]]
+                value = _value(values, sites, scales, offsets, point, node["dimension"])
+                reached[point] = child = node["link"] + (value > node["threshold"])
+                moving[kept] = point
+                kept += nodes[child]["dimension"] >= 0
+            count = kept
+    return reached
+
+
+@kernel
+def add_posteriors(tree: Tree, reached: Ints, sums: Singles) -> None:
+    """Add the class shares of each point's leaf to its row of `sums`. A leaf without votes adds nothing."""
+    nodes, votes = tree.nodes, tree.votes
+    for point in range(len(reached)):
+        leaf, total = nodes[reached[point]]["link"], 0
+        for label in range(votes.shape[1]):
+            total += votes[leaf, label]
+        share = np.float32(1 / max(total, 1))
+        for label in range(votes.shape[1]):
+            sums[point, label] += np.float32(votes[leaf, label]) * share
+
+
+@kernel
+def learn(tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, labels: Ints, reached: Ints, start: int) -> int:
+    """Learn the points from `start` on, in order. Return where it stopped: early, if the tree needs more room.
+
+    `reached` is from `descend`, at any earlier time.
+    """
+    values, sites, scales, offsets = samples
+    states, nodes, leaves, votes = tree
+    state = states[0]
+    for point in range(start, len(labels)):
+        if state["leaves"] == len(leaves):
+            return point
+        if state["active"] < min(state["leaves"], len(fringe.slots)):
+            _activate(tree, fringe, rules, state["active"])
+            state["active"] += 1
+        node = nodes[reached[point]]
+        while node["dimension"] >= 0:  # The leaf has split since the descent.
+            value = _value(values, sites, scales, offsets, point, node["dimension"])
+            node = nodes[node["link"] + (value > node["threshold"])]
+        row, label = node["link"], labels[point]
+        leaf = leaves[row]
+        state["clock"] += 1
+        stream = _STRUCTURE if _uniform(states) < 0.5 else _ESTIMATION
+        if stream == _ESTIMATION or not rules.separate_streams:
+            most = votes[row, 0]
+            for other in range(votes.shape[1]):
+                most = max(most, votes[row, other])
+            leaf["errors"] += stream == _ESTIMATION and votes[row, label] < most
+            votes[row, label] += 1
+        if leaf["slot"] >= 0 and leaf["depth"] < rules.max_depth:
+            _update_candidates(tree, fringe, rules, samples, point, label, stream, leaf["slot"])
+    return len(labels)
+
+
+@kernel
+def _update_candidates(
+    tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, point: int, label: int, stream: int, at: int
+) -> None:
+    """Show a point to the active leaf in slot `at`, and split the leaf if the rules allow."""
+    values, sites, scales, offsets = samples
+    slot, dimensions, thresholds = fringe.slots[at], fringe.dimensions[at], fringe.thresholds[at]
+    m = thresholds.shape[1]
+    if slot["structure"] < m:
+        if stream == _STRUCTURE:
+            for k in range(slot["width"]):
+                thresholds[k, slot["structure"]] = _value(values, sites, scales, offsets, point, dimensions[k])
+            fringe.first_labels[at, slot["structure"]] = label
+            slot["structure"] += 1
+            if slot["structure"] == m:
+                _fix_thresholds(fringe, at)
+                slot["since"] = tree.state[0]["clock"]
+        return
+    bins = fringe.bins[at, stream, label]
+    for k in range(slot["width"]):
+        value, below = _value(values, sites, scales, offsets, point, dimensions[k]), 0
+        for j in range(m):
+            below += thresholds[k, j] < value
+        bins[k, below] += 1
+    fringe.totals[at, stream, label] += 1
+    slot["structure"] += stream == _STRUCTURE
+    slot["estimation"] += stream == _ESTIMATION
+    if stream == _STRUCTURE and (slot["structure"] - m) % rules.split_every == 0:
+        candidate, cut = _choose_split(tree, fringe, rules, at)
+        if candidate >= 0:
+            _split(tree, fringe, at, candidate, cut)
+            _activate(tree, fringe, rules, at)
+    if max(slot["structure"], slot["estimation"]) >= _FULL:  # These candidates have had their chance.
+        _draw_candidates(tree.state, fringe, rules, at)
+
+
+@kernel
+def _fix_thresholds(fringe: Fringe, at: int) -> None:
+    """Count the m points that gave the thresholds, as the structure points they are, and sort the thresholds."""
+    labels = fringe.first_labels[at]
+    for label in labels:
+        fringe.totals[at, _STRUCTURE, label] += 1
+    for k in range(fringe.slots[at]["width"]):
+        row = fringe.thresholds[at, k]
+        for i in range(len(row)):
+            below = 0
+            for j in range(len(row)):
+                below += row[j] < row[i]
+            fringe.bins[at, _STRUCTURE, labels[i], k, below] += 1
+        for i in range(1, len(row)):  # Insertion sort: m is small, and numba's own sort takes seconds to compile.
+            while i > 0 and row[i - 1] > row[i]:
+                row[i - 1], row[i] = row[i], row[i - 1]
+                i -= 1
+
+
+@kernel
+def _choose_split(tree: Tree, fringe: Fringe, rules: Rules, at: int) -> tuple[int, int]:
+    """Return the candidate and threshold to split at, or (-1, -1)."""
+    slot, totals, bins = fringe.slots[at], fringe.totals[at], fringe.bins[at]
+    alpha = rules.min_points * rules.min_points_growth ** float(tree.leaves[slot["leaf"]]["depth"])
+    points, estimation, m = slot["structure"], slot["estimation"], bins.shape[3] - 1
+    parent, votes = np.float64(_N_LOG_N[points]), 0  # Entropies are kept multiplied by their number of points.
+    for label in range(totals.shape[1]):
+        parent -= _N_LOG_N[totals[_STRUCTURE, label]]
+        votes += tree.votes[slot["leaf"], label]
+    overdue = votes > rules.patience * alpha  # Rule 3.
+    best_gain, best = -np.inf if overdue else rules.min_gain * points, (-1, -1)  # Rule 2.
+    if estimation < 2 * alpha or parent < best_gain:
+        return best
+    left, entropy = np.empty((2, m), np.int64), np.empty(m)
+    for k in range(slot["width"]):
+        left[:], entropy[:] = 0, 0.0
+        for stream in range(2):
+            for label in range(totals.shape[1]):
+                total, running = totals[stream, label], 0
+                for cut in range(m if total else 0):
+                    running += bins[stream, label, k, cut]
+                    left[stream, cut] += running
+                    if stream == _STRUCTURE:
+                        entropy[cut] -= _N_LOG_N[running] + _N_LOG_N[total - running]
+        for cut in range(m):
+            if min(left[_ESTIMATION, cut], estimation - left[_ESTIMATION, cut]) >= alpha:  # Rule 1.
+                children = entropy[cut] + _N_LOG_N[left[_STRUCTURE, cut]] + _N_LOG_N[points - left[_STRUCTURE, cut]]
+                if parent - children > best_gain:
+                    best_gain, best = parent - children, (k, cut)
+    return best
+
+
+@kernel
+def _split(tree: Tree, fringe: Fringe, at: int, candidate: int, cut: int) -> None:
+    """Replace a leaf by two inactive ones, which start from the estimation points that the candidate counted."""
+    state, slot = tree.state[0], fringe.slots[at]
+    parent = tree.leaves[slot["leaf"]]
+    node, depth, first_child = tree.nodes[parent["node"]], parent["depth"] + 1, 2 * state["leaves"] - 1
+    for side in range(2):
+        row = state["leaves"] if side else slot["leaf"]
+        total = most = 0
+        for label in range(tree.votes.shape[1]):
+            count = 0
+            for j in range(fringe.bins.shape[4]):
+                if (j > cut) == side:
+                    count += fringe.bins[at, _ESTIMATION, label, candidate, j]
+            tree.votes[row, label] = count
+            total, most = total + count, max(most, count)
+        leaf, child = tree.leaves[row], tree.nodes[first_child + side]
+        leaf["node"], leaf["depth"], leaf["slot"] = first_child + side, depth, -1
+        leaf["errors"], leaf["since"] = total - most, slot["since"]
+        child["dimension"], child["link"] = -1, row
+    node["dimension"], node["link"] = fringe.dimensions[at, candidate], first_child
+    node["threshold"] = fringe.thresholds[at, candidate, cut]
+    state["leaves"] += 1
+
+
+@kernel
+def _activate(tree: Tree, fringe: Fringe, rules: Rules, at: int) -> None:
+    """Give slot `at` to the inactive leaf with the largest p * e.
+
+    p is the leaf's points over the stream's, and e its errors over its points: so p * e is errors over time.
+    """
+    state, leaves = tree.state[0], tree.leaves
+    best, best_rate = 0, -1.0
+    for row in range(state["leaves"]):
+        leaf = leaves[row]
+        time = max(state["clock"] - leaf["since"], 1)
+        if leaf["errors"] > best_rate * time and leaf["slot"] < 0:
+            best, best_rate = row, leaf["errors"] / time
+    leaves[best]["slot"], fringe.slots[at]["leaf"] = at, best
+    _draw_candidates(tree.state, fringe, rules, at)
+
+
+@kernel
+def _draw_candidates(states: Records, fringe: Fringe, rules: Rules, at: int) -> None:
+    """Empty slot `at`, and choose min(1 + Poisson(lambda), D) distinct dimensions for it."""
+    slot, chosen = fringe.slots[at], fringe.dimensions[at]
+    for stream in range(2):
+        for label in range(fringe.totals.shape[2]):
+            if fringe.totals[at, stream, label]:
+                fringe.totals[at, stream, label] = 0
+                fringe.bins[at, stream, label] = 0
+    width, time = 1, -math.log(1 - _uniform(states))
+    while time < rules.candidates and width < len(chosen):  # The arrivals of a Poisson process before time lambda.
+        width, time = width + 1, time - math.log(1 - _uniform(states))
+    for k in range(width):  # Floyd's sampling without replacement.
+        top = rules.dimensions - width + k
+        chosen[k] = int(_uniform(states) * (top + 1))
+        for earlier in range(k):
+            if chosen[earlier] == chosen[k]:
+                chosen[k] = top
+    slot["width"], slot["structure"], slot["estimation"] = width, 0, 0
+
+
+@kernel
+def _uniform(states: Records) -> float:
+    """Return a number in [0, 1) by SplitMix64, whose whole state is one integer that is saved with the tree."""
+    states[0]["random"] += np.uint64(0x9E3779B97F4A7C15)
+    z = states[0]["random"]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float((z ^ (z >> np.uint64(31))) >> np.uint64(11)) / 2.0**53

@@ -1,0 +1,131 @@
+"""Trees to the arrays of a file and back. docs/online-forest.md gives the layout.
+
+Whatever can be derived is not stored, so that a file cannot contradict itself there; the rest is checked.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognizer.arrays import Bools
+from recognizer.container import Contents
+from recognizer.forest import storage
+from recognizer.forest.options import ForestOptions
+from recognizer.forest.storage import LEAF, NODE, SLOT, STATE, Fringe, Records, Tree
+
+_STORED_LEAF = np.dtype([("since", "i8"), ("errors", "i4")])
+
+
+def pack(trees: Sequence[Tree], fringes: Mapping[int, Fringe]) -> dict[str, NDArray[Any]]:
+    """Return the trees' arrays, one tree after another. A tree without a fringe is stored with no leaf active."""
+    trees = [storage.resized(tree, int(tree.state["leaves"][0])) for tree in trees]
+    states = np.concatenate([tree.state for tree in trees])
+    states["active"] *= [index in fringes for index in range(len(trees))]
+    arrays = _columns("tree", states, STATE) | _columns("node", np.concatenate([tree.nodes for tree in trees]), NODE)
+    arrays |= _columns("leaf", np.concatenate([tree.leaves for tree in trees]), _STORED_LEAF)
+    arrays["leaf_votes"] = np.concatenate([tree.votes for tree in trees])
+    for index, fringe in fringes.items():
+        if active := states["active"][index]:
+            slots, dimensions, thresholds, first_labels, totals, bins = (array[:active] for array in fringe)
+            arrays |= _columns(f"fringe{index}", slots, SLOT)
+            named = {"dimensions": dimensions, "thresholds": thresholds, "first_labels": first_labels, "totals": totals}
+            arrays |= {f"fringe{index}_{name}": array.copy() for name, array in named.items()}
+            arrays[f"fringe{index}_bins"] = bins[totals > 0]  # A deep leaf sees few of the classes.
+    return dict(sorted(arrays.items()))
+
+
+def unpack(
+    contents: Contents, options: ForestOptions, dimensions: int, classes: int
+) -> tuple[list[Tree], dict[int, Fringe]]:
+    """Return the trees and their fringes, or raise InputError."""
+    states = _records(contents, "tree", STATE, options.trees)
+    counts, active = states["leaves"].astype(np.int64), states["active"]
+    sound = (counts >= 1) & (active >= 0) & (active <= np.minimum(counts, options.fringe))
+    _require(contents, sound & _within(states["clock"], 0, 2**62), "a tree has an impossible size")
+    votes = contents.array("leaf_votes", np.uint32, int(counts.sum()), classes)
+    nodes = _records(contents, "node", NODE, 2 * len(votes) - options.trees)
+    stored = _records(contents, "leaf", _STORED_LEAF, len(votes))
+    _require(contents, _within(nodes["dimension"], -1, dimensions), "a node tests a dimension that does not exist")
+    _require(contents, np.isfinite(nodes["threshold"]), "a threshold is not a number")
+    _require(contents, _within(stored["since"], 0, 2**62) & (stored["errors"] >= 0), "a leaf has impossible counts")
+    leaves = np.zeros(len(votes), LEAF)
+    leaves["since"], leaves["errors"], leaves["slot"] = stored["since"], stored["errors"], -1
+    node_ends, leaf_ends = np.cumsum(2 * counts - 1)[:-1], np.cumsum(counts)[:-1]
+    parts = np.split(states, len(states)), np.split(nodes, node_ends), np.split(leaves, leaf_ends)
+    trees = [Tree(*arrays) for arrays in zip(*parts, np.split(votes, leaf_ends), strict=True)]
+    fringes = {}
+    for index, tree in enumerate(trees):
+        _link_leaves(contents, tree, options.max_depth)
+        if active[index]:
+            fringes[index] = storage.new_fringe(options, dimensions, classes, options.fringe)
+            _fill_fringe(contents, f"fringe{index}", fringes[index], tree, dimensions)
+    return trees, fringes
+
+
+def _link_leaves(contents: Contents, tree: Tree, max_depth: int) -> None:
+    """Check that the nodes form one tree, and tell each leaf its node and depth."""
+    links, is_leaf = tree.nodes["link"], tree.nodes["dimension"] < 0
+    splits = np.flatnonzero(~is_leaf)
+    each_leaf_once = np.array_equal(np.sort(links[is_leaf]), np.arange(len(tree.leaves)))
+    each_pair_once = np.array_equal(np.sort(links[splits]), np.arange(1, len(links), 2))
+    if not (each_leaf_once and each_pair_once and (links[splits] > splits).all()):
+        raise contents.damaged("the nodes do not form a tree")
+    level = np.zeros(1, np.int32)
+    for depth in range(max_depth + 1):
+        ends, lefts = level[is_leaf[level]], links[level[~is_leaf[level]]]
+        tree.leaves["node"][links[ends]], tree.leaves["depth"][links[ends]] = ends, depth
+        level = np.concatenate([lefts, lefts + 1])
+        if len(level) == 0:
+            return
+    raise contents.damaged("a tree is deeper than its options allow")
+
+
+def _fill_fringe(contents: Contents, prefix: str, fringe: Fringe, tree: Tree, dimensions: int) -> None:
+    active, (classes, width, bin_count) = int(tree.state["active"][0]), fringe.bins.shape[2:]
+    slots, m = _records(contents, prefix, SLOT, active), bin_count - 1
+    chosen = contents.array(f"{prefix}_dimensions", np.int32, active, width)
+    thresholds = contents.array(f"{prefix}_thresholds", np.float32, active, width, m)
+    first_labels = contents.array(f"{prefix}_first_labels", np.int32, active, m)
+    totals = contents.array(f"{prefix}_totals", np.uint16, active, 2, classes)
+    bins = contents.array(f"{prefix}_bins", np.uint16, np.count_nonzero(totals), width, bin_count)
+    counted = np.stack([slots["structure"] * (slots["structure"] >= m), slots["estimation"]], axis=1)
+    in_use = np.arange(width) < slots["width"][np.nonzero(totals)[0], None]
+    checks = (
+        _within(slots["leaf"], 0, len(tree.leaves)) & (len(np.unique(slots["leaf"])) == active),
+        _within(slots["width"], 1, width + 1) & _within(slots["since"], 0, 2**62),
+        _within(slots["structure"], 0, 65_535) & _within(slots["estimation"], 0, 65_535),
+        _within(chosen, 0, dimensions),
+        _within(first_labels, 0, classes),
+        np.isfinite(thresholds),
+        totals.sum(axis=2) == counted,
+        bins.sum(axis=2, dtype=np.uint32) == totals[totals > 0][:, None] * in_use,
+    )
+    for check in checks:
+        _require(contents, check, "the split statistics are impossible")
+    for array, stored in zip(fringe[:-1], (slots, chosen, thresholds, first_labels, totals), strict=True):
+        array[:active] = stored
+    fringe.bins[:active][totals > 0] = bins
+    tree.leaves["slot"][slots["leaf"]] = np.arange(active)
+
+
+def _columns(prefix: str, records: Records, dtype: np.dtype[np.void]) -> dict[str, NDArray[Any]]:
+    return {f"{prefix}_{name}": records[name].copy() for name in dtype.names or ()}
+
+
+def _records(contents: Contents, prefix: str, dtype: np.dtype[np.void], rows: int) -> Records:
+    columns = {name: contents.array(f"{prefix}_{name}", dtype[name].type, rows) for name in dtype.names or ()}
+    records = np.zeros(rows, dtype)
+    for name, column in columns.items():
+        records[name] = column
+    return records
+
+
+def _within(values: NDArray[Any], low: int, end: int) -> Bools:
+    return (values >= low) & (values < end)
+
+
+def _require(contents: Contents, conditions: Bools, cause: str) -> None:
+    if not conditions.all():
+        raise contents.damaged(cause)
