@@ -102,10 +102,16 @@ class Canvas:
         height, width = picture.shape[:2]
         picture_from_square = np.array([[width, 0, -0.5], [0, height, -0.5], [0, 0, 1]])
         warped = self._warp(picture, picture_from_square @ np.linalg.inv(ideal_from_square), left, top, mask)
+        box = self.image[top : top + mask.shape[0], left : left + mask.shape[1]]
         if warped.shape[2] == 4:
-            mask = cast(Bytes, cv2.multiply(mask, warped[..., 3], scale=1 / 255))
-            warped = cast(Bytes, cv2.cvtColor(warped, cv2.COLOR_BGRA2BGR))
-        self._blend(warped, left, top, mask)
+            alpha = cv2.cvtColor(cv2.multiply(mask, warped[..., 3], scale=1 / 255), cv2.COLOR_GRAY2BGR)
+            ink = cv2.multiply(cv2.cvtColor(warped, cv2.COLOR_BGRA2BGR), alpha, scale=1 / 255)
+            cv2.add(ink, cv2.multiply(box, ~alpha, scale=1 / 255), box)
+        else:  # Only the soft edge needs blending, which is several times faster.
+            edge = np.unravel_index(np.flatnonzero((mask > 0) & (mask < 255)), mask.shape)
+            share = mask[edge][:, None] / 255
+            warped[edge] = warped[edge] * share + box[edge] * (1 - share)
+            cv2.copyTo(warped, mask, box)
 
     def matches(self, sighting: Sighting, picture: Bytes, size: tuple[int, int], colour: Colour = _AMBER) -> None:
         """Join the matches to a thumbnail at the left edge. `picture` and `size` are those of the target's model.
@@ -190,16 +196,11 @@ class Canvas:
             return cast(Bytes, warped)
         # The nodes lie where `resize` takes them to be, with one to spare on each side.
         xs, ys = (np.arange(-_GRID_PX, side + 2 * _GRID_PX, _GRID_PX) + (_GRID_PX - 1) / 2 for side in (width, height))
-        nodes = self._camera.undistort(self._mirrored(np.dstack(np.meshgrid(xs + left, ys + top))))
-        ideal = cv2.resize(nodes.astype(np.float32), None, fx=_GRID_PX, fy=_GRID_PX)[_GRID_PX:, _GRID_PX:]
-        source = cv2.perspectiveTransform(ideal[:height, :width], picture_from_ideal)
-        source_x, source_y = cv2.split(source)
-        return cast(Bytes, cv2.remap(picture, source_x, source_y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
-
-    def _blend(self, colours: Bytes, left: int, top: int, mask: Bytes) -> None:
-        box = self.image[top : top + mask.shape[0], left : left + mask.shape[1]]
-        alpha = cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR)
-        cv2.add(cv2.multiply(colours, alpha, scale=1 / 255), cv2.multiply(box, ~alpha, scale=1 / 255), box)
+        ideal = self._camera.undistort(self._mirrored(np.dstack(np.meshgrid(xs + left, ys + top))))
+        nodes = cv2.perspectiveTransform(ideal, picture_from_ideal).astype(np.float32)
+        source = cv2.resize(nodes, None, fx=_GRID_PX, fy=_GRID_PX)[_GRID_PX:, _GRID_PX:][:height, :width]
+        warped = cv2.remap(picture, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return cast(Bytes, warped)
 
 
 def _pose_of(sighting: Sighting) -> Pose | None:
