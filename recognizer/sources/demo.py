@@ -61,8 +61,7 @@ class DemoClip(IndexedSource[Bytes]):
         return _mapped(self._frame_from_target(index), _rectangle(1.0, self._aspect) - (0.5, self._aspect / 2))
 
     def _frame_from_target(self, index: int) -> Floats:
-        c = self.camera
-        return np.array([[c.fx, 0, c.cx], [0, c.fy, c.cy], [0, 0, 1]]) @ self.camera_from_target(index)[:3, [0, 1, 3]]
+        return self.camera.matrix @ self.camera_from_target(index)[:3, [0, 1, 3]]
 
     def _image(self, index: int) -> Bytes:
         """Warp and blend only the box around the print, which is most of the saving."""

@@ -116,9 +116,10 @@ class Recorder:
             raise OutputError(f"{self.path}: cannot write: the disk is full{saved}")
 
     def _is_complete(self) -> bool:
-        """Return whether the finished file reads back at full length. OpenCV reports no errors when it closes one."""
+        """Return whether the last frame reads back. OpenCV reports no errors when it closes a file."""
         capture = cv2.VideoCapture(ffmpeg_name(self._scratch), cv2.CAP_FFMPEG)
-        complete = capture.get(cv2.CAP_PROP_FRAME_COUNT) >= self.frames - 1 and capture.grab()
+        capture.set(cv2.CAP_PROP_POS_FRAMES, self.frames - 1)
+        complete = capture.grab() and capture.get(cv2.CAP_PROP_POS_FRAMES) >= self.frames
         capture.release()
         return complete
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from recognizer.camera import Camera
@@ -22,6 +23,7 @@ class Frame(Generic[Image]):
     image: Image
     index: int  # From 0. A camera's indices skip the frames that nobody read in time.
     time_s: float  # From the first frame.
+    path: Path | None = None  # The file, where each frame has its own.
 
 
 class State(StrEnum):

@@ -1,6 +1,7 @@
 """Single pictures, and folders of them."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from natsort import natsorted, ns
@@ -9,7 +10,7 @@ from recognizer.arrays import Bytes
 from recognizer.errors import SourceError, cause_of
 from recognizer.files import PathLike
 from recognizer.pictures import read_picture
-from recognizer.sources.source import IndexedSource
+from recognizer.sources.source import Frame, IndexedSource
 
 
 class Stills(IndexedSource[Bytes]):
@@ -21,6 +22,10 @@ class Stills(IndexedSource[Bytes]):
         self.name = name
         self.paths = tuple(paths)  # One for each frame.
         self.length = len(self.paths)
+
+    def read(self, timeout_s: float | None = None) -> Frame[Bytes] | None:
+        frame = super().read()
+        return frame and replace(frame, path=self.paths[frame.index])
 
     def _image(self, index: int) -> Bytes:
         return read_picture(self.paths[index])

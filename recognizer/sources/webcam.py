@@ -8,12 +8,14 @@ import cv2
 
 from recognizer.arrays import Bytes
 from recognizer.errors import SourceError, cause_of
+from recognizer.frames import to_bgr
 from recognizer.sources import devices
 from recognizer.sources.devices import CameraDevice
 from recognizer.sources.source import Frame, Source, State, Status, checked_resolution
 
 _STALL_S = 2.0  # Without a frame for this long, a camera has stalled. In the dark, some slow down to 2 frames a second.
 _WARM_UP_S = 5.0  # The same, for the first frame after opening.
+_GIVE_UP_S = 3.0  # When reads have failed for this long, the device is closed and opened again.
 _RETRY_S = 0.5  # Between attempts to open.
 _CLOSE_S = 1.0  # A stalled driver can block a read for 10 s. The thread is then left to release the device by itself.
 
@@ -32,6 +34,7 @@ class Webcam(Source[Bytes]):
     ) -> None:
         self._resolution = resolution and checked_resolution(resolution)
         self._wanted = wanted
+        self._twins: set[str] = set()  # The paths of other cameras of the same name, which must not stand in for it.
         self._wait = wait
         self._changed = threading.Condition()  # Guards `_newest` and `_status`.
         self._closing = threading.Event()
@@ -115,8 +118,10 @@ class Webcam(Source[Bytes]):
     def _find(self) -> CameraDevice | None:
         """Return the wanted camera as it is connected now, or report that it is not."""
         cameras = devices.list_cameras()
-        device = devices.choose_camera(self._wanted, cameras)
+        self._twins &= {camera.path for camera in cameras}
+        device = devices.choose_camera(self._wanted, [camera for camera in cameras if camera.path not in self._twins])
         if device is not None:
+            self._twins = {camera.path for camera in cameras if camera.name == device.name} - {device.path}
             self._wanted, self.name = device, device.name  # From now on this very camera, whatever its index.
         elif self._count:
             self._report(State.UNPLUGGED, "the camera was unplugged; waiting for it to come back")
@@ -129,18 +134,16 @@ class Webcam(Source[Bytes]):
         if 1 <= (fps := capture.get(cv2.CAP_PROP_FPS)) <= 1000:  # DirectShow answers 0 or -1.
             self.fps = fps
         self._stalls_at = time.monotonic() + _WARM_UP_S
-        failing_since = None
+        last_frame_at = time.monotonic()
         while not self._closing.is_set():
             delivered, image = capture.read()
             if delivered:
-                failing_since = None
-                self._deliver(cast(Bytes, image))
-            elif failing_since is None:
-                failing_since = time.monotonic()
-            elif time.monotonic() - failing_since > _STALL_S / 2:
+                last_frame_at = time.monotonic()
+                self._deliver(cast(Bytes, image) if image.ndim == 3 else to_bgr(cast(Bytes, image)))  # Infrared.
+            elif time.monotonic() - last_frame_at > _GIVE_UP_S or self._find() is None:
                 return
             else:
-                self._closing.wait(0.01)
+                self._closing.wait(0.02)
 
     def _deliver(self, image: Bytes) -> None:
         now = time.perf_counter()  # Before Python 3.13, Windows' monotonic clock ticks only every 16 ms.

@@ -1,0 +1,103 @@
+// Stands an object on each target, over the camera's frame. Start a prototype by changing makeObject.
+import * as THREE from "three";
+
+const [stage, frameCanvas, sceneCanvas, status] = ["stage", "frame", "scene", "status"].map((id) =>
+  document.getElementById(id),
+);
+status.textContent = "Starting WebGL…";
+const renderer = new THREE.WebGLRenderer({ canvas: sceneCanvas, alpha: true, antialias: true });
+const camera = new THREE.Camera(); // It stays at the origin: poses are relative to it.
+const scene = new THREE.Scene();
+const sun = new THREE.DirectionalLight(0xffffff, 2.2);
+sun.position.set(-1, 2, 2);
+scene.add(sun, new THREE.HemisphereLight(0xffffff, 0x445566, 1.4));
+const anchors = new Map(); // By target name.
+
+// The object's axes: x right and y up along the print, z out of it. One unit is the print's shorter side.
+function makeObject() {
+  const material = (color) => new THREE.MeshStandardMaterial({ color, roughness: 0.4, flatShading: true });
+  const plinth = new THREE.Mesh(new THREE.BoxGeometry(0.42, 0.42, 0.06), material(0xf2f4f7));
+  plinth.position.z = 0.03;
+  const gem = new THREE.Mesh(new THREE.OctahedronGeometry(0.2), material(0x19d3a2));
+  gem.scale.z = 1.5;
+  gem.position.z = 0.36;
+  return new THREE.Group().add(plinth, gem);
+}
+
+function anchorFor(name) {
+  if (!anchors.has(name)) {
+    const object = makeObject();
+    const group = new THREE.Group().add(object);
+    group.matrixAutoUpdate = false;
+    scene.add(group);
+    const label = stage.appendChild(document.createElement("div"));
+    label.className = "label";
+    label.textContent = name; // Never innerHTML: a name comes from a model file.
+    anchors.set(name, { group, object, label });
+  }
+  return anchors.get(name);
+}
+
+function place({ name, smoothed_pose, size, corners }, { width, height }) {
+  const { group, object, label } = anchorFor(name);
+  group.matrix.fromArray(smoothed_pose.opengl_matrix);
+  group.matrixWorldNeedsUpdate = group.visible = true;
+  object.scale.setScalar(Math.min(...size));
+  label.hidden = false;
+  label.style.left = `${(100 * corners.reduce((sum, [x]) => sum + x, 0)) / 4 / width}%`;
+  label.style.top = `${Math.min((100 * Math.max(...corners.map(([, y]) => y))) / height, 90)}%`;
+}
+
+function showSightings(sightings, intrinsics) {
+  for (const { group, label } of anchors.values()) {
+    group.visible = false;
+    label.hidden = true;
+  }
+  for (const sighting of sightings) if (sighting.smoothed_pose) place(sighting, intrinsics);
+  renderer.render(scene, camera);
+}
+
+function show(record, bitmap) {
+  const { width, height, opengl_projection, guessed } = record.camera;
+  if (frameCanvas.width !== width || frameCanvas.height !== height) {
+    Object.assign(frameCanvas, { width, height });
+    renderer.setSize(width, height, false);
+    stage.style.setProperty("--aspect", width / height);
+  }
+  frameCanvas.getContext("2d").drawImage(bitmap, 0, 0);
+  camera.projectionMatrix.fromArray(opengl_projection);
+  showSightings(record.sightings, record.camera);
+  const state = record.sightings.length ? "Tracking" : "Searching";
+  status.textContent = guessed ? `${state} · the field of view is a guess` : state;
+}
+
+// Each record is followed by its frame. They are drawn together, so that the object never slides over the picture.
+function connect() {
+  const socket = new WebSocket(`ws://${location.host}/frames`);
+  let record, newest, drawing;
+  socket.onopen = () => (status.textContent = "Waiting for frames…");
+  socket.onmessage = async ({ data }) => {
+    if (typeof data === "string") return void (record = JSON.parse(data));
+    newest = { record, jpeg: data }; // Frames that arrive while one is being drawn replace each other.
+    if (drawing) return;
+    drawing = true;
+    try {
+      while (newest) {
+        const { record, jpeg } = newest;
+        newest = null;
+        const bitmap = await createImageBitmap(jpeg);
+        if (socket.readyState === WebSocket.OPEN) show(record, bitmap);
+        bitmap.close();
+      }
+    } finally {
+      drawing = false;
+    }
+  };
+  socket.onclose = () => {
+    showSightings([]);
+    status.textContent = "Not connected. Trying again…";
+    setTimeout(connect, 1000);
+  };
+}
+
+connect();

@@ -1,0 +1,186 @@
+"""Records, and frames for those who want them, to WebSocket clients on this computer."""
+
+import asyncio
+import errno
+import logging
+import re
+import socket
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from http import HTTPStatus
+from typing import Self
+from weakref import WeakSet
+
+import cv2
+from websockets.asyncio.server import ServerConnection, serve
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request, Response
+
+from recognizer.arrays import Bytes
+from recognizer.errors import InputError, OutputError, cause_of
+from recognizer.files import PathLike
+from recognizer_app.streams.page import page_files
+from recognizer_app.streams.record import Record, to_json
+
+DEFAULT_PORT = 8765
+
+_HOST = "127.0.0.1"
+# A browser lets any site open a WebSocket to loopback, and so watch the camera. It does tell us which site it is.
+_LOCAL_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
+_RECORDS, _FRAMES = "/", "/frames"
+_GOODBYE_S = 0.5  # For clients to take the last record and close. Then they are cut off.
+_UNHEARD = logging.Logger(__name__, logging.CRITICAL)  # websockets logs a traceback for each client that vanishes.
+
+
+@dataclass(eq=False)
+class _Update:
+    """One frame's messages. They are encoded on the server's thread, once, and only if a client takes them."""
+
+    record: Record
+    image: Bytes | None
+
+    @cached_property
+    def text(self) -> str:
+        return to_json(self.record)
+
+    @cached_property
+    def jpeg(self) -> bytes | None:
+        if self.image is None:
+            return None
+        return cv2.imencode(".jpg", self.image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+
+
+class WebSocketStream:
+    """A server on its own thread. Each client gets the newest record whenever it is ready for one.
+
+    `port` 0 takes any free port. `three_js` is a local copy of three.js's `build` folder, for the page at `url`.
+    """
+
+    def __init__(self, port: int = DEFAULT_PORT, three_js: PathLike | None = None) -> None:
+        self._files = page_files(three_js)
+        listener = _listen(port)
+        self.port: int = listener.getsockname()[1]
+        self.url = f"http://{_HOST}:{self.port}/"
+        self._newest: _Update | None = None
+        self._clients: dict[ServerConnection, asyncio.Event] = {}  # The event: there is news for this client.
+        self._frame_clients = 0
+        self._closing = asyncio.Event()
+        self._closed = False
+        started: Future[asyncio.AbstractEventLoop] = Future()
+        self._thread = threading.Thread(
+            target=lambda: asyncio.run(self._serve(listener, started)), name="recognizer-websocket", daemon=True
+        )
+        self._thread.start()
+        self._loop = started.result()
+
+    @property
+    def clients(self) -> int:
+        """How many clients are connected."""
+        return len(self._clients)
+
+    def send(self, record: Record, image: Bytes | None = None) -> None:
+        """Offer a record and its frame to the clients, without waiting for any. The image stays the caller's."""
+        self._newest = _Update(record, image.copy() if image is not None and self._frame_clients else None)
+        if self._clients:
+            with suppress(RuntimeError):  # Another thread has just closed the stream.
+                self._loop.call_soon_threadsafe(self._wake_clients)
+
+    def close(self) -> None:
+        """Disconnect the clients and free the port, within a second. Closing twice is harmless."""
+        if not self._closed:
+            self._closed = True
+            self._loop.call_soon_threadsafe(self._closing.set)
+            self._thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _serve(self, listener: socket.socket, started: Future[asyncio.AbstractEventLoop]) -> None:
+        started.set_result(asyncio.get_running_loop())
+        transports: WeakSet[asyncio.Transport] = WeakSet()  # Also of the spare connections that browsers leave silent.
+
+        class Connection(ServerConnection):
+            def connection_made(self, transport: asyncio.BaseTransport) -> None:
+                super().connection_made(transport)
+                transports.add(self.transport)
+
+        server = await serve(
+            self._attend,
+            sock=listener,
+            create_connection=Connection,
+            origins=[None, _LOCAL_ORIGIN],  # Programs other than browsers send no Origin.
+            process_request=self._answer_http,
+            compression=None,
+            ping_interval=None,  # Or a client that sits at a breakpoint would be thrown out.
+            max_size=1024,  # Clients have nothing to say.
+            logger=_UNHEARD,
+        )
+        await self._closing.wait()
+        server.close()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(server.wait_closed(), _GOODBYE_S)
+        for transport in list(transports):
+            transport.abort()
+
+    def _answer_http(self, connection: ServerConnection, request: Request) -> Response | None:
+        """Serve the page to a plain request. Returning None lets a WebSocket's handshake go on."""
+        route = _route(request)
+        if "Upgrade" in request.headers and route in (_RECORDS, _FRAMES):
+            return None
+        if route not in self._files:
+            return connection.respond(HTTPStatus.NOT_FOUND, "Not found\n")
+        response = connection.respond(HTTPStatus.OK, self._files[route].text)
+        del response.headers["Content-Type"]
+        response.headers["Content-Type"] = self._files[route].content_type
+        return response
+
+    async def _attend(self, connection: ServerConnection) -> None:
+        wants_frames = connection.request is not None and _route(connection.request) == _FRAMES
+        self._frame_clients += wants_frames
+        self._clients[connection] = news = asyncio.Event()
+        feeding = asyncio.create_task(self._feed(connection, news, wants_frames))
+        try:
+            with suppress(ConnectionClosed):
+                async for _ in connection:  # Unread messages would hold back the client's goodbye.
+                    pass
+        finally:
+            feeding.cancel()
+            del self._clients[connection]
+            self._frame_clients -= wants_frames
+
+    async def _feed(self, connection: ServerConnection, news: asyncio.Event, wants_frames: bool) -> None:
+        """While a slow client holds up `send`, updates replace each other: nothing queues."""
+        sent = None
+        with suppress(ConnectionClosed):
+            while await news.wait():
+                news.clear()
+                if (update := self._newest) is not None and update is not sent:
+                    sent = update
+                    await connection.send(update.text)
+                    if wants_frames and update.jpeg is not None:
+                        await connection.send(update.jpeg)
+
+    def _wake_clients(self) -> None:
+        for news in self._clients.values():
+            news.set()
+
+
+def _route(request: Request) -> str:
+    return request.path.partition("?")[0]
+
+
+def _listen(port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InputError(f"port {port}: a port must be from 0 to 65535")
+    try:
+        return socket.create_server((_HOST, port))
+    except OSError as error:
+        in_use = error.errno == errno.EADDRINUSE
+        cause = "it is in use; stop the other program, or choose another port" if in_use else cause_of(error)
+        raise OutputError(f"cannot serve on port {port}: {cause}") from error
