@@ -1,5 +1,6 @@
 """Video files."""
 
+import re
 from typing import cast
 
 import cv2
@@ -11,6 +12,9 @@ from recognizer.sources.opencv_io import ffmpeg_name, silence_opencv
 from recognizer.sources.source import DEFAULT_FPS, Frame, Source, State, Status
 
 _MAX_BYTES = 10**13
+# MP4 and QuickTime, AVI, Matroska and WebM. In a file with no index, such as a transport stream, OpenCV's seek lands
+# on the wrong frame and reports success, so those are decoded from the start.
+_INDEXED = re.compile(rb"....ftyp|RIFF|\x1a\x45\xdf\xa3", re.DOTALL)
 _TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg would play a .txt file as a scrolling terminal.
 
 
@@ -19,13 +23,13 @@ class Video(Source[Bytes]):
 
     def __init__(self, path: PathLike) -> None:
         self.name = str(path)
-        open_input(path, _MAX_BYTES).close()  # OpenCV does not say why it cannot open a file.
-        silence_opencv()
+        with open_input(path, _MAX_BYTES) as file:  # OpenCV does not say why it cannot open a file.
+            self._indexed = bool(_INDEXED.match(file.read(8)))
         try:
-            self._capture = cv2.VideoCapture(ffmpeg_name(path), cv2.CAP_FFMPEG)
+            self._path = ffmpeg_name(path)
         except OSError as error:
             raise SourceError(f"{path}: {cause_of(error)}") from error
-        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # The default differs between OpenCV's releases.
+        self._capture = _opened(self._path)
         fps, count = self._capture.get(cv2.CAP_PROP_FPS), self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
         self.fps = fps if 0.01 <= fps <= 1000 else DEFAULT_FPS
         self.length = int(count) if 0 < count < 2**31 else None
@@ -43,10 +47,16 @@ class Video(Source[Bytes]):
         return frame
 
     def seek(self, index: int) -> None:
-        self._capture.set(cv2.CAP_PROP_POS_FRAMES, max(index, 0))
-        self._next = int(self._capture.get(cv2.CAP_PROP_POS_FRAMES))
-        self._ahead = self._last_time_s = None
         self._status = Status(State.RUNNING)
+        self._next, self._ahead, self._last_time_s = max(index, 0), None, None
+        if self._indexed and self._next > 0:
+            self._capture.set(cv2.CAP_PROP_POS_FRAMES, self._next)
+            return
+        self._capture.release()
+        self._capture = _opened(self._path)
+        for _ in range(self._next):
+            if not self._capture.grab():
+                break
 
     def close(self) -> None:
         self._ahead = None
@@ -57,8 +67,8 @@ class Video(Source[Bytes]):
         decoded, image = self._capture.read()
         if not decoded:
             return None
-        time_s = max(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0.0)
-        if self._last_time_s is not None and time_s <= self._last_time_s:  # Raw streams have no timestamps.
+        time_s = max(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0.0) or self._next / self.fps  # Raw streams: 0.
+        if self._last_time_s is not None and time_s <= self._last_time_s:  # As where two streams were joined.
             time_s = self._last_time_s + 1 / self.fps
         self._last_time_s = time_s
         self._next += 1
@@ -73,3 +83,10 @@ class Video(Source[Bytes]):
                 message = f"{self.name}: ends at {self._last_time_s:.1f} s of {stated_s:.1f} s; it may be damaged"
             self.length = self._next
         self._status = Status(State.ENDED, message)
+
+
+def _opened(name: str) -> cv2.VideoCapture:
+    silence_opencv()
+    capture = cv2.VideoCapture(name, cv2.CAP_FFMPEG)
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # The default differs between OpenCV's releases.
+    return capture

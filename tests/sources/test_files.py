@@ -55,6 +55,21 @@ def test_a_video_seeks_exactly_in_both_directions_and_after_its_end(video):
         assert len(list(source)) == 40
 
 
+@pytest.mark.parametrize(("name", "codec"), [("camcorder.ts", "mpg2"), ("raw.m4v", "mp4v"), ("raw.mjpeg", "MJPG")])
+def test_a_stream_without_an_index_seeks_too(tmp_path, name, codec):
+    writer = cv2.VideoWriter(str(tmp_path / name), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*codec), 25, (64, 48))
+    for index in range(40):
+        writer.write(numbered(index))
+    writer.release()
+
+    with open_source(tmp_path / name) as source:
+        assert (np.diff([frame.time_s for frame in source]) > 0).all()
+        for index in (0, 25, 3):
+            source.seek(index)
+            frame = source.read()
+            assert (frame.index, number_of(frame.image)) == (index, index)
+
+
 @pytest.mark.parametrize(("cos", "sin", "quarter_turns_clockwise"), [(0, 1, 1), (-1, 0, 2), (0, -1, 3)])
 def test_a_phones_rotation_is_honoured(video, cos, sin, quarter_turns_clockwise):
     data = bytearray(video.read_bytes())
