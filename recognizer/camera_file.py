@@ -6,6 +6,7 @@ OpenCV's own reader is not used: it refuses ROS files and hand-edited ones, and 
 import json
 import math
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -20,6 +21,7 @@ from recognizer.files import PathLike, atomic_output, open_input
 VERSION = 1
 MAX_BYTES = 2_000_000  # A calibration is 1 KB, or 200 KB with the corners of a hundred views.
 _MAX_DEPTH = 20
+_MAX_VALUES = 100_000
 
 # What the common tools and tutorials call each field, in lower case and without separators.
 _MATRIX = ("cameramatrix", "intrinsicmatrix", "intrinsics", "mtx", "k")
@@ -73,32 +75,46 @@ def write(path: PathLike, stored: Stored) -> None:
 
 def _parse(text: str) -> Fields:
     """Return a file's top-level fields, as nested dictionaries and lists of lower-case strings."""
-    text = "\n".join(line.rstrip() for line in text.lower().expandtabs(4).splitlines())
+    text = unicodedata.normalize("NFKC", text).lower().expandtabs(4)  # Web pages hand out no-break spaces.
+    text = "\n".join(line.rstrip() for line in text.splitlines())
     try:
-        document = _parse_xml(text) if text.lstrip().startswith("<") else _parse_yaml(text)
+        pairs = _parse_xml(text) if text.lstrip().startswith("<") else _parse_yaml(text)
     except (yaml.YAMLError, ElementTree.ParseError) as error:
         raise InputError(f"not a calibration in YAML, XML or JSON: {cause_of(error)[:200]}") from error
-    if not isinstance(document, dict):
-        raise InputError("not a calibration in YAML, XML or JSON: it has no named fields")
-    return {_plain(name): value for name, value in document.items()}
+    fields: Fields = {}
+    for name, value in pairs:
+        if fields.setdefault(_plain(name), value) != value:
+            raise InputError(f"it gives {name[:40]!r} twice, with different values")
+    return fields
 
 
-def _parse_xml(text: str) -> Fields:
+def _parse_xml(text: str) -> list[tuple[str, object]]:
     root = ElementTree.fromstring(text.lstrip())  # In lower case, a DOCTYPE and so every entity is refused.
-    return {field.tag: {part.tag: part.text or "" for part in field} or field.text or "" for field in root}
+    return [(field.tag, {part.tag: part.text or "" for part in field} or field.text or "") for field in root]
 
 
-def _parse_yaml(text: str) -> object:
+def _parse_yaml(text: str) -> list[tuple[str, object]]:
     """Parse YAML or JSON, with the liberties that OpenCV takes in each."""
     text = re.sub(r"(?m)^ *(%yaml|//).*", "", text)  # "%YAML:1.0" is not YAML, and comments are not JSON.
     text = re.sub(r"(?m)^( *\w+):(?=\S)", r"\1: ", text)
+    _check_extent(text)
+    documents = yaml.compose_all(text, yaml.CBaseLoader)  # An echoed ROS topic is many.
+    top = next((document for document in documents if isinstance(document, yaml.MappingNode)), None)
+    if top is None:
+        raise InputError("not a calibration in YAML, XML or JSON: it has no named fields")
+    build = yaml.constructor.BaseConstructor()  # It makes only strings, lists and dictionaries, whatever the tags say.
+    return [(str(build.construct_document(name)), build.construct_document(value)) for name, value in top.value]
+
+
+def _check_extent(text: str) -> None:
+    """Refuse YAML that would exhaust the stack or the user's patience. Unlike building it, this does not recurse."""
     depth = 0
-    for event in yaml.parse(text, yaml.CBaseLoader):  # Unlike loading, this does not recurse.
+    for count, event in enumerate(yaml.parse(text, yaml.CBaseLoader)):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _MAX_DEPTH:
-            raise InputError(f"not a calibration: it is nested deeper than {_MAX_DEPTH} levels")
-    # The base loader builds only strings, lists and dictionaries, whatever the tags say. An echoed topic repeats.
-    return next(filter(None, yaml.load_all(text, yaml.CBaseLoader)), None)
+        if depth > _MAX_DEPTH or isinstance(event, yaml.AliasEvent):
+            raise InputError(f"not a calibration: it has aliases, or is nested deeper than {_MAX_DEPTH} levels")
+        if count > _MAX_VALUES:
+            raise InputError(f"not a calibration: it has more than {_MAX_VALUES:,} values")
 
 
 def _interpret(fields: Fields) -> Stored:

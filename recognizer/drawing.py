@@ -106,7 +106,7 @@ class Canvas:
         if warped.shape[2] == 4:
             alpha = cv2.cvtColor(cv2.multiply(mask, warped[..., 3], scale=1 / 255), cv2.COLOR_GRAY2BGR)
             ink = cv2.multiply(cv2.cvtColor(warped, cv2.COLOR_BGRA2BGR), alpha, scale=1 / 255)
-            cv2.add(ink, cv2.multiply(box, ~alpha, scale=1 / 255), box)
+            cv2.add(ink, cv2.multiply(box, cv2.bitwise_not(alpha), scale=1 / 255), box)
         else:  # Only the soft edge needs blending, which is several times faster.
             edge = np.unravel_index(np.flatnonzero((mask > 0) & (mask < 255)), mask.shape)
             share = mask[edge][:, None] / 255
@@ -199,7 +199,7 @@ class Canvas:
         ideal = self._camera.undistort(self._mirrored(np.dstack(np.meshgrid(xs + left, ys + top))))
         nodes = cv2.perspectiveTransform(ideal, picture_from_ideal).astype(np.float32)
         source = cv2.resize(nodes, None, fx=_GRID_PX, fy=_GRID_PX)[_GRID_PX:, _GRID_PX:][:height, :width]
-        warped = cv2.remap(picture, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        warped = cv2.remap(picture, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         return cast(Bytes, warped)
 
 
@@ -208,7 +208,7 @@ def _pose_of(sighting: Sighting) -> Pose | None:
 
 
 def _fixed(xy: Floats) -> Ints:
-    return np.rint(xy.clip(-1e5, 1e5) * (1 << _SHIFT)).astype(np.int32)
+    return np.asarray(np.rint(xy.clip(-1e5, 1e5) * (1 << _SHIFT)), np.int32)
 
 
 @lru_cache(maxsize=8)

@@ -22,12 +22,12 @@ def render_board(picture, camera: Camera, rotation, translation, rng, blur: floa
     return np.rint(frame).clip(0, 255).astype(np.uint8)
 
 
-def tour(picture, camera: Camera, rng, count: int = 24, tilt_degrees: float = 28):
+def tour(picture, camera: Camera, rng, count: int = 24, tilt_degrees: float = 28, reach: float = 0.3):
     """Yield frames of a board that circles the frame at changing tilts, as a careful user would hold it."""
     for i in range(count):
-        angle, reach = 2 * np.pi * i / 12, (0.3 if i % 2 or i < 12 else 0.08)
+        angle, offset = 2 * np.pi * i / 12, (reach if i % 2 or i < 12 else reach / 4)
         xy = np.array([np.cos(angle), np.sin(angle)])
-        x, y = reach * xy / np.abs(xy).max() * (camera.width, camera.height) / camera.fx
+        x, y = offset * xy / np.abs(xy).max() * (camera.width, camera.height) / camera.fx
         distance = camera.fx / camera.width * rng.uniform(1.5, 1.9)
         rotation = rotation_of(tilt_degrees, rng.uniform(0, 360), rng.uniform(-20, 20))
         yield render_board(picture, camera, rotation, distance * np.array([x, y, 1]), rng)

@@ -5,6 +5,7 @@ frame's corners, where a lens distorts most. Boards that have been printed must 
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 import cv2
@@ -12,6 +13,7 @@ import numpy as np
 
 from recognizer.arrays import Bytes, Floats
 from recognizer.files import PathLike
+from recognizer.pictures import write_picture
 from recognizer.printing import write_pdf
 
 SQUARES = (10, 7)
@@ -36,8 +38,11 @@ def board_picture() -> Bytes:
 
 
 def write_board(path: PathLike, paper: str = "a4") -> None:
-    """Write the board as a PDF page."""
-    write_pdf(path, board_picture(), _PRINTED_WIDTH_M, paper=paper, title="Calibration board: keep it flat.")
+    """Write the board as a PDF page or, to show on a screen, in the picture format that the extension names."""
+    if Path(path).suffix.lower() == ".pdf":
+        write_pdf(path, board_picture(), _PRINTED_WIDTH_M, paper=paper, title="Calibration board: keep it flat.")
+    else:
+        write_picture(path, np.pad(board_picture(), _SQUARE_PX // 2, constant_values=255))
 
 
 def find_board(grey: Bytes, chessboard: tuple[int, int] | None = None) -> View | None:
@@ -75,7 +80,7 @@ def _find_charuco(grey: Bytes) -> View | None:
     corners, ids, _, _ = cv2.aruco.CharucoDetector(board).detectBoard(grey)
     if ids is None or len(ids) < _MIN_CORNERS:
         return None
-    board_xy = np.asarray(board.getChessboardCorners(), np.float64).reshape(-1, 3)[ids.ravel(), :2]
+    board_xy = np.asarray(board.getChessboardCorners(), np.float64).reshape(-1, 3)[ids.ravel().astype(int), :2]
     return View(board_xy, corners.reshape(-1, 2).astype(np.float64))
 
 

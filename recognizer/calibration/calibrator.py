@@ -18,6 +18,7 @@ _GRID = (4, 6)  # Rows and columns of the coverage.
 _WANTED_COVERAGE = 0.9
 _TILTED = np.sin(np.radians(18))
 _MIN_NOVELTY = 0.1  # A tenth of the frame in place or size, or about ten degrees of tilt.
+_NOVELTY_WEIGHTS = (1, 1, 1, 0.6, 0.6)
 _MAX_EDGE_OF_SIDE = 1 / 110  # An edge wider than this share of the frame's longer side, or than 5 px, is blurred.
 
 
@@ -110,7 +111,7 @@ class Calibrator:
         tilts = self._tilts | (np.outer(placement[3:], (1, -1)).ravel() > _TILTED)
         fills_gap = (covered != self._covered).any() or (tilts != self._tilts).any()
         is_new = all(
-            np.linalg.norm((placement - other) * (1, 1, 1, 0.6, 0.6)) > _MIN_NOVELTY for other in self._placements
+            np.linalg.norm((placement - other) * _NOVELTY_WEIGHTS) > _MIN_NOVELTY for other in self._placements
         )
         if not (fills_gap or (is_new and self.views < _PLENTY_OF_VIEWS)):
             return False

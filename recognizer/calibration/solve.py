@@ -69,7 +69,7 @@ def _fit(views: Sequence[View], size: tuple[int, int], flags: int) -> _Fit:
     except cv2.error as error:
         raise InputError("the views of the board fit no camera: tilt it in several directions") from error
     uncertainty = float(np.max(deviations.ravel()[:2] / np.abs(matrix.diagonal()[:2])))
-    normals = np.array([cv2.Rodrigues(turn)[0][:, 2] for turn in turns])
+    normals = np.array([cv2.Rodrigues(turn)[0][:, 2] for turn in turns], np.float64)
     matrix, distortion, view_errors = (np.asarray(a, np.float64) for a in (matrix, distortion, view_errors))
     return _Fit(error_px, matrix, distortion.ravel(), uncertainty, view_errors.ravel(), normals)
 
@@ -77,7 +77,7 @@ def _fit(views: Sequence[View], size: tuple[int, int], flags: int) -> _Fit:
 def _check(fit: _Fit, size: tuple[int, int]) -> None:
     if not fit.error_px <= _MAX_ERROR_OF_SIDE * max(size):
         raise InputError(
-            f"the views of the board disagree by {fit.error_px:.1f} px: keep the board flat, and the zoom and focus fixed"
+            f"the views disagree by {fit.error_px:.1f} px: keep the board flat, and the zoom and focus fixed"
         )
     varied = np.abs(fit.normals @ fit.normals.T).min() < np.cos(np.radians(_MIN_TILT_SPREAD_DEGREES))
     centre = fit.matrix[:2, 2]

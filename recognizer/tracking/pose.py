@@ -54,7 +54,7 @@ class Pose:
             (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
         )
         best = multiples[max(range(4), key=lambda i: multiples[i][i])]
-        return np.array(best) / math.copysign(math.hypot(*best), best[3])
+        return np.array(best, np.float64) / math.copysign(math.hypot(*best), best[3])
 
     def apply(self, target_xyz: ArrayLike) -> Floats:
         """Return (..., 3) points of the target's frame in the camera's, ready for `Camera.project`."""

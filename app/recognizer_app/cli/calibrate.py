@@ -1,0 +1,125 @@
+"""recognizer-calibrate: make a printable board, and calibrate a camera from views of it."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from recognizer import InputError
+from recognizer.arrays import Bytes
+from recognizer.calibration import Calibration, Calibrator, write_board
+from recognizer.files import atomic_output
+from recognizer.progress import Progress
+from recognizer.sources import Source, open_source
+from recognizer_app.cli.common import new_app, printable, progress_bar, run, say
+from recognizer_app.cli.playback import Interruption, frames_of
+
+_MAX_VIDEO_FRAMES = 400  # A longer video is sampled evenly: neighbouring frames show the same view.
+
+app = new_app()
+
+
+@app.command()
+def calibrate(
+    board: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the board: a .pdf to print, or a .png for a screen.")
+    ] = None,
+    paper: Annotated[
+        Literal["a4", "letter", "a3"], typer.Option(case_sensitive=False, help="For the board's PDF.")
+    ] = "a4",
+    source: Annotated[
+        str | None, typer.Option(metavar="S", help="A camera's index or name, a video or a folder, showing the board.")
+    ] = None,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="FILE", help="The calibration to write: .yaml, .xml or .json.")
+    ] = Path("camera.yaml"),
+    resolution: Annotated[str | None, typer.Option(metavar="WxH", help="To ask of a camera.")] = None,
+    chessboard: Annotated[
+        str | None, typer.Option(metavar="CxR", help="Look for a plain chessboard with so many inner corners, as 9x6.")
+    ] = None,
+) -> int:
+    """Measure a camera's focal length and lens distortion.
+
+    First print the board (--board board.pdf). Then show it to the camera (--source 0), and follow the advice.
+    """
+    if (board is None) == (source is None):
+        raise typer.BadParameter("give --board board.pdf to make the board, or --source to calibrate from it")
+    if board is not None:
+        write_board(board, paper)
+        print(printable(f"Wrote {board}. Keep the board flat, and run: recognizer-calibrate --source 0"))
+        return 0
+    assert source is not None
+    if out.suffix.lower() not in (".yaml", ".yml", ".xml", ".json"):  # Nor can a slip then overwrite the video.
+        raise InputError(f"{out}: a calibration's name must end in .yaml, .yml, .xml or .json")
+    calibrator = Calibrator(_parse_pair(chessboard, "--chessboard", "9x6"))
+    size = _parse_pair(resolution, "--resolution", "1280x720")
+    # The output is opened first, so that nobody waves a board about only to hear that it cannot be written.
+    with Interruption() as interruption, atomic_output(out) as scratch, open_source(source, resolution=size) as frames:
+        _collect(frames, calibrator, interruption)
+        calibration = _solve(calibrator, frames.name, interruption)
+        calibration.camera.save(scratch)
+    _summarise(calibration, out)
+    if not calibrator.ready:
+        say(f"More views would make it better. {calibrator.advice}")
+    return 0
+
+
+def _collect(frames: Source[Bytes], calibrator: Calibrator, interruption: Interruption) -> None:
+    """Read a file to its end, or a camera until there are enough views."""
+    every = (frames.length or 0) // _MAX_VIDEO_FRAMES + 1 if frames.continuous else 1
+    if frames.live:
+        say("Move and tilt the board slowly. Left and right are as the camera sees them. Ctrl-C finishes early.")
+    with progress_bar(frames.name) as report:
+        for frame in frames_of(frames, interruption):
+            if frame.index % every:
+                continue
+            try:
+                feedback = calibrator.add(frame.image)
+            except InputError as error:
+                raise InputError(f"{frame.path or frames.name}: {error}") from error
+            if not frames.live:
+                report(Progress(f"{calibrator.views} views", frame.index / (frames.length or float("inf"))))
+                continue
+            interruption.defer()
+            report(Progress(f"{calibrator.views} views. {feedback.advice}", calibrator.progress))
+            if calibrator.ready:
+                return
+
+
+def _solve(calibrator: Calibrator, source: str, interruption: Interruption) -> Calibration:
+    try:
+        return calibrator.calibrate()
+    except InputError as error:
+        if interruption.exit_code:
+            say(f"Nothing was written: {error}")
+            raise typer.Exit(interruption.exit_code) from error
+        hint = "" if calibrator.views else " (for a plain chessboard, see --chessboard)"
+        raise InputError(f"{source}: {error}{hint}") from error
+
+
+def _summarise(calibration: Calibration, out: Path) -> None:
+    camera = calibration.camera
+    rows = {
+        "Resolution": f"{camera.width} x {camera.height}",
+        "Focal length": f"{camera.fx:.1f}, {camera.fy:.1f} px (to {calibration.focal_uncertainty:.2%})",
+        "Field of view": "{:.1f} x {:.1f} degrees".format(*camera.fov_degrees),
+        "Principal point": f"{camera.cx:.1f}, {camera.cy:.1f}",
+        "Distortion": ", ".join(f"{value:.4f}" for value in camera.distortion),
+        "Error": f"{calibration.error_px:.2f} px RMS over {calibration.views} views",
+    }
+    for title, value in rows.items():
+        print(f"{title:<16} {value}")
+    print(printable(f"Wrote {out}. Give it to recognizer-track with --calibration."))
+
+
+def _parse_pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if match := re.fullmatch(r"\s*(\d{1,6})\s*[x\u00d7]\s*(\d{1,6})\s*", text, re.IGNORECASE):
+        return int(match[1]), int(match[2])
+    raise InputError(f"{option}: expected two numbers, such as {example}, got {text!r}")
+
+
+def main() -> None:
+    run(app)
