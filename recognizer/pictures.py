@@ -20,7 +20,22 @@ with suppress(ImportError):  # The optional extra.
     pillow_heif.register_heif_opener()
 
 PICTURE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+    {
+        ".avif",
+        ".bmp",
+        ".gif",
+        ".heic",
+        ".heif",
+        ".jfif",
+        ".jpeg",
+        ".jpg",
+        ".pgm",
+        ".png",
+        ".ppm",
+        ".tif",
+        ".tiff",
+        ".webp",
+    }
 )
 _MAX_FILE_BYTES = 1_000_000_000
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
@@ -57,6 +72,13 @@ def decode_picture(stream: BinaryIO, name: str, max_pixels: int = MAX_FRAME_PIXE
         raise InputError(f"{name}: not a picture in a known format") from error
     except Exception as error:  # Each of Pillow's decoders fails in its own way.
         raise InputError(f"{name}: the picture is truncated or damaged: {cause_of(error)}") from error
+
+
+def on_white(picture: Bytes) -> Bytes:
+    """Return a BGRA array as BGR, with its transparency taken as white paper. Other pictures pass through."""
+    if picture.shape[2:] != (4,):
+        return picture
+    return _to_bgr(Image.fromarray(picture[..., [2, 1, 0, 3]]))
 
 
 def encode_jpeg(bgr: Bytes, quality: int) -> bytes:

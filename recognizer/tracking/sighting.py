@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from recognizer.arrays import Floats
+from recognizer.tracking.alignment import Alignment
+from recognizer.tracking.homography import transform
 from recognizer.tracking.pose import Pose
+from recognizer.tracking.reference import Reference
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,3 +35,19 @@ class Sighting:
     tracked: bool = False  # Followed from the frame before, rather than found afresh.
     pose: Pose | None = None  # From a tracker only.
     smoothed_pose: Pose | None = None
+
+
+def sighting_of(reference: Reference, alignment: Alignment) -> Sighting:
+    """Return an alignment in the user's terms."""
+    model = reference.model
+    homography = alignment.frame_from_reference @ reference.from_picture
+    width = model.width_m or 1.0
+    return Sighting(
+        name=model.name,
+        homography=homography / (abs(homography[2, 2]) or 1.0),  # The sign tells what is in front of the camera.
+        corners=transform(alignment.frame_from_reference, reference.corners),
+        confidence=alignment.share,
+        matches=Matches(reference.to_picture(alignment.reference_xy), alignment.frame_xy),
+        size=(width, width * model.size[1] / model.size[0]),
+        units="widths" if model.width_m is None else "m",
+    )

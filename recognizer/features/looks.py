@@ -1,0 +1,99 @@
+"""Looks at a frame: the frame reduced, and squeezed so as to undo a steep tilt."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import cv2
+import numpy as np
+
+from recognizer.arrays import Bytes, Floats, Ints
+from recognizer.jit import kernel
+
+_ONE = 1 << 16  # Positions along a row are fixed-point numbers.
+
+
+class Pyramid:
+    """A grey picture, halved as often as is asked. Pixel (x, y) of level k lies at (x, y) * 2**k in level 0."""
+
+    def __init__(self, grey: Bytes) -> None:
+        self._levels = [grey]
+        self.size = grey.shape[1], grey.shape[0]
+
+    def __getitem__(self, level: int) -> Bytes:
+        while level >= len(self._levels):
+            self._levels.append(cast(Bytes, cv2.pyrDown(self._levels[-1])))
+        return self._levels[level]
+
+
+@dataclass(frozen=True)
+class Look:
+    """A pyramid level, squeezed along one direction.
+
+    A tilted target is short one way. Squeezing the frame the other way makes it small but square again, as in Morel
+    and Yu, "ASIFT: a new framework for fully affine invariant image comparison". Turned ferns do not see roll, so
+    the squeeze is applied as a scale and a shear, and what the shear pushes out of a row comes back in at its start.
+    A look thus has no empty corners.
+    """
+
+    level: int
+    squeeze: float = 1.0
+    direction: float = 0.0  # In radians.
+
+    @cached_property
+    def level_from_look(self) -> Floats:
+        """The (2, 2) upper triangular map of directions, from the look to its pyramid level."""
+        along = np.array([math.cos(self.direction), math.sin(self.direction)])
+        metric = np.eye(2) + (self.squeeze**-2 - 1) * np.outer(along, along)
+        return np.ascontiguousarray(np.linalg.inv(np.linalg.cholesky(metric).T))
+
+    @cached_property
+    def _taps(self) -> Ints:
+        """The (x, y) offsets of the pixels that are averaged into one, which lie along the squeeze."""
+        count = max(round(self.squeeze), 2)
+        steps = (np.arange(count) - (count - 1) / 2) * self.squeeze / count
+        return np.floor(np.outer(steps, [math.cos(self.direction), math.sin(self.direction)]) + 0.501).astype(np.int32)
+
+    def render(self, pyramid: Pyramid) -> Bytes:
+        """Return the look as a grey picture."""
+        source = pyramid[self.level]
+        if self.squeeze == 1:
+            return source
+        (step_x, shear), (_, step_y) = self.level_from_look.tolist()
+        out = np.empty((max(int(len(source) / step_y), 1), max(int(source.shape[1] / step_x), 1)), np.uint8)
+        _squeeze(source, step_x, shear, step_y, self._taps, out)
+        return out
+
+    def to_frame(self, xy: Ints, pyramid: Pyramid) -> Floats:
+        """Return (N, 2) pixels of the look in pixels of the frame."""
+        if self.squeeze == 1:
+            return xy * float(1 << self.level)
+        in_level = xy @ self.level_from_look.T
+        in_level[:, 0] %= pyramid[self.level].shape[1]
+        return cast(Floats, (in_level + self._tap_centre) * (1 << self.level))
+
+    @cached_property
+    def _tap_centre(self) -> Floats:
+        return cast(Floats, self._taps.mean(axis=0))
+
+
+@kernel
+def _squeeze(source: Bytes, step_x: float, shear: float, step_y: float, taps: Ints, out: Bytes) -> None:
+    height, width = source.shape
+    pad = np.abs(taps).max()
+    sums = np.zeros(width + 2 * pad + 2, np.uint16)
+    span, step, share = width * _ONE, int(step_x * _ONE), 256 // len(taps)
+    for y in range(len(out)):
+        sums[:] = 0
+        for tap in range(len(taps)):
+            row = source[min(max(int(y * step_y + 0.5) + taps[tap, 1], 0), height - 1)]
+            shifted = sums[pad - taps[tap, 0] :]
+            for x in range(width):
+                shifted[x] += share * row[x]
+        at, line, pixels = int(y * shear * _ONE) % span, sums[pad:], out[y]
+        for x in range(len(pixels)):
+            pixels[x] = line[np.uint64(at + _ONE // 2) >> np.uint64(16)] >> 8
+            at += step
+            if at >= span:
+                at -= span

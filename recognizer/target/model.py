@@ -1,0 +1,98 @@
+"""A trained target."""
+
+import io
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from recognizer.arrays import Bytes, Floats, Singles
+from recognizer.errors import InputError
+from recognizer.features.pattern import Pattern
+from recognizer.ferns.store import SparseFerns
+from recognizer.files import PathLike
+from recognizer.pictures import decode_picture
+
+MAX_NAME_LENGTH = 255
+MIN_WIDTH_M, MAX_WIDTH_M = 1e-4, 1e4
+MAX_STORED_PIXELS = 4_000_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Keypoints:
+    """The classes of the ferns, in pixels of the upright, full-size picture."""
+
+    xy: Singles  # (N, 2)
+    scales: Singles  # (N,) pixels of the picture to one pixel of the patch
+    angles: Singles  # (N,) the patch's orientation in radians, from +x towards +y
+    rates: Singles  # (N,) the share of its held-out patches that the ferns recognise
+
+    def __len__(self) -> int:
+        return len(self.xy)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TrainingSummary:
+    """How a model was trained, and what compression made of it."""
+
+    training: str  # "generative" or "discriminative"
+    views: int
+    ferns: int
+    tests: int
+    bits: int
+    lambda_: float
+    lambda_0: float
+    dense_bytes: int  # The full table, in 32-bit floats.
+    quantised_bytes: int  # The full table, at `bits` a value.
+    sparse_bytes: int  # The sparse store.
+    sparsity: float  # The share of the table that is left out.
+    recognition_rate: float  # The share of held-out patches that get the right keypoint.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model:
+    """One target: its picture, its keypoints and the ferns that recognise them. Get one from `train` or `load`."""
+
+    name: str
+    size: tuple[int, int]  # The width and height of the upright, full-size picture.
+    width_m: float | None  # The printed width, if known.
+    keypoints: Keypoints = field(repr=False)
+    summary: TrainingSummary = field(repr=False)
+    # These three are for the library's own use.
+    jpeg: bytes = field(repr=False)
+    pattern: Pattern = field(repr=False)
+    store: SparseFerns = field(repr=False)
+
+    def __post_init__(self) -> None:
+        check_labels(self.name, self.width_m)
+
+    @property
+    def picture(self) -> Bytes:
+        """The reduced copy of the picture that frames are aligned against, as BGR. Each read decodes it anew."""
+        return decode_picture(io.BytesIO(self.jpeg), "its picture", MAX_STORED_PIXELS, only="JPEG")
+
+    @property
+    def corners(self) -> Floats:
+        """The (4, 2) outer corners of the full-size picture, clockwise from top-left."""
+        return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size - 0.5
+
+    def with_name(self, name: str) -> "Model":
+        """Return this model under another name."""
+        return replace(self, name=name)
+
+    def with_width(self, width_m: float | None) -> "Model":
+        """Return this model with a printed width in metres, or with none."""
+        return replace(self, width_m=width_m)
+
+    def save(self, path: PathLike) -> None:
+        """Write a .ferns file. If that fails, a file already there stays as it was."""
+        from recognizer.target.modelfile import write_model  # The file format is built on this module.
+
+        write_model(self, path)
+
+
+def check_labels(name: str, width_m: float | None) -> None:
+    """Raise InputError unless these can be a model's name and printed width."""
+    if not isinstance(name, str) or not 1 <= len(name) <= MAX_NAME_LENGTH:
+        raise InputError(f"a target's name must be text of 1 to {MAX_NAME_LENGTH} characters")
+    if width_m is not None and not MIN_WIDTH_M <= width_m <= MAX_WIDTH_M:
+        raise InputError(f"a printed width must be from {MIN_WIDTH_M:g} to {MAX_WIDTH_M:g} m, got {width_m}")

@@ -1,0 +1,76 @@
+"""The options of training."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from recognizer.errors import InputError
+from recognizer.features.pattern import MAX_FERNS
+
+_MAX_LOOKUPS = 200_000_000  # keypoints * views * ferns; five times the paper's set-up.
+_RANGES = {
+    "keypoints": (20, 5000),
+    "views": (20, 50_000),
+    "ferns": (1, MAX_FERNS),
+    "tests": (1, 16),
+    "bits": (1, 8),
+    "seed": (0, 2**63 - 1),
+    "max_tilt_degrees": (0.0, 80.0),
+    "min_scale": (0.3, 1.0),
+    "max_scale": (1.0, 2.5),
+    "noise": (0.0, 50.0),
+    "blur": (0.0, 5.0),
+    "size_kb": (30.0, 1e6),
+    "lambda_": (0.0, 1e12),
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TrainingOptions:
+    """How to train. The defaults suit any picture; the same picture and options give the same model."""
+
+    keypoints: int = 400  # More survive more cover, but share the same size budget.
+    views: int = 500  # More give truer counts, and take longer.
+    ferns: int = 25  # More are surer, but slower to ask.
+    tests: int = 11  # Per fern. More tell keypoints apart better, but need more views and a larger model.
+    bits: int = 8  # Per leaf value.
+    training: Literal["generative", "discriminative"] = "generative"
+    size_kb: float | None = 440  # The largest file, from which lambda follows. None keeps all that was counted.
+    lambda_: float | None = None  # The paper's lambda. If given, it overrides `size_kb`.
+    max_tilt_degrees: float = 65  # Of the views. Steeper views are harder to learn; detection reaches further anyway.
+    min_scale: float = 0.8  # Of the views, around each of the picture's scales, which lie half an octave apart.
+    max_scale: float = 1.25
+    noise: float = 5  # The standard deviation added to the views, in grey levels.
+    blur: float = 1.2  # The largest standard deviation of the views' blur, in pixels.
+    # The paper's way: one scale of the picture, stretched along two axes by the scale range instead of tilted, and
+    # unturned tests in 32 px patches under a 3 x 3 box, laid where each keypoint truly is.
+    upright: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is None and name in ("size_kb", "lambda_"):
+                continue
+            if not low <= value <= high or (isinstance(low, int) and not hasattr(value, "__index__")):
+                kind = "a whole number" if isinstance(low, int) else "a number"
+                raise InputError(f"{name.rstrip('_')} must be {kind} from {low:g} to {high:g}, got {value}")
+        if self.training not in ("generative", "discriminative"):
+            raise InputError(f"training must be generative or discriminative, got {self.training!r}")
+        if self.keypoints * self.views * self.ferns > _MAX_LOOKUPS:
+            raise InputError(f"keypoints x views x ferns is past the limit of {_MAX_LOOKUPS:,}")
+
+    @staticmethod
+    def preset(name: str, **changes: Any) -> "TrainingOptions":
+        """Return the preset "default", "small" or "paper", with any options changed."""
+        if name not in PRESETS:
+            raise InputError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
+        return replace(PRESETS[name], **changes)
+
+
+PRESETS = {
+    "default": TrainingOptions(),
+    "small": TrainingOptions(size_kb=98),
+    "paper": TrainingOptions(
+        views=4000, tests=13, training="generative", size_kb=None, min_scale=0.6, max_scale=1.5, blur=0, upright=True
+    ),
+}

@@ -1,0 +1,40 @@
+"""Tracking through a distorting lens: frames are straightened first, and sightings are bent back after."""
+
+from dataclasses import replace
+from typing import cast
+
+import cv2
+import numpy as np
+
+from recognizer.arrays import Bytes
+from recognizer.camera import Camera
+from recognizer.tracking.homography import transform
+from recognizer.tracking.sighting import Matches, Sighting
+
+
+class Undistortion:
+    """Converts between a camera's frames and its ideal image. Without distortion it changes nothing."""
+
+    def __init__(self, camera: Camera) -> None:
+        self.camera = camera
+        if camera.distortion:
+            ideal = np.stack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)), axis=-1)
+            self._map = camera.distort(ideal).astype(np.float32)
+
+    def straighten(self, grey: Bytes) -> Bytes:
+        if not self.camera.distortion:
+            return grey
+        return cast(Bytes, cv2.remap(grey, self._map, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+    def bend(self, sighting: Sighting) -> Sighting:
+        """Return a sighting in the frame's own pixels. No homography is exact there, so it gets the closest."""
+        if not self.camera.distortion:
+            return sighting
+        picture_xy = sighting.matches.picture_xy
+        closest = cv2.findHomography(picture_xy, self.camera.distort(transform(sighting.homography, picture_xy)))[0]
+        return replace(
+            sighting,
+            homography=sighting.homography if closest is None else closest,
+            corners=self.camera.distort(sighting.corners),
+            matches=Matches(picture_xy, self.camera.distort(sighting.matches.frame_xy)),
+        )
