@@ -3,7 +3,7 @@
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self, cast
+from typing import Self
 
 import cv2
 import numpy as np
@@ -99,8 +99,7 @@ class Recorder:
                 silence_opencv()
                 name, size = ffmpeg_name(self._scratch), image.shape[1::-1]
                 self._writer = cv2.VideoWriter(name, cv2.CAP_FFMPEG, _CODEC, self._fps, size)
-            # OpenCV 4 returns None whatever happens. There, the check in `close` finds the failure.
-            if not self._writer.isOpened() or cast(object, self._writer.write(image)) is False:
+            if not self._writer.isOpened() or not self._writer.write(image):
                 raise self._cause_of_failure()
         except OSError as error:
             self.frames = 0

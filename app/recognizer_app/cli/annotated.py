@@ -1,0 +1,64 @@
+"""Where `--out` goes: a video, a picture or a folder of pictures, as its name says."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from recognizer.arrays import Bytes
+from recognizer.errors import OutputError, cause_of
+from recognizer.pictures import PICTURE_SUFFIXES, write_picture
+from recognizer.sources import Frame, Recorder, Source
+from recognizer.sources.recorder import VIDEO_SUFFIXES
+
+Writer = Callable[[Frame[Any], Bytes], None]  # Takes a frame, and the picture that was drawn for it.
+
+
+@contextmanager
+def annotated_output(out: str, source: Source[Any]) -> Iterator[Writer]:
+    """Yield the function that writes each of a source's frames to `out`. The source is never written over."""
+    path = Path(out)
+    if not out:
+        raise OutputError("--out: the name is empty")
+    _refuse_to_replace(path, Path(source.name))
+    if os.path.isdir(out) or out.endswith(("/", os.sep)) or not path.suffix:  # noqa: PTH112  # Path.is_dir can raise.
+        yield lambda frame, picture: _write_into(path, frame, picture)
+    elif path.suffix.lower() in VIDEO_SUFFIXES:
+        with Recorder(path, source.fps) as recorder:
+            # Files keep every frame, so that a frame has the same number in the video as in the JSON.
+            yield lambda frame, picture: recorder.write(picture, frame.time_s if source.live else None)
+    elif path.suffix.lower() not in PICTURE_SUFFIXES:
+        kinds = f"a video ({', '.join(VIDEO_SUFFIXES)}), a picture (.png, .jpg) or a folder"
+        raise OutputError(f"{out}: cannot write: unknown extension; name {kinds}")
+    elif source.length == 1:
+        yield lambda frame, picture: _write(path, frame, picture)
+    else:
+        raise OutputError(f"{out}: cannot write many frames to one picture; name a video (.mp4) or a folder")
+
+
+def _write_into(folder: Path, frame: Frame[Any], picture: Bytes) -> None:
+    if frame.path is None:
+        name = f"{frame.index:06d}.jpg"
+    else:  # The old extension stays, or a.gif and a.bmp would become one file.
+        name = frame.path.name + ("" if frame.path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".jpg")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot make the folder: {cause_of(error)}") from error
+    _write(folder / name, frame, picture)
+
+
+def _write(path: Path, frame: Frame[Any], picture: Bytes) -> None:
+    if frame.path is not None:
+        _refuse_to_replace(path, frame.path)
+    write_picture(path, picture)
+
+
+def _refuse_to_replace(out: Path, source: Path) -> None:
+    try:
+        same = out.samefile(source)
+    except OSError:  # One of them does not exist.
+        return
+    if same:
+        raise OutputError(f"{out}: cannot write: that would replace the source")

@@ -1,0 +1,83 @@
+"""Reading a source from a command: a camera's troubles on stderr, looping, real time, and stopping between frames."""
+
+import signal
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+from recognizer.sources import Frame, Source, State, Status
+from recognizer_app.cli.common import say
+
+Image = TypeVar("Image")
+
+_POLL_S = 0.1
+
+
+class Interruption:
+    """Turns Ctrl-C, SIGTERM and a closed terminal into a request to stop, so that no output is cut off mid-write.
+
+    A signal acts at once before `defer` is called, while nothing can be lost, and again if it is repeated.
+    """
+
+    def __init__(self) -> None:
+        self.exit_code = 0  # After a signal, 128 plus its number, as shells expect.
+        self._deferred = False
+        self._previous: dict[int, Any] = {}
+
+    def defer(self) -> None:
+        self._deferred = True
+
+    def __enter__(self) -> Self:
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it.
+            numbers.append(signal.SIGHUP)
+        self._previous = {number: signal.signal(number, self._handle) for number in numbers}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._previous.items():
+            signal.signal(number, handler)
+
+    def _handle(self, number: int, _: object) -> None:
+        at_once = self.exit_code or not self._deferred
+        self.exit_code = 128 + number
+        if at_once:
+            raise SystemExit(self.exit_code)
+
+
+def frames_of(
+    source: Source[Image], interruption: Interruption, *, loop: bool = False, real_time: bool = False
+) -> Iterator[Frame[Image]]:
+    """Yield a source's frames until it ends or a signal comes. Through a loop, time runs on and indices start again.
+
+    With `real_time`, a file's frames are held back until they are due, as listeners expect of a camera.
+    """
+    status = Status(State.RUNNING)
+    lap_s = next_s = 0.0
+    origin = float("-inf")  # The clock's reading at the frames' time 0.
+    while not interruption.exit_code:
+        frame = source.read(_POLL_S)
+        status = _tell_change(source, status)
+        if frame is not None:
+            frame = replace(frame, time_s=lap_s + frame.time_s)
+            next_s = frame.time_s + 1 / source.fps
+            if real_time and not source.live:
+                origin = max(origin, time.perf_counter() - next_s)  # After a delay, carry on rather than rush.
+                while (early_s := origin + frame.time_s - time.perf_counter()) > 0 and not interruption.exit_code:
+                    time.sleep(min(early_s, _POLL_S))
+            yield frame
+        elif not source.live:
+            if not loop or next_s == lap_s:  # The second is a file that would not rewind.
+                return
+            lap_s = next_s
+            source.seek(0)
+
+
+def _tell_change(source: Source[Image], before: Status) -> Status:
+    now = source.status
+    if now != before and now.message:
+        say(now.message)
+    elif source.live and before.message and now.state is State.RUNNING:
+        say(f"{source.name}: the camera is running")
+    return now

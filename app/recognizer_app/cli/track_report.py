@@ -1,0 +1,81 @@
+"""What recognizer-track tells a person."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Self
+
+import numpy as np
+
+from recognizer import Camera, Sighting
+from recognizer.arrays import Bytes
+from recognizer.lengths import format_length
+from recognizer.progress import Progress, ProgressCallback
+from recognizer.sources import Frame, Source
+from recognizer_app.cli.common import printable, progress_bar, say
+
+
+class Report:
+    """A line for each picture, or for each change before a camera, or a progress bar for a video; then a summary."""
+
+    def __init__(self, source: Source[Bytes], names: Sequence[str]) -> None:
+        self._source = source
+        self._seen = Counter(dict.fromkeys(names, 0))
+        self._in_view: set[str] = set()
+        self._frames = 0
+        self._camera: Camera | None = None
+        self._bar = ExitStack()
+        self._progress: ProgressCallback | None = None
+
+    def __enter__(self) -> Self:
+        if self._source.continuous and not self._source.live:
+            self._progress = self._bar.enter_context(progress_bar(self._source.name))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.close()
+
+    def add(self, frame: Frame[Bytes], sightings: Sequence[Sighting], camera: Camera) -> None:
+        names = {sighting.name for sighting in sightings}
+        if frame.path is not None:
+            _show(f"{frame.path.name}: {'; '.join(map(_described, sightings)) or 'nothing found'}")
+        elif self._progress is not None:
+            length = self._source.length
+            self._progress(Progress(f"frame {frame.index + 1}", (frame.index + 1) / length if length else 0.0))
+        else:
+            if self._frames == 0:
+                say(f"Watching {self._source.name} at {camera.width} x {camera.height}. Ctrl-C stops.")
+            for found in (sighting for sighting in sightings if sighting.name not in self._in_view):
+                _show(f"{frame.time_s:7.1f} s  found {_described(found)}")
+            for name in sorted(self._in_view - names):
+                _show(f"{frame.time_s:7.1f} s  lost {name}")
+        self._seen.update(names)
+        self._in_view, self._camera = names, camera
+        self._frames += 1
+
+    def summarise(self, out: str | None) -> None:
+        if self._camera is None:
+            return
+        if self._source.length != 1:
+            for name, count in self._seen.items():
+                _show(f"{name}: found in {count} of {self._frames} frames ({100 * count // self._frames}%)")
+        if self._camera.guessed:
+            _show(
+                f"The field of view, {max(self._camera.fov_degrees):.0f} degrees, is a guess, so poses are "
+                "approximate. See recognizer-calibrate."
+            )
+        if out is not None:
+            _show(f"Wrote {out}")
+
+
+def _described(sighting: Sighting) -> str:
+    x, y = sighting.corners.mean(axis=0)
+    text = f"{sighting.name} at ({x:.0f}, {y:.0f}), confidence {sighting.confidence:.2f}"
+    if sighting.pose is None:
+        return text
+    distance = float(np.linalg.norm(sighting.pose.translation))
+    return f"{text}, {format_length(distance) if sighting.units == 'm' else f'{distance:.1f} widths'} away"
+
+
+def _show(line: str) -> None:
+    print(printable(line), flush=True)

@@ -1,0 +1,292 @@
+"""recognizer-track: in this process where that will do, and as a process for pipes, signals and imports."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+
+import cv2
+import numpy as np
+import pytest
+from pythonosc.osc_bundle import OscBundle
+from websockets.sync.client import connect
+
+import recognizer
+from recognizer.pictures import read_picture, write_picture
+from recognizer.sources import DemoClip, Recorder, open_source
+from recognizer_app.cli import track
+from tests.sources.stand_in import Bench, wait_until
+
+COMMAND = [sys.executable, "-c", "from recognizer_app.cli.track import main; main()"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and pipes")
+
+
+def demo_frame(index, picture="coffee", resolution=None):
+    clip = DemoClip(picture, resolution)
+    clip.seek(index)
+    return clip.read().image, clip.corners(index)
+
+
+def count_frames(path):
+    with open_source(path) as source:
+        return sum(1 for _ in source)
+
+
+def records_of(stdout):
+    return [json.loads(line, parse_constant=pytest.fail) for line in stdout.splitlines()]
+
+
+@pytest.fixture(scope="module")
+def coffee(tmp_path_factory):
+    """The path of a model with no printed width."""
+    path = tmp_path_factory.mktemp("models") / "coffee.ferns"
+    recognizer.load("coffee").with_width(None).save(path)
+    return str(path)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capfd):
+    """Runs the command in a folder that holds shot.png and clip.mp4, and returns (code, stdout, stderr)."""
+    monkeypatch.chdir(tmp_path)
+    write_picture("shot.png", demo_frame(40)[0])
+    with Recorder("clip.mp4") as recorder:
+        for index in range(30, 36):
+            recorder.write(demo_frame(index)[0])
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["recognizer-track", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            track.main()
+        stdout, stderr = capfd.readouterr()
+        return ended.value.code or 0, stdout, re.sub(r"Compiling .*\n", "", stderr)
+
+    return run
+
+
+@contextmanager
+def started(*arguments):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_the_readmes_first_command(command):
+    code, stdout, stderr = command("coffee", "--source", "demo", "--out", "demo.mp4")
+
+    assert (code, stdout, stderr) == (0, "coffee: found in 180 of 180 frames (100%)\nWrote demo.mp4\n", "")
+    assert count_frames("demo.mp4") == 180
+
+
+def test_a_plain_demo_shows_the_bundled_model_that_was_asked_for(command):
+    assert "chelsea: found in 180 of 180" in command("chelsea", "--source", "demo")[1]
+
+
+def test_json_has_a_true_line_for_every_frame(command, coffee):
+    code, stdout, stderr = command(coffee, "--source", "demo", "--json", "--width", "20,0 cm", "--smoothing", "off")
+
+    records, clip = records_of(stdout), DemoClip()
+    assert (code, stderr, [record["frame"] for record in records]) == (0, "", list(range(180)))
+    for index, record in enumerate(records):
+        (seen,) = record["sightings"]
+        assert (seen["name"], seen["units"], record["camera"]["guessed"]) == ("coffee", "m", False)
+        np.testing.assert_allclose(seen["corners"], clip.corners(index), atol=1)
+        np.testing.assert_allclose(seen["pose"]["translation"], 0.2 * clip.camera_from_target(index)[:3, 3], atol=0.003)
+        assert seen["smoothed_pose"] == seen["pose"]
+
+
+def test_unrelated_pictures_in_a_folder_are_each_searched(command, coffee, tmp_path):
+    (tmp_path / "shots").mkdir()
+    shots = {
+        "1.png": demo_frame(40),
+        "2.png": demo_frame(130),
+        "3.bmp": (np.full((480, 640, 3), 128, np.uint8), None),
+        "10.jpg": demo_frame(90, resolution=(500, 700)),
+    }
+    for name, (image, _) in shots.items():
+        write_picture(f"shots/{name}", image)
+
+    code, stdout, _ = command(coffee, "--source", "shots", "--json", "--fov", 50, "--out", "new/marked")
+
+    assert (code, [record["file"] for record in records_of(stdout)]) == (0, list(shots))
+    for record, (_, corners) in zip(records_of(stdout), shots.values(), strict=True):
+        assert [seen["tracked"] for seen in record["sightings"]] == ([] if corners is None else [False])
+        assert corners is None or np.abs(record["sightings"][0]["corners"] - corners).max() < 1
+    assert {path.name for path in (tmp_path / "new/marked").iterdir()} == {"1.png", "2.png", "3.bmp.jpg", "10.jpg"}
+    assert "3.bmp: nothing found\n" in command(coffee, "--source", "shots")[1]
+
+
+def test_following_can_be_switched_off_for_a_video_and_on_for_a_folder(command, coffee):
+    def followed(*arguments):
+        return [record["sightings"][0]["tracked"] for record in records_of(command(coffee, "--json", *arguments)[1])]
+
+    assert followed("--source", "clip.mp4", "--each-frame", "--out", "frames/") == [False] * 6
+    assert followed("--source", "clip.mp4") == [False] + [True] * 5
+    for index in range(6):
+        write_picture(f"frames/{index:06d}.jpg", demo_frame(index)[0])
+    assert followed("--source", "frames", "--follow") == [False] + [True] * 5
+
+
+def test_a_picture_is_annotated_and_a_guess_is_called_a_guess(command, coffee):
+    code, stdout, _ = command(coffee, "--source", "shot.png", "--out", "marked.png")
+
+    assert code == 0
+    assert re.match(r"shot.png: coffee at \(4\d\d, 2\d\d\), confidence .*widths away\n.*60 degrees, is a guess", stdout)
+    drawn = (read_picture("marked.png") != read_picture("shot.png")).any(axis=2)
+    assert all(drawn[round(y), round(x)] for x, y in demo_frame(40)[1])
+    assert not drawn[:, :250].any()
+
+
+def test_a_calibration_is_rescaled_and_is_no_guess(command, coffee):
+    recognizer.Camera(1200, 1200, 639.5, 479.5, 1280, 960).save("lens.yml")
+
+    camera = records_of(command(coffee, "--source", "shot.png", "--json", "--calibration", "lens.yml")[1])[0]["camera"]
+
+    assert (camera["fx"], camera["cx"], camera["width"], camera["guessed"]) == (600, 319.5, 640, False)
+
+
+def test_each_model_can_have_its_own_width(command, coffee):
+    stdout = command("chelsea", coffee, "--source", "shot.png", "--json", "--width", "1m", "--width", "4in")[1]
+
+    assert [seen["size"][0] for seen in records_of(stdout)[0]["sightings"]] == [0.1016]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.ferns --source demo", "absent.ferns"),
+        ("shot.png --source demo", "shot.png"),
+        ("--source absent.mp4", "absent.mp4: no such file"),
+        ("--source 3", "no camera is connected"),
+        ("--source wide.yml", "wide.yml: is not a video"),
+        ("--source demo:tea", "demo:tea"),
+        ("--source demo --resolution big", "--resolution"),
+        ("--source demo --resolution 0x0", "resolution 0x0"),
+        ("--source demo --width 21", "--width: '21' has no unit"),
+        ("--source demo --fov nan", "field of view"),
+        ("--source demo --calibration absent.yml", "absent.yml"),
+        ("--source demo --calibration wide.yml --out out.mp4", "wide.yml: .*aspect ratio"),
+        ("--source demo --osc 9000", "HOST:PORT"),
+        ("--source demo --serve --port 70000", "port 70000"),
+        ("--source demo --out absent/out.mp4", "absent/out.mp4: cannot write"),
+        ("--source demo --out out.png", "many frames to one picture"),
+        ("--source demo --out out.xyz", "unknown extension"),
+        ("--source demo --out wide.yml/", "cannot make the folder"),
+        ("--source clip.mp4 --out ./clip.mp4", "replace the source"),
+        ("--source shot.png --out .", "replace the source"),
+    ],
+)
+def test_bad_input_is_one_line_and_changes_nothing(command, coffee, tmp_path, monkeypatch, arguments, message):
+    recognizer.Camera.guess(1280, 720).save("wide.yml")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+    with Bench(monkeypatch):
+        code, stdout, stderr = command(coffee, *arguments.split())
+
+    assert (code, stdout) == (1, "")
+    assert re.fullmatch(f"error: .*{message}.*\n", stderr)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "arguments", ["--smoothing lots", "--fov 50 --calibration a.yml", "--port 9000", "--width 1m --width 2m"]
+)
+def test_bad_usage_is_one_line(command, coffee, arguments):
+    code, stdout, stderr = command(coffee, "--source", "demo", *arguments.split())
+
+    assert (code, stdout, stderr.count("\n")) == (2, "", 1)
+
+
+def test_a_port_in_use_is_one_line(command, coffee):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        code, _, stderr = command(coffee, "--source", "demo", "--serve", "--port", other.getsockname()[1])
+
+    assert code == 1
+    assert re.fullmatch(r"error: cannot serve on port \d+: it is in use.*\n", stderr)
+
+
+def test_cameras_are_listed_as_text(command, monkeypatch):
+    with Bench(monkeypatch) as bench:
+        assert command("--list-cameras")[:2] == (0, "")
+        bench.plug(2, "[bold]Desk\x1b[2J")
+        assert command("--list-cameras") == (0, "2: [bold]Desk\\x1b[2J\n", "")
+
+
+def test_a_camera_that_is_unplugged_and_comes_back_at_another_size_is_followed(command, coffee, monkeypatch):
+    said, shown = [], []
+    monkeypatch.setattr("recognizer_app.cli.playback.say", said.append)
+    monkeypatch.setattr("recognizer_app.cli.track_report._show", shown.append)
+
+    def meddle():
+        try:
+            wait_until(lambda: shown, 120)
+            bench.unplug(device)
+            wait_until(lambda: any("unplugged" in line for line in said))
+            bench.plug(1, "Desk", image=np.zeros((360, 640, 3), np.uint8))
+            wait_until(lambda: len(shown) > 1)
+        finally:
+            signal.raise_signal(signal.SIGINT)
+
+    with Bench(monkeypatch) as bench:
+        device = bench.plug(0, "Desk", image=demo_frame(40)[0])
+        meddler = threading.Thread(target=meddle)
+        meddler.start()
+        code, _, stderr = command(coffee, "--source", "desk", "--out", "live.mp4")
+        meddler.join()
+
+    assert (code, stderr) == (130, "Watching Desk at 640 x 480. Ctrl-C stops.\n")
+    assert ("found coffee" in shown[0], "lost coffee" in shown[1]) == (True, True)
+    assert said[-1] == "Desk: the camera is running"
+    assert count_frames("live.mp4") >= 2
+
+
+@posix_only
+@pytest.mark.parametrize(("ending", "code"), [("SIGINT", 130), ("SIGTERM", 143), ("closed pipe", 0)])
+def test_an_early_end_is_quiet_and_the_video_plays(coffee, tmp_path, ending, code):
+    with started(coffee, "--source", "demo", "--loop", "--json", "--out", tmp_path / "out.mp4") as process:
+        lines = [process.stdout.readline() for _ in range(5)]
+        if ending == "closed pipe":
+            process.stdout.close()
+        else:
+            process.send_signal(getattr(signal, ending))
+            lines += process.stdout.readlines()
+
+        assert (process.wait(60), re.sub(r"Compiling .*\n", "", process.stderr.read())) == (code, "")
+
+    frames = count_frames(tmp_path / "out.mp4")
+    assert frames >= 5 if ending == "closed pipe" else frames == len(records_of("".join(lines)))
+    assert [path.name for path in tmp_path.iterdir()] == ["out.mp4"]
+
+
+def test_json_osc_and_websocket_tell_the_same_story_through_a_loop(command, coffee):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as osc:
+        osc.bind(("127.0.0.1", 0))
+        osc.settimeout(60)
+        outputs = "--json", "--serve", "--port", 0, "--osc", f"127.0.0.1:{osc.getsockname()[1]}"
+        with started(coffee, "--source", "clip.mp4", "--loop", *outputs) as process:
+            port = re.fullmatch(r"Serving on http://127\.0\.0\.1:(\d+)/\n", process.stderr.readline())[1]
+            with connect(f"ws://127.0.0.1:{port}/frames", proxy=None) as client:
+                served, jpeg = json.loads(client.recv(120)), next(m for m in client if isinstance(m, bytes))
+            records = [json.loads(process.stdout.readline()) for _ in range(8 + round(30 * served["time"]))]
+        corners = list(OscBundle(osc.recv(65536)))[2].params[1:]
+
+    assert cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR).shape == (480, 640, 3)
+    np.testing.assert_allclose(corners, np.ravel(records[0]["sightings"][0]["corners"]), atol=1e-3)
+    assert served in records
+    assert [record["frame"] for record in records[:8]] == [0, 1, 2, 3, 4, 5, 0, 1]
+    np.testing.assert_allclose([record["time"] for record in records[:8]], np.arange(8) / 30, atol=1e-4)
+
+
+def test_qt_is_never_imported(coffee, command):
+    arguments = coffee, "--source", "shot.png", "--out", "marked.png", "--serve", "--port", "0"
+
+    done = subprocess.run([COMMAND[0], "-X", "importtime", *COMMAND[1:], *arguments], capture_output=True, text=True)
+
+    assert (done.returncode, "recognizer.drawing" in done.stderr, "PyQt" in done.stderr) == (0, True, False)
