@@ -6,7 +6,6 @@ OpenCV's own reader is not used: it refuses ROS files and hand-edited ones, and 
 import json
 import math
 import re
-import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -75,10 +74,13 @@ def write(path: PathLike, stored: Stored) -> None:
 
 def _parse(text: str) -> Fields:
     """Return a file's top-level fields, as nested dictionaries and lists of lower-case strings."""
-    text = unicodedata.normalize("NFKC", text).lower().expandtabs(4)  # Web pages hand out no-break spaces.
+    text = text.lower().replace("\u00a0", " ").expandtabs(4)  # Web pages hand out no-break spaces.
     text = "\n".join(line.rstrip() for line in text.splitlines())
     try:
         pairs = _parse_xml(text) if text.lstrip().startswith("<") else _parse_yaml(text)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"not a calibration in YAML or JSON: line {line}: {error.problem}") from error
     except (yaml.YAMLError, ElementTree.ParseError) as error:
         raise InputError(f"not a calibration in YAML, XML or JSON: {cause_of(error)[:200]}") from error
     fields: Fields = {}

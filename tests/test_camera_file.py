@@ -70,6 +70,7 @@ REFUSALS = [
     (ROS + "image_width: 1280\n", "'image_width' twice"),
     ("width: 640\nheight: 480\nK: [600, 0, 0, 0, 600, 0, 320, 240, 1]", "transposed"),
     ("name: something else", "no camera_matrix"),
+    (ROS.replace("  rows", "\trows", 1), "line 6"),
     ("just words", "not a calibration"),
     (ROS[:130], "not a calibration"),
     (SAMPLES["opencv-interactive.xml"][:200], "not a calibration"),

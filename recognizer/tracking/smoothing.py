@@ -24,9 +24,9 @@ class _Preset:
 _PRESETS = {"off": None, "responsive": _Preset(0.1, 0.5), "steady": _Preset(0.4, 0.02)}
 SMOOTHING_PRESETS = tuple(_PRESETS)
 
-_MEMORY = 0.8  # Of the tracking signal, from one frame to the next.
+_MEMORY = 0.7  # Of the tracking signal, from one frame to the next.
 _LEASH_OF_DISTANCE = 0.01  # The smoothed pose never trails by more than this in position,
-_LEASH_RADIANS = math.radians(3)  # or this in rotation.
+_LEASH_RADIANS = math.radians(3)  # or this in rotation; and by ever less as the error grows past that.
 _MAX_GAP_S = 0.5  # After a longer pause the last pose says nothing about this one.
 
 
@@ -46,8 +46,8 @@ class _Response:
         else:
             self._mean_error = [_MEMORY * mean + part for mean, part in zip(self._mean_error, error, strict=True)]
             self._mean_size = _MEMORY * self._mean_size + size
-        signal = math.hypot(*self._mean_error) / self._mean_size  # About 0.3 for noise, and 1 for motion.
-        return max(at_rest + (1 - at_rest) * signal**4, 1 - leash / size)
+        signal = math.hypot(*self._mean_error) / self._mean_size  # About 0.4 for noise, and 1 for motion.
+        return max(at_rest + (1 - at_rest) * signal**5, 1 - (leash / size) ** 2)
 
 
 class PoseSmoother:

@@ -68,12 +68,15 @@ def test_a_point_without_weight_has_no_say():
     assert degrees_between(estimate_pose(GRID, xy, CAMERA), truth) > 1
 
 
-def test_a_distant_target_does_not_flip_where_single_frames_do():
+@pytest.mark.parametrize("through_homography", [False, True])
+def test_a_distant_target_does_not_flip_where_single_frames_do(through_homography):
     rng = np.random.default_rng(2)
     truth = previous = pose_of([0.5, 0.1, 0], [0.1, 0, 4])
     flipped_alone = 0
     for _ in range(500):
         noisy = seen(truth) + rng.normal(0, 0.3, GRID.shape)
+        if through_homography:
+            noisy = cv2.perspectiveTransform(GRID[None], cv2.findHomography(GRID, noisy)[0])[0]
         previous = estimate_pose(GRID, noisy, CAMERA, previous)
         assert degrees_between(previous, truth) < 20
         flipped_alone += degrees_between(estimate_pose(GRID, noisy, CAMERA), truth) > 20
