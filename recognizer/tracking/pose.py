@@ -12,7 +12,7 @@ from recognizer.errors import InputError
 from recognizer.tracking.planar import planar_poses
 
 # Choosing between the two planar solutions.
-_LEAST_NOISE_PX = 0.2  # Points that are few, or taken from a fitted homography, hide their noise.
+_LEAST_NOISE_PX = 0.4  # Points that are few, or taken from a fitted homography, hide their noise.
 _MAX_INDEPENDENT = 60  # Neighbouring points err together, so that more than this many coordinates add no evidence.
 _USUAL_TURN = math.radians(3)  # From one frame to the next.
 _CONTINUITY = 6.0  # Higher holds on to the last frame's side for longer, also when that was the wrong one.
