@@ -1,1 +1,36 @@
-"""Body parts in depth frames."""
+"""The depth mode: body parts and 3D joints from depth frames, by an online forest trained on rendered people.
+
+>>> frame = next(moving_figure())
+>>> body = load().label(frame.depth, frame.camera)
+>>> bool(abs(body.joints["head"] - frame.joints["head"]).max() < 0.1)
+True
+"""
+
+from recognizer.depth.anatomy import BONES, JOINTS, PARTS, UNLABELLED
+from recognizer.depth.colours import PART_COLOURS, colour_depth, colour_labels, draw_skeleton
+from recognizer.depth.model import DEFAULT_OPTIONS, Body, BodyModel, load, part_accuracy
+from recognizer.depth.readings import fitted_camera
+from recognizer.depth.retarget import read_poses
+from recognizer.depth.scenes import RenderedFrame, moving_figure
+from recognizer.depth.training import train
+
+__all__ = [
+    "BONES",
+    "DEFAULT_OPTIONS",
+    "JOINTS",
+    "PARTS",
+    "PART_COLOURS",
+    "UNLABELLED",
+    "Body",
+    "BodyModel",
+    "RenderedFrame",
+    "colour_depth",
+    "colour_labels",
+    "draw_skeleton",
+    "fitted_camera",
+    "load",
+    "moving_figure",
+    "part_accuracy",
+    "read_poses",
+    "train",
+]

@@ -1,6 +1,6 @@
 """One tree's arithmetic, after Denil, Matheson and de Freitas, Consistency of Online Random Forests (ICML 2013).
 
-Learning and prediction share this file because both call `_value`, and a kernel may call only its own file's.
+Learning and prediction share this file because both call `_evaluate`, and a kernel may call only its own file's.
 """
 
 import math
@@ -13,48 +13,53 @@ from recognizer.forest.storage import Fringe, Records, Rules, Tree
 from recognizer.jit import kernel
 
 _STRUCTURE, _ESTIMATION = 0, 1
+_GROUP = 128
 _FULL = 65_535  # The statistics are 16-bit.
 _N_LOG_N = (np.arange(_FULL + 1) * np.log(np.maximum(np.arange(_FULL + 1), 1))).astype(np.float32)
 
 
 @kernel
-def _value(values: Singles, sites: Ints, scales: Singles, offsets: Singles, point: int, dimension: int) -> np.float32:
-    """Return one dimension of one point. The arrays are a Samples, unpacked so that numba counts no references."""
-    picture, y, x = np.uint32(sites[point, 0]), sites[point, 1], sites[point, 2]
+def _evaluate(samples: Samples, points: Ints, dimensions: Ints, count: int, results: Singles) -> None:
+    """Compute `count` values: dimensions[i] of points[i]. A call costs as much as many values, so it takes many."""
+    values, sites, scales, offsets = samples
     if len(offsets) == 0:
-        return np.float32(values[picture, y, dimension])
-    d, scale, half = np.uint32(dimension), scales[point], np.float32(0.5)  # Unsigned indices need no test of sign.
-    column, row = np.float32(x) + half, np.float32(y) + half
-    right, bottom = values.shape[2] - 1, values.shape[1] - 1
-    ux = np.uint32(min(max(int(column + scale * offsets[d, 0]), 0), right))
-    uy = np.uint32(min(max(int(row + scale * offsets[d, 1]), 0), bottom))
-    vx = np.uint32(min(max(int(column + scale * offsets[d, 2]), 0), right))
-    vy = np.uint32(min(max(int(row + scale * offsets[d, 3]), 0), bottom))
-    return np.float32(values[picture, uy, ux] - values[picture, vy, vx])
+        for i in range(count):
+            results[i] = values[0, sites[points[i], 1], dimensions[i]]
+        return
+    zero, half = np.float32(0), np.float32(0.5)
+    right, bottom = np.float32(values.shape[2] - 1), np.float32(values.shape[1] - 1)
+    for i in range(count):
+        point, d = np.uint32(points[i]), np.uint32(dimensions[i])  # Unsigned indices need no test of their sign.
+        picture, scale = np.uint32(sites[point, 0]), scales[point]
+        y, x = np.float32(sites[point, 1]) + half, np.float32(sites[point, 2]) + half
+        ux = np.uint32(min(max(x + scale * offsets[d, 0], zero), right))
+        uy = np.uint32(min(max(y + scale * offsets[d, 1], zero), bottom))
+        vx = np.uint32(min(max(x + scale * offsets[d, 2], zero), right))
+        vy = np.uint32(min(max(y + scale * offsets[d, 3], zero), bottom))
+        results[i] = values[picture, uy, ux] - values[picture, vy, vx]
 
 
 @kernel
 def descend(nodes: Records, samples: Samples) -> Ints:
-    """Return the node at which each point ends.
+    """Return the node at which each point comes to rest.
 
-    All points take one step before any takes the next: the steps are independent, so the processor overlaps their
-    waits for memory.
+    A group of points takes one step before any takes the next: the steps are independent, so the processor overlaps
+    their waits for memory.
     """
-    values, sites, scales, offsets = samples
-    reached = np.zeros(len(sites), np.int32)
-    moving = np.empty(256, np.int32)
-    for start in range(0, len(sites) if nodes[0]["dimension"] >= 0 else 0, len(moving)):
-        count = min(len(moving), len(sites) - start)
+    reached = np.zeros(len(samples.sites), np.int32)
+    moving, dimensions, values = np.empty(_GROUP, np.int32), np.empty(_GROUP, np.int32), np.empty(_GROUP, np.float32)
+    for first in range(0, len(reached) if nodes[0]["dimension"] >= 0 else 0, _GROUP):
+        count = min(_GROUP, len(reached) - first)
         for i in range(count):
-            moving[i] = start + i
+            moving[i], dimensions[i] = first + i, nodes[0]["dimension"]
         while count:
+            _evaluate(samples, moving, dimensions, count, values)
             kept = 0
             for i in range(count):
                 point = moving[i]
                 node = nodes[reached[point]]
-                value = _value(values, sites, scales, offsets, point, node["dimension"])
-                reached[point] = child = node["link"] + (value > node["threshold"])
-                moving[kept] = point
+                reached[point] = child = node["link"] + (values[i] > node["threshold"])
+                moving[kept], dimensions[kept] = point, nodes[child]["dimension"]
                 kept += nodes[child]["dimension"] >= 0
             count = kept
     return reached
@@ -79,9 +84,9 @@ def learn(tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, labels: In
 
     `reached` is from `descend`, at any earlier time.
     """
-    values, sites, scales, offsets = samples
     states, nodes, leaves, votes = tree
-    state = states[0]
+    state, width = states[0], fringe.dimensions.shape[1]
+    points, dimensions, values = np.empty(width, np.int32), np.empty(width, np.int32), np.empty(width, np.float32)
     for point in range(start, len(labels)):
         if state["leaves"] == len(leaves):
             return point
@@ -90,8 +95,9 @@ def learn(tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, labels: In
             state["active"] += 1
         node = nodes[reached[point]]
         while node["dimension"] >= 0:  # The leaf has split since the descent.
-            value = _value(values, sites, scales, offsets, point, node["dimension"])
-            node = nodes[node["link"] + (value > node["threshold"])]
+            points[0], dimensions[0] = point, node["dimension"]
+            _evaluate(samples, points, dimensions, 1, values)
+            node = nodes[node["link"] + (values[0] > node["threshold"])]
         row, label = node["link"], labels[point]
         leaf = leaves[row]
         state["clock"] += 1
@@ -103,34 +109,34 @@ def learn(tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, labels: In
             leaf["errors"] += stream == _ESTIMATION and votes[row, label] < most
             votes[row, label] += 1
         if leaf["slot"] >= 0 and leaf["depth"] < rules.max_depth:
-            _update_candidates(tree, fringe, rules, samples, point, label, stream, leaf["slot"])
+            at, points[:] = leaf["slot"], point
+            slot = fringe.slots[at]
+            _evaluate(samples, points, fringe.dimensions[at], slot["width"], values)
+            _update_candidates(tree, fringe, rules, values, label, stream, at)
     return len(labels)
 
 
 @kernel
 def _update_candidates(
-    tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, point: int, label: int, stream: int, at: int
+    tree: Tree, fringe: Fringe, rules: Rules, values: Singles, label: int, stream: int, at: int
 ) -> None:
-    """Show a point to the active leaf in slot `at`, and split the leaf if the rules allow."""
-    values, sites, scales, offsets = samples
-    slot, dimensions, thresholds = fringe.slots[at], fringe.dimensions[at], fringe.thresholds[at]
-    m = thresholds.shape[1]
+    """Show a point's values to the active leaf in slot `at`, and split the leaf if the rules allow."""
+    slot, thresholds = fringe.slots[at], fringe.thresholds[at]
+    m = len(thresholds)
     if slot["structure"] < m:
         if stream == _STRUCTURE:
             for k in range(slot["width"]):
-                thresholds[k, slot["structure"]] = _value(values, sites, scales, offsets, point, dimensions[k])
+                thresholds[slot["structure"], k] = values[k]
             fringe.first_labels[at, slot["structure"]] = label
             slot["structure"] += 1
             if slot["structure"] == m:
-                _fix_thresholds(fringe, at)
+                _count_first_points(fringe, at)
                 slot["since"] = tree.state[0]["clock"]
         return
-    bins = fringe.bins[at, stream, label]
-    for k in range(slot["width"]):
-        value, below = _value(values, sites, scales, offsets, point, dimensions[k]), 0
-        for j in range(m):
-            below += thresholds[k, j] < value
-        bins[k, below] += 1
+    left, width = fringe.left[at, stream, label], slot["width"]
+    for cut in range(m):
+        for k in range(width):
+            left[cut, k] += values[k] <= thresholds[cut, k]
     fringe.totals[at, stream, label] += 1
     slot["structure"] += stream == _STRUCTURE
     slot["estimation"] += stream == _ESTIMATION
@@ -144,30 +150,22 @@ def _update_candidates(
 
 
 @kernel
-def _fix_thresholds(fringe: Fringe, at: int) -> None:
-    """Count the m points that gave the thresholds, as the structure points they are, and sort the thresholds."""
-    labels = fringe.first_labels[at]
-    for label in labels:
+def _count_first_points(fringe: Fringe, at: int) -> None:
+    """Count the m points that gave the thresholds, as the structure points they are."""
+    thresholds = fringe.thresholds[at]
+    for point, label in enumerate(fringe.first_labels[at]):
         fringe.totals[at, _STRUCTURE, label] += 1
-    for k in range(fringe.slots[at]["width"]):
-        row = fringe.thresholds[at, k]
-        for i in range(len(row)):
-            below = 0
-            for j in range(len(row)):
-                below += row[j] < row[i]
-            fringe.bins[at, _STRUCTURE, labels[i], k, below] += 1
-        for i in range(1, len(row)):  # Insertion sort: m is small, and numba's own sort takes seconds to compile.
-            while i > 0 and row[i - 1] > row[i]:
-                row[i - 1], row[i] = row[i], row[i - 1]
-                i -= 1
+        for cut in range(len(thresholds)):
+            for k in range(fringe.slots[at]["width"]):
+                fringe.left[at, _STRUCTURE, label, cut, k] += thresholds[point, k] <= thresholds[cut, k]
 
 
 @kernel
 def _choose_split(tree: Tree, fringe: Fringe, rules: Rules, at: int) -> tuple[int, int]:
     """Return the candidate and threshold to split at, or (-1, -1)."""
-    slot, totals, bins = fringe.slots[at], fringe.totals[at], fringe.bins[at]
+    slot, totals, left = fringe.slots[at], fringe.totals[at], fringe.left[at]
     alpha = rules.min_points * rules.min_points_growth ** float(tree.leaves[slot["leaf"]]["depth"])
-    points, estimation, m = slot["structure"], slot["estimation"], bins.shape[3] - 1
+    points, estimation, width = slot["structure"], slot["estimation"], slot["width"]
     parent, votes = np.float64(_N_LOG_N[points]), 0  # Entropies are kept multiplied by their number of points.
     for label in range(totals.shape[1]):
         parent -= _N_LOG_N[totals[_STRUCTURE, label]]
@@ -176,20 +174,19 @@ def _choose_split(tree: Tree, fringe: Fringe, rules: Rules, at: int) -> tuple[in
     best_gain, best = -np.inf if overdue else rules.min_gain * points, (-1, -1)  # Rule 2.
     if estimation < 2 * alpha or parent < best_gain:
         return best
-    left, entropy = np.empty((2, m), np.int64), np.empty(m)
-    for k in range(slot["width"]):
-        left[:], entropy[:] = 0, 0.0
+    sizes, entropy = np.empty((2, width), np.uint32), np.empty(width)
+    for cut in range(left.shape[2]):
+        sizes[:], entropy[:] = 0, 0.0
         for stream in range(2):
             for label in range(totals.shape[1]):
-                total, running = totals[stream, label], 0
-                for cut in range(m if total else 0):
-                    running += bins[stream, label, k, cut]
-                    left[stream, cut] += running
-                    if stream == _STRUCTURE:
-                        entropy[cut] -= _N_LOG_N[running] + _N_LOG_N[total - running]
-        for cut in range(m):
-            if min(left[_ESTIMATION, cut], estimation - left[_ESTIMATION, cut]) >= alpha:  # Rule 1.
-                children = entropy[cut] + _N_LOG_N[left[_STRUCTURE, cut]] + _N_LOG_N[points - left[_STRUCTURE, cut]]
+                total = totals[stream, label]
+                for k in range(width if total else 0):
+                    sizes[stream, k] += left[stream, label, cut, k]
+                for k in range(width if total and stream == _STRUCTURE else 0):
+                    entropy[k] -= _N_LOG_N[left[stream, label, cut, k]] + _N_LOG_N[total - left[stream, label, cut, k]]
+        for k in range(width):
+            if min(sizes[_ESTIMATION, k], estimation - sizes[_ESTIMATION, k]) >= alpha:  # Rule 1.
+                children = entropy[k] + _N_LOG_N[sizes[_STRUCTURE, k]] + _N_LOG_N[points - sizes[_STRUCTURE, k]]
                 if parent - children > best_gain:
                     best_gain, best = parent - children, (k, cut)
     return best
@@ -205,10 +202,8 @@ def _split(tree: Tree, fringe: Fringe, at: int, candidate: int, cut: int) -> Non
         row = state["leaves"] if side else slot["leaf"]
         total = most = 0
         for label in range(tree.votes.shape[1]):
-            count = 0
-            for j in range(fringe.bins.shape[4]):
-                if (j > cut) == side:
-                    count += fringe.bins[at, _ESTIMATION, label, candidate, j]
+            count = np.int64(fringe.left[at, _ESTIMATION, label, cut, candidate])
+            count = fringe.totals[at, _ESTIMATION, label] - count if side else count
             tree.votes[row, label] = count
             total, most = total + count, max(most, count)
         leaf, child = tree.leaves[row], tree.nodes[first_child + side]
@@ -216,7 +211,7 @@ def _split(tree: Tree, fringe: Fringe, at: int, candidate: int, cut: int) -> Non
         leaf["errors"], leaf["since"] = total - most, slot["since"]
         child["dimension"], child["link"] = -1, row
     node["dimension"], node["link"] = fringe.dimensions[at, candidate], first_child
-    node["threshold"] = fringe.thresholds[at, candidate, cut]
+    node["threshold"] = fringe.thresholds[at, cut, candidate]
     state["leaves"] += 1
 
 
@@ -245,7 +240,7 @@ def _draw_candidates(states: Records, fringe: Fringe, rules: Rules, at: int) -> 
         for label in range(fringe.totals.shape[2]):
             if fringe.totals[at, stream, label]:
                 fringe.totals[at, stream, label] = 0
-                fringe.bins[at, stream, label] = 0
+                fringe.left[at, stream, label] = 0
     width, time = 1, -math.log(1 - _uniform(states))
     while time < rules.candidates and width < len(chosen):  # The arrivals of a Poisson process before time lambda.
         width, time = width + 1, time - math.log(1 - _uniform(states))

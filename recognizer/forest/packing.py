@@ -28,11 +28,11 @@ def pack(trees: Sequence[Tree], fringes: Mapping[int, Fringe]) -> dict[str, NDAr
     arrays["leaf_votes"] = np.concatenate([tree.votes for tree in trees])
     for index, fringe in fringes.items():
         if active := states["active"][index]:
-            slots, dimensions, thresholds, first_labels, totals, bins = (array[:active] for array in fringe)
+            slots, dimensions, thresholds, first_labels, totals, left = (array[:active] for array in fringe)
             arrays |= _columns(f"fringe{index}", slots, SLOT)
             named = {"dimensions": dimensions, "thresholds": thresholds, "first_labels": first_labels, "totals": totals}
             arrays |= {f"fringe{index}_{name}": array.copy() for name, array in named.items()}
-            arrays[f"fringe{index}_bins"] = bins[totals > 0]  # A deep leaf sees few of the classes.
+            arrays[f"fringe{index}_left"] = left[totals > 0]  # A deep leaf sees few of the classes.
     return dict(sorted(arrays.items()))
 
 
@@ -83,15 +83,14 @@ def _link_leaves(contents: Contents, tree: Tree, max_depth: int) -> None:
 
 
 def _fill_fringe(contents: Contents, prefix: str, fringe: Fringe, tree: Tree, dimensions: int) -> None:
-    active, (classes, width, bin_count) = int(tree.state["active"][0]), fringe.bins.shape[2:]
-    slots, m = _records(contents, prefix, SLOT, active), bin_count - 1
+    active, (classes, m, width) = int(tree.state["active"][0]), fringe.left.shape[2:]
+    slots = _records(contents, prefix, SLOT, active)
     chosen = contents.array(f"{prefix}_dimensions", np.int32, active, width)
-    thresholds = contents.array(f"{prefix}_thresholds", np.float32, active, width, m)
+    thresholds = contents.array(f"{prefix}_thresholds", np.float32, active, m, width)
     first_labels = contents.array(f"{prefix}_first_labels", np.int32, active, m)
     totals = contents.array(f"{prefix}_totals", np.uint16, active, 2, classes)
-    bins = contents.array(f"{prefix}_bins", np.uint16, np.count_nonzero(totals), width, bin_count)
+    left = contents.array(f"{prefix}_left", np.uint16, np.count_nonzero(totals), m, width)
     counted = np.stack([slots["structure"] * (slots["structure"] >= m), slots["estimation"]], axis=1)
-    in_use = np.arange(width) < slots["width"][np.nonzero(totals)[0], None]
     checks = (
         _within(slots["leaf"], 0, len(tree.leaves)) & (len(np.unique(slots["leaf"])) == active),
         _within(slots["width"], 1, width + 1) & _within(slots["since"], 0, 2**62),
@@ -100,13 +99,13 @@ def _fill_fringe(contents: Contents, prefix: str, fringe: Fringe, tree: Tree, di
         _within(first_labels, 0, classes),
         np.isfinite(thresholds),
         totals.sum(axis=2) == counted,
-        bins.sum(axis=2, dtype=np.uint32) == totals[totals > 0][:, None] * in_use,
+        left.max(axis=(1, 2), initial=0) <= totals[totals > 0],
     )
     for check in checks:
         _require(contents, check, "the split statistics are impossible")
     for array, stored in zip(fringe[:-1], (slots, chosen, thresholds, first_labels, totals), strict=True):
         array[:active] = stored
-    fringe.bins[:active][totals > 0] = bins
+    fringe.left[:active][totals > 0] = left
     tree.leaves["slot"][slots["leaf"]] = np.arange(active)
 
 

@@ -34,12 +34,10 @@ class Fringe(NamedTuple):
 
     slots: Records  # SLOT
     dimensions: Ints  # (slots, width)
-    thresholds: Singles  # (slots, width, m); sorted once all m have come
+    thresholds: Singles  # (slots, m, width)
     first_labels: Ints  # (slots, m): the classes of the points that gave the thresholds
     totals: Words  # (slots, 2 streams, classes)
-    # (slots, 2 streams, classes, width, m + 1): points between neighbouring thresholds. A point adds to one bin of
-    # each dimension, not to m candidate children; the children's counts are running sums over the bins.
-    bins: Words
+    left: Words  # (slots, 2 streams, classes, m, width): those of `totals` that each candidate sends left
 
 
 class Rules(NamedTuple):
@@ -90,10 +88,10 @@ def new_fringe(options: ForestOptions, dimensions: int, classes: int, slots: int
     return Fringe(
         np.zeros(slots, SLOT),
         np.zeros((slots, width), np.int32),
-        np.zeros((slots, width, m), np.float32),
+        np.zeros((slots, m, width), np.float32),
         np.zeros((slots, m), np.int32),
         np.zeros((slots, 2, classes), np.uint16),
-        np.zeros((slots, 2, classes, width, m + 1), np.uint16),
+        np.zeros((slots, 2, classes, m, width), np.uint16),
     )
 
 

@@ -1,0 +1,93 @@
+"""From a whole room to the things in it that could be a person. The forest then says which one is."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from recognizer.arrays import Bools, Floats, Ints, Singles
+from recognizer.camera import Camera
+from recognizer.depth.cutout import Cutout, cut_out
+from recognizer.depth.planes import room_mask
+from recognizer.jit import kernel
+
+_WORKING_FOCAL_PX = 280  # A pixel is then 1 cm at 3 m. Finer frames are thinned.
+_MAX_WORKING_PIXELS = 250_000
+_MIN_AREA_M2, _MAX_AREA_M2 = 0.09, 3.5  # From a head and shoulders to a person on a sofa.
+_MAX_THINGS = 8
+_MAX_LIMB_M2 = 0.22
+_LIMB_AHEAD_M, _LIMB_BEHIND_M = 0.9, 0.45
+_LIMB_GAP_M = 0.07  # Shadows and dark cloth leave gaps this wide between a limb and its body.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Thinned:
+    """Every `stride`-th row and column of a frame."""
+
+    depth: Singles
+    camera: Camera
+    stride: int
+
+    @classmethod
+    def of(cls, depth: Singles, camera: Camera) -> "Thinned":
+        by_size = math.ceil(math.sqrt(depth.size / _MAX_WORKING_PIXELS))
+        n = max(round(min(camera.fx, camera.fy) / _WORKING_FOCAL_PX), by_size)
+        thinned = np.ascontiguousarray(depth[::n, ::n])
+        (height, width), fx, fy = thinned.shape, max(camera.fx / n, 1), max(camera.fy / n, 1)
+        return cls(thinned, Camera(fx, fy, camera.cx / n, camera.cy / n, width, height, camera.distortion), n)
+
+
+def find_things(depth: Singles, camera: Camera) -> list[Cutout]:
+    """Return the largest things of a person's size that stand clear of the room, in a picture in metres."""
+    depth = np.where(room_mask(depth, camera), np.float32(0), depth)
+    pieces = _connected_pieces(depth)
+    ids, z = pieces.ravel(), depth.ravel().astype(np.float64)
+    areas = np.bincount(ids, z * z) / (camera.fx * camera.fy)
+    distances = np.bincount(ids, z) / np.maximum(np.bincount(ids), 1)
+    sized = np.flatnonzero((areas > _MIN_AREA_M2) & (areas < _MAX_AREA_M2))
+    prominent = sized[np.argsort(-np.minimum(areas[sized], 0.6) / distances[sized], kind="stable")][:_MAX_THINGS]
+    masks = (_with_limbs(piece, pieces, areas, distances, camera) for piece in prominent)
+    return [cutout for mask in masks if (cutout := cut_out(depth, mask, camera))]
+
+
+def _with_limbs(piece: int, pieces: Ints, areas: Floats, distances: Floats, camera: Camera) -> Bools:
+    """Add the small pieces nearby: an arm that points at the camera is cut off from its body by a jump in depth."""
+    behind = distances - distances[piece]
+    could_join = (areas > 0) & (areas < min(_MAX_LIMB_M2, areas[piece]))
+    could_join &= (behind > -_LIMB_AHEAD_M) & (behind < _LIMB_BEHIND_M)
+    reach = min(math.ceil(_LIMB_GAP_M * camera.fx / distances[piece]), 20)
+    joined = np.arange(len(areas)) == piece
+    mask: Bools = pieces == piece
+    for _ in range(2):  # A forearm, then its hand.
+        around = cv2.dilate(mask.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)).view(np.bool_)
+        touched = pieces[around & ~mask]
+        if len(touched := touched[could_join[touched]]) == 0:
+            break
+        joined[touched] = True
+        mask = joined.take(pieces)
+    return mask
+
+
+@kernel
+def _connected_pieces(depth: Singles) -> Ints:
+    """Number the regions within which depth has no jump, from 1. No reading is 0."""
+    height, width = depth.shape
+    pieces, stack, count = np.zeros((height, width), np.int32), np.empty((height * width, 2), np.int32), 0
+    for row in range(height):
+        for column in range(width):
+            if depth[row, column] == 0 or pieces[row, column]:
+                continue
+            count += 1
+            pieces[row, column], stack[0, 0], stack[0, 1], size = count, row, column, 1
+            while size:
+                size -= 1
+                y, x = stack[size, 0], stack[size, 1]
+                jump = 0.04 + 0.005 * depth[y, x] ** 2  # A sensor's steps grow with the square of the distance.
+                for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+                    v, u = y + dy, x + dx
+                    unvisited = 0 <= v < height and 0 <= u < width and depth[v, u] > 0 and pieces[v, u] == 0
+                    if unvisited and abs(depth[v, u] - depth[y, x]) < jump:
+                        pieces[v, u], stack[size, 0], stack[size, 1] = count, v, u
+                        size += 1
+    return pieces

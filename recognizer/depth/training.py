@@ -1,0 +1,50 @@
+"""Training a body model on rendered frames."""
+
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+
+from recognizer.arrays import Floats
+from recognizer.depth.model import BodyModel
+from recognizer.depth.poses import DIRECTIONS
+from recognizer.depth.scenes import RenderedFrame, choose_pose, render_clutter, render_person
+from recognizer.errors import InputError
+from recognizer.files import PathLike
+from recognizer.progress import ProgressCallback, Reporter
+
+BATCH_FRAMES = 50
+CHECKPOINT_FRAMES = 2_000
+_CLUTTER_SHARE = 0.12
+
+
+def train(
+    model: BodyModel,
+    frames: int,
+    poses: Floats | None = None,
+    *,
+    checkpoint: PathLike | None = None,
+    progress: ProgressCallback | None = None,
+    cancel: threading.Event | None = None,
+) -> None:
+    """Teach a model `frames` more rendered frames. `poses`, from `read_poses`, join those of the built-in sampler.
+
+    A model loaded from `checkpoint` and trained on the remaining frames is the same as if nothing had stopped it.
+    """
+    if poses is not None and (
+        poses.shape[1:] != (len(DIRECTIONS), 3) or not poses.size or not np.isfinite(poses).all()
+    ):
+        raise InputError(f"poses must be finite and of shape (N, {len(DIRECTIONS)}, 3), got {poses.shape}")
+    report = Reporter(progress, cancel)
+    for done in range(0, frames, BATCH_FRAMES):
+        if checkpoint is not None and done and done % CHECKPOINT_FRAMES == 0:
+            model.save(checkpoint, statistics=True)
+        report(f"{done:,} of {frames:,} frames", done / frames)
+        rng = np.random.default_rng([model.forest.options.seed, model.frames_seen, 0])
+        model.learn_rendered(list(_rendered(min(BATCH_FRAMES, frames - done), poses, rng)))
+    report("Done", 1.0)
+
+
+def _rendered(count: int, poses: Floats | None, rng: np.random.Generator) -> Iterator[RenderedFrame]:
+    for _ in range(count):
+        yield render_clutter(rng) if rng.random() < _CLUTTER_SHARE else render_person(choose_pose(poses, rng), rng)
