@@ -40,7 +40,7 @@ def _finish(axes, *, logarithmic="xy", **labels):
     axes.set(**labels, **{f"{name}scale": "log" for name in logarithmic})
     for name in logarithmic:
         axis = getattr(axes, f"{name}axis")
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if name == "y" else (1,)))
+        axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7) if name == "y" else (1,)))
         axis.set_major_formatter(FormatStrFormatter("%g"))
         axis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.25)
@@ -77,7 +77,7 @@ def _figure_3(records):
             _series(axes, quantised, x="bits", color=f"C{index}", marker="o", label=on)
             axes.axhline(floats.mean("error"), color=f"C{index}", linestyle=":")
         _finish(axes, logarithmic="y", title=title, xlabel="Bits (dotted: floats)", ylabel="Error, %")
-    axes.legend(frameon=False)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
     return figure
 
 

@@ -18,7 +18,6 @@ _ENSEMBLES = {
     "Sparse, lambda_0, tuned delta": {"kind": "tuned sparse"},
     "Discriminative, lambda_0": {"kind": "discriminative", "kept": 1},
     "Sparse, at most 3% of the entries": {"kind": "sparse", "kept": 0.03},
-    "Discriminative, at most 3% of the entries": {"kind": "discriminative", "kept": 0.03},
 }
 
 
@@ -27,6 +26,7 @@ def markdown(results):
     sections = [
         ("Figure 3's table: bikes", "patches", _bikes),
         ("Figure 2: errors at 13 tests", "patches", _ensembles),
+        ("Figure 2: error at lambda_0 less the dense ensemble's, seed by seed", "patches", _gains),
         ("Figure 2: the default model", "default", _default_model),
         ("Figure 3: error at 8 bits less error with floats", "patches", _eight_bits),
         ("Figure 4: time as a share of the dense ensemble's", "speed", _speed),
@@ -41,7 +41,7 @@ def _table(head, *rows):
 
 
 def _interval(values, digits=1):
-    return f"{values.mean():.{digits}f} ± {margin(values):.{digits}f}"
+    return f"{values.mean():z.{digits}f} ± {margin(values):.{digits}f}"
 
 
 def _error(records):
@@ -59,17 +59,30 @@ def _beside(ours, theirs):
 def _bikes(records):
     yield "Tests", "Dense error", "Dense MiB", "Error at lambda_0", "MiB", "Sparsity"
     for tests, theirs in published.BIKES.items():
-        dense, sparse = (records.where(on="bikes", tests=tests, **which) for which in ({"kind": "dense"}, {"kept": 1}))
-        sparse = sparse.where(kind="sparse")
+        rows = records.where(on="bikes", tests=tests)
+        dense, sparse = rows.where(kind="dense"), rows.where(kind="sparse", kept=1)
         ours = _error(dense), _size(dense, "mib"), _error(sparse), _size(sparse, "mib"), _size(sparse, "sparsity")
         yield tests, *_beside(ours, theirs)
 
 
 def _ensembles(records):
-    yield "Ensemble", "MiB, bikes", *SCORED_ON.values()
+    yield "Ensemble", "MiB, bikes", "MiB, wall", *SCORED_ON.values()
     for name, which in _ENSEMBLES.items():
         rows = records.where(tests=13, **which)
-        yield name, _size(rows.where(on="bikes"), "mib"), *(_error(rows.where(on=on)) for on in SCORED_ON)
+        sizes = (_size(rows.where(on=on), "mib") for on in ("bikes", "wall"))
+        yield name, *sizes, *(_error(rows.where(on=on)) for on in SCORED_ON)
+
+
+def _gains(records):
+    yield "Against", *SCORED_ON.values()
+    for name, tests, kind in (
+        ("Delta 1, 10 tests", 10, "dense"),
+        ("Delta 1, 13 tests", 13, "dense"),
+        ("Tuned delta, 13 tests", 13, "tuned dense"),
+    ):
+        sets = [records.where(on=on, tests=tests) for on in SCORED_ON]
+        pairs = [(rows.where(kind="sparse", kept=1), rows.where(kind=kind)) for rows in sets]
+        yield name, *(_interval(sparse.column("error") - dense.column("error")) for sparse, dense in pairs)
 
 
 def _default_model(records):
