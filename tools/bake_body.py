@@ -38,7 +38,7 @@ BONES = {
 }
 # Each joint as a bone, and a share of the way along it.
 JOINT_PLACES = {
-    "head": ("head", 0.58),
+    "head": ("head", 0.63),
     "neck": ("head", 0.0),
     "torso": ("chest", 0.1),
     "shoulder": ("upper_arm", 0.0),

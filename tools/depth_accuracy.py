@@ -81,9 +81,8 @@ def main():
     in_rooms = score_rendered(model, (render_room(pose, rng, SMALL_KINECT) for pose in poses))
     print("Rendered, unseen clips, in furnished rooms: parts {:.3f}, joints {:.3f}".format(*in_rooms))
     rooms = (render_room(None, rng, SMALL_KINECT) for _ in poses)
-    print(
-        f"Empty rooms with a person found: {sum(bool(model.label(r.depth, r.camera).joints) for r in rooms)} of {len(poses)}"
-    )
+    found = sum(bool(model.label(room.depth, room.camera).joints) for room in rooms)
+    print(f"Empty furnished rooms with a person found: {found} of {len(poses)}")
     print(f"{'':12}{'all':>6}", *(f"{name.replace('left_', 'l ').replace('right_', 'r '):>10}" for name in SCORED))
     for name in ("utd_mhad", "itop_small"):
         shares = score_real(model, arguments.data / "depth" / name, arguments.pictures)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from recognizer import depth
 
-FRAMES = 30_000
+FRAMES = 36_000
 
 
 def split_clips(data):

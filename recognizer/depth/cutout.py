@@ -40,14 +40,22 @@ class Cutout:
         values: NDArray[Any] = picture[self.sources[:, 0], self.sources[:, 1]]
         return values
 
+    def smoothed(self, values: Singles) -> Singles:
+        """Return (N, C) values averaged over each pixel's neighbours on the same surface."""
+        return _smoothed(values, self.sites, self._indices(), self.relief)
+
     def nearest_pixels(self, depth: Singles, stride: int) -> Ints:
         """Return, for each pixel of the full-size frame, which of the N pixels it is; -1 off the thing.
 
         The cutout was made from every `stride`-th pixel of `depth`. The outline follows the full-size frame.
         """
+        surface = self.relief + self.distance_m
+        return _nearest_pixels(depth, self._indices(), surface, self.corner * stride, self.step * stride)
+
+    def _indices(self) -> Ints:
         indices = np.full((SIDE, SIDE), -1, np.int32)
         indices[self.sites[:, 0], self.sites[:, 1]] = np.arange(len(self.sites))
-        return _nearest_pixels(depth, indices, self.relief + self.distance_m, self.corner * stride, self.step * stride)
+        return indices
 
 
 def back_project(camera: Camera, columns: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, Floats]:
@@ -84,12 +92,12 @@ def cut_out(depth: Singles, mask: Bools, camera: Camera) -> Cutout | None:
 def draw_offsets(count: int, rng: np.random.Generator) -> Singles:
     """Return (count, 4) pairs of probe offsets in metres.
 
-    Near probes see the shape of a limb, and far ones where on the body it is. In half of the pairs, one probe is the
+    Near probes see the shape of a limb, and far ones where on the body it is. In two pairs of three, one probe is the
     pixel itself.
     """
     offsets = rng.normal(size=(count, 4)) * rng.choice((0.06, 0.13, 0.26, 0.45), (count, 1))
-    offsets[::2, 2:] = 0
-    return offsets.astype(np.float32)
+    offsets[count // 3 :, 2:] = 0
+    return np.asarray(offsets, np.float32)
 
 
 def samples_of(cutouts: Sequence[Cutout], chosen: Sequence[Longs], offsets: Singles, mirror: bool = False) -> Samples:
@@ -100,6 +108,22 @@ def samples_of(cutouts: Sequence[Cutout], chosen: Sequence[Longs], offsets: Sing
     nearness = np.concatenate([cutout.distance_m / cutout.points[indices, 2] for cutout, indices in pairs])
     probes = offsets * np.array([-1, 1, -1, 1], np.float32) if mirror else offsets
     return pixel_pairs(np.stack([cutout.relief for cutout in cutouts]), sites, nearness / PIXEL_M, probes)
+
+
+@kernel
+def _smoothed(values: Singles, sites: Longs, indices: Ints, relief: Singles) -> Singles:
+    result = np.zeros(values.shape, np.float32)
+    for pixel in range(len(sites)):
+        row, column, count = sites[pixel, 0], sites[pixel, 1], 0
+        for i in range(row - 1, row + 2):  # A site is never on the border.
+            for j in range(column - 1, column + 2):
+                if indices[i, j] >= 0 and abs(relief[i, j] - relief[row, column]) < _SAME_SURFACE_M:
+                    count += 1
+                    for channel in range(values.shape[1]):
+                        result[pixel, channel] += values[indices[i, j], channel]
+        for channel in range(values.shape[1]):
+            result[pixel, channel] /= count
+    return result
 
 
 @kernel

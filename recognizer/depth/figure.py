@@ -21,10 +21,11 @@ for _side in ("left", "right"):
 SKIN, HAIR, SKIRT = range(3)  # The layers of the mesh.
 
 _BONE_INDEX = {bone: index for index, bone in enumerate(RIG)}
+_UPPER_ARM_STRETCH = 1.16  # The mesh's upper arm is as long as its forearm; people's is longer.
 _COLLAR_SHARE = 0.3  # How far a collarbone follows an arm that is raised above the shoulder.
 # How far the loosest clothes, or the fullest hair, stand off each part, in metres.
 _SLACK_M = {"head": 0.02, "neck": 0.02, "torso": 0.04, "shoulder": 0.025, "elbow": 0.025, "forearm": 0.018}
-_SLACK_M |= {"hand": 0.006, "hip": 0.03, "knee": 0.03, "shin": 0.035, "foot": 0.018, "background": 0.0}
+_SLACK_M |= {"hand": 0.012, "hip": 0.03, "knee": 0.03, "shin": 0.035, "foot": 0.018, "background": 0.0}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,11 +68,11 @@ def sample_figure(rng: np.random.Generator) -> Figure:
     points[: -len(JOINTS)] += baked["normals"] * _clothing(points[: -len(JOINTS)], rng)[:, None]
     worn = np.array([True, rng.random() < 0.2, rng.random() < 0.06])[baked["face_layers"]]
     arms, legs, fingers = (
-        rng.normal(1.03, 0.04),
+        rng.normal(0.99, 0.04),
         rng.normal(0.99, 0.035),
         rng.uniform(0.6, 1),
     )  # A fist is a short hand.
-    side = [rng.normal(1, 0.06), arms, arms, fingers, legs, legs, 1.0]
+    side = [rng.normal(1, 0.06), _UPPER_ARM_STRETCH * arms, arms, fingers, legs, legs, 1.0]
     stretch = np.array([1.0, rng.normal(1, 0.04), rng.normal(1, 0.04), *side, *side])
     return Figure(points * scale, baked["faces"][worn], bone_ends * scale, stretch)
 

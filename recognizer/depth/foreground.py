@@ -15,7 +15,8 @@ from recognizer.jit import kernel
 _WORKING_FOCAL_PX = 280  # A pixel is then 1 cm at 3 m. Finer frames are thinned.
 _MAX_WORKING_PIXELS = 250_000
 _MIN_AREA_M2, _MAX_AREA_M2 = 0.09, 3.5  # From a head and shoulders to a person on a sofa.
-_MAX_THINGS = 8
+_MAX_THINGS = 6
+_MIN_FREE_OUTLINE = 0.5
 _MAX_LIMB_M2 = 0.22
 _LIMB_AHEAD_M, _LIMB_BEHIND_M = 0.9, 0.45
 _LIMB_GAP_M = 0.07  # Shadows and dark cloth leave gaps this wide between a limb and its body.
@@ -40,12 +41,12 @@ class Thinned:
 
 def find_things(depth: Singles, camera: Camera) -> list[Cutout]:
     """Return the largest things of a person's size that stand clear of the room, in a picture in metres."""
-    depth = np.where(room_mask(depth, camera), np.float32(0), depth)
-    pieces = _connected_pieces(depth)
-    ids, z = pieces.ravel(), depth.ravel().astype(np.float64)
+    clear = np.where(room_mask(depth, camera), np.float32(0), depth)
+    pieces = _connected_pieces(clear)
+    ids, z = pieces.ravel(), clear.ravel().astype(np.float64)
     areas = np.bincount(ids, z * z) / (camera.fx * camera.fy)
     distances = np.bincount(ids, z) / np.maximum(np.bincount(ids), 1)
-    sized = np.flatnonzero((areas > _MIN_AREA_M2) & (areas < _MAX_AREA_M2))
+    sized = np.flatnonzero((areas > _MIN_AREA_M2) & (areas < _MAX_AREA_M2) & _stands_out(depth, pieces, len(areas)))
     prominent = sized[np.argsort(-np.minimum(areas[sized], 0.6) / distances[sized], kind="stable")][:_MAX_THINGS]
     masks = (_with_limbs(piece, pieces, areas, distances, camera) for piece in prominent)
     return [cutout for mask in masks if (cutout := cut_out(depth, mask, camera))]
@@ -67,6 +68,23 @@ def _with_limbs(piece: int, pieces: Ints, areas: Floats, distances: Floats, came
         joined[touched] = True
         mask = joined.take(pieces)
     return mask
+
+
+@kernel
+def _stands_out(depth: Singles, pieces: Ints, count: int) -> Bools:
+    """Return which pieces have most of their outline in front of something. A scrap of wall runs on into the rest."""
+    height, width = depth.shape
+    outline, free = np.zeros(count), np.zeros(count)
+    for y in range(height):
+        for x in range(width):
+            piece = pieces[y, x]
+            for dy, dx in ((0, 2), (0, -2), (-2, 0)):  # Not downwards: everything stands on something.
+                v, u = y + dy, x + dx
+                if piece and v >= 0 and 0 <= u < width and pieces[v, u] != piece:
+                    behind = depth[v, u] - depth[y, x]
+                    outline[piece] += 1
+                    free[piece] += depth[v, u] == 0 or behind > 0.03 + 0.004 * depth[y, x] ** 2
+    return free >= _MIN_FREE_OUTLINE * outline
 
 
 @kernel

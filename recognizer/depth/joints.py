@@ -1,7 +1,7 @@
 """From part probabilities to 3D joints.
 
-Mean shift finds where each part's evidence gathers on the surface (Shotton et al., eq. 7). A learned offset moves
-that inside the body. A Gaussian over whole skeletons then picks among rival places, and fills in hidden joints.
+Mean shift finds where each part's evidence gathers on the surface, as in Shotton et al. A learned offset moves that
+inside the body. A Gaussian over whole skeletons then steadies the doubtful joints and fills in the hidden ones.
 """
 
 from dataclasses import dataclass, field
@@ -15,27 +15,26 @@ from recognizer.jit import kernel
 
 _COUNT, _SIZE = len(JOINTS), 3 * len(JOINTS)
 _JOINT_PARTS = [PARTS.index(joint) for joint in JOINTS]
-_BANDWIDTHS_M = np.array([{"head": 0.09, "torso": 0.14, "hip": 0.11}.get(j.split("_")[-1], 0.065) for j in JOINTS])
-_RIVALS = 3
+_RADII_M = np.array([{"head": 0.23, "torso": 0.36, "hip": 0.28}.get(name.split("_")[-1], 0.17) for name in JOINTS])
 _NEAR_M = 0.2  # A mode farther than this from its joint is a mistake, and says nothing about the offset.
-_HALF_SURE_M2 = 0.001  # The area of certain pixels that gives a joint a confidence of one half.
+_HALF_SURE_M2 = 0.0002  # The area of certain pixels that gives a joint a confidence of one half.
 _SURE_ERROR_M = 0.02
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Modes:
-    """The places where each joint's part may be, strongest first."""
+    """Where the evidence for each joint's part is densest."""
 
-    places: Floats  # (joints, rivals, 3)
-    areas_m2: Floats  # (joints, rivals); 0 where there is no such place
+    places: Floats  # (15, 3)
+    areas_m2: Floats  # (15,): the evidence there, as an area of certain pixels
     centre: Floats  # (3,): of the whole body's surface
 
 
 def find_modes(points: Floats, probabilities: Singles) -> Modes:
     """Return the modes among a cutout's (N, 3) points, given their (N, parts) probabilities."""
-    weights = np.ascontiguousarray(probabilities[:, _JOINT_PARTS].T, np.float64) ** 2
-    places, masses = _mean_shift(points, weights, _BANDWIDTHS_M, _RIVALS)
-    return Modes(places, masses * PIXEL_M**2, np.average(points, axis=0, weights=1.000001 - probabilities[:, 0]))
+    shares = np.ascontiguousarray(probabilities[:, _JOINT_PARTS].T, np.float64)
+    places, masses = _mean_shift(points, shares * shares * shares, _RADII_M)  # A few sure pixels beat many doubtful.
+    return Modes(places, masses * PIXEL_M**2, np.average(points, axis=0, weights=1.001 - probabilities[:, 0]))
 
 
 @dataclass(slots=True, eq=False)
@@ -47,8 +46,8 @@ class JointModel:
 
     def learn(self, modes: Modes, joints: Floats) -> None:
         """Learn from true (15, 3) joints, and from their mirror image."""
-        offsets = np.column_stack([joints - modes.places[:, 0], np.ones(_COUNT)])
-        offsets *= ((np.linalg.norm(offsets[:, :3], axis=1) < _NEAR_M) & (modes.areas_m2[:, 0] > 0))[:, None]
+        offsets = np.column_stack([joints - modes.places, np.ones(_COUNT)])
+        offsets *= (np.linalg.norm(offsets[:, :3], axis=1) < _NEAR_M)[:, None]
         self.offset_sums += offsets + offsets[MIRRORED_JOINTS] * (-1, 1, 1, 1)
         skeleton = joints - modes.centre
         both = np.array([np.append(skeleton, 1), np.append(skeleton[MIRRORED_JOINTS] * (-1, 1, 1), 1)])
@@ -57,21 +56,11 @@ class JointModel:
     def locate(self, modes: Modes) -> tuple[Floats, Floats]:
         """Return the (15, 3) joints, and how well each was seen, from 0 to 1."""
         offsets = self.offset_sums[:, :3] / np.maximum(self.offset_sums[:, 3:], 1)
-        places = modes.places + offsets[:, None] - modes.centre
-        mean, precision = self._prior()
-        every, chosen = np.arange(_COUNT), np.zeros(_COUNT, np.int64)
-        variances = _SURE_ERROR_M**2 * (1 + (_HALF_SURE_M2 / np.maximum(modes.areas_m2, 1e-9)) ** 2)
-        trust = np.repeat(1 / variances[every, chosen], 3)
-        skeleton = np.linalg.solve(precision + np.diag(trust), precision @ mean + trust * places[every, chosen].ravel())
-        areas = modes.areas_m2[every, chosen]
-        return skeleton.reshape(_COUNT, 3) + modes.centre, areas / (areas + _HALF_SURE_M2)
-
-    def is_sound(self) -> bool:
-        """Return whether some set of skeletons could have given these sums."""
-        if not all((np.abs(sums) < 1e15).all() for sums in (self.offset_sums, self.moments)):
-            return False
-        spectrum = np.linalg.eigvalsh(self.moments)
-        return bool(np.allclose(self.moments, self.moments.T) and spectrum[0] >= -1e-9 * spectrum[-1])
+        seen = (modes.places + offsets - modes.centre).ravel()
+        confidence = modes.areas_m2**2 / (modes.areas_m2**2 + _HALF_SURE_M2**2)
+        trust, (mean, precision) = np.repeat(confidence / _SURE_ERROR_M**2, 3), self._prior()
+        skeleton = np.linalg.solve(precision + np.diag(trust), precision @ mean + trust * seen)
+        return skeleton.reshape(_COUNT, 3) + modes.centre, confidence
 
     def _prior(self) -> tuple[Floats, Floats]:
         """Return the mean and the inverse covariance of a skeleton. With few skeletons seen, it is vague."""
@@ -82,36 +71,33 @@ class JointModel:
 
 
 @kernel
-def _mean_shift(points: Floats, weights: Floats, bandwidths: Floats, rivals: int) -> tuple[Floats, Floats]:
-    """Climb from the heaviest point that no earlier mode has claimed. The kernel is (1 - r^2 / (2 b)^2)^3."""
-    places, masses = np.zeros((len(weights), rivals, 3)), np.zeros((len(weights), rivals))
-    near = np.empty((5, len(points)))  # x, y, z, weight, and whether a climb may start there.
+def _mean_shift(points: Floats, weights: Floats, radii: Floats) -> tuple[Floats, Floats]:
+    """Climb a few times for each joint, from the heaviest point that no mode has claimed, and keep the best."""
+    places, masses = np.zeros((len(weights), 3)), np.zeros(len(weights))
+    near = np.empty((4, len(points)))  # x, y, z and weight of the points that matter.
     for joint in range(len(weights)):
-        count, reach = 0, (2 * bandwidths[joint]) ** 2
+        count, reach = 0, radii[joint] ** 2
         for i in range(len(points)):
-            if weights[joint, i] > 0.004:
+            if weights[joint, i] > 1e-3:
                 near[0, count], near[1, count], near[2, count] = points[i, 0], points[i, 1], points[i, 2]
-                near[3, count] = near[4, count] = weights[joint, i]
+                near[3, count] = weights[joint, i]
                 count += 1
-        for _ in range(rivals + 1 if count else 0):
-            start = np.argmax(near[4, :count])
-            if near[4, start] == 0:
+        for _ in range(3 if count else 0):
+            start = int(np.argmax(near[3, :count]))
+            if near[3, start] == 0:
                 break
             x, y, z, mass = _climb(near, count, start, reach)
-            near[4, start] = 0
+            if mass > masses[joint]:
+                places[joint, 0], places[joint, 1], places[joint, 2], masses[joint] = x, y, z, mass
             for i in range(count):
                 if (near[0, i] - x) ** 2 + (near[1, i] - y) ** 2 + (near[2, i] - z) ** 2 < reach:
-                    near[3, i] = near[4, i] = 0
-            for rank in range(rivals):  # Insert it in order of mass.
-                if mass > masses[joint, rank]:
-                    place = places[joint, rank]
-                    masses[joint, rank], mass = mass, masses[joint, rank]
-                    place[0], place[1], place[2], x, y, z = x, y, z, place[0], place[1], place[2]
+                    near[3, i] = 0
     return places, masses
 
 
 @kernel
 def _climb(near: Floats, count: int, start: int, reach: float) -> tuple[float, float, float, float]:
+    """Return a mode and its mass, under the kernel (1 - r^2 / reach)^3: nearly a Gaussian, without the exponential."""
     x, y, z, mass = near[0, start], near[1, start], near[2, start], 0.0
     for _ in range(10):
         sum_x = sum_y = sum_z = mass = 0.0

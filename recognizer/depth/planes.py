@@ -90,6 +90,6 @@ def _is_floor(plane: Floats, points: Floats, members: Longs, areas: Floats) -> b
 
 def _large_regions(near: Bools, depth: Singles, slope: Singles, camera: Camera) -> Bools:
     """Keep the large connected regions: a wall that ends may, if extended, pass through the person."""
-    _, regions = cv2.connectedComponents(near.view(np.uint8), connectivity=4)
+    regions = np.asarray(cv2.connectedComponents(near.view(np.uint8), connectivity=4)[1], np.int32)
     areas = np.bincount(regions[near], depth[near] ** 2 / np.maximum(np.abs(slope[near]), 0.2), minlength=1)
     return np.asarray((areas / (camera.fx * camera.fy) > _MIN_WALL_M2 / 2).take(regions))

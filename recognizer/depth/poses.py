@@ -99,7 +99,7 @@ def _sample_arm(rng: np.random.Generator) -> Floats:
             twist, bend = rng.uniform(-95, 25 + 75 * outwards), rng.uniform(0, 25 if rng.random() < 0.2 else 145)
         shoulder = rotation(1, -azimuth) @ rotation(2, lift) @ rotation(1, azimuth + twist)
         upper, fore = shoulder @ _DOWN, shoulder @ rotation(0, -bend) @ _DOWN
-        along = np.array([0.18, 0, 0]) + 0.27 * upper + np.array([[0.0], [0.16], [0.33]]) * fore  # From the breastbone.
+        along = np.array([0.18, 0, 0]) + 0.29 * upper + np.array([[0.0], [0.16], [0.33]]) * fore  # From the breastbone.
         in_trunk = (((along - (0, -0.3, 0.02)) / (0.18, 0.42, 0.15)) ** 4).sum(axis=1) < 1
         in_head = (((along - (0, 0.22, 0.03)) / (0.11, 0.15, 0.13)) ** 2).sum(axis=1) < 1
         if not (in_trunk | in_head).any():
@@ -124,7 +124,8 @@ def _sample_legs(rng: np.random.Generator) -> tuple[Floats, Floats, float]:
         stride = 10 + 60 * amount**2
         return leg(stride, apart, stride * rng.random()), leg(-stride / 2, apart, 40 * rng.random(), False), 4
     if kind < 0.77:  # One leg lifted.
-        return leg(0, 0, 0), leg(*rng.uniform((-25, -5, 0), (85, 40, 100)), planted=False), 0
+        forward, outward, bend = rng.uniform((-25, -5, 0), (85, 40, 100))
+        return leg(0, 0, 0), leg(forward, outward, bend, planted=False), 0
     if kind < 0.88:  # Squatting, or getting up.
         hip = 15 + 85 * amount
         return leg(hip, apart, 1.35 * hip), leg(hip, apart, 1.35 * hip), hip * rng.uniform(0.1, 0.6)

@@ -17,7 +17,7 @@ def to_metres(depth: ArrayLike) -> Singles:
     """Return (H, W) depth in metres, with 0 for no reading.
 
     Whole numbers are millimetres. Floats are metres, unless most readings are beyond any camera's range in metres.
-    Zero, negative, NaN and infinite values are no reading. Both units are rounded to millimetres, so they agree exactly.
+    Zero, negative, NaN and infinite values are no reading. Both units are rounded to millimetres, so that they agree.
     """
     values = np.asarray(depth)
     values = values[..., 0] if values.shape[2:] == (1,) else values

@@ -82,7 +82,9 @@ def render_person(pose: Floats, rng: np.random.Generator) -> RenderedFrame:
 def render_clutter(rng: np.random.Generator) -> RenderedFrame:
     """Render something that is about as large as a person, and is none."""
     turn = rotation(1, rng.uniform(0, 360))
-    frame = _render_close([piece.moved(turn, 0) for piece in _furniture(rng, 1.0)], None, rng)
+    frame = _render_close([piece.moved(turn, 0) for piece in _furniture(rng, rng.uniform(0.5, 1.1))], None, rng)
+    if rng.random() < 0.3:  # Furniture stands at the frame's edge, or behind other furniture.
+        frame.depth[:, :: rng.choice((-1, 1))][:, : int(frame.camera.width * rng.uniform(0.2, 0.65))] = 0
     if rng.random() < 0.4:  # What is left of a wall or a plant has any outline.
         frame.depth[smooth_noise(frame.depth.shape, rng.uniform(6, 40), rng) > rng.uniform(-0.3, 1)] = 0
     return frame

@@ -8,17 +8,18 @@ from recognizer.depth.anatomy import PARTS
 
 _FAR_M = 50.0  # Stands for "nothing here" while filters run.
 _STEP_AT_1_M = 0.00285  # A Kinect's depth step. Steps and noise grow with the square of the distance.
+_MAX_SWELL_M = 0.017
 _HEAD = PARTS.index("head")
 
 
 def degrade(depth: Singles, labels: Bytes, pixel_m: float, rng: np.random.Generator) -> tuple[Singles, Bytes]:
     """Return depth in metres, and its labels, as some sensor might see them. A pixel spans `pixel_m` of the person."""
     depth = np.where(depth > 0, depth, np.float32(_FAR_M))
-    if rng.random() < 0.007 / pixel_m:
+    for _ in range(int(rng.uniform(0, _MAX_SWELL_M) / pixel_m + rng.random())):
         depth, labels = _swollen(depth, labels)
     depth, labels = _ragged(depth, labels, pixel_m, rng)
     if rng.random() < 0.75:
-        smooth = cv2.bilateralFilter(depth, 5, rng.uniform(0.03, 0.09), rng.uniform(0.008, 0.025) / pixel_m)
+        smooth = cv2.bilateralFilter(depth, 7, rng.uniform(0.03, 0.1), rng.uniform(0.008, 0.03) / pixel_m)
         depth = np.asarray(smooth, np.float32)
     lost = (depth > _FAR_M / 2) | _holes(depth, labels, pixel_m, rng)
     noise = smooth_noise(depth.shape, rng.uniform(1, 3), rng) * rng.uniform(0.1, 0.5)

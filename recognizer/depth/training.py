@@ -15,7 +15,7 @@ from recognizer.progress import ProgressCallback, Reporter
 
 BATCH_FRAMES = 50
 CHECKPOINT_FRAMES = 2_000
-_CLUTTER_SHARE = 0.12
+_CLUTTER_SHARE = 0.15
 
 
 def train(
@@ -41,7 +41,7 @@ def train(
             model.save(checkpoint, statistics=True)
         report(f"{done:,} of {frames:,} frames", done / frames)
         rng = np.random.default_rng([model.forest.options.seed, model.frames_seen, 0])
-        model.learn_rendered(list(_rendered(min(BATCH_FRAMES, frames - done), poses, rng)))
+        model._learn_rendered(list(_rendered(min(BATCH_FRAMES, frames - done), poses, rng)))
     report("Done", 1.0)
 
 

@@ -28,11 +28,10 @@ def pack(trees: Sequence[Tree], fringes: Mapping[int, Fringe]) -> dict[str, NDAr
     arrays["leaf_votes"] = np.concatenate([tree.votes for tree in trees])
     for index, fringe in fringes.items():
         if active := states["active"][index]:
-            slots, dimensions, thresholds, first_labels, totals, left = (array[:active] for array in fringe)
-            arrays |= _columns(f"fringe{index}", slots, SLOT)
-            named = {"dimensions": dimensions, "thresholds": thresholds, "first_labels": first_labels, "totals": totals}
-            arrays |= {f"fringe{index}_{name}": array.copy() for name, array in named.items()}
-            arrays[f"fringe{index}_left"] = left[totals > 0]  # A deep leaf sees few of the classes.
+            used = Fringe._make(array[:active] for array in fringe)
+            arrays |= _columns(f"fringe{index}", used.slots, SLOT)
+            arrays |= {f"fringe{index}_{name}": getattr(used, name).copy() for name in Fringe._fields[1:-1]}
+            arrays[f"fringe{index}_left"] = used.left[used.totals > 0]  # A deep leaf sees few of the classes.
     return dict(sorted(arrays.items()))
 
 
@@ -44,7 +43,7 @@ def unpack(
     counts, active = states["leaves"].astype(np.int64), states["active"]
     sound = (counts >= 1) & (active >= 0) & (active <= np.minimum(counts, options.fringe))
     _require(contents, sound & _within(states["clock"], 0, 2**62), "a tree has an impossible size")
-    votes = contents.array("leaf_votes", np.uint32, int(counts.sum()), classes)
+    votes = np.require(contents.array("leaf_votes", np.uint32, int(counts.sum()), classes), requirements="W")
     nodes = _records(contents, "node", NODE, 2 * len(votes) - options.trees)
     stored = _records(contents, "leaf", _STORED_LEAF, len(votes))
     _require(contents, _within(nodes["dimension"], -1, dimensions), "a node tests a dimension that does not exist")
@@ -89,7 +88,7 @@ def _fill_fringe(contents: Contents, prefix: str, fringe: Fringe, tree: Tree, di
     thresholds = contents.array(f"{prefix}_thresholds", np.float32, active, m, width)
     first_labels = contents.array(f"{prefix}_first_labels", np.int32, active, m)
     totals = contents.array(f"{prefix}_totals", np.uint16, active, 2, classes)
-    left = contents.array(f"{prefix}_left", np.uint16, np.count_nonzero(totals), m, width)
+    left = contents.array(f"{prefix}_left", np.uint16, int(np.count_nonzero(totals)), m, width)
     counted = np.stack([slots["structure"] * (slots["structure"] >= m), slots["estimation"]], axis=1)
     checks = (
         _within(slots["leaf"], 0, len(tree.leaves)) & (len(np.unique(slots["leaf"])) == active),
@@ -103,8 +102,8 @@ def _fill_fringe(contents: Contents, prefix: str, fringe: Fringe, tree: Tree, di
     )
     for check in checks:
         _require(contents, check, "the split statistics are impossible")
-    for array, stored in zip(fringe[:-1], (slots, chosen, thresholds, first_labels, totals), strict=True):
-        array[:active] = stored
+    fringe.slots[:active], fringe.dimensions[:active], fringe.thresholds[:active] = slots, chosen, thresholds
+    fringe.first_labels[:active], fringe.totals[:active] = first_labels, totals
     fringe.left[:active][totals > 0] = left
     tree.leaves["slot"][slots["leaf"]] = np.arange(active)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recognizer.arrays import Ints, Singles
+from recognizer.arrays import Ints, Longs, Singles
 from recognizer.errors import InputError
 
 _MAX_REACH_PX = 1e6  # A probe's position must fit an integer.
@@ -27,6 +27,10 @@ class Samples(NamedTuple):
     def dimensions(self) -> int:
         return len(self.offsets) or int(self.values.shape[2])
 
+    def reordered(self, order: Longs) -> "Samples":
+        """Return the points with these indices."""
+        return self._replace(sites=self.sites[order], scales=self.scales[order])
+
 
 def table_rows(table: ArrayLike) -> Samples:
     """Return the rows of an (N, D) table of finite numbers as points."""
@@ -35,7 +39,7 @@ def table_rows(table: ArrayLike) -> Samples:
         raise InputError(f"expected a table of shape (rows, columns), got {values.shape}")
     sites = np.zeros((len(values), 3), np.int32)
     sites[:, 1] = np.arange(len(values))
-    return Samples(values[None], sites, np.empty(0, np.float32), np.empty((0, 4), np.float32))
+    return Samples(values[None], sites, np.ones(len(values), np.float32), np.empty((0, 4), np.float32))
 
 
 def pixel_pairs(pictures: ArrayLike, sites: ArrayLike, scales: ArrayLike, offsets: ArrayLike) -> Samples:
@@ -45,7 +49,7 @@ def pixel_pairs(pictures: ArrayLike, sites: ArrayLike, scales: ArrayLike, offset
     and y of u, then of v. A probe outside its picture reads the nearest border pixel.
     """
     values, scale, uv = _finite(pictures, "the pictures"), _finite(scales, "the scales"), _finite(offsets, "offsets")
-    at = np.require(sites, np.int32, "CW")
+    at = np.require(sites, np.int32, ["C", "W"])
     if values.ndim != 3 or scale.ndim != 1 or at.shape != (len(scale), 3) or uv.shape[1:] != (4,) or len(uv) == 0:
         shapes = ", ".join(str(array.shape) for array in (values, at, scale, uv))
         raise InputError(f"expected shapes (P, H, W), (N, 3), (N,) and (D, 4); got {shapes}")
@@ -58,7 +62,7 @@ def pixel_pairs(pictures: ArrayLike, sites: ArrayLike, scales: ArrayLike, offset
 
 def _finite(array: ArrayLike, name: str) -> Singles:
     with np.errstate(over="ignore"):
-        values: Singles = np.require(array, np.float32, "CW")  # A read-only array would compile every kernel again.
+        values: Singles = np.require(array, np.float32, ["C", "W"])  # Read-only would compile the kernels again.
     if not np.isfinite(values).all():
         raise InputError(f"{name} must hold finite numbers within the range of float32")
     return values
