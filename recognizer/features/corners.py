@@ -1,39 +1,47 @@
 """Smoothing a grey picture, and finding its corners.
 
 A corner here is a peak of the absolute determinant of the Hessian: a blob or a saddle. Such peaks stay in place under
-tilt and blur. Each is judged against its own neighbourhood alone, so strong clutter cannot crowd out a pale target.
+tilt and blur. Each cell of a grid keeps its own strongest, so strong clutter cannot crowd out a pale target.
+All arithmetic is in 16 bits, which fills a vector register with twice the pixels that floats would.
 """
 
 import numpy as np
 
-from recognizer.arrays import Bytes, Ints, Singles, Words
+from recognizer.arrays import Bytes, Ints, Shorts, Words
 from recognizer.jit import kernel
 
-WHITE = 255 * 256  # Smoothing keeps its fractions, so that dark and pale pictures do not tie in a test.
+CELL = 32
 MIN_MARGIN = 5  # The reach of the derivatives and of the search for a peak.
-_MIN_RESPONSE = 9.0 * 256**2  # In grey levels squared; just above what sensor noise gives.
+_MAX_SIDE = 65_535
+_MIN_RESPONSE = 9  # In grey levels squared; just above what sensor noise gives.
+_BYTE_PLACES = np.uint64(0x0001020304050607)  # Times a word in which one byte is 1, its top byte tells which.
 
 
 def smooth(grey: Bytes, out: Words, *, box: bool = False) -> Words:
-    """Fill `out` with the picture under a 5 x 5 binomial filter, or a 3 x 3 box, from 0 to about WHITE."""
-    if grey.ndim != 2 or out.shape != grey.shape or min(grey.shape) < 1:
+    """Fill `out` with the picture under a 5 x 5 binomial filter, or a 3 x 3 box.
+
+    The weights are not divided out (they add up to 256, or 225), so that dark and pale pictures do not tie in a test.
+    """
+    if grey.ndim != 2 or out.shape != grey.shape or grey.size == 0:
         raise ValueError(f"expected two pictures of one size, got {grey.shape} and {out.shape}")
-    _smooth(grey, out, *np.array((0, 5, 5) if box else (1, 4, 6), np.uint16))
+    _smooth(grey, box, out)
     return out
 
 
-def find_corners(smoothed: Words, margin: int) -> Ints:
-    """Return the (N, 2) corners, as (x, y) in reading order, that are at least `margin` pixels from every edge."""
-    if smoothed.ndim != 2 or margin < MIN_MARGIN:
-        raise ValueError(f"expected a picture and a margin of {MIN_MARGIN} or more, got {smoothed.shape} and {margin}")
-    if min(smoothed.shape) <= 2 * margin:
+def find_corners(smoothed: Words, margin: int, per_cell: int = 8) -> Ints:
+    """Return the (N, 2) corners, as (x, y), that are at least `margin` pixels from every edge."""
+    if smoothed.ndim != 2 or max(smoothed.shape) > _MAX_SIDE or margin < MIN_MARGIN or per_cell < 1:
+        raise ValueError(f"cannot keep {per_cell} corners a cell, {margin} px inside a picture of {smoothed.shape}")
+    height, width = smoothed.shape
+    if min(height, width) <= 2 * margin:
         return np.empty((0, 2), np.int32)
-    xy = np.empty((smoothed.size // 24, 2), np.int32)  # Noise gives about half as many.
-    return xy[: _find_corners(smoothed, margin, xy)]
+    xy = np.empty(((height // CELL + 1) * (width // CELL + 1) * per_cell, 2), np.int32)
+    return xy[: _find_corners(smoothed, margin, per_cell, xy)]
 
 
 @kernel
-def _smooth(grey: Bytes, out: Words, far: np.uint16, near: np.uint16, centre: np.uint16) -> None:
+def _smooth(grey: Bytes, box: bool, out: Words) -> None:
+    far, near, centre = np.uint16(0 if box else 1), np.uint16(5 if box else 4), np.uint16(5 if box else 6)
     height, width = grey.shape
     line = np.empty(width + 4, np.uint16)
     for y in range(height):
@@ -49,42 +57,69 @@ def _smooth(grey: Bytes, out: Words, far: np.uint16, near: np.uint16, centre: np
 
 
 @kernel
-def _respond(above: Words, row: Words, below: Words, response: Singles) -> None:
+def _respond(above: Words, row: Words, below: Words, response: Shorts) -> None:
+    """Fill in |Ixx Iyy - (1.2 Ixy)**2|. The extra weight on Ixy makes up for the coarse differences, on slanted edges."""
     for x in range(len(response)):
-        twice = 2 * np.int32(row[x + 2])
-        xx = np.float32(np.int32(np.int32(row[x]) + np.int32(row[x + 4]) - twice))
-        yy = np.float32(np.int32(np.int32(above[x + 2]) + np.int32(below[x + 2]) - twice))
-        rising, falling = np.int32(above[x]) + np.int32(below[x + 4]), np.int32(above[x + 4]) + np.int32(below[x])
-        xy = np.float32(np.int32(rising - falling)) * np.float32(0.3)
-        response[x] = abs(xx * yy - xy * xy)
+        # Differences two pixels apart, in 64ths of a grey level.
+        middle = row[x + 2] >> 1
+        xx = np.int16((row[x] >> 2) + (row[x + 4] >> 2) - middle)
+        yy = np.int16((above[x + 2] >> 2) + (below[x + 2] >> 2) - middle)
+        xy = np.int16((above[x] >> 2) + (below[x + 4] >> 2) - (above[x + 4] >> 2) - (below[x] >> 2))
+        # In 256ths, a product's high half is in whole grey levels squared. Only black on white exceeds the range.
+        xx = np.int16(min(max(xx, np.int16(-8191)), np.int16(8191)) << 2)
+        yy = np.int16(min(max(yy, np.int16(-8191)), np.int16(8191)) << 2)
+        xy = min(max(xy, np.int16(-26_000)), np.int16(26_000))
+        xy = np.int16(xy + (xy >> 2) - (xy >> 4))
+        straight = np.int16(np.int32(np.int32(xx) * np.int32(yy)) >> 16)
+        slanted = np.int16(np.int32(np.int32(xy) * np.int32(xy)) >> 16)
+        response[x] = abs(np.int16(straight - slanted))
 
 
 @kernel
-def _find_corners(smoothed: Words, margin: int, xy: Ints) -> int:
+def _find_corners(smoothed: Words, margin: int, per_cell: int, xy: Ints) -> int:
     height, width = smoothed.shape
     columns = width - 2 * margin
-    responses = np.zeros((8, columns + 6), np.float32)  # A ring of rows, which stays in the first-level cache.
-    ranks = responses.view(np.int32)  # Floats from zero up order as their bits do, and integer maxima vectorise.
-    floor = np.full(1, _MIN_RESPONSE, np.float32).view(np.int32)[0]
-    tallest = np.empty(columns + 6, np.int32)
+    responses = np.zeros((8, columns + 6), np.int16)  # A ring of rows, which stays in the first-level cache.
+    tallest = np.empty(columns + 6, np.int16)
     is_peak = np.zeros((columns + 7) // 8 * 8, np.uint8)
     eights = is_peak.view(np.uint64)
+    occupied = np.empty(len(eights) + 1, np.int32)
+    # The strongest peaks of each cell in this band of rows, as (response, y, x) packed into one number.
+    strongest = np.zeros((columns // CELL + 1, per_cell), np.int64)
     count, left = 0, margin - 5
     for y in range(margin - 3, height - margin + 3):
         _respond(smoothed[y - 2, left:], smoothed[y, left:], smoothed[y + 2, left:], responses[y & 7])
         if y < margin + 3:
             continue
-        a, b, c, d = ranks[(y - 6) & 7], ranks[(y - 5) & 7], ranks[(y - 4) & 7], ranks[(y - 3) & 7]
-        e, f, g = ranks[(y - 2) & 7], ranks[(y - 1) & 7], ranks[y & 7]
+
+        # A peak tops a 5 x 5 square, and one more pixel along each axis. Of equal neighbours the first is the peak.
+        a, b, c, d = responses[(y - 6) & 7], responses[(y - 5) & 7], responses[(y - 4) & 7], responses[(y - 3) & 7]
+        e, f, g = responses[(y - 2) & 7], responses[(y - 1) & 7], responses[y & 7]
         for x in range(columns + 6):
-            tallest[x] = max(b[x], c[x] + np.int32(1), d[x], e[x], f[x], floor)
+            tallest[x] = max(np.int16(max(b[x], c[x]) + 1), d[x], e[x], f[x], np.int16(_MIN_RESPONSE))
         for x in range(columns):
-            before = max(tallest[x + 1], tallest[x + 2])  # Of equal neighbours, the first is the peak.
-            after = max(tallest[x + 3], tallest[x + 4], tallest[x + 5], a[x + 3], g[x + 3], d[x], d[x + 6])
-            is_peak[x] = (d[x + 3] > before) & (d[x + 3] >= after)
-        for eight in range(len(eights)):
-            if eights[eight] and count + 8 <= len(xy):
-                for x in range(8 * eight, 8 * eight + 8):
-                    xy[count, 0], xy[count, 1] = x + margin, y - 3
-                    count += is_peak[x]
+            before = max(d[x + 1], d[x + 2], d[x], a[x + 3])
+            around = max(tallest[x + 1], tallest[x + 2], tallest[x + 3], tallest[x + 4], tallest[x + 5])
+            is_peak[x] = (d[x + 3] > before) & (d[x + 3] >= max(around, g[x + 3], d[x + 6]))
+
+        found = 0
+        for eight in range(len(eights)):  # Without branches, which would be mispredicted at every peak.
+            occupied[found] = eight
+            found += eights[eight] != 0
+        for i in range(found):
+            flags = eights[occupied[i]]
+            while flags:
+                lowest = flags & (~flags + np.uint64(1))
+                flags ^= lowest
+                x = 8 * occupied[i] + np.int64((lowest * _BYTE_PLACES) >> np.uint64(56))
+                cell, peak = np.uint64(x // CELL), np.int64(d[x + 3]) << 32 | (y - 3) << 16 | x + margin
+                for k in range(per_cell):
+                    strongest[cell, k], peak = max(strongest[cell, k], peak), min(strongest[cell, k], peak)
+
+        if (y - 2 - margin) % CELL == 0 or y == height - margin + 2:
+            for peak in strongest.ravel():
+                if peak:
+                    xy[count, 0], xy[count, 1] = peak & 0xFFFF, peak >> 16 & 0xFFFF
+                    count += 1
+            strongest[:] = 0
     return count

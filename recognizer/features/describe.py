@@ -1,6 +1,5 @@
 """From corners to leaf indices: find each patch's orientation, turn the tests to it, and ask them."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +10,9 @@ from recognizer.jit import kernel
 
 _BATCH = 128  # Corners are the vector lanes of the tests. This many patches' samples fit the first-level cache.
 
-import os
 
-_OR = float(os.environ.get("OR", 9))
 # Half of the points whose intensity centroid gives the orientation; the other half lie opposite.
-_SPOKES = np.concatenate(
-    [r * np.exp(1j * np.pi * np.arange(n) / n) for r, n in ((_OR * 0.4, 4), (_OR * 0.7, 6), (_OR, 8))]
-)
+_SPOKES = np.concatenate([r * np.exp(1j * np.pi * np.arange(n) / n) for r, n in ((4.4, 4), (7.7, 6), (11, 8))])
 _SPOKE_XY = np.rint(np.column_stack([_SPOKES.real, _SPOKES.imag])).astype(np.int32)
 _SPOKE_REACH = int(np.abs(_SPOKE_XY).max())
 
@@ -66,16 +61,23 @@ def _orient(pixels: Words, width: int, xy: Ints, spokes: Ints, steps: int, angle
             rise = np.int64(pixels[np.uint64(centre + offset)]) - np.int64(pixels[np.uint64(centre - offset)])
             moment_x += rise * spokes[k, 0]
             moment_y += rise * spokes[k, 1]
-        angles[i] = int(math.atan2(moment_y, moment_x) * steps / (2 * math.pi) + steps + 0.5) % steps
+        # An arc tangent that is good to a third of a degree, in turns, at a fraction of the exact one's cost.
+        across, along = abs(moment_y), abs(moment_x)
+        slope = min(across, along) / (max(across, along) + 1e-9)
+        turns = slope * (0.125 + 0.04345 * (1 - slope))
+        turns = 0.25 - turns if across > along else turns
+        turns = 0.5 - turns if moment_x < 0 else turns
+        turns = 1 - turns if moment_y < 0 else turns
+        angles[i] = int(turns * steps + 0.5) & (steps - 1)
 
 
 @kernel
 def _ask(pixels: Words, width: int, xy: Ints, angles: Bytes, points: Ints, pairs: Words, leaves: Words) -> None:
-    offsets = np.empty(points.shape[:2], np.int32)
-    for angle in range(len(points)):
-        for k in range(points.shape[1]):
-            offsets[angle, k] = points[angle, k, 1] * width + points[angle, k, 0]
-    samples = np.empty((points.shape[1], _BATCH), np.uint16)
+    offsets, flat = np.empty(points.shape[:2], np.int32), points.reshape(-1)
+    each = offsets.reshape(-1)
+    for k in range(len(each)):
+        each[k] = flat[2 * k + 1] * np.int32(width) + flat[2 * k]
+    samples, leaf = np.zeros((points.shape[1], _BATCH), np.uint16), np.empty(_BATCH, np.uint16)
     for first in range(0, len(xy), _BATCH):
         size = min(_BATCH, len(xy) - first)
         for lane in range(size):
@@ -83,9 +85,11 @@ def _ask(pixels: Words, width: int, xy: Ints, angles: Bytes, points: Ints, pairs
             for k in range(len(turned)):
                 samples[k, lane] = pixels[np.uint64(centre + turned[k])]
         for fern in range(len(pairs)):
-            leaf = leaves[fern, first : first + size]
             leaf[:] = 0
             for test in range(pairs.shape[1]):
                 a, b = samples[pairs[fern, test, 0]], samples[pairs[fern, test, 1]]
-                for lane in range(size):
+                for lane in range(len(leaf)):
                     leaf[lane] = 2 * leaf[lane] + (a[lane] < b[lane])
+            kept = leaves[fern, first:]
+            for lane in range(size):
+                kept[lane] = leaf[lane]

@@ -11,17 +11,20 @@ import numpy as np
 from recognizer.arrays import Bytes, Floats, Ints
 from recognizer.jit import kernel
 
-_ONE = 1 << 16  # Positions along a row are fixed-point numbers.
-
 
 class Pyramid:
-    """A grey picture, halved as often as is asked. Pixel (x, y) of level k lies at (x, y) * 2**k in level 0."""
+    """A grey picture, halved as often as is asked. Pixel (x, y) of level k lies at (x, y) * 2**k in level 0.
+
+    Level -1 is the picture doubled.
+    """
 
     def __init__(self, grey: Bytes) -> None:
         self._levels = [grey]
         self.size = grey.shape[1], grey.shape[0]
 
     def __getitem__(self, level: int) -> Bytes:
+        if level == -1:
+            return cast(Bytes, cv2.pyrUp(self._levels[0]))
         while level >= len(self._levels):
             self._levels.append(cast(Bytes, cv2.pyrDown(self._levels[-1])))
         return self._levels[level]
@@ -68,10 +71,10 @@ class Look:
     def to_frame(self, xy: Ints, pyramid: Pyramid) -> Floats:
         """Return (N, 2) pixels of the look in pixels of the frame."""
         if self.squeeze == 1:
-            return xy * float(1 << self.level)
+            return xy * 2.0**self.level
         in_level = xy @ self.level_from_look.T
         in_level[:, 0] %= pyramid[self.level].shape[1]
-        return cast(Floats, (in_level + self._tap_centre) * (1 << self.level))
+        return cast(Floats, (in_level + self._tap_centre) * 2.0**self.level)
 
     @cached_property
     def _tap_centre(self) -> Floats:
@@ -81,9 +84,13 @@ class Look:
 @kernel
 def _squeeze(source: Bytes, step_x: float, shear: float, step_y: float, taps: Ints, out: Bytes) -> None:
     height, width = source.shape
-    pad = np.abs(taps).max()
-    sums = np.zeros(width + 2 * pad + 2, np.uint16)
-    span, step, share = width * _ONE, int(step_x * _ONE), 256 // len(taps)
+    pad, share = 0, np.uint16(256 // len(taps))
+    for tap in range(len(taps)):
+        pad = max(pad, abs(taps[tap, 0]))
+    sums, twice = np.empty(width + 2 * pad, np.uint16), np.empty(2 * width + 1, np.uint8)
+    columns = np.empty(out.shape[1], np.uint16)
+    for x in range(len(columns)):
+        columns[x] = int(x * step_x + 0.5)
     for y in range(len(out)):
         sums[:] = 0
         for tap in range(len(taps)):
@@ -91,9 +98,11 @@ def _squeeze(source: Bytes, step_x: float, shear: float, step_y: float, taps: In
             shifted = sums[pad - taps[tap, 0] :]
             for x in range(width):
                 shifted[x] += share * row[x]
-        at, line, pixels = int(y * shear * _ONE) % span, sums[pad:], out[y]
+        line, again = sums[pad:], twice[width:]
+        for x in range(width):
+            twice[x] = line[x] >> 8
+        for x in range(width):
+            again[x] = line[x] >> 8
+        sheared, pixels = twice[math.floor(y * shear + 0.5) % width :], out[y]
         for x in range(len(pixels)):
-            pixels[x] = line[np.uint64(at + _ONE // 2) >> np.uint64(16)] >> 8
-            at += step
-            if at >= span:
-                at -= span
+            pixels[x] = sheared[columns[x]]

@@ -1,16 +1,18 @@
 """The binary tests that the ferns ask of a patch."""
 
+import json
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib import resources
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.arrays import Floats, Words
+from recognizer.arrays import Words
 
 ANGLES = 64  # A turned pattern is laid on a patch at one of this many angles.
 MAX_RADIUS = 32
-MAX_FERNS = 128
+MAX_FERNS = 64
 MAX_POINTS = 4096
 
 Offsets = NDArray[np.int8]
@@ -68,21 +70,10 @@ def upright_pattern(ferns: int, tests: int, seed: int) -> Pattern:
 
 @cache
 def turned_pattern(ferns: int, tests: int) -> Pattern:
-    import os
+    """Return the tests that all turned models share, so that a frame's leaves are worked out once for all of them.
 
-    if os.environ.get("PAT"):
-        z = np.load(os.environ["PAT"])
-        return Pattern(z["points"], z["pairs"], upright=False)
-    points = _rings()
-    rng = np.random.default_rng(0)
-    pairs = np.array([rng.choice(len(points), 2 * tests, replace=False) for _ in range(ferns)])
-    return Pattern(points.astype(np.int8), pairs.reshape(ferns, tests, 2).astype(np.uint16), upright=False)
-
-
-def _rings() -> Floats:
-    import os
-
-    R = float(os.environ.get("R", 12))
-    rings = [(0, 1), (0.22 * R, 6), (0.42 * R, 11), (0.62 * R, 14), (0.81 * R, 16), (R, 16)]
-    points = np.concatenate([r * np.exp(2j * np.pi * (np.arange(n) + i / 2) / n) for i, (r, n) in enumerate(rings)])
-    return np.rint(np.column_stack([points.real, points.imag]))
+    tools/learn_tests.py chose them to be steady across views and to tell little of each other.
+    """
+    table = json.loads(resources.files(__package__).joinpath("tests.json").read_bytes())
+    pairs = np.array(table["pairs"], np.uint16)[:ferns, :tests]
+    return Pattern(np.array(table["points"], np.int8), np.ascontiguousarray(pairs), upright=False)

@@ -11,6 +11,7 @@ from recognizer.ferns.counts import MAX_CLASSES, MAX_TESTS, checked_leaves
 from recognizer.jit import kernel
 
 Starts = NDArray[np.uint32]
+_BATCH = 32
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -100,35 +101,47 @@ def merge(stores: Sequence[SparseFerns]) -> SparseFerns:
 
 
 @kernel
-def _score(starts: Starts, classes: Words, values: Bytes, leaves: Words, sample: int, scores: Ints) -> None:
-    rows_per_fern = (len(starts) - 1) // len(leaves)
+def _look_up(starts: Starts, leaves: Words, first: int, spans: Starts) -> int:
+    """Fill in where the lists of the next batch of samples lie, and return its size.
+
+    These reads do not wait for each other, so their cache misses overlap, as they could not between the lists' loops.
+    """
+    rows_per_fern, size = (len(starts) - 1) // len(leaves), min(len(spans), leaves.shape[1] - first)
     for fern in range(len(leaves)):
-        row = np.uint32(fern * rows_per_fern + leaves[fern, sample])  # Unsigned indices skip the test for a minus sign.
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + np.uint32(1)])):
-            scores[classes[entry]] += values[entry]
+        rows, reached = starts[fern * rows_per_fern :], leaves[fern, first:]
+        for i in range(size):
+            spans[i, fern, 0], spans[i, fern, 1] = rows[reached[i]], rows[np.uint64(reached[i] + 1)]
+    return size
 
 
 @kernel
 def _score_all(starts: Starts, classes: Words, values: Bytes, leaves: Words, scores: Ints) -> None:
-    for sample in range(leaves.shape[1]):
-        _score(starts, classes, values, leaves, sample, scores[sample])
+    spans = np.empty((_BATCH, len(leaves), 2), np.uint32)
+    for first in range(0, leaves.shape[1], _BATCH):
+        for i in range(_look_up(starts, leaves, first, spans)):
+            for fern in range(len(leaves)):
+                for entry in range(np.uint64(spans[i, fern, 0]), np.uint64(spans[i, fern, 1])):
+                    scores[first + i, classes[entry]] += values[entry]
 
 
 @kernel
 def _best_in_groups(
     starts: Starts, classes: Words, values: Bytes, leaves: Words, bounds: Longs, best: Ints, best_scores: Ints
 ) -> None:
-    scores = np.zeros(bounds[-1], np.int32)
-    for sample in range(leaves.shape[1]):
-        _score(starts, classes, values, leaves, sample, scores)
-        for group in range(len(bounds) - 1):
-            first, size = np.uint64(bounds[group]), bounds[group + 1] - bounds[group]
-            # Two reductions that vectorise are faster than one argmax that does not.
-            top = np.int32(0)
-            for k in range(size):
-                top = max(top, scores[first + np.uint64(k)])
-            winner = np.int32(size)
-            for k in range(size):
-                winner = min(winner, np.int32(k) if scores[first + np.uint64(k)] == top else np.int32(size))
-                scores[first + np.uint64(k)] = 0
-            best[group, sample], best_scores[group, sample] = winner, top
+    spans, scores = np.empty((_BATCH, len(leaves), 2), np.uint32), np.zeros(bounds[-1], np.int32)
+    for first in range(0, leaves.shape[1], _BATCH):
+        for i in range(_look_up(starts, leaves, first, spans)):
+            for fern in range(len(leaves)):
+                # Unsigned indices skip numba's test for a minus sign.
+                for entry in range(np.uint64(spans[i, fern, 0]), np.uint64(spans[i, fern, 1])):
+                    scores[classes[entry]] += values[entry]
+            for group in range(len(bounds) - 1):
+                low, size = np.uint64(bounds[group]), bounds[group + 1] - bounds[group]
+                # Two reductions that vectorise are faster than one argmax that does not.
+                top, winner = np.int32(0), np.int32(size)
+                for k in range(size):
+                    top = max(top, scores[low + np.uint64(k)])
+                for k in range(size):
+                    winner = min(winner, np.int32(k) if scores[low + np.uint64(k)] == top else np.int32(size))
+                    scores[low + np.uint64(k)] = 0
+                best[group, first + i], best_scores[group, first + i] = winner, top

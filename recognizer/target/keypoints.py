@@ -1,6 +1,5 @@
 """Choosing the keypoints: corners that are found again and recognised across views, spread over place and scale."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
@@ -14,9 +13,7 @@ from recognizer.target.sampler import Catchment, Sampler, Survey
 
 _MIN_FOUND_SHARE = 0.25  # Of the views. Noise alone does not reach it.
 _CANDIDATES_PER_KEYPOINT = 6
-_CROWDING = float(
-    os.environ.get("CROWD", 0.6)
-)  # How much of its worth a candidate loses to a chosen keypoint right beside it.
+_CROWDING = 0.6  # How much of its worth a candidate loses to a chosen keypoint right beside it.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,9 +45,7 @@ def choose_keypoints(sampler: Sampler, surveys: Sequence[Sequence[Survey]]) -> l
 def _candidates(sampler: Sampler, views: Sequence[Survey], size: tuple[int, int], limit: int) -> Candidates:
     xy = np.vstack([view.xy for view in views])
     peaks = _densest(xy, size, limit)
-    labels = Catchment(peaks, np.arange(len(peaks), dtype=np.int32), size).label(xy)
-    caught = labels >= 0
-    labels = labels[caught]
+    caught, labels = Catchment(peaks, np.arange(len(peaks), dtype=np.int32), size).catch(xy, np.eye(2, 3))
     found = np.bincount(labels, minlength=len(peaks))
     stable = found >= _MIN_FOUND_SHARE * len(views)
     if not stable.any():
@@ -60,8 +55,10 @@ def _candidates(sampler: Sampler, views: Sequence[Survey], size: tuple[int, int]
         return np.column_stack([np.bincount(labels, axis, len(peaks)) for axis in vectors[caught].T])[stable]
 
     directions = sums(np.vstack([view.directions for view in views]))
-    worth = found.astype(float)
-    if not sampler.pattern.upright:  # Upright ferns need far more views than a survey has to recognise anything.
+    if sampler.pattern.upright:  # These need far more views than a survey has, before they recognise anything.
+        rim = np.minimum(peaks, np.array(size) - peaks).min(axis=1)
+        worth = found**6.0 * np.where(rim < sampler.pattern.reach, 1e-3, 1)
+    else:
         worth = _recognition(sampler, views, caught, labels, len(peaks))
     return Candidates(sums(xy) / found[stable, None], np.arctan2(directions[:, 1], directions[:, 0]), worth[stable])
 
@@ -76,15 +73,11 @@ def _densest(xy: Floats, size: tuple[int, int], limit: int) -> Floats:
     return np.column_stack([x, y])[order].astype(float)
 
 
-def _recognition(sampler: Sampler, views: Sequence[Survey], caught: np.ndarray, labels: Ints, classes: int) -> Floats:
+def _recognition(sampler: Sampler, views: Sequence[Survey], caught: Longs, labels: Ints, classes: int) -> Floats:
     """Return how much of the vote each candidate's samples give it, when each sample is left out of the counts."""
     leaves = np.hstack([view.leaves for view in views])[:, caught]
     counts = count_leaves(leaves, labels, sampler.pattern.tests, classes)
-    votes = (
-        counts.counts
-        * (counts.counts - 1.0)
-        / (counts.per_entry(counts.row_totals()) + float(os.environ.get("RP", 10)))
-    )
+    votes = counts.counts * (counts.counts - 1.0) / (counts.per_entry(counts.row_totals()) + 10)
     return cast(Floats, np.bincount(counts.classes, votes, classes))
 
 

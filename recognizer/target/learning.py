@@ -1,6 +1,5 @@
 """From a grey picture to the counts of the ferns: choose keypoints, then count them in synthetic views."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +14,7 @@ from recognizer.target.options import TrainingOptions
 from recognizer.target.sampler import Catchment, Sampler, Samples, Stream
 
 _MIN_KEYPOINTS = 12
-_SURVEY_VIEWS = int(os.environ.get("SV", 60))
+_SURVEY_VIEWS = 48
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,7 +29,7 @@ class Learned:
     held_out: Samples
 
 
-def learn(grey: Bytes, options: TrainingOptions, report: Reporter, held_out_views: int = 40) -> Learned:
+def learn(grey: Bytes, options: TrainingOptions, report: Reporter, held_out_views: int = 32) -> Learned:
     """Learn a picture, or raise InputError if it has too few stable keypoints."""
     pattern = (
         upright_pattern(options.ferns, options.tests, options.seed)

@@ -29,17 +29,17 @@ class TrainingOptions:
     """How to train. The defaults suit any picture; the same picture and options give the same model."""
 
     keypoints: int = 400  # More survive more cover, but share the same size budget.
-    views: int = 500  # More give truer counts, and take longer.
-    ferns: int = 25  # More are surer, but slower to ask.
-    tests: int = 11  # Per fern. More tell keypoints apart better, but need more views and a larger model.
+    views: int = 320  # More give truer counts, and take longer.
+    ferns: int = 16  # More are surer, but slower to ask.
+    tests: int = 12  # Per fern. More tell keypoints apart better, but need more views and a larger model.
     bits: int = 8  # Per leaf value.
     training: Literal["generative", "discriminative"] = "generative"
-    size_kb: float | None = 440  # The largest file, from which lambda follows. None keeps all that was counted.
+    size_kb: float | None = 360  # The largest file, from which lambda follows. None keeps all that was counted.
     lambda_: float | None = None  # The paper's lambda. If given, it overrides `size_kb`.
-    max_tilt_degrees: float = 65  # Of the views. Steeper views are harder to learn; detection reaches further anyway.
+    max_tilt_degrees: float = 70  # Of the views. Steeper views are harder to learn; detection reaches further anyway.
     min_scale: float = 0.8  # Of the views, around each of the picture's scales, which lie half an octave apart.
     max_scale: float = 1.25
-    noise: float = 5  # The standard deviation added to the views, in grey levels.
+    noise: float = 4  # The standard deviation added to the views, in grey levels.
     blur: float = 1.2  # The largest standard deviation of the views' blur, in pixels.
     # The paper's way: one scale of the picture, stretched along two axes by the scale range instead of tilted, and
     # unturned tests in 32 px patches under a 3 x 3 box, laid where each keypoint truly is.
@@ -71,6 +71,6 @@ PRESETS = {
     "default": TrainingOptions(),
     "small": TrainingOptions(size_kb=98),
     "paper": TrainingOptions(
-        views=4000, tests=13, training="generative", size_kb=None, min_scale=0.6, max_scale=1.5, blur=0, upright=True
+        views=4000, ferns=25, tests=13, size_kb=None, noise=5, min_scale=0.6, max_scale=1.5, blur=0, upright=True
     ),
 }

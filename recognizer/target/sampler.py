@@ -6,23 +6,23 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TypeVar, cast
+from typing import TypeVar
 
-import cv2
 import numpy as np
 
-from recognizer.arrays import Bytes, Floats, Ints, Words
+from recognizer.arrays import Bytes, Floats, Ints, Longs, Words
 from recognizer.features.corners import find_corners, smooth
 from recognizer.features.describe import describe, margin_for
 from recognizer.features.pattern import ANGLES, Pattern
+from recognizer.jit import kernel
 from recognizer.target.options import TrainingOptions
 from recognizer.target.views import Layer, View
 
 # The scales at which keypoints are learned, as the side of a square of the picture's area, and each one's share of
 # the keypoints. The fine scales serve close-ups, and the coarse ones small and steep targets.
-SCALES = eval(os.environ.get("SC", "{480: 0.15, 340: 0.17, 240: 0.18, 170: 0.19, 120: 0.16, 85: 0.1, 60: 0.05}"))
+_SCALES = {480: 0.15, 340: 0.17, 240: 0.18, 170: 0.19, 120: 0.16, 85: 0.1, 60: 0.05}
 _UPRIGHT_SIDE = 480
-_CATCH_PX = float(os.environ.get("CATCH", 2.0))  # A corner this close to a keypoint counts as that keypoint.
+_CATCH_PX = 1.8  # A corner this close to a keypoint counts as that keypoint.
 
 Result = TypeVar("Result")
 
@@ -59,20 +59,34 @@ class Catchment:
 
     def __init__(self, xy: Floats, labels: Ints, size: tuple[int, int]) -> None:
         self.xy, self.labels = xy, labels
-        self._map = np.full((size[1] + 2, size[0] + 2), -1, np.int32)  # With a rim, for the points outside.
-        self._last = np.array(size) + 1
+        self._map = np.full(size[::-1], -1, np.int32)
         steps = np.argwhere(np.ones((7, 7))) - 3
         cells = np.rint(xy)[:, None] + steps
         distances = np.linalg.norm(cells - xy[:, None], axis=2)
         owners, near = np.nonzero((distances <= _CATCH_PX) & ((cells >= 0) & (cells < size)).all(axis=2))
         nearest_last = np.argsort(-distances[owners, near])
-        x, y = cells[owners, near][nearest_last].astype(int).T + 1
+        x, y = cells[owners, near][nearest_last].astype(int).T
         self._map[y, x] = labels[owners[nearest_last]]
 
-    def label(self, xy: Floats) -> Ints:
-        """Return the label of the keypoint at each point, or -1."""
-        x, y = np.minimum(np.maximum(xy + 1.5, 0), self._last).astype(int).T
-        return cast(Ints, self._map[y, x])
+    def catch(self, xy: Floats | Ints, layer_from_xy: Floats) -> tuple[Longs, Ints]:
+        """Return which of the (N, 2) points fall on a keypoint under a (2, 3) affine map, and their labels."""
+        if xy.shape[1:] != (2,) or layer_from_xy.shape != (2, 3):
+            raise ValueError(f"expected (N, 2) and (2, 3), got {xy.shape} and {layer_from_xy.shape}")
+        caught, labels = np.empty(len(xy), np.int64), np.empty(len(xy), np.int32)
+        count = _catch(self._map, xy, layer_from_xy, caught, labels)
+        return caught[:count], labels[:count]
+
+
+@kernel
+def _catch(label_map: Ints, xy: Floats | Ints, affine: Floats, caught: Longs, labels: Ints) -> int:
+    count = 0
+    for i in range(len(xy)):
+        x = affine[0, 0] * xy[i, 0] + affine[0, 1] * xy[i, 1] + affine[0, 2] + 0.5
+        y = affine[1, 0] * xy[i, 0] + affine[1, 1] * xy[i, 1] + affine[1, 2] + 0.5
+        if 0 <= x < label_map.shape[1] and 0 <= y < label_map.shape[0]:
+            caught[count], labels[count] = i, label_map[int(y), int(x)]
+            count += labels[count] >= 0
+    return count
 
 
 class Sampler:
@@ -82,7 +96,7 @@ class Sampler:
         self.pattern, self.options = pattern, options
         self._margin = margin_for(pattern)
         side = math.sqrt(grey.size)
-        scales = {min(_UPRIGHT_SIDE, side): 1.0} if options.upright else SCALES
+        scales = {min(_UPRIGHT_SIDE, side): 1.0} if options.upright else _SCALES
         scales = {wanted: share for wanted, share in scales.items() if wanted <= 1.2 * side}
         self.layers = [Layer(grey, wanted / side, self._margin + 1, options) for wanted in scales]
         self.shares = np.array(list(scales.values())) / sum(scales.values())
@@ -119,7 +133,7 @@ class Sampler:
         angles = found.angles * (2 * np.pi / ANGLES)
         directions = np.column_stack([np.cos(angles), np.sin(angles)]) @ view.view_from_layer[:, :2]
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        return Survey(_into_layer(view, found.xy), directions, found.leaves)
+        return Survey(found.xy @ view.layer_from_view[:, :2].T + view.layer_from_view[:, 2], directions, found.leaves)
 
     def _sample(self, view: View, catchment: Catchment) -> Samples:
         smoothed = self._smooth(view)
@@ -128,11 +142,6 @@ class Sampler:
             labels = catchment.labels
         else:  # With the detector's own errors of position and angle.
             xy = find_corners(smoothed, self._margin)
-            labels = catchment.label(_into_layer(view, xy))
-            xy, labels = xy[labels >= 0], labels[labels >= 0]
+            caught, labels = catchment.catch(xy, view.layer_from_view)
+            xy = xy[caught]
         return Samples(describe(smoothed, xy, self.pattern).leaves, labels)
-
-
-def _into_layer(view: View, xy: Ints) -> Floats:
-    layer_from_view = cv2.invertAffineTransform(view.view_from_layer)
-    return cast(Floats, xy @ layer_from_view[:, :2].T + layer_from_view[:, 2])

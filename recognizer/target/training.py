@@ -26,6 +26,8 @@ from recognizer.target.options import TrainingOptions
 MIN_SIDE = 48
 MAX_ASPECT = 12
 _STORED_SIDE = 560  # Of a square of the stored picture's area. Finer detail would add little to alignment.
+_DELTA = 0.05  # The paper's prior of 1 would outweigh the few hundred samples that a keypoint has here.
+_C = 0.15  # Of discriminative training: an entry is full at seven samples.
 _PICTURE_SHARE = 0.2  # Of the size budget, at most.
 
 
@@ -67,11 +69,8 @@ class Training:
         except InputError as error:
             raise InputError(f"{origin}: {error}") from error
         counts, self._held_out = self._learned.counts, self._learned.held_out
-        values = (
-            generative(counts, float(os.environ.get("DELTA", 1)))
-            if options.training == "generative"
-            else discriminative(counts, float(os.environ.get("C", 0.25)))
-        )
+        delta = 1.0 if options.upright else _DELTA
+        values = generative(counts, delta) if options.training == "generative" else discriminative(counts, _C)
         self._ferns = QuantisedFerns(values, options.bits)
         report("Compressing", 1.0)
 

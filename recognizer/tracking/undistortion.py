@@ -24,7 +24,7 @@ class Undistortion:
     def straighten(self, grey: Bytes) -> Bytes:
         if not self.camera.distortion:
             return grey
-        return cast(Bytes, cv2.remap(grey, self._map, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+        return cast(Bytes, cv2.remap(grey, self._map, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
     def bend(self, sighting: Sighting) -> Sighting:
         """Return a sighting in the frame's own pixels. No homography is exact there, so it gets the closest."""
