@@ -1,0 +1,38 @@
+"""recognizer: the desktop app."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from recognizer_app.gui.requirements import import_failure
+
+
+def desktop(
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[MODEL]...", help="A .ferns file, a bundled model's name, or a picture to train."),
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="S", help="A camera's index or name; a video, picture or folder; demo or demo:NAME."),
+    ] = None,
+) -> int:
+    """Open the app: drop in a picture, watch it train, and hold it up to the camera.
+
+    Each MODEL joins the app's list of targets. To try it with no camera: recognizer --source demo
+    """
+    from recognizer_app.gui.launch import run
+
+    return run(models or [], source)
+
+
+def main() -> None:
+    try:  # Both Qt and OpenCV need libraries of the system's, so neither is imported before this point.
+        from recognizer_app.cli.common import new_app, run
+
+        app = new_app()
+        app.command()(desktop)
+        run(app)
+    except ImportError as error:
+        sys.exit(f"error: {import_failure(error)}")

@@ -1,0 +1,169 @@
+"""The window's side of a service, and of its own disk work. Every answer arrives on the interface thread."""
+
+import itertools
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import IO, Any, TypeVar
+
+from PyQt6.QtCore import QObject, Qt, pyqtSignal
+
+from recognizer.errors import cause_of
+from recognizer_app.gui.services.host import message_for
+from recognizer_app.gui.services.messages import Call, Notice, Reply
+
+Result = TypeVar("Result")
+Then = Callable[[Any], object] | None
+Otherwise = Callable[[str], object] | None
+
+_SERVICES = "recognizer_app.gui.services"
+# Idle threads of numpy's BLAS spin, which takes a core from the other processes.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
+
+
+class Worker(QObject):
+    """A service in a child process. It starts at the first call, and again at the first after a crash."""
+
+    happened = pyqtSignal(object)  # One of the events in `services.messages`.
+    failed = pyqtSignal(str)  # For errors that no caller takes.
+    started = pyqtSignal()  # Calls made from here come before the one that started it.
+    crashed = pyqtSignal()
+    _arrived = pyqtSignal(object)  # None: the process has ended.
+
+    def __init__(self, service: str, activity: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self._service, self._activity = service, activity
+        self.process: subprocess.Popen[bytes] | None = None
+        self._outbox: queue.SimpleQueue[Call | None] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._numbers = itertools.count()
+        self._waiting: dict[int, tuple[Then, Otherwise]] = {}
+        self._closed = False
+        self._arrived.connect(self._receive, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+
+    def call(self, method: str, *arguments: object, then: Then = None, otherwise: Otherwise = None) -> None:
+        """Call a method of the service, without waiting. `then` gets its result, or `otherwise` its error."""
+        if self._closed:
+            return
+        try:
+            self._start()
+        except OSError as error:
+            (otherwise or self.failed.emit)(f"{self._activity} cannot start: {cause_of(error)}")
+            return
+        number = next(self._numbers)
+        self._waiting[number] = then, otherwise
+        self._outbox.put(Call(number, method, arguments))
+
+    def close(self, patience_s: float = 0.0) -> None:
+        """End the process, by force if it takes longer than `patience_s` to finish the calls so far."""
+        self._closed = True
+        self._waiting.clear()
+        self._stop(patience_s)
+
+    def _start(self) -> None:
+        if self.process is not None:
+            return
+        command = [sys.executable, "-P", "-m", _SERVICES, f"{_SERVICES}.{self._service}"]
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_ENVIRONMENT | dict(os.environ)
+        )
+        self.process, self._outbox = process, queue.SimpleQueue()
+        self._threads = [
+            threading.Thread(target=_write, args=(process.stdin, self._outbox), name="recognizer-calls", daemon=True),
+            threading.Thread(target=self._read, args=(process.stdout,), name="recognizer-replies", daemon=True),
+        ]
+        for thread in self._threads:
+            thread.start()
+        self.started.emit()
+
+    def _stop(self, patience_s: float) -> None:
+        process, self.process = self.process, None
+        if process is None:
+            return
+        self._outbox.put(None)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(patience_s)
+        process.kill()
+        process.wait()
+        for thread in self._threads:
+            thread.join()
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                self._arrived.emit(pickle.load(pipe))  # Only our own child can write here.
+        self._arrived.emit(None)
+
+    def _receive(self, message: object) -> None:
+        if self._closed:
+            return
+        if message is None:
+            self._mourn()
+        elif isinstance(message, Reply):
+            then, otherwise = self._waiting.pop(message.number)
+            if message.error is not None:
+                (otherwise or self.failed.emit)(message.error)
+            elif then is not None:
+                then(message.result)
+        elif isinstance(message, Notice):
+            self.failed.emit(message.text)
+        else:
+            self.happened.emit(message)
+
+    def _mourn(self) -> None:
+        self._stop(0)
+        text = f"{self._activity} stopped unexpectedly. Try again."
+        waiting, self._waiting = self._waiting, {}
+        self.crashed.emit()
+        self.failed.emit(text)
+        for _, otherwise in waiting.values():
+            if otherwise is not None:
+                otherwise(text)
+
+
+def _write(pipe: IO[bytes], outbox: queue.SimpleQueue[Call | None]) -> None:
+    with suppress(OSError), pipe:  # The reader reports a process that has gone.
+        while (call := outbox.get()) is not None:
+            pickle.dump(call, pipe, pickle.HIGHEST_PROTOCOL)
+            pipe.flush()
+
+
+class Disk(QObject):
+    """One thread that reads and writes files in the order asked, since a slow disk would stall the window."""
+
+    failed = pyqtSignal(str)
+    _finished = pyqtSignal(object, object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._thread = ThreadPoolExecutor(1, "recognizer-disk")
+        self._closed = False
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+
+    def run(
+        self, job: Callable[[], Result], then: Callable[[Result], object] | None = None, otherwise: Otherwise = None
+    ) -> None:
+        if not self._closed:
+            self._thread.submit(job).add_done_callback(lambda done: self._finished.emit(done, then, otherwise))
+
+    def wait(self) -> None:
+        """Return when all jobs so far are done."""
+        self._thread.submit(int).result()
+
+    def close(self) -> None:
+        self._closed = True
+        self._thread.shutdown()
+
+    def _deliver(self, done: Future[Any], then: Then, otherwise: Otherwise) -> None:
+        if self._closed:
+            return
+        if (error := done.exception()) is not None:
+            (otherwise or self.failed.emit)(message_for(error))
+        elif then is not None:
+            then(done.result())
