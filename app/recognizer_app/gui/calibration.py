@@ -1,13 +1,13 @@
 """Loading a calibration, and guiding the user through making one."""
 
-from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QMenu, QWidget
 
-from recognizer import Camera
+from recognizer import Camera, InputError
 from recognizer.calibration import Calibration
 from recognizer_app.gui.context import Context
 from recognizer_app.gui.dialogs import patterns
 from recognizer_app.gui.services.messages import Guidance
+from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.widgets import action, button, column, fill, label, progress_bar, row, section
 from recognizer_app.gui.worker import Worker
 
@@ -17,12 +17,13 @@ _SUFFIXES = (".yaml", ".yml", ".xml", ".json")
 class CalibrationGuide(QWidget):
     """Shown while a calibration is made. A calibration belongs to the source that it was made or loaded for."""
 
-    active_changed = pyqtSignal(bool)
+    active_changed = Signal(bool)
 
     def __init__(self, context: Context, worker: Worker) -> None:
         super().__init__()
         self._context, self._targets, self._worker = context, context.targets, worker
         self._source: str | None = None
+        self.camera: Camera | None = None  # That of the frame on show.
         self.begin = action(self, "&Calibrate…", lambda: self._collect(True))
         self.load = action(self, "&Load a Calibration…", self._load)
         self.export = action(self, "&Export the Calibration…", self._export)
@@ -37,7 +38,7 @@ class CalibrationGuide(QWidget):
 
     def set_source(self, name: str | None) -> None:
         if name != self._source:
-            self._source = name
+            self._source, self.camera = name, None
             self.active_changed.emit(False)
             self._enable_actions()
 
@@ -87,9 +88,19 @@ class CalibrationGuide(QWidget):
         self._targets.configure(calibrations=calibrations | ({source: camera} if source and camera else {}))
 
     def _load(self) -> None:
-        source = self._source
+        source, seen = self._source, self.camera
+
+        def fitting() -> Camera:
+            """One that does not fit must not displace one that does."""
+            camera = Camera.load(path)
+            try:
+                camera.scaled_to((seen or camera).width, (seen or camera).height)
+            except InputError as error:
+                raise InputError(f"{path}: {error}") from error
+            return camera
+
         if path := self._context.files.open("Load a calibration", patterns("Calibrations", _SUFFIXES)):
-            self._context.disk.run(lambda: Camera.load(path), lambda camera: self._set(source, camera))
+            self._context.disk.run(fitting, lambda camera: self._set(source, camera))
 
     def _export(self) -> None:
         camera = self._targets.settings.calibrations[self._source or ""]
@@ -99,6 +110,6 @@ class CalibrationGuide(QWidget):
     def _save_board(self) -> None:
         if path := self._context.files.save("Save the board", "board", ".pdf", ".png"):
             arguments = path, self._targets.settings.paper
-            self._context.trainer.workshop.call(
+            self._context.trainer.workshop.write(
                 "print_board", *arguments, then=lambda _: self._context.banner.saved(path)
             )

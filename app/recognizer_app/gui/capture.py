@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen, QPolygonF
 from PyQt6.QtWidgets import QLineEdit, QWidget
 
@@ -14,6 +14,7 @@ from recognizer.target.model import check_labels
 from recognizer_app.gui.dialogs import Form
 from recognizer_app.gui.pictures import PictureView
 from recognizer_app.gui.services.overlays import reduced
+from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.theme import colours
 from recognizer_app.gui.widgets import box, button, column, label, row, sized
 
@@ -31,7 +32,7 @@ _ARROWS: dict[int, tuple[int, int]] = {
 class CornerEditor(PictureView):
     """A press takes the nearest corner. The keys 1 to 4 choose one, and the arrows move it."""
 
-    moved = pyqtSignal()
+    moved = Signal()
 
     def __init__(self, frame: Bytes) -> None:
         super().__init__("Corners of the target", margin=_HANDLE + 2)

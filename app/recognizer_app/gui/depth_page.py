@@ -41,7 +41,7 @@ _NO_FOREST = Forest("Bundled", 0, learning=False, unsaved=False, curve=[])
 
 
 class DepthPage(QWidget):
-    """Its service starts when the page is first opened, and rests while another page is on show."""
+    """Its service starts when the page is first opened, and its source rests while another page is on show."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -221,4 +221,4 @@ class DepthPage(QWidget):
             then()
 
         if path := self._context.files.save("Save the model", "body", ".forest"):
-            self.worker.call("save", path, then=saved)
+            self.worker.write("save", path, then=saved)

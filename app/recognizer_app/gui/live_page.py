@@ -4,7 +4,6 @@ import time
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from recognizer import Camera
@@ -18,6 +17,7 @@ from recognizer_app.gui.dialogs import patterns
 from recognizer_app.gui.live_panel import DisplayPanel, OutputPanel
 from recognizer_app.gui.readout import Readout
 from recognizer_app.gui.services.messages import Calibrated, Cameras, Compiling, Outputs, Playback, View
+from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.stage import Stage, invitation
 from recognizer_app.gui.targets import Target
 from recognizer_app.gui.trainer import COMPILING
@@ -29,8 +29,8 @@ PLAYABLE_SUFFIXES = (*VIDEO_SUFFIXES, ".webm", ".m4v", ".mpg", ".mpeg", ".ts", "
 
 
 class LivePage(QWidget):
-    viewed = pyqtSignal(object)  # A View, as it goes on show.
-    wanted = pyqtSignal()  # The user has done something whose result is on this page.
+    viewed = Signal(object)  # A View, as it goes on show.
+    wanted = Signal()  # The user has done something whose result is on this page.
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -178,7 +178,7 @@ class LivePage(QWidget):
 
     def _show_view(self, view: View) -> None:
         self.worker.call("acknowledge")
-        self.view = view
+        self.view, self.guide.camera = view, view.camera
         self._compiling &= view.sightings is None and view.guidance is None
         self.stage.show_picture(view.image)
         self.transport.show_position(view.index)
@@ -246,12 +246,12 @@ class LivePage(QWidget):
     def _snapshot(self) -> None:
         self.worker.call("hold")
         if path := self._context.files.save("Save a snapshot", _stamped("snapshot"), ".png", ".jpg", ".jpeg"):
-            self.worker.call("snapshot", path, then=lambda _: self._context.banner.saved(path))
+            self.worker.write("snapshot", path, then=lambda _: self._context.banner.saved(path))
 
     def _record(self) -> None:
         self.record.setChecked(self.outputs.recording)  # The service has the last word.
         if self.outputs.recording:
-            self.worker.call("record", None, then=lambda path: path and self._context.banner.saved(path))
+            self.worker.call("record", None, then=lambda path: self._context.banner.saved(path) if path else None)
         elif path := self._context.files.save("Record a video", _stamped("recording"), *VIDEO_SUFFIXES):
             self.worker.call("record", path)
 

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QUrl
+from PyQt6.QtCore import QSize, QUrl
 from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QLineEdit, QMenu, QSpinBox, QWidget
 
@@ -12,7 +12,20 @@ from recognizer.tracking.smoothing import SMOOTHING_PRESETS
 from recognizer_app.gui.context import Context
 from recognizer_app.gui.dialogs import patterns
 from recognizer_app.gui.services.messages import Outputs
-from recognizer_app.gui.widgets import Switch, action, button, choice, column, label, row, section, sized, tool, tooltip
+from recognizer_app.gui.widgets import (
+    SWITCH_SIZE,
+    Switch,
+    action,
+    button,
+    choice,
+    column,
+    label,
+    row,
+    section,
+    sized,
+    tool,
+    tooltip,
+)
 from recognizer_app.gui.worker import Worker
 
 _OVERLAYS = {
@@ -34,6 +47,11 @@ class DisplayPanel(QWidget):
             key: Switch(text, partial(self._switch_overlay, key), tip) for key, (text, tip) in _OVERLAYS.items()
         }
         self.choose_picture = action(self, "Choose My &Picture…", self._choose_picture, picture="picture")
+        choose = tool(self.choose_picture)
+        choose.setObjectName("small")
+        choose.setIconSize(QSize(16, 16))
+        choose.setFixedSize(26, self.overlays["picture"].sizeHint().height())
+        self.overlays["picture"].setLayout(row(None, choose, SWITCH_SIZE.width() + 6, gap=0))
         self.mirror = Switch("Mirror", lambda on: configure(mirror=on), "Show the picture as a mirror would")
         self.smoothing = choice(
             "Smoothing",
@@ -56,7 +74,7 @@ class DisplayPanel(QWidget):
         self.mirror.setChecked(settings.mirror)
         self.smoothing.setCurrentIndex(self.smoothing.findData(settings.smoothing))
         if settings.overlay_picture:
-            tip = f"Lay {Path(settings.overlay_picture).name} on the target. The View menu chooses another."
+            tip = f"Lay {Path(settings.overlay_picture).name} on the target"
             self.overlays["picture"].setToolTip(tooltip(tip))
 
     def _switch_overlay(self, key: str, on: bool) -> None:

@@ -74,7 +74,8 @@ class OptionsForm(Form):
         self._upright.setChecked(options.upright)
 
     def submit(self) -> None:
-        values = self._values | {"training": self._kind.currentData(), "upright": self._upright.isChecked()}
+        values = dict(self._values)
+        values.update(training=self._kind.currentData(), upright=self._upright.isChecked())
         for name, number in self.numbers.items():
             value = number.value() if number.decimals() else round(number.value())
             values[name] = None if name in _OPTIONAL and not value else value

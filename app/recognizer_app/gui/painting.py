@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-from PyQt6.QtCore import QSize, Qt, pyqtSignal
+from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap, QPolygonF
 from PyQt6.QtWidgets import QButtonGroup, QGridLayout, QSizePolicy, QToolButton, QWidget
 
+from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.stage import Stage
 
 
 class Easel(Stage):
     """A picture that takes strokes while it has a `brush`. Lengths are shares of the picture's width."""
 
-    touched = pyqtSignal()
-    painted = pyqtSignal(list)  # The stroke's points, in shares of the width and height.
+    touched = Signal()
+    painted = Signal(list)  # The stroke's points, in shares of the width and height.
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -55,7 +56,7 @@ class Easel(Stage):
 class Legend(QWidget):
     """The parts and their colours, with the left side beside the right. A click makes a part the brush."""
 
-    chosen = pyqtSignal(object)  # A QColor, or None.
+    chosen = Signal(object)  # A QColor, or None.
 
     def __init__(self) -> None:
         super().__init__()
@@ -76,11 +77,11 @@ class Legend(QWidget):
         for index, (name, _) in enumerate(parts):
             side = {"left": 0, "right": 1}.get(name.split("_")[0], index % 2)
             entry = QToolButton()
-            entry.setObjectName("swatch")
+            entry.setObjectName("small")
             entry.setText(name.replace("_", " ").capitalize())
             entry.setToolTip(f"Paint with: {entry.text().lower()}")
             entry.setIcon(_swatch(self._colours[index]))
-            entry.setIconSize(QSize(14, 14))
+            entry.setIconSize(QSize(18, 14))
             entry.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             entry.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             entry.setCheckable(True)
@@ -96,7 +97,7 @@ class Legend(QWidget):
 
 
 def _swatch(colour: QColor) -> QIcon:
-    pixmap = QPixmap(42, 42)
+    pixmap = QPixmap(54, 42)  # With a gap before the text.
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QEvent, Qt, pyqtSignal
+from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from recognizer.target.training import TradeOff
+from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.theme import colours
 from recognizer_app.gui.widgets import column, format_bytes
 
-_SIZE_TICKS = [step * 10**power for power in range(3, 10) for step in (1, 3)]
+_SIZE_TICKS = [step * 10**power for power in range(3, 10) for step in (1, 2, 3, 5)]
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: 1, Qt.Key.Key_Right: -1}  # The curve runs from large to small.
 
 
@@ -68,13 +69,13 @@ class LearningPlot(Plot):
         self.curve.setData(frames, 100 * accuracies, symbol="o", symbolSize=5, symbolPen=None)
         self.curve.setSymbolBrush(colours().link)
         first = frames[0] if curve else 0
-        self.plot.setXRange(first, max(first + 500, *frames, 0), padding=0.04)
+        self.plot.setXRange(first, max(first + 200, *frames, 0), padding=0.04)
 
 
 class TradeOffPlot(Plot):
     """Size against error. A click or the arrow keys pick a point."""
 
-    picked = pyqtSignal(float)  # Its lambda.
+    picked = Signal(float)  # Its lambda.
 
     def __init__(self) -> None:
         super().__init__("Sparse size", "Held-out error (%)")
@@ -86,8 +87,6 @@ class TradeOffPlot(Plot):
         self._lambda_0 = pg.InfiniteLine(label="λ₀", labelOpts={"position": 0.9, "anchors": [(1, 0.5), (1, 0.5)]})
         for item in self._lambda_0, self._dots, self._ring:
             self.plot.addItem(item)
-        sizes = [(math.log10(size), format_bytes(size).replace(".0", "")) for size in _SIZE_TICKS]
-        self.plot.getAxis("bottom").setTicks([sizes])
         self.plot.scene().sigMouseClicked.connect(self._pick_nearest)
         self.recolour()
 
@@ -99,8 +98,10 @@ class TradeOffPlot(Plot):
         self._dots.setData(xs, ys)
         self._ring.setData(*_positions([chosen]))
         self._lambda_0.setPos(xs[0])
+        ticks = _SIZE_TICKS[:: 1 if max(xs) - min(xs) < 1.5 else 2]
+        self.plot.getAxis("bottom").setTicks([[(math.log10(n), format_bytes(n).replace(".0", "")) for n in ticks]])
         self.plot.setXRange(min(xs), max(xs), padding=0.06)
-        self.plot.setYRange(0, max(*ys, 1), padding=0.08)
+        self.plot.setYRange(0, 1.15 * max(*ys, 1), padding=0.04)
 
     def recolour(self) -> None:
         super().recolour()

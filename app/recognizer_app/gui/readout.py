@@ -13,11 +13,11 @@ from recognizer_app.gui.services.messages import View
 from recognizer_app.gui.theme import colours
 from recognizer_app.gui.widgets import Facts, Line, column, label
 
-_REFRESH_MS = 400  # Slow enough to read.
+_REFRESH_MS = 500  # Slow enough to read.
 _FACTS = {
     "Confidence": "The share of the target's patches in view that look like its picture",
-    "Position": "Of the target's centre: right of, below and in front of the camera. "
-    "Without a printed width, it is in widths of the target.",
+    "Position": "Of the target's centre, to the right of and below the camera's axis",
+    "Distance": "Along the camera's axis. Until the target's printed width is set, it is in widths of the target.",
     "Rotation": "About the camera's x, y and z axes, turned in that order",
     "Frame rate": "Frames shown a second",
     "Time a frame": "To track and draw one frame. The stages follow, in milliseconds.",
@@ -69,7 +69,7 @@ class Readout(QWidget):
     def _average(self) -> None:
         now, frames = time.perf_counter(), self._frames
         if self._view is not None:
-            self._timing["Frame rate"] = f"{frames / (now - self._since):.0f} a second"
+            self._timing["Frame rate"] = f"{frames / (now - self._since):.0f} fps"
         if frames:
             self._timing["Time a frame"] = f"{sum(self._totals.values()) / frames:.1f} ms"
             stages = (f"{stage}\N{NO-BREAK SPACE}{total / frames:.1f}" for stage, total in self._totals.items())
@@ -82,8 +82,9 @@ def _facts_of(sighting: Sighting) -> dict[str, str]:
     facts = {"Confidence": f"{sighting.confidence:.0%}"}
     if (pose := sighting.smoothed_pose or sighting.pose) is not None:
         metric, r = sighting.units == "m", pose.rotation
-        position = (f"{100 * value:z.1f}" if metric else f"{value:z.2f}" for value in pose.translation)
+        x, y, z = (f"{100 * value:z.1f}" if metric else f"{value:z.2f}" for value in pose.translation)
+        unit = "cm" if metric else "widths"
         angles = math.atan2(r[2, 1], r[2, 2]), math.asin(np.clip(-r[2, 0], -1, 1)), math.atan2(r[1, 0], r[0, 0])
-        facts["Position"] = ", ".join(position) + (" cm" if metric else " w")
+        facts["Position"], facts["Distance"] = f"{x}, {y} {unit}", f"{z} {unit}"
         facts["Rotation"] = ", ".join(f"{math.degrees(angle):z.0f}°" for angle in angles)
     return facts

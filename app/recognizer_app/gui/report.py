@@ -138,7 +138,8 @@ class Report(QWidget):
         self.detail.setEnabled(rating is not None)
         self.verdict.ink = verdict_colour(rating.verdict) if rating else colours().muted
         self.verdict.setText(f"{rating.verdict.capitalize()} · {rating.score} of 100" if rating else "Rating…")
-        facts, advice = {}, ""
+        facts: dict[str, str] = {}
+        advice = ""
         if rating is not None:
             facts |= {"Steepest tilt": f"{rating.max_tilt_degrees}°"} if rating.max_tilt_degrees else {}
             facts |= {"Smallest width": f"{rating.min_width_px} px"} if rating.min_width_px else {}

@@ -45,7 +45,8 @@ class Settings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         """Raises ValueError or TypeError. Missing settings take their defaults, and unknown ones are ignored."""
-        usual, values = cls().to_json(), {}
+        usual = cls().to_json()
+        values: dict[str, Any] = {}
         for name in (entry.name for entry in fields(cls) if entry.name in stored):
             value = tuple(stored[name]) if isinstance(stored[name], list) else stored[name]
             if type(value) is not type(usual[name]) or value not in _CHOICES.get(name, (value,)):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PyQt6.QtCore import QItemSelectionModel, QMimeData, QPoint, Qt, pyqtSignal
+from PyQt6.QtCore import QItemSelectionModel, QMimeData, QPoint, Qt
 from PyQt6.QtGui import QAction, QGuiApplication, QImage, QKeySequence
 from PyQt6.QtWidgets import QFrame, QListView, QMenu
 
@@ -12,6 +12,7 @@ from recognizer.pictures import PICTURE_SUFFIXES
 from recognizer_app.gui.context import Context
 from recognizer_app.gui.dialogs import Answer, TextForm, ask, patterns
 from recognizer_app.gui.pictures import from_qimage
+from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.target_list import TargetRow
 from recognizer_app.gui.targets import Target
 from recognizer_app.gui.widgets import action, button, column, fill, label, row, tool
@@ -20,8 +21,8 @@ _Keys = QKeySequence.StandardKey
 
 
 class Sidebar(QFrame):
-    selected = pyqtSignal(object)  # A Target, or None.
-    opened = pyqtSignal()  # The user wants a closer look at the current target.
+    selected = Signal(object)  # A Target, or None.
+    opened = Signal()  # The user wants a closer look at the current target.
 
     def __init__(self, context: Context, capture: QAction) -> None:
         super().__init__()
@@ -173,7 +174,7 @@ class Sidebar(QFrame):
 
         picture = self._targets.store.picture_path(target.entry)
         arguments = path, target.model, picture and str(picture), self._targets.settings.paper
-        self._context.trainer.workshop.call("print_target", *arguments, then=done)
+        self._context.trainer.workshop.write("print_target", *arguments, then=done)
 
     def _remove(self, target: Target) -> None:
         question = f"Remove “{target.entry.name}”?", "Its model will be deleted. Export it first to keep a copy."

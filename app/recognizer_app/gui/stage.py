@@ -15,6 +15,7 @@ class Stage(PictureView):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.caption = ""
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def set_caption(self, caption: str) -> None:
         if caption != self.caption:

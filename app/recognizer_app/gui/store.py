@@ -7,11 +7,11 @@ import re
 import secrets
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-import recognizer.models
 
 import recognizer
 from recognizer import InputError, Model, OutputError
@@ -96,7 +96,7 @@ class Store:
 
     def model_path(self, entry: Entry) -> Path:
         if entry.bundled:
-            return Path(recognizer.models.__file__).with_name(f"{entry.key}.ferns")
+            return Path(str(resources.files("recognizer.models") / f"{entry.key}.ferns"))
         return self.folder / "targets" / f"{entry.key}.ferns"
 
     def picture_path(self, entry: Entry) -> Path | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from PyQt6.QtCore import QAbstractListModel, QModelIndex, QObject, Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import QAbstractListModel, QModelIndex, QObject, Qt, QTimer
 from PyQt6.QtGui import QImage
 
 import recognizer
@@ -15,6 +15,7 @@ from recognizer.target.modelfile import file_bytes
 from recognizer.target.training import TradeOff
 from recognizer_app.gui.pictures import to_qimage
 from recognizer_app.gui.services.overlays import reduced
+from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.store import Contents, Entry, Store, bundled_entries, unused
 from recognizer_app.gui.worker import Disk
 
@@ -41,6 +42,7 @@ class Loaded:
 class Target:
     entry: Entry
     loaded: Loaded | None = None
+    identity: object = None  # Equal for copies of one model, whatever their names.
     problem: str = ""  # Why it could not be loaded.
     rating: Rating | None = None
     in_view: bool = False
@@ -60,11 +62,11 @@ class Target:
 class Targets(QAbstractListModel):
     """The list. Each change is written to the store soon after, on the disk's thread."""
 
-    changed = pyqtSignal(object)  # A Target.
-    chosen = pyqtSignal(object)  # A Target that the user has just added or asked for.
-    tracked_changed = pyqtSignal()  # `tracked` would give something else.
-    settings_changed = pyqtSignal()
-    failed = pyqtSignal(str)
+    changed = Signal(object)  # A Target.
+    chosen = Signal(object)  # A Target that the user has just added or asked for.
+    tracked_changed = Signal()  # `tracked` would give something else.
+    settings_changed = Signal()
+    failed = Signal(str)
 
     def __init__(self, store: Store, contents: Contents, disk: Disk, parent: QObject) -> None:
         super().__init__(parent)
@@ -138,7 +140,7 @@ class Targets(QAbstractListModel):
 
         def add_once(model: Model) -> None:
             for target in self.all:
-                if _same(target.loaded and target.loaded.model, model):
+                if target.identity == _identity_of(model):
                     self.edit(target, enabled=True)
                     self.chosen.emit(target)
                     return
@@ -161,6 +163,7 @@ class Targets(QAbstractListModel):
 
     def set_model(self, target: Target, model: Model, picture_file: bytes | None = None) -> None:
         """Give a target a new model, and store it. If that fails, it is tracked all the same, and marked unsaved."""
+        target.identity = _identity_of(model)
         target.picture_file = picture_file = picture_file or target.picture_file
         entry = replace(target.entry, key=Entry(name="").key, bundled=False) if target.entry.bundled else target.entry
 
@@ -225,9 +228,10 @@ class Targets(QAbstractListModel):
 
     def _finish_loading(self, target: Target, loaded: Loaded) -> None:
         target.loaded, target.problem, target.rating = loaded, "", None
+        target.identity = _identity_of(loaded.model)
         self._announce_soon.start()
         self.touch(target)
 
 
-def _same(one: Model | None, other: Model) -> bool:
-    return one is not None and (one.jpeg, one.summary) == (other.jpeg, other.summary)
+def _identity_of(model: Model) -> object:
+    return model.jpeg, model.summary

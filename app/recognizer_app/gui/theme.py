@@ -56,6 +56,7 @@ QScrollArea, QScrollArea > QWidget#qt_scrollarea_viewport, #scrolled { backgroun
 #sidebar { background: $panel; border-right: 1px solid $line; }
 #inspector { background: $panel; border-left: 1px solid $line; }
 #card { background: $panel; border: 1px solid $line; border-radius: 10px; }
+#tile { background: $window; border-radius: 8px; }
 #drop { border: 1px dashed $faint; border-radius: 8px; color: $muted; padding: 12px; }
 #banner { background: $selected; border: 1px solid $link; border-radius: 8px; }
 #banner[error="true"] { background: $alarm; border-color: $poor; }
@@ -72,12 +73,13 @@ QPushButton, QComboBox, QLineEdit, QAbstractSpinBox {
 QPushButton { padding: 5px 13px; outline: none; }
 QPushButton:hover, QComboBox:hover, QToolButton:hover { background: $hover; }
 QPushButton:pressed, QPushButton:checked, QToolButton:pressed, QToolButton:checked { background: $selected; }
+QToolButton:disabled { background: transparent; }
 QPushButton#primary { background: $accent; border-color: $accent; color: white; font-weight: 600; }
 QPushButton#primary:hover { background: #245cd6; }
 QPushButton#primary:focus { border-color: $text; }
-QPushButton#chooser { text-align: left; padding-right: 28px; }
+QPushButton#chooser { text-align: left; padding: 5px 4px 5px 18px; }
 QPushButton::menu-indicator, QComboBox::down-arrow { image: url("$down"); width: 18px; height: 18px; }
-QPushButton::menu-indicator { subcontrol-position: right center; right: 5px; }
+QPushButton::menu-indicator { subcontrol-position: right center; right: 1px; }
 QPushButton:focus, QComboBox:focus, QLineEdit:focus, QAbstractSpinBox:focus, QToolButton:focus { border-color: $link; }
 QPushButton:disabled, QPushButton#primary:disabled, QComboBox:disabled, QLineEdit:disabled, QAbstractSpinBox:disabled {
     background: transparent; color: $faint; border-color: $line;
@@ -89,8 +91,8 @@ QComboBox QAbstractItemView {
     selection-background-color: $selected; selection-color: $text;
 }
 QToolButton { background: transparent; border: 1px solid transparent; border-radius: 6px; padding: 4px; }
-QToolButton#swatch { padding: 2px 3px; font-size: ${small}pt; }
-QToolButton#swatch:checked { border-color: $link; }
+QToolButton#small { padding: 2px 3px; font-size: ${small}pt; }
+QToolButton#small:checked { border-color: $link; }
 QTabBar { outline: none; font-weight: 600; }
 QTabBar::tab { color: $muted; padding: 9px 20px; border-bottom: 2px solid transparent; }
 QTabBar::tab:hover, QTabBar::tab:selected { color: $text; }

@@ -2,8 +2,7 @@
 
 import itertools
 
-from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtGui import QAction, QShowEvent
+from PyQt6.QtGui import QAction, QHideEvent, QShowEvent
 from PyQt6.QtWidgets import QFrame, QGridLayout, QStackedWidget, QWidget
 
 from recognizer import Progress
@@ -12,6 +11,7 @@ from recognizer_app.gui.context import Context
 from recognizer_app.gui.options import OptionsForm, preset_of
 from recognizer_app.gui.pictures import PictureView
 from recognizer_app.gui.report import Report
+from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.stage import invitation
 from recognizer_app.gui.targets import Target
 from recognizer_app.gui.widgets import Line, action, box, button, choice, column, label, progress_bar, row
@@ -20,7 +20,7 @@ _SAMPLE_GRID = (2, 4)
 
 
 class TrainPage(QWidget):
-    finished = pyqtSignal()  # The user wants to try the target.
+    finished = Signal()  # The user wants to try the target.
 
     def __init__(self, context: Context, add: QAction) -> None:
         super().__init__()
@@ -33,11 +33,11 @@ class TrainPage(QWidget):
         self._next_sample = itertools.cycle(self.samples)
         self.cancel = button("Cancel", self._trainer.cancel, "Stop training")
         self.report = Report(self.again.trigger)
-        self.report.plot.picked.connect(lambda lambda_: self.target and self._trainer.resize(self.target, lambda_))
+        self.report.plot.picked.connect(self._resize_target)
         self._lay_out(add)
         self._trainer.jobs_changed.connect(self._refresh)
         self._trainer.progressed.connect(self._show_progress)
-        self._targets.changed.connect(lambda target: target is self.target and self._refresh())
+        self._targets.changed.connect(lambda target: self._refresh() if target is self.target else None)
         self._targets.settings_changed.connect(self._show_preset)
         self._show_preset()
 
@@ -47,6 +47,9 @@ class TrainPage(QWidget):
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._refresh()
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self._trainer.study(None)
 
     def _lay_out(self, add: QAction) -> None:
         presets = {name: f"{name.capitalize()} preset" for name in PRESETS} | {"custom": "Custom options"}
@@ -73,7 +76,7 @@ class TrainPage(QWidget):
     def _progress_card(self) -> QFrame:
         grid = QGridLayout()
         for index, sample in enumerate(self.samples):
-            grid.addWidget(sample, *divmod(index, _SAMPLE_GRID[1]))
+            grid.addWidget(box(column(sample, margin=8), "tile"), *divmod(index, _SAMPLE_GRID[1]))
         why = label("The picture is tilted, turned and blurred, to learn how its keypoints can look.", "muted")
         progress = column(self.stage, self.bar)
         top = row(progress, self.cancel, gap=20)
@@ -123,6 +126,10 @@ class TrainPage(QWidget):
 
     def _edit_options(self) -> None:
         OptionsForm(self, self._targets.settings.training, lambda new: self._targets.configure(training=new)).open()
+
+    def _resize_target(self, lambda_: float) -> None:
+        if self.target is not None:
+            self._trainer.resize(self.target, lambda_)
 
     def _train_again(self) -> None:
         if self.target is not None and (picture := self._targets.store.picture_path(self.target.entry)):

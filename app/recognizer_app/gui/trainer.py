@@ -4,12 +4,13 @@ import itertools
 from collections import deque
 from dataclasses import dataclass
 
-from PyQt6.QtCore import QObject, pyqtSignal
+from PyQt6.QtCore import QObject
 
 from recognizer import Model, Progress, Rating, TrainingOptions
 from recognizer.arrays import Bytes
 from recognizer_app.gui.services.messages import Compiling, Trained, Training
 from recognizer_app.gui.services.workshop import KEPT_TRAININGS
+from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.targets import Loaded, Target, Targets
 from recognizer_app.gui.worker import Worker
 
@@ -28,13 +29,13 @@ class Job:
 class Trainer(QObject):
     """The first of `jobs` is running. A finished one goes straight into the list of targets."""
 
-    queued = pyqtSignal()
-    jobs_changed = pyqtSignal()
-    progressed = pyqtSignal(object)  # A Progress of the running job.
-    failed = pyqtSignal(str)
+    queued = Signal()
+    jobs_changed = Signal()
+    progressed = Signal(object)  # A Progress of the running job.
+    failed = Signal(str)
 
     def __init__(self, targets: Targets, parent: QObject) -> None:
-        super().__init__(parent)
+        QObject.__init__(self, parent)
         self.workshop = Worker("workshop:Workshop", "Training", self)
         self.jobs: deque[Job] = deque()
         self._targets = targets
@@ -48,6 +49,7 @@ class Trainer(QObject):
         self.workshop.failed.connect(self.failed)
         self.workshop.crashed.connect(lambda: self._keep_resizable(0))
         targets.changed.connect(self._rate_next)
+        targets.tracked_changed.connect(self._rate_again)
 
     def train(self, picture: str | Bytes, name: str, target: Target | None = None) -> None:
         self.jobs.append(Job(next(self._numbers), picture, name[:240], self._targets.settings.training, target))
@@ -126,6 +128,11 @@ class Trainer(QObject):
         elif isinstance(event, Training) and self.jobs and event.job == self.jobs[0].number:
             self._compiling &= event.progress.preview is None
             self.progressed.emit(Progress(COMPILING, event.progress.fraction) if self._compiling else event.progress)
+
+    def _rate_again(self) -> None:
+        """A look-alike may have come, gone or changed its name."""
+        self._rated.clear()
+        self._rate_next()
 
     def _rate_next(self) -> None:
         everyone = self._targets.all

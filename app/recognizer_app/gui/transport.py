@@ -1,13 +1,25 @@
 """The controls under a video."""
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtGui import QKeySequence
-from PyQt6.QtWidgets import QSlider, QWidget
+from PyQt6.QtGui import QKeySequence, QMouseEvent
+from PyQt6.QtWidgets import QSlider, QStyle, QWidget
 
 from recognizer_app.gui.icons import icon
 from recognizer_app.gui.services.messages import Playback
 from recognizer_app.gui.widgets import Line, action, row, sized, tool
 from recognizer_app.gui.worker import Worker
+
+_KNOB = 14  # Its width in the theme.
+
+
+class _Timeline(QSlider):
+    """A slider that goes straight to where it is pressed."""
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event is not None and event.button() == Qt.MouseButton.LeftButton:
+            along, span = round(event.position().x()) - _KNOB // 2, self.width() - _KNOB
+            self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), along, span))
+        super().mousePressEvent(event)
 
 
 class Transport(QWidget):
@@ -23,10 +35,12 @@ class Transport(QWidget):
         self.loop.setCheckable(True)
         self.loop.setChecked(True)
         self._keys = {each: each.shortcut() for each in (self.play, self.back, self.forward, self.loop)}
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = _Timeline(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Position")
         self.slider.valueChanged.connect(lambda index: worker.call("seek", index))
-        self._position = sized(Line("muted", Qt.AlignmentFlag.AlignRight), self.fontMetrics().averageCharWidth() * 15)
+        self._position = sized(
+            Line("muted", Qt.AlignmentFlag.AlignHCenter), self.fontMetrics().horizontalAdvance("00000 / 00000")
+        )
         buttons = (tool(each) for each in (self.back, self.play, self.forward))
         self.setLayout(row(*buttons, 8, self.slider, self._position, 6, tool(self.loop), gap=2))
         self.show_playback(self.playback)

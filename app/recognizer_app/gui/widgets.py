@@ -177,6 +177,7 @@ def progress_bar(name: str) -> QProgressBar:
 
 def sized(widget: Widget, width: int) -> Widget:
     widget.setFixedWidth(width)
+    widget.setSizePolicy(QSizePolicy.Policy.Fixed, widget.sizePolicy().verticalPolicy())
     return widget
 
 

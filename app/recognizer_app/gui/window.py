@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from PyQt6.QtCore import QByteArray, QCoreApplication, QEvent, QLockFile, QSize, Qt
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
 from PyQt6.QtWidgets import QMainWindow, QStackedWidget, QTabBar, QWidget
 
 import recognizer
@@ -28,8 +28,6 @@ from recognizer_app.gui.worker import Disk
 
 _SIZE = QSize(1360, 780)
 _FRAME = QSize(16, 48)  # Left for the window's own title bar and border.
-_PATIENCE_S = 0.3  # For a service to end by itself. One that is compiling would take far longer.
-_RECORDING_PATIENCE_S = 10.0
 
 
 class Window(QMainWindow):
@@ -50,7 +48,7 @@ class Window(QMainWindow):
         self.live = LivePage(self.context)
         self.sidebar = Sidebar(self.context, self.live.capture)
         self.train = TrainPage(self.context, self.sidebar.add)
-        self.depth = DepthPage(self.context)
+        self.depth_page = DepthPage(self.context)
         self._lay_out()
         self._connect()
         add_menus(self)
@@ -79,9 +77,9 @@ class Window(QMainWindow):
             return
         self._shut = True
         self._settle()
-        self.live.worker.close(_RECORDING_PATIENCE_S if self.live.outputs.recording else _PATIENCE_S)
-        self.trainer.workshop.close(_PATIENCE_S)
-        self.depth.worker.close(_PATIENCE_S)
+        self.live.worker.close(writing=self.live.outputs.recording)
+        self.trainer.workshop.close()
+        self.depth_page.worker.close()
         self.targets.configure(window=self.saveGeometry().toHex().data().decode())
         self.targets.write()
         self.disk.close()
@@ -89,12 +87,20 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event is not None
-        checks = self._may_lose_training, self._may_lose_targets, lambda: self.depth.may_lose_model(self.close)
+        checks = self._may_lose_training, self._may_lose_targets, lambda: self.depth_page.may_lose_model(self.close)
         if self._shut or all(check() for check in checks):
             self.hide()
             self.shut_down()
         else:
             event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        """Space plays and pauses, unless a button or the list has taken it."""
+        page = self._pages.currentWidget()
+        if event is not None and event.key() == Qt.Key.Key_Space and isinstance(page, LivePage | DepthPage):
+            page.transport.play.trigger()
+        else:
+            super().keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event is not None and (data := event.mimeData()) and (data.hasImage() or local_files(data)):
@@ -108,8 +114,8 @@ class Window(QMainWindow):
         event.accept()
         if not (paths := local_files(data)):
             self.sidebar.add_picture_in(data)
-        elif self._pages.currentWidget() is self.depth:
-            self.depth.open_path(paths[0])
+        elif self._pages.currentWidget() is self.depth_page:
+            self.depth_page.open_path(paths[0])
         else:
             clips = [path for path in paths if Path(path).suffix.lower() in PLAYABLE_SUFFIXES or Path(path).is_dir()]
             if clips:
@@ -126,7 +132,7 @@ class Window(QMainWindow):
         for title, page, tip in (
             ("Live", self.live, "Track the targets in a camera or a video"),
             ("Train", self.train, "See what was learned of a target, and choose its size"),
-            ("Depth", self.depth, "Label body parts in depth frames"),
+            ("Depth", self.depth_page, "Label body parts in depth frames"),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(title), tip)
             self._pages.addWidget(page)
@@ -161,11 +167,11 @@ class Window(QMainWindow):
         theme.apply(self.targets.settings.theme)
 
     def _turn_page(self, index: int) -> None:
-        on_depth = self._pages.widget(index) is self.depth
+        on_depth = self._pages.widget(index) is self.depth_page
         self.sidebar.setVisible(not on_depth)
         self.sidebar.menu.setEnabled(not on_depth)
         self.live.transport.set_keys(not on_depth)
-        self.depth.set_active(on_depth)
+        self.depth_page.set_active(on_depth)
         self._pages.setCurrentIndex(index)
 
     def _settle(self) -> None:

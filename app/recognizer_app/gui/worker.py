@@ -1,6 +1,5 @@
 """The window's side of a service, and of its own disk work. Every answer arrives on the interface thread."""
 
-import itertools
 import os
 import pickle
 import queue
@@ -12,17 +11,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, Any, TypeVar
 
-from PyQt6.QtCore import QObject, Qt, pyqtSignal
+from PyQt6.QtCore import QObject, Qt
 
 from recognizer.errors import cause_of
 from recognizer_app.gui.services.host import message_for
 from recognizer_app.gui.services.messages import Call, Notice, Reply
+from recognizer_app.gui.signals import Signal
 
 Result = TypeVar("Result")
 Then = Callable[[Any], object] | None
 Otherwise = Callable[[str], object] | None
 
 _SERVICES = "recognizer_app.gui.services"
+_PATIENCE_S, _WRITING_PATIENCE_S = 0.3, 10.0
 # Idle threads of numpy's BLAS spin, which takes a core from the other processes.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 
@@ -30,41 +31,47 @@ _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 class Worker(QObject):
     """A service in a child process. It starts at the first call, and again at the first after a crash."""
 
-    happened = pyqtSignal(object)  # One of the events in `services.messages`.
-    failed = pyqtSignal(str)  # For errors that no caller takes.
-    started = pyqtSignal()  # Calls made from here come before the one that started it.
-    crashed = pyqtSignal()
-    _arrived = pyqtSignal(object)  # None: the process has ended.
+    happened = Signal(object)  # One of the events in `services.messages`.
+    failed = Signal(str)  # For errors that no caller takes.
+    started = Signal()  # Calls made from here come before the one that started it.
+    crashed = Signal()
+    _arrived = Signal(object)  # None: the process has ended.
 
     def __init__(self, service: str, activity: str, parent: QObject) -> None:
-        super().__init__(parent)
+        QObject.__init__(self, parent)
         self._service, self._activity = service, activity
         self.process: subprocess.Popen[bytes] | None = None
         self._outbox: queue.SimpleQueue[Call | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
-        self._numbers = itertools.count()
+        self._number = 0  # Of the next call.
+        self._writes: set[int] = set()
         self._waiting: dict[int, tuple[Then, Otherwise]] = {}
         self._closed = False
-        self._arrived.connect(self._receive, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        self._arrived.connect(self._receive, Qt.ConnectionType.QueuedConnection)
 
     def call(self, method: str, *arguments: object, then: Then = None, otherwise: Otherwise = None) -> None:
         """Call a method of the service, without waiting. `then` gets its result, or `otherwise` its error."""
         if self._closed:
             return
+        number, self._number = self._number, self._number + 1
         try:
             self._start()
         except OSError as error:
             (otherwise or self.failed.emit)(f"{self._activity} cannot start: {cause_of(error)}")
             return
-        number = next(self._numbers)
         self._waiting[number] = then, otherwise
         self._outbox.put(Call(number, method, arguments))
 
-    def close(self, patience_s: float = 0.0) -> None:
-        """End the process, by force if it takes longer than `patience_s` to finish the calls so far."""
+    def write(self, method: str, *arguments: object, then: Then = None) -> None:
+        """Call a method that writes a file. Closing waits for it."""
+        self._writes.add(self._number)
+        self.call(method, *arguments, then=then)
+
+    def close(self, *, writing: bool = False) -> None:
+        """End the process. Unless it is `writing` a file, it gets only a moment: it may be compiling for long."""
         self._closed = True
+        self._stop(_WRITING_PATIENCE_S if writing or self._writes & self._waiting.keys() else _PATIENCE_S)
         self._waiting.clear()
-        self._stop(patience_s)
 
     def _start(self) -> None:
         if self.process is not None:
@@ -137,14 +144,14 @@ def _write(pipe: IO[bytes], outbox: queue.SimpleQueue[Call | None]) -> None:
 class Disk(QObject):
     """One thread that reads and writes files in the order asked, since a slow disk would stall the window."""
 
-    failed = pyqtSignal(str)
-    _finished = pyqtSignal(object, object, object)
+    failed = Signal(str)
+    _finished = Signal(object, object, object)
 
     def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+        QObject.__init__(self, parent)
         self._thread = ThreadPoolExecutor(1, "recognizer-disk")
         self._closed = False
-        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def run(
         self, job: Callable[[], Result], then: Callable[[Result], object] | None = None, otherwise: Otherwise = None

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from PyQt6.QtGui import QIcon
+from PyQt6.QtCore import QSize
+from PyQt6.QtGui import QColor, QIcon, QPainter
 
 
 def icon_path(name: str) -> str:
@@ -10,4 +11,11 @@ def icon_path(name: str) -> str:
 
 
 def icon(name: str) -> QIcon:
-    return QIcon(icon_path(name))
+    """Return an icon that fades when it is disabled. Qt would only grey it, and it is grey already."""
+    made = QIcon(icon_path(name))
+    faded = made.pixmap(QSize(60, 60), 1.0)
+    with QPainter(faded) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
+        painter.fillRect(faded.rect(), QColor(0, 0, 0, 90))
+    made.addPixmap(faded, QIcon.Mode.Disabled)
+    return made

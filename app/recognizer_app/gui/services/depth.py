@@ -140,7 +140,8 @@ class DepthMode(Playing[Depth]):
             try:
                 held_out = held_out or [next(depth.moving_figure(seed=seed)) for seed in _HELD_OUT_SEEDS]
                 if pupil.curve:  # The first point is where the model stood before.
-                    depth.train(pupil.model, BATCH_FRAMES)
+                    # Short lessons at first, when each makes a visible difference.
+                    depth.train(pupil.model, min(max(pupil.model.frames_seen // 2, 5), BATCH_FRAMES))
                     pupil.lessons += 1
                 labels = [pupil.model.label(frame.depth, frame.camera).labels for frame in held_out]
                 accuracy = depth.part_accuracy([frame.labels for frame in held_out], labels)

@@ -119,7 +119,8 @@ class Live(Playing[Bytes]):
     def present(self, frame: Frame[Bytes], *, fresh: bool) -> None:
         assert self.player is not None
         camera, image = self._camera_for(frame.image), frame.image
-        sightings, timings, guidance, failures = None, {}, None, []
+        timings: dict[str, float] = {}
+        sightings, guidance, failures = None, None, []
         if self._warm and self._calibrator is not None:
             image, guidance = self._guide(self._calibrator, image)
         elif self._warm:

@@ -30,7 +30,8 @@ class Player(Generic[Image]):
     def state(self) -> Playback:
         source, status = self.source, self.source.status
         opening = f"Opening {source.name}…" if status.state is State.OPENING else ""
-        return Playback(source.name, source.live, source.length, source.fps, self.paused, status.message or opening)
+        trouble = (status.message or opening) if source.live else ""
+        return Playback(source.name, source.live, source.length, source.fps, self.paused, trouble)
 
     @property
     def wait_s(self) -> float | None:

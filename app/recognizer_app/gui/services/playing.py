@@ -78,6 +78,8 @@ class Playing(Service, ABC, Generic[Image]):
         except Exception as error:  # Paused, or the same message would come for every frame.
             player.pause(True)
             self.emit(Notice(message_for(error)))
+        if not player.source.live and (warning := player.source.status.message):
+            self.report(Notice(warning))
         self.report(player.state)
         return player.wait_s
 

@@ -1,0 +1,49 @@
+"""Make the README's picture of the app, from bundled pictures alone: python -m tools.screenshot"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from PyQt6.QtTest import QTest
+
+from recognizer_app.gui.launch import new_application, open_window
+
+WIDTHS_M = {"astronaut": 0.18, "coffee": 0.21}
+FRAME = 52
+
+
+def wait(window, until):
+    while not until():
+        if window.banner.errors:
+            raise SystemExit(window.banner.text.text())
+        QTest.qWait(1)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images" / "app.png")
+    parser.add_argument("--theme", choices=("dark", "light"), default="dark")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["RECOGNIZER_HOME"] = home
+        application = new_application()
+        window = open_window(["coffee"], "demo")
+        try:
+            window.resize(1340, 680)
+            window.targets.configure(theme=arguments.theme, overlays=("outline", "matches", "cube"))
+            for target in window.targets.all:
+                window.targets.edit(target, width_m=WIDTHS_M.get(target.entry.name))
+            wait(window, lambda: all(target.entry.score is not None for target in window.targets.all))
+            live = window.live
+            wait(window, lambda: live.view and live.view.sightings and live.view.index < 10)
+            wait(window, lambda: live.view.index >= FRAME)
+            application.processEvents()
+            if not window.grab().save(str(arguments.out)):
+                raise SystemExit(f"{arguments.out}: cannot write")
+        finally:
+            window.shut_down()
+
+
+if __name__ == "__main__":
+    main()
