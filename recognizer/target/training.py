@@ -71,7 +71,7 @@ class Training:
         counts, self._held_out = self._learned.counts, self._learned.held_out
         delta = 1.0 if options.upright else _DELTA
         values = generative(counts, delta) if options.training == "generative" else discriminative(counts, _C)
-        self._ferns = QuantisedFerns(values, options.bits)
+        self._ferns = QuantisedFerns(values, options.bits, thin_crowded=not options.upright)
         report("Compressing", 1.0)
 
     @property

@@ -7,13 +7,13 @@ import numpy as np
 
 from recognizer.arrays import Floats
 from recognizer.features.looks import Pyramid
+from recognizer.jit import kernel
 from recognizer.tracking.extent import extent_in_frame
 from recognizer.tracking.homography import refine_homography
 from recognizer.tracking.patches import measure_patches
 from recognizer.tracking.reference import Reference
 
-_MIN_CORRELATION = 0.7  # A patch agrees if it correlates this well,
-_MAX_ERROR = 1.0  # and lies within this many pixels of its level from where the homography puts it.
+_MAX_ERROR = 1.0  # A patch agrees if it was found within this many pixels of its level from the homography.
 _MIN_SIDE = 20  # A target smaller than this has no room for patches.
 _COARSE_SIDE = 60  # Alignment starts at the last level where the target is this many pixels across,
 _COARSE_THICKNESS = 16  # and this many at its narrowest.
@@ -112,18 +112,29 @@ class _Aligner:
         patches = measure_patches(
             picture, mip, anchors, self.frame[level], level, start, count=how.patches, radius=how.radius
         )
-        alike = patches.correlations > _MIN_CORRELATION
         homography, errors = refine_homography(
             start,
             patches.reference_xy,
             patches.frame_xy,
             patches.information,
-            alike * patches.correlations,
+            patches.correlations,
             reference.side,
             how.cutoffs,
         )
-        agree, tried = (alike & (errors < _MAX_ERROR)).nonzero()[0], max(len(alike), 1)
-        reference_xy, frame_xy = patches.reference_xy.take(agree, 0), patches.frame_xy.take(agree, 0)
+        count, total = _gather_agreeing(errors, patches.correlations, patches.reference_xy, patches.frame_xy)
+        tried = max(len(errors), 1)
         return Alignment(
-            homography, reference_xy, frame_xy, len(agree) / tried, sum(patches.correlations[agree].tolist()) / tried
+            homography, patches.reference_xy[:count], patches.frame_xy[:count], count / tried, total / tried
         )
+
+
+@kernel
+def _gather_agreeing(errors: Floats, correlations: Floats, reference_xy: Floats, frame_xy: Floats) -> tuple[int, float]:
+    """Move the points of the agreeing patches to the front. Return their number, and the sum of their correlations."""
+    count, total = 0, 0.0
+    for i in range(len(errors)):
+        if correlations[i] > 0 and errors[i] < _MAX_ERROR:
+            for axis in range(2):
+                reference_xy[count, axis], frame_xy[count, axis] = reference_xy[i, axis], frame_xy[i, axis]
+            count, total = count + 1, total + correlations[i]
+    return count, total

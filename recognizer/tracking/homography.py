@@ -38,9 +38,22 @@ def refine_homography(
 
 def transform(homography: Floats, xy: Floats) -> Floats:
     """Return (N, 2) points mapped by a homography. Points behind the camera land far away on their own side."""
-    mapped = xy @ homography[:, :2].T + homography[:, 2]
-    depths = mapped[:, 2:]
-    return mapped[:, :2] / np.maximum(depths, 1e-4 * depths.max(initial=1e-9))
+    if homography.shape != (3, 3) or xy.shape[1:] != (2,):
+        raise ValueError(f"expected (3, 3) and (N, 2), got {homography.shape} and {xy.shape}")
+    mapped = np.empty(xy.shape)
+    _transform(homography, xy, mapped)
+    return mapped
+
+
+@kernel
+def _transform(h: Floats, xy: Floats, mapped: Floats) -> None:
+    least_depth = 1e-12
+    for i in range(len(xy)):
+        least_depth = max(least_depth, 1e-4 * (h[2, 0] * xy[i, 0] + h[2, 1] * xy[i, 1] + h[2, 2]))
+    for i in range(len(xy)):
+        depth = max(h[2, 0] * xy[i, 0] + h[2, 1] * xy[i, 1] + h[2, 2], least_depth)
+        for axis in range(2):
+            mapped[i, axis] = (h[axis, 0] * xy[i, 0] + h[axis, 1] * xy[i, 1] + h[axis, 2]) / depth
 
 
 @kernel

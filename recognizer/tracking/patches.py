@@ -20,6 +20,7 @@ _ROW = 16  # A patch is drawn with a rim for its gradients, in rows of a whole n
 _DRAWN = _ROW * (PATCH + 2)
 _MAX_TAPS = 4
 _MIN_CORRELATION_TO_REFINE = 0.4
+_MIN_CORRELATION = 0.7  # Below this, a patch counts as not found.
 # The planes of a patch. For plain ints, numba would compile a helper again for each value.
 _MASK, _TEMPLATE, _SLOPE_X, _SLOPE_Y = np.arange(4)
 _VALUE, _INSIDE, _RIGHT, _DOWN = range(4)  # The planes of a drawing.
@@ -36,7 +37,7 @@ class Patches:
     # (N, 3): xx, xy and yy of a matrix that makes a miss of one pixel of the frame's level count 1 across an edge,
     # and little along it.
     information: Floats
-    correlations: Floats  # (N,)
+    correlations: Floats  # (N,), zero for a patch that was not found
 
 
 def measure_patches(
@@ -106,7 +107,7 @@ def _measure(
         reference_xy[count, 0], reference_xy[count, 1] = u, v
         frame_xy[count, 0], frame_xy[count, 1] = (column + x - reach) * frame_step, (row + y - reach) * frame_step
         information[count, 0], information[count, 1] = xx / strongest, xy / strongest
-        information[count, 2], correlations[count] = yy / strongest, best
+        information[count, 2], correlations[count] = yy / strongest, best if best > _MIN_CORRELATION else 0.0
         count += 1
     return count
 

@@ -28,12 +28,17 @@ class Reference:
         self.anchors = [_anchors(picture) * np.float32(1 << level) for level, picture in enumerate(self.levels)]
         self.corners: Floats = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size - 0.5
         self.shrink: Floats = np.array(self.size) / model.size
-        self.from_picture = np.diag([*self.shrink, 1.0])
-        self.from_picture[:2, 2] = (self.shrink - 1) / 2
+        self.from_picture = _scaling(self.shrink, (self.shrink - 1) / 2)
+        self.to_picture = _scaling(1 / self.shrink, (1 / self.shrink - 1) / 2)
+        # The plane of the poses, with its origin at the target's centre.
+        width = model.width_m or 1.0
+        self.plane_size = width, width * model.size[1] / model.size[0]
+        pitch = np.array(self.plane_size) / self.size
+        self.to_plane = _scaling(pitch, (pitch - self.plane_size) / 2)
 
-    def to_picture(self, xy: Floats) -> Floats:
-        """Return (N, 2) points in pixels of the full-size picture."""
-        return (xy + 0.5) / self.shrink - 0.5
+
+def _scaling(factors: Floats, shifts: Floats) -> Floats:
+    return np.array([[factors[0], 0, shifts[0]], [0, factors[1], shifts[1]], [0, 0, 1]])
 
 
 def _anchors(grey: Bytes) -> Singles:

@@ -37,17 +37,24 @@ class Sighting:
     smoothed_pose: Pose | None = None
 
 
-def sighting_of(reference: Reference, alignment: Alignment) -> Sighting:
+def sighting_of(
+    reference: Reference,
+    alignment: Alignment,
+    tracked: bool = False,
+    pose: Pose | None = None,
+    smoothed_pose: Pose | None = None,
+) -> Sighting:
     """Return an alignment in the user's terms."""
-    model = reference.model
-    homography = alignment.frame_from_reference @ reference.from_picture
-    width = model.width_m or 1.0
+    homography = alignment.frame_from_reference.dot(reference.from_picture)
     return Sighting(
-        name=model.name,
+        name=reference.model.name,
         homography=homography / (abs(homography[2, 2]) or 1.0),  # The sign tells what is in front of the camera.
         corners=transform(alignment.frame_from_reference, reference.corners),
         confidence=alignment.share,
-        matches=Matches(reference.to_picture(alignment.reference_xy), alignment.frame_xy),
-        size=(width, width * model.size[1] / model.size[0]),
-        units="widths" if model.width_m is None else "m",
+        matches=Matches(transform(reference.to_picture, alignment.reference_xy), alignment.frame_xy),
+        size=reference.plane_size,
+        units="widths" if reference.model.width_m is None else "m",
+        tracked=tracked,
+        pose=pose,
+        smoothed_pose=smoothed_pose,
     )

@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
-from recognizer.arrays import Floats
+import numpy as np
+
+from recognizer.arrays import Bytes, Floats
 from recognizer.camera import Camera
 from recognizer.features.looks import Pyramid
+from recognizer.frames import to_grey
 from recognizer.tracking.alignment import Alignment, align
 from recognizer.tracking.homography import transform
 from recognizer.tracking.pose import Pose, estimate_pose
@@ -14,6 +17,10 @@ from recognizer.tracking.smoothing import PoseSmoother
 
 _MOMENTUM = 0.8  # The share of its last motion that a target is expected to repeat.
 _MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
+_SURROUND = (
+    0.1  # How much of the frame is read beyond the target, as a share of its size. Alignment reaches no further.
+)
+_GRID = 16  # That region starts on this grid, so that its pyramid samples the same pixels from frame to frame.
 
 
 class Track:
@@ -27,34 +34,53 @@ class Track:
         self._pose: Pose | None = None
         self._smoother = PoseSmoother(smoothing)
 
-    def follow(self, frame: Pyramid, time_s: float) -> Alignment | None:
+    def follow(self, frame: Bytes, time_s: float) -> Alignment | None:
         """Align the target where its motion should have taken it or, failing that, where it was."""
-        last = self._comparable(self.alignment)
+        last = self.alignment.frame_from_reference
         if self._motion is not None:
             steps = (time_s - self._time_s) / self._interval_s if self._interval_s > 0 else 1
             ahead = last + _MOMENTUM * min(max(steps, 0), _MAX_STEPS_AHEAD) * self._motion
-            if (alignment := align(self.reference, frame, ahead, expected=True)) is not None:
+            if (alignment := self._align_around(frame, ahead)) is not None:
                 return alignment
-        return align(self.reference, frame, last, expected=True)
+        return self._align_around(frame, last)
 
     def advance(self, alignment: Alignment, time_s: float, *, followed: bool) -> None:
         """Move on to a new frame. A target that had to be searched for has jumped, which tells nothing of its speed."""
-        self._motion = self._comparable(alignment) - self._comparable(self.alignment) if followed else None
+        self._motion = None
+        if followed:  # Two homographies can be subtracted once they give a point in view the same depth.
+            u, v = alignment.reference_xy[0].tolist()
+            now, before = alignment.frame_from_reference, self.alignment.frame_from_reference
+            depth_now, depth_before = (a * u + b * v + c for a, b, c in (now[2].tolist(), before[2].tolist()))
+            self._motion = now - before * (depth_now / max(depth_before, 1e-9))
         self._interval_s = time_s - self._time_s
         self.alignment, self._time_s = alignment, time_s
 
     def sighting(self, camera: Camera) -> Sighting:
         """Return the latest alignment with its poses. Call it once a frame."""
-        sighting = sighting_of(self.reference, self.alignment)
         # The patches' own positions slide along edges. The homography has weighed that, so the pose follows it.
-        ideal_xy = transform(self.alignment.frame_from_reference, self.alignment.reference_xy)
-        target_xy = ((self.alignment.reference_xy + 0.5) / self.reference.size - 0.5) * sighting.size
-        self._pose = pose = estimate_pose(target_xy, ideal_xy, camera, self._pose) or self._pose
-        smoothed = None if pose is None else self._smoother.update(pose, self._time_s)
-        return replace(sighting, tracked=self._motion is not None, pose=pose, smoothed_pose=smoothed)
+        reference_xy = self.alignment.reference_xy
+        ideal_xy = transform(self.alignment.frame_from_reference, reference_xy)
+        self._pose = estimate_pose(transform(self.reference.to_plane, reference_xy), ideal_xy, camera, self._pose)
+        smoothed = None if self._pose is None else self._smoother.update(self._pose, self._time_s)
+        return sighting_of(self.reference, self.alignment, self._motion is not None, self._pose, smoothed)
 
-    def _comparable(self, alignment: Alignment) -> Floats:
-        """Return the homography, scaled so that those of two frames can be subtracted."""
-        homography = alignment.frame_from_reference
-        u, v = self.alignment.reference_xy[0].tolist()  # A point that is in view, and so in front of the camera.
-        return homography / float(homography[2, 0] * u + homography[2, 1] * v + homography[2, 2])
+    def _align_around(self, frame: Bytes, start: Floats) -> Alignment | None:
+        """Align from a start, converting only the part of the frame around it."""
+        xs, ys = zip(*transform(start, self.reference.corners).tolist(), strict=True)
+        margin = _GRID + _SURROUND * min(max(max(xs) - min(xs), max(ys) - min(ys)), max(frame.shape))
+        left, top = (int(max(min(side) - margin, 0)) // _GRID * _GRID for side in (xs, ys))
+        region = frame[top : max(int(max(ys) + margin), 0), left : max(int(max(xs) + margin), 0)]
+        if region.size == 0:
+            return None
+        alignment = align(self.reference, Pyramid(to_grey(region)), _shifted(start, -left, -top), expected=True)
+        if alignment is None:
+            return None
+        homography = _shifted(alignment.frame_from_reference, left, top)
+        return replace(
+            alignment, frame_from_reference=homography, frame_xy=alignment.frame_xy + np.array((left, top), float)
+        )
+
+
+def _shifted(homography: Floats, x: int, y: int) -> Floats:
+    (a, b, c), (d, e, f), (g, h, i) = homography.tolist()
+    return np.array([[a + x * g, b + x * h, c + x * i], [d + y * g, e + y * h, f + y * i], [g, h, i]])

@@ -59,14 +59,12 @@ class Tracker:
             raise InputError(f"a frame's time must be finite, got {time_s}")
         with self._lock:
             stopwatch = Stopwatch()
-            grey = to_grey(checked_frame(frame))
-            lens = self._lens_for(grey.shape[1], grey.shape[0])
-            pyramid = Pyramid(lens.straighten(grey))
+            frame = checked_frame(frame)
+            lens = self._lens_for(frame.shape[1], frame.shape[0])
             self._time_s = self._time_s + _DEFAULT_INTERVAL_S if time_s is None else float(time_s)
-            stopwatch.lap("grey")
 
             # A look-alike that lost its place is followed too, so that it wins in the very frame that it is better.
-            shown = winners(self._locate(pyramid, stopwatch))
+            shown = winners(self._locate(lens.straighten(frame), stopwatch))
             tracks = [self._tracks[target] for target in self._search.references if target in shown]
             sightings = [lens.bend(track.sighting(lens.camera)) for track in tracks]
             stopwatch.lap("pose")
@@ -80,7 +78,7 @@ class Tracker:
             self._tracks = {}
         return self._lens
 
-    def _locate(self, frame: Pyramid, stopwatch: Stopwatch) -> Found:
+    def _locate(self, frame: Bytes, stopwatch: Stopwatch) -> Found:
         """Follow the tracks into this frame, search for the other targets, and renew the tracks."""
         found: Found = {}
         undisturbed = bool(self._tracks)
@@ -91,10 +89,10 @@ class Tracker:
         followed = set(found)
         stopwatch.lap("alignment")
 
-        if undisturbed:
-            self._search.glance(frame, found, stopwatch)
-        else:
-            self._search.sweep(frame, found, stopwatch)
+        if len(found) < len(self._search.references):
+            pyramid = Pyramid(to_grey(frame))
+            stopwatch.lap("grey")
+            (self._search.glance if undisturbed else self._search.sweep)(pyramid, found, stopwatch)
 
         before, self._tracks = self._tracks, {}
         for target, alignment in found.items():

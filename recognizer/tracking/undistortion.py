@@ -8,6 +8,7 @@ import numpy as np
 
 from recognizer.arrays import Bytes
 from recognizer.camera import Camera
+from recognizer.frames import to_grey
 from recognizer.tracking.homography import transform
 from recognizer.tracking.sighting import Matches, Sighting
 
@@ -19,12 +20,17 @@ class Undistortion:
         self.camera = camera
         if camera.distortion:
             ideal = np.stack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)), axis=-1)
-            self._map = camera.distort(ideal).astype(np.float32)
+            self._maps = tuple(
+                np.ascontiguousarray(axis, np.float32) for axis in np.moveaxis(camera.distort(ideal), -1, 0)
+            )
 
-    def straighten(self, grey: Bytes) -> Bytes:
+    def straighten(self, frame: Bytes) -> Bytes:
         if not self.camera.distortion:
-            return grey
-        return cast(Bytes, cv2.remap(grey, self._map, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+            return frame
+        return cast(
+            Bytes,
+            cv2.remap(to_grey(frame), self._maps[0], self._maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
+        )
 
     def bend(self, sighting: Sighting) -> Sighting:
         """Return a sighting in the frame's own pixels. No homography is exact there, so it gets the closest."""
