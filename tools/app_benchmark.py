@@ -24,9 +24,12 @@ SIZE = (1280, 720)
 OVERLAYS = ("outline", "matches", "axes", "cube", "picture")
 # The real command, which says when its window is first drawn and then quits.
 FIRST_PAINT = """
-from PyQt6.QtCore import QCoreApplication
-from recognizer_app.gui.window import Window
-Window.paintEvent = lambda *_: (print(flush=True), QCoreApplication.exit(0))[1]
+from PyQt6.QtCore import QCoreApplication, QTimer
+from PyQt6.QtWidgets import QMainWindow
+def painted(*_):
+    print(flush=True)
+    QTimer.singleShot(50, QCoreApplication.exit)
+QMainWindow.paintEvent = painted
 from recognizer_app.cli.desktop import main
 main()
 """
@@ -74,7 +77,9 @@ def seconds_to_window():
     with subprocess.Popen([sys.executable, "-c", FIRST_PAINT, "--source", "demo"], stdout=subprocess.PIPE) as app:
         if not app.stdout.readline():
             raise SystemExit("the app did not start")
-        return time.perf_counter() - started
+        seconds = time.perf_counter() - started
+        app.communicate()
+    return seconds
 
 
 def write_video(path, fps):

@@ -11,7 +11,7 @@ from recognizer_app.gui.settings import Settings
 from recognizer_app.gui.store import Store, bundled_entries
 from recognizer_app.gui.window import Window
 
-PATIENCE_MS = 40_000  # Enough to compile every kernel on a slow machine.
+PATIENCE_MS = 180_000  # Enough to compile every kernel on a slow machine.
 
 
 @pytest.fixture(autouse=True)

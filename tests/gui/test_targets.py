@@ -145,7 +145,7 @@ def test_edits_and_settings_survive_a_restart(seeded, launch, until, qtbot, user
     assert {label.textFormat() for label in shown} == {Qt.TextFormat.PlainText}
     assert window.close()
 
-    theme.apply("light")
+    theme.apply("light", window)
     again = launch()
     entry = again.targets.all[0].entry
     assert (entry.name, entry.width_m, entry.enabled) == (name, 0.15, False)
@@ -160,7 +160,7 @@ def test_a_model_is_added_once_and_removed_only_when_the_user_agrees(seeded, lau
     drop(window, tmp_path / "stars.ferns", tmp_path / "stars.ferns")
     until(lambda: len(window.targets.tracked()) >= 2)
     assert names(window) == ["coffee", "coffee 2"]
-    assert "another target" in answer_form(window, window.sidebar.rename, "coffee").problem.text()
+    assert "Another target" in answer_form(window, window.sidebar.rename, "coffee").problem.text()
 
     window.sidebar.remove.trigger()
     assert len(names(window)) == 2

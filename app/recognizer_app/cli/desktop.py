@@ -1,5 +1,6 @@
 """recognizer: the desktop app."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -28,6 +29,7 @@ def desktop(
 
 
 def main() -> None:
+    gc.disable()  # Until the window is built: collecting during the imports only delays it.
     try:  # Both Qt and OpenCV need libraries of the system's, so neither is imported before this point.
         from recognizer_app.cli.common import new_app, run
 

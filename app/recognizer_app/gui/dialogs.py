@@ -1,5 +1,6 @@
 """Questions to the user."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -42,8 +43,8 @@ class Files:
         path, _ = QFileDialog.getSaveFileName(self._parent, title, start, patterns("Files", suffixes))
         if path and Path(path).suffix.lower() not in suffixes:
             path += suffixes[0]
-            question = f"{Path(path).name} already exists."  # The dialog checked only the name that was typed.
-            if Path(path).exists() and ask(self._parent, question, "Replace it?", Answer.Yes) != Answer.Yes:
+            question = f"{Path(path).name} already exists.", "Replace it?"  # The dialog checked only what was typed.
+            if os.path.lexists(path) and ask(self._parent, *question, Answer.Yes, yes="Replace") != Answer.Yes:
                 return ""
         return self._remembered(path)
 
@@ -56,14 +57,15 @@ class Files:
         return path
 
 
-def ask(parent: QWidget, question: str, detail: str, *answers: Answer) -> Answer:
-    """Return one of the answers, or Cancel."""
+def ask(parent: QWidget, question: str, detail: str, *answers: Answer, yes: str = "Yes") -> Answer:
+    """Return one of the answers, or Cancel. `yes` is the verb on that button."""
     box = QMessageBox(parent)
     box.setWindowTitle("recognizer")
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(f"{question}\n\n{detail}")
     for answer in (*answers, Answer.Cancel):
-        box.addButton(answer)
+        if (added := box.addButton(answer)) is not None and answer == Answer.Yes:
+            added.setText(yes)
     box.setDefaultButton(Answer.Save if Answer.Save in answers else Answer.Cancel)
     answer = Answer(box.exec())
     box.deleteLater()

@@ -32,6 +32,7 @@ def new_application() -> QApplication:
     qInstallMessageHandler(listen)
     application = QApplication(["recognizer"])
     qInstallMessageHandler(None)
+    application.setStyle("Fusion")
     font = application.font()
     font.setPointSizeF(max(font.pointSizeF(), _MIN_FONT_POINTS))
     application.setFont(font)
@@ -41,7 +42,9 @@ def new_application() -> QApplication:
 def open_window(models: Sequence[str], source: str | None) -> Window:
     window = Window(default_folder())
     gc.freeze()  # A full collection would walk all that numba and Qt have imported, and stall the window.
+    gc.enable()
     window.show()
+    QApplication.processEvents()  # Drawn before the services start, and take the cores.
     window.start(models, source)
     return window
 
@@ -56,6 +59,6 @@ def run(models: Sequence[str], source: str | None) -> int:
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start(200)
     try:
-        return application.exec()
+        return application.exec() if window.isVisible() else 0  # It may have been closed as it opened.
     finally:
         window.shut_down()

@@ -184,7 +184,7 @@ class LivePage(QWidget):
         self.transport.show_position(view.index)
         self.readout.favourite = self._favourite.entry.name if self._favourite else ""
         self.readout.add(view)
-        self.display.lens.setText("Guessed" if view.camera.guessed else "Calibrated")
+        self.display.lens.set_title("Guessed" if view.camera.guessed else "Calibrated")
         if view.guidance is not None:
             self.guide.show_guidance(view.guidance)
         self._mark_in_view({sighting.name for sighting in view.sightings or []})
@@ -195,7 +195,7 @@ class LivePage(QWidget):
         if playback.name != self.transport.playback.name or playback.name is None:
             self.view = None
             self.stage.show_picture(None)
-            self.display.lens.setText("Guessed")
+            self.display.lens.set_title("Guessed")
         if self.view is None or playback.trouble:
             self.readout.clear()
             self._mark_in_view(set())

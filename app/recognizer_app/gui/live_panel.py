@@ -14,9 +14,9 @@ from recognizer_app.gui.dialogs import patterns
 from recognizer_app.gui.services.messages import Outputs
 from recognizer_app.gui.widgets import (
     SWITCH_SIZE,
+    Chooser,
     Switch,
     action,
-    button,
     choice,
     column,
     label,
@@ -60,9 +60,8 @@ class DisplayPanel(QWidget):
             "Responsive lags by a frame at most. Steady shakes less, and follows slow motion later.",
         )
         smoothing = row(label("Smoothing"), sized(self.smoothing, _FIELD_WIDTH))
-        self.lens = button("", tip="Calibrate the camera, to make distances and tilts true", style="chooser")
-        self.lens.setMenu(calibration)
-        lens = row(label("Lens"), sized(self.lens, _FIELD_WIDTH))
+        self.lens = Chooser(calibration, "Calibrate the camera, to make distances and tilts true", width=_FIELD_WIDTH)
+        lens = row(label("Lens"), self.lens)
         self.setLayout(column(section("Display", *self.overlays.values(), self.mirror, smoothing, lens)))
         self._targets.settings_changed.connect(self._show_settings)
         self._show_settings()

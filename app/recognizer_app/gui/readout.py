@@ -74,7 +74,7 @@ class Readout(QWidget):
             self._timing["Time a frame"] = f"{sum(self._totals.values()) / frames:.1f} ms"
             stages = (f"{stage}\N{NO-BREAK SPACE}{total / frames:.1f}" for stage, total in self._totals.items())
             self.stages.setText(" · ".join(stages))
-        self._totals.clear()
+        self._totals.update(dict.fromkeys(self._totals, 0.0))  # So that the stages keep their places.
         self._frames, self._since = 0, now
 
 

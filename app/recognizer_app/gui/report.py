@@ -10,8 +10,9 @@ from recognizer import Model, Rating
 from recognizer.target.training import TradeOff
 from recognizer_app.gui.pictures import PictureView
 from recognizer_app.gui.plots import TradeOffPlot
+from recognizer_app.gui.store import Entry
 from recognizer_app.gui.targets import Loaded, Target
-from recognizer_app.gui.theme import colours, verdict_colour
+from recognizer_app.gui.theme import verdict_colour
 from recognizer_app.gui.widgets import (
     Facts,
     Line,
@@ -108,7 +109,7 @@ class Report(QWidget):
             self._no_plot.setText(offer if trainable else "Another size can be picked only when training a picture.")
         if target is None or (loaded := target.loaded) is None:
             return
-        self._show_rating(target.rating)
+        self._show_rating(target.entry, target.rating)
         if self._drawn == (drawn := (loaded, target.rating, self.detail.isChecked(), target.job)):
             return
         self._drawn = drawn
@@ -134,10 +135,11 @@ class Report(QWidget):
         body = row(sizes, self._plots, gap=24)
         return box(column(row(label("COMPRESSION", "heading"), None, self._hint), body, margin=14), "card")
 
-    def _show_rating(self, rating: Rating | None) -> None:
+    def _show_rating(self, entry: Entry, rating: Rating | None) -> None:
+        """The list remembers the score, which is shown while the rest of the rating is made."""
         self.detail.setEnabled(rating is not None)
-        self.verdict.ink = verdict_colour(rating.verdict) if rating else colours().muted
-        self.verdict.setText(f"{rating.verdict.capitalize()} · {rating.score} of 100" if rating else "Rating…")
+        self.verdict.ink = verdict_colour(entry.verdict)
+        self.verdict.setText(f"{entry.verdict.capitalize()} · {entry.score} of 100" if entry.verdict else "Rating…")
         facts: dict[str, str] = {}
         advice = ""
         if rating is not None:

@@ -15,7 +15,7 @@ from recognizer_app.gui.pictures import from_qimage
 from recognizer_app.gui.signals import Signal
 from recognizer_app.gui.target_list import TargetRow
 from recognizer_app.gui.targets import Target
-from recognizer_app.gui.widgets import action, button, column, fill, label, row, tool
+from recognizer_app.gui.widgets import Chooser, action, column, fill, label, row, tool
 
 _Keys = QKeySequence.StandardKey
 
@@ -31,8 +31,9 @@ class Sidebar(QFrame):
         self.setFixedWidth(max(256, 17 * self.fontMetrics().height()))
         self.list = self._new_list()
         self._make_actions()
-        adding = button("Add", tip="Add a target", style="chooser", picture="add")
-        adding.setMenu(fill(QMenu(self), self.add, self.paste, capture, None, self.restore))
+        ways = fill(QMenu(self), self.add, self.paste, capture, None, self.restore)
+        adding = Chooser(ways, "Add a target", "add", self.fontMetrics().horizontalAdvance("Add") + 62)
+        adding.set_title("Add")
         tools = [tool(each) for each in (self.rename, self.set_width, self.print, self.export)]
         self.setLayout(
             column(
@@ -78,6 +79,7 @@ class Sidebar(QFrame):
 
     def _new_list(self) -> QListView:
         view = QListView()
+        view.setObjectName("targets")
         view.setAccessibleName("Targets")
         view.setModel(self._targets)
         view.setItemDelegate(TargetRow(self._targets, view))
@@ -178,7 +180,9 @@ class Sidebar(QFrame):
 
     def _remove(self, target: Target) -> None:
         question = f"Remove “{target.entry.name}”?", "Its model will be deleted. Export it first to keep a copy."
-        if (target.entry.bundled and not target.unsaved) or ask(self, *question, Answer.Yes) == Answer.Yes:
+        if (target.entry.bundled and not target.unsaved) or ask(
+            self, *question, Answer.Yes, yes="Remove"
+        ) == Answer.Yes:
             self._targets.remove(target)
 
 

@@ -34,7 +34,7 @@ class TargetRow(QStyledItemDelegate):
             painter.setBrush(QColor(colours().selected if selected else colours().hover))
             painter.drawRoundedRect(cell.adjusted(0.5, 1.5, -0.5, -1.5), 8, 8)
         draw_switch(painter, _switch_in(cell), target.entry.enabled)
-        painter.setOpacity(1 if target.entry.enabled else 0.5)
+        painter.setOpacity(1 if target.entry.enabled else 0.6)
         side = cell.height() - 2 * _PAD
         _draw_thumbnail(painter, QRectF(cell.x() + _PAD, cell.y() + _PAD, side, side), target)
         words = cell.adjusted(side + 2 * _PAD + 2, _PAD, -SWITCH_SIZE.width() - _PAD - 4, -_PAD)

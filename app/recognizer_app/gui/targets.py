@@ -9,7 +9,7 @@ from PyQt6.QtCore import QAbstractListModel, QModelIndex, QObject, Qt, QTimer
 from PyQt6.QtGui import QImage
 
 import recognizer
-from recognizer import InputError, Model, Rating
+from recognizer import InputError, Model, OutputError, Rating
 from recognizer.target.model import check_labels
 from recognizer.target.modelfile import file_bytes
 from recognizer.target.training import TradeOff
@@ -167,18 +167,28 @@ class Targets(QAbstractListModel):
         target.picture_file = picture_file = picture_file or target.picture_file
         entry = replace(target.entry, key=Entry(name="").key, bundled=False) if target.entry.bundled else target.entry
 
-        def stored(_: None) -> None:
-            target.picture_file, target.stored, target.unsaved = None, True, False
-            self.edit(target, key=entry.key, bundled=False, score=None)
-
-        def not_stored(cause: str) -> None:
-            target.unsaved = True
-            self.touch(target)
-            self.failed.emit(f"“{target.entry.name}” is not saved. {cause}")
-
         labelled = model.with_name(entry.name).with_width(entry.width_m)
-        self._disk.run(lambda: self.store.write_target(entry, labelled, picture_file), stored, not_stored)
-        self._disk.run(lambda: Loaded.of(model), lambda loaded: self._finish_loading(target, loaded))
+
+        def write() -> tuple[Loaded, str]:
+            try:
+                self.store.write_target(entry, labelled, picture_file)
+            except OutputError as error:
+                return Loaded.of(model), str(error)
+            return Loaded.of(model, self.store.model_path(entry)), ""
+
+        def done(outcome: tuple[Loaded, str]) -> None:
+            loaded, failure = outcome
+            target.unsaved = bool(failure)
+            if failure:
+                self.failed.emit(f"“{target.entry.name}” is not saved. {failure}")
+            else:
+                target.picture_file, target.stored = None, True
+                target.entry = replace(target.entry, key=entry.key, bundled=False)
+            target.entry = replace(target.entry, score=None, verdict="")
+            self._write_soon.start()
+            self._finish_loading(target, loaded)
+
+        self._disk.run(write, done)
 
     def remove(self, target: Target) -> None:
         row = self.all.index(target)

@@ -6,7 +6,7 @@ from typing import cast
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QPalette
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QWidget
 
 from recognizer_app.gui.icons import icon_path
 
@@ -77,9 +77,8 @@ QToolButton:disabled { background: transparent; }
 QPushButton#primary { background: $accent; border-color: $accent; color: white; font-weight: 600; }
 QPushButton#primary:hover { background: #245cd6; }
 QPushButton#primary:focus { border-color: $text; }
-QPushButton#chooser { text-align: left; padding: 5px 4px 5px 18px; }
-QPushButton::menu-indicator, QComboBox::down-arrow { image: url("$down"); width: 18px; height: 18px; }
-QPushButton::menu-indicator { subcontrol-position: right center; right: 1px; }
+QPushButton#chooser { text-align: left; padding: 5px 8px; }
+QComboBox::down-arrow { image: url("$down"); width: 18px; height: 18px; }
 QPushButton:focus, QComboBox:focus, QLineEdit:focus, QAbstractSpinBox:focus, QToolButton:focus { border-color: $link; }
 QPushButton:disabled, QPushButton#primary:disabled, QComboBox:disabled, QLineEdit:disabled, QAbstractSpinBox:disabled {
     background: transparent; color: $faint; border-color: $line;
@@ -90,6 +89,9 @@ QComboBox QAbstractItemView {
     background: $panel; border: 1px solid $line; outline: none;
     selection-background-color: $selected; selection-color: $text;
 }
+QComboBox QAbstractItemView::item { padding: 5px 6px; }
+QComboBox QAbstractItemView::item:selected { background: $selected; color: $text; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QToolButton { background: transparent; border: 1px solid transparent; border-radius: 6px; padding: 4px; }
 QToolButton#small { padding: 2px 3px; font-size: ${small}pt; }
 QToolButton#small:checked { border-color: $link; }
@@ -98,10 +100,7 @@ QTabBar::tab { color: $muted; padding: 9px 20px; border-bottom: 2px solid transp
 QTabBar::tab:hover, QTabBar::tab:selected { color: $text; }
 QTabBar::tab:selected { border-color: $link; }
 QTabBar::tab:focus { color: $link; }
-QListView { background: transparent; border: none; outline: none; }
-QListWidget::item { border-radius: 4px; border: 1px solid transparent; }
-QListWidget::item:selected { background: $selected; color: $text; }
-QListWidget::item:focus { border-color: $link; }
+#targets { background: transparent; border: none; outline: none; }
 QProgressBar { background: $line; border: none; border-radius: 3px; min-height: 6px; max-height: 6px; }
 QProgressBar::chunk { background: $accent; border-radius: 3px; }
 QSlider { min-height: 18px; }
@@ -110,9 +109,12 @@ QSlider::sub-page { background: $accent; border-radius: 2px; }
 QSlider::handle { width: 14px; margin: -5px 0; border-radius: 7px; background: $accent; }
 QSlider::handle:focus { background: $text; }
 QSlider::handle:disabled, QSlider::sub-page:disabled { background: $line; }
-QScrollBar:vertical { background: transparent; width: 10px; margin: 2px; }
-QScrollBar::handle:vertical { background: $faint; border-radius: 3px; min-height: 28px; }
-QScrollBar::add-line:vertical, QScrollBar::sub-line:vertical { height: 0; }
+QScrollBar { background: transparent; margin: 2px; }
+QScrollBar:vertical { width: 10px; }
+QScrollBar:horizontal { height: 10px; }
+QScrollBar::handle { background: $faint; border-radius: 3px; }
+QScrollBar::handle:vertical { min-height: 28px; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
 """)
 
@@ -138,18 +140,16 @@ def verdict_colour(verdict: str) -> str:
     return {"good": now.good, "fair": now.fair, "poor": now.poor}.get(verdict, now.muted)
 
 
-def apply(theme: str) -> None:
-    """Give the whole app the theme "light", "dark" or "system"."""
+def apply(theme: str, window: QWidget) -> None:
+    """Give a window, its dialogs and its menus the theme "light", "dark" or "system"."""
     app = cast(QApplication, QApplication.instance())
     hints = app.styleHints()
     system_is_dark = hints is not None and hints.colorScheme() == Qt.ColorScheme.Dark
     chosen = asdict(DARK if theme == "dark" or (theme == "system" and system_is_dark) else LIGHT)
     size = app.font().pointSizeF()
     style = _STYLE.substitute(chosen, down=icon_path("down"), small=0.9 * size, large=1.55 * size)
-    if style == app.styleSheet():
+    if style == window.styleSheet():
         return
-    if not app.styleSheet():
-        app.setStyle("Fusion")
     palette = QPalette(QColor(chosen["control"]), QColor(chosen["window"]))
     for name, roles in _ROLES.items():
         for role in roles:
@@ -158,4 +158,4 @@ def apply(theme: str) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole[role], QColor(chosen["faint"]))
     palette.setColor(QPalette.ColorRole.HighlightedText, QColor("white"))
     app.setPalette(palette)
-    app.setStyleSheet(style)
+    window.setStyleSheet(style)  # On the application, it takes several times as long.

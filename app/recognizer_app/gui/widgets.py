@@ -19,6 +19,7 @@ from PyQt6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStyledItemDelegate,
     QToolButton,
     QWidget,
 )
@@ -161,6 +162,7 @@ def choice(name: str, options: Mapping[str, str], chosen: Callable[[str], object
     made = QComboBox()
     made.setAccessibleName(name)
     made.setToolTip(tooltip(tip))
+    made.setItemDelegate(QStyledItemDelegate(made))  # The usual one ignores the theme.
     for value, title in options.items():
         made.addItem(title, value)
     made.activated.connect(lambda index: chosen(made.itemData(index)))
@@ -182,22 +184,32 @@ def sized(widget: Widget, width: int) -> Widget:
 
 
 class Chooser(QPushButton):
-    """A button that shows the present choice, and opens a menu of the others."""
+    """A button that shows the present choice, and opens a menu of the others.
+
+    It draws its own arrow, since a style sheet's padding is ignored on a button that has been given a menu.
+    """
 
     WIDTH = 220
 
-    def __init__(self, menu: QMenu, tip: str, picture: str = "") -> None:
+    def __init__(self, menu: QMenu, tip: str, picture: str = "", width: int = WIDTH) -> None:
         super().__init__()
         self.setObjectName("chooser")
-        self.setMenu(menu)
         self.setToolTip(tooltip(tip))
-        self.setFixedWidth(self.WIDTH)
+        self.setFixedWidth(width)
+        self._arrow = icon("down")
         if picture:
             self.setIcon(icon(picture))
+        self.clicked.connect(lambda: menu.popup(self.mapToGlobal(QPoint(0, self.height() + 2))))
 
     def set_title(self, title: str) -> None:
-        title = self.fontMetrics().elidedText(" ".join(title.split()), Qt.TextElideMode.ElideMiddle, self.WIDTH - 66)
-        self.setText(("" if self.icon().isNull() else " ") + title.replace("&", "&&"))
+        gap, room = ("", self.width() - 34) if self.icon().isNull() else (" ", self.width() - 58)
+        title = self.fontMetrics().elidedText(" ".join(title.split()), Qt.TextElideMode.ElideMiddle, room)
+        self.setText(gap + title.replace("&", "&&"))
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            self._arrow.paint(painter, self.width() - 23, (self.height() - 18) // 2, 18, 18)
 
 
 class Line(QLabel):

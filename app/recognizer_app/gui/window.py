@@ -38,7 +38,7 @@ class Window(QMainWindow):
         store = Store(folder)
         self._lock = _claim(store)
         contents = store.read()
-        theme.apply(contents.settings.theme)
+        theme.apply(contents.settings.theme, self)
         self.disk = Disk(self)
         self.targets = Targets(store, contents, self.disk, self)
         self.trainer = Trainer(self.targets, self)
@@ -164,7 +164,7 @@ class Window(QMainWindow):
             hints.colorSchemeChanged.connect(self._apply_theme)
 
     def _apply_theme(self) -> None:
-        theme.apply(self.targets.settings.theme)
+        theme.apply(self.targets.settings.theme, self)
 
     def _turn_page(self, index: int) -> None:
         on_depth = self._pages.widget(index) is self.depth_page
@@ -183,7 +183,7 @@ class Window(QMainWindow):
         if not self.trainer.jobs:
             return True
         question = f"“{self.trainer.jobs[0].name}” is still training.", "Quit, and lose it?"
-        return ask(self, *question, Answer.Yes) == Answer.Yes
+        return ask(self, *question, Answer.Yes, yes="Quit") == Answer.Yes
 
     def _may_lose_targets(self) -> bool:
         self._settle()

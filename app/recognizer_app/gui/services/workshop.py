@@ -29,7 +29,7 @@ class Workshop(Service):
     def __init__(self, emit: Emit) -> None:
         super().__init__(emit)
         if hasattr(os, "nice"):
-            os.nice(10)  # The live picture comes first.
+            os.nice(5)  # The live picture comes first.
         self._training, self._rating, self._chores = (ThreadPoolExecutor(1) for _ in range(3))
         self._cancel = threading.Event()
         self._kept: dict[int, recognizer.Training] = {}
