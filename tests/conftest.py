@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import recognizer
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -16,3 +18,14 @@ def data():
     if not folder.is_dir():
         pytest.skip("the evaluation data is absent; set RECOGNIZER_DATA to its folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def coffee():
+    """The bundled model of that name."""
+    return recognizer.load("coffee")
+
+
+@pytest.fixture(scope="session")
+def astronaut():
+    return recognizer.load("astronaut")

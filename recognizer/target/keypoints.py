@@ -10,9 +10,11 @@ import numpy as np
 from recognizer.arrays import Floats, Ints, Longs
 from recognizer.ferns.counts import count_leaves
 from recognizer.target.sampler import Catchment, Sampler, Survey
+from recognizer.target.views import Layer
 
-_MIN_FOUND_SHARE = 0.25  # Of the views. Noise alone does not reach it.
+_MIN_FOUND_SHARE = 0.25  # Of the views.
 _CANDIDATES_PER_KEYPOINT = 6
+_LEAF_PRIOR = 10  # Samples of unseen clutter that each leaf is assumed to hold.
 _CROWDING = 0.6  # How much of its worth a candidate loses to a chosen keypoint right beside it.
 
 
@@ -32,7 +34,7 @@ def choose_keypoints(sampler: Sampler, surveys: Sequence[Sequence[Survey]]) -> l
     """Return the keypoints of each layer, from the surveys of each view. A plain picture has fewer than were asked."""
     wanted = sampler.options.keypoints
     candidates = [
-        _candidates(sampler, views, layer.size, _CANDIDATES_PER_KEYPOINT * round(wanted * share + 1))
+        _candidates(sampler, views, layer, _CANDIDATES_PER_KEYPOINT * round(wanted * share + 1))
         for layer, share, views in zip(sampler.layers, sampler.shares, zip(*surveys, strict=True), strict=True)
     ]
     quotas = _apportion(wanted, sampler.shares, np.array([len(found.xy) for found in candidates]))
@@ -42,9 +44,10 @@ def choose_keypoints(sampler: Sampler, surveys: Sequence[Sequence[Survey]]) -> l
     ]
 
 
-def _candidates(sampler: Sampler, views: Sequence[Survey], size: tuple[int, int], limit: int) -> Candidates:
+def _candidates(sampler: Sampler, views: Sequence[Survey], layer: Layer, limit: int) -> Candidates:
+    size = layer.size
     xy = np.vstack([view.xy for view in views])
-    peaks = _densest(xy, size, limit)
+    peaks = _densest(xy, layer, limit)
     caught, labels = Catchment(peaks, np.arange(len(peaks), dtype=np.int32), size).catch(xy, np.eye(2, 3))
     found = np.bincount(labels, minlength=len(peaks))
     stable = found >= _MIN_FOUND_SHARE * len(views)
@@ -63,12 +66,13 @@ def _candidates(sampler: Sampler, views: Sequence[Survey], size: tuple[int, int]
     return Candidates(sums(xy) / found[stable, None], np.arctan2(directions[:, 1], directions[:, 0]), worth[stable])
 
 
-def _densest(xy: Floats, size: tuple[int, int], limit: int) -> Floats:
+def _densest(xy: Floats, layer: Layer, limit: int) -> Floats:
     """Return the places where corners gather most, the densest first."""
+    size = layer.size
     x, y = np.rint(xy[((xy > -0.5) & (xy < np.array(size) - 0.5)).all(axis=1)]).astype(int).T
     votes = np.bincount(y * size[0] + x, minlength=size[0] * size[1]).reshape(size[::-1]).astype(np.float32)
     density = cv2.GaussianBlur(votes, (0, 0), 1.0)
-    y, x = np.nonzero((density == cv2.dilate(density, np.ones((5, 5), np.uint8))) & (density > 0))
+    y, x = np.nonzero((density == cv2.dilate(density, np.ones((5, 5), np.uint8))) & (density > 0) & layer.textured)
     order = np.argsort(-density[y, x], kind="stable")[:limit]
     return np.column_stack([x, y])[order].astype(float)
 
@@ -77,7 +81,7 @@ def _recognition(sampler: Sampler, views: Sequence[Survey], caught: Longs, label
     """Return how much of the vote each candidate's samples give it, when each sample is left out of the counts."""
     leaves = np.hstack([view.leaves for view in views])[:, caught]
     counts = count_leaves(leaves, labels, sampler.pattern.tests, classes)
-    votes = counts.counts * (counts.counts - 1.0) / (counts.per_entry(counts.row_totals()) + 10)
+    votes = counts.counts * (counts.counts - 1.0) / (counts.per_entry(counts.row_totals()) + _LEAF_PRIOR)
     return cast(Floats, np.bincount(counts.classes, votes, classes))
 
 

@@ -1,6 +1,7 @@
 """The .ferns file, which docs/file-formats.md describes."""
 
 import io
+import os
 from dataclasses import asdict, fields
 from importlib import resources
 from pathlib import Path
@@ -27,6 +28,8 @@ def load(path: PathLike) -> Model:
     if path in bundled_models() and not Path(path).is_file():
         with resources.as_file(resources.files("recognizer.models") / f"{path}.ferns") as bundled:
             return load(bundled)
+    if isinstance(path, str) and path.isalpha() and not os.path.exists(path):  # noqa: PTH110 - never raises.
+        raise InputError(f"{path}: no such file, nor one of the bundled models: {', '.join(bundled_models())}")
     contents = read_container(path, _KIND, _VERSION)
     try:
         return _model_from(contents)

@@ -1,6 +1,7 @@
 """The options of training."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral, Real
 from typing import Any, Literal
 
 from recognizer.errors import InputError
@@ -13,7 +14,7 @@ _RANGES = {
     "ferns": (1, MAX_FERNS),
     "tests": (1, 16),
     "bits": (1, 8),
-    "seed": (0, 2**63 - 1),
+    "seed": (0, 2**32 - 1),
     "max_tilt_degrees": (0.0, 80.0),
     "min_scale": (0.3, 1.0),
     "max_scale": (1.0, 2.5),
@@ -51,9 +52,9 @@ class TrainingOptions:
             value = getattr(self, name)
             if value is None and name in ("size_kb", "lambda_"):
                 continue
-            if not low <= value <= high or (isinstance(low, int) and not hasattr(value, "__index__")):
+            if not (isinstance(value, Integral if isinstance(low, int) else Real) and low <= float(value) <= high):
                 kind = "a whole number" if isinstance(low, int) else "a number"
-                raise InputError(f"{name.rstrip('_')} must be {kind} from {low:g} to {high:g}, got {value}")
+                raise InputError(f"{name.rstrip('_')} must be {kind} from {low:g} to {high:g}, got {value!r}")
         if self.training not in ("generative", "discriminative"):
             raise InputError(f"training must be generative or discriminative, got {self.training!r}")
         if self.keypoints * self.views * self.ferns > _MAX_LOOKUPS:

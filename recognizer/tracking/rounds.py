@@ -1,7 +1,7 @@
 """The plan of a search: which looks are taken at a frame, in what order, and how hard each is worked."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from recognizer.features.looks import Look
@@ -22,6 +22,10 @@ class Round:
     looks: tuple[Look, ...]
     corners_per_cell: int
     afresh: bool = True  # Whether the matches of the rounds before are forgotten.
+
+    def eased(self) -> "Round":
+        """Return this round with a little over half of the corners."""
+        return replace(self, corners_per_cell=self.corners_per_cell // 2 + 1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,10 +39,10 @@ class Search:
         self._glances = itertools.count()
 
     def sweep(self, frame: Pyramid, found: Found, stopwatch: Stopwatch) -> None:
-        """Add to `found` all that this frame shows. The steep rounds run only while nothing at all is found."""
+        """Add to `found` all that this frame shows. It searches hardest while nothing at all is found."""
         plan = plan_for(*frame.size, self._upright)
         for round_ in plan.plain:
-            self._run(frame, round_, found, stopwatch)
+            self._run(frame, round_.eased() if found else round_, found, stopwatch)
         for round_ in plan.steep:
             if not found:
                 self._run(frame, round_, found, stopwatch)

@@ -15,7 +15,7 @@ from recognizer.tracking.reference import Reference
 from recognizer.tracking.sighting import Sighting, sighting_of
 from recognizer.tracking.smoothing import PoseSmoother
 
-_MOMENTUM = 0.8  # The share of its last motion that a target is expected to repeat.
+_MOMENTUM = 0.9  # The share of its last motion that a target is expected to repeat.
 _MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
 _SURROUND = (
     0.1  # How much of the frame is read beyond the target, as a share of its size. Alignment reaches no further.

@@ -1,6 +1,5 @@
 """recognizer-calibrate: make a printable board, and calibrate a camera from views of it."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,7 +11,7 @@ from recognizer.calibration import Calibration, Calibrator, write_board
 from recognizer.files import atomic_output
 from recognizer.progress import Progress
 from recognizer.sources import Source, open_source
-from recognizer_app.cli.common import new_app, printable, progress_bar, run, say
+from recognizer_app.cli.common import new_app, parse_pair, printable, progress_bar, run, say
 from recognizer_app.cli.playback import Interruption, frames_of
 
 _MAX_VIDEO_FRAMES = 400  # A longer video is sampled evenly: neighbouring frames show the same view.
@@ -52,8 +51,8 @@ def calibrate(
     assert source is not None
     if out.suffix.lower() not in (".yaml", ".yml", ".xml", ".json"):  # Nor can a slip then overwrite the video.
         raise InputError(f"{out}: a calibration's name must end in .yaml, .yml, .xml or .json")
-    calibrator = Calibrator(_parse_pair(chessboard, "--chessboard", "9x6"))
-    size = _parse_pair(resolution, "--resolution", "1280x720")
+    calibrator = Calibrator(parse_pair(chessboard, "--chessboard", "9x6"))
+    size = parse_pair(resolution, "--resolution", "1280x720")
     # The output is opened first, so that nobody waves a board about only to hear that it cannot be written.
     with Interruption() as interruption, atomic_output(out) as scratch, open_source(source, resolution=size) as frames:
         _collect(frames, calibrator, interruption)
@@ -111,14 +110,6 @@ def _summarise(calibration: Calibration, out: Path) -> None:
     for title, value in rows.items():
         print(f"{title:<16} {value}")
     print(printable(f"Wrote {out}. Give it to recognizer-track with --calibration."))
-
-
-def _parse_pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if match := re.fullmatch(r"\s*(\d{1,6})\s*[x\u00d7]\s*(\d{1,6})\s*", text, re.IGNORECASE):
-        return int(match[1]), int(match[2])
-    raise InputError(f"{option}: expected two numbers, such as {example}, got {text!r}")
 
 
 def main() -> None:

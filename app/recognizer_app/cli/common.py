@@ -1,6 +1,7 @@
 """What all commands share: results on stdout, progress and one-line errors on stderr, and exit codes."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ import rich.progress
 import typer
 from rich.console import Console
 
-from recognizer import RecognizerError
+from recognizer import InputError, RecognizerError
 from recognizer.errors import cause_of
 from recognizer.jit import on_first_compile
 from recognizer.progress import ProgressCallback
@@ -31,6 +32,15 @@ def printable(text: object) -> str:
 def say(message: object) -> None:
     """Write one line to stderr."""
     _stderr.print(printable(message))
+
+
+def parse_pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
+    """Return the two numbers of an option such as --resolution 1280x720, if it was given."""
+    if text is None:
+        return None
+    if match := re.fullmatch(r"\s*(\d{1,6})\s*[x\u00d7]\s*(\d{1,6})\s*", text, re.IGNORECASE):
+        return int(match[1]), int(match[2])
+    raise InputError(f"{option}: expected two numbers, such as {example}, got {text!r}")
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """recognizer-track: find and follow targets in a camera, video, picture or folder."""
 
-import re
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from recognizer.lengths import parse_length
 from recognizer.sources import Frame, list_cameras, open_source
 from recognizer.sources.demo import demo_pictures
 from recognizer_app.cli.annotated import Writer, annotated_output
-from recognizer_app.cli.common import new_app, printable, run, say
+from recognizer_app.cli.common import new_app, parse_pair, printable, run, say
 from recognizer_app.cli.playback import Interruption, frames_of
 from recognizer_app.cli.track_report import Report
 from recognizer_app.streams import DEFAULT_PORT, OscStream, Record, WebSocketStream, frame_record, to_json
@@ -83,7 +82,9 @@ def track(
     targets = _load(models, width or [])
     # A reader that leaves, such as `head`, is a normal end. typer would make it exit code 1.
     with Interruption() as interruption, suppress(BrokenPipeError), ExitStack() as stack:
-        frames = stack.enter_context(open_source(_with_demo(source, models), resolution=_parse_size(resolution)))
+        frames = stack.enter_context(
+            open_source(_with_demo(source, models), resolution=parse_pair(resolution, "--resolution", "1280x720"))
+        )
         alone = not frames.continuous if each_frame is None else each_frame
         follower = _Follower(targets, _optics(calibration, fov, frames.camera), smoothing, alone)
         outputs = _Outputs(
@@ -187,14 +188,6 @@ def _with_demo(source: str, models: list[str]) -> str:
     """Let a plain `demo` show the first bundled model that was asked for."""
     shown = [name for name in models if name in demo_pictures()] if source == "demo" else []
     return f"demo:{shown[0]}" if shown else source
-
-
-def _parse_size(text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if match := re.fullmatch(r"\s*(\d{1,6})\s*[x\u00d7]\s*(\d{1,6})\s*", text, re.IGNORECASE):
-        return int(match[1]), int(match[2])
-    raise InputError(f"--resolution: expected WIDTHxHEIGHT, such as 1280x720, got {text!r}")
 
 
 def main() -> None:

@@ -59,7 +59,10 @@ def train(
         size_kb=size_kb, lambda_=lambda_, training=training, keypoints=keypoints, views=views, ferns=ferns, tests=tests,
         bits=bits, max_tilt_degrees=max_tilt, min_scale=min_scale, max_scale=max_scale, noise=noise, blur=blur, seed=seed,
     )  # fmt: skip
-    options = TrainingOptions.preset(preset, **{key: value for key, value in given.items() if value is not None})
+    try:
+        options = TrainingOptions.preset(preset, **{key: value for key, value in given.items() if value is not None})
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from error
     width_m = None if width is None else parse_length(width)
 
     trained: list[Model] = []

@@ -1,0 +1,76 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import recognizer
+from recognizer.pictures import write_picture
+from recognizer_app.cli.train import main
+from tests.staging import ASSETS, run_main
+
+
+@pytest.fixture
+def train(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ASSETS / "chelsea.jpg", "poster.jpg")
+    return lambda *arguments: run_main(main, ["--views", 40, *arguments], capsys)
+
+
+def test_the_model_goes_beside_the_picture_with_a_summary(train):
+    code, out, err = train("poster.jpg", "--width", "21,5cm", "--training", "discriminative", "--ferns", 10)
+    model = recognizer.load("poster.ferns")
+    assert (code, err) == (0, "")
+    assert (model.name, model.width_m, model.summary.training, model.summary.ferns) == (
+        "poster",
+        pytest.approx(0.215),
+        "discriminative",
+        10,
+    )
+    assert all(
+        label in out for label in ("Keypoints", "Dense size", "Sparse size", "Sparsity", "Recognition", "Rating")
+    )
+
+
+def test_a_bad_picture_keeps_its_old_model_and_the_others_are_trained(train, tmp_path):
+    write_picture("blank.png", np.zeros((200, 200), np.uint8))
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "blank.ferns").write_text("old")
+    code, _, err = train("blank.png", "poster.jpg", "-o", "out")
+    assert (code, err.count("\n"), err.startswith("error: blank.png: the picture is blank")) == (1, 1, True)
+    assert (tmp_path / "out" / "blank.ferns").read_text() == "old"
+    assert recognizer.load("out/poster.ferns").name == "poster"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["absent.png"], 1, "absent.png: No such file"),
+        (["."], 1, "folder"),
+        (["poster.jpg", "-o", "absent/a.ferns"], 1, "a.ferns: cannot write"),
+        (["poster.jpg", "-o", "poster.jpg"], 1, "would replace the picture"),
+        (["poster.jpg", "poster.png"], 1, "would replace the model of poster.jpg"),
+        (["poster.jpg", "--width", "21"], 1, "unit"),
+        (["poster.jpg", "--tests", "40"], 2, "tests must be"),
+        (["poster.jpg", "--lambda", "1", "--size-kb", "100"], 2, "not both"),
+        ([], 2, "IMAGE"),
+    ],
+)
+def test_a_mistake_gets_one_line(train, arguments, code, cause):
+    ended, out, err = train(*arguments)
+    assert (ended, out, err.count("\n"), cause in err) == (code, "", 1, True)
+
+
+def test_a_name_cannot_steer_the_terminal(train):
+    assert "\\x1b[2J[red]" in train("poster.jpg", "--name", "\x1b[2J[red]")[1]
+
+
+def test_the_picture_commands_load_neither_qt_nor_the_depth_mode():
+    code = (
+        "import sys, recognizer_app.cli.train, recognizer_app.cli.track, recognizer_app.cli.info; print(*sys.modules)"
+    )
+    modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert modules & {"recognizer.rating", "PyQt6", "recognizer.depth", "recognizer.forest", "sklearn"} == {
+        "recognizer.rating"
+    }
