@@ -1,6 +1,7 @@
 """recognizer: the desktop app."""
 
 import gc
+import signal
 import sys
 from typing import Annotated
 
@@ -30,6 +31,7 @@ def desktop(
 
 def main() -> None:
     gc.disable()  # Until the window is built: collecting during the imports only delays it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Likewise: until then there is nothing to put away.
     try:  # Both Qt and OpenCV need libraries of the system's, so neither is imported before this point.
         from recognizer_app.cli.common import new_app, run
 

@@ -18,12 +18,12 @@ def to_qimage(picture: Bytes) -> QImage:
 
 def from_qimage(image: QImage) -> Bytes:
     """Return a copy of an image as BGRA."""
-    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    image = image.convertToFormat(QImage.Format.Format_ARGB32)  # BGRA in memory, and what a clipboard usually holds.
     bits = image.constBits()
     assert bits is not None
     bits.setsize(image.sizeInBytes())
-    rgba = np.frombuffer(bits, np.uint8).reshape(image.height(), image.width(), 4)  # type: ignore[call-overload]
-    return rgba.take([2, 1, 0, 3], axis=2)  # type: ignore[no-any-return]
+    bgra = np.frombuffer(bits, np.uint8).reshape(image.height(), image.width(), 4)  # type: ignore[call-overload]
+    return bgra.copy()  # type: ignore[no-any-return]
 
 
 class PictureView(QWidget):

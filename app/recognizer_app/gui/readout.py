@@ -51,7 +51,7 @@ class Readout(QWidget):
     def add(self, view: View) -> None:
         self._view = view
         self._frames += 1
-        for stage, milliseconds in view.timings.items():
+        for stage, milliseconds in view.timings.items() if view.sightings is not None else ():
             self._totals[stage] += milliseconds
 
     def refresh(self) -> None:

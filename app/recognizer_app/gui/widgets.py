@@ -24,7 +24,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from recognizer_app.gui.icons import icon
+from recognizer_app.gui.icons import TOOL_SIZE, icon
 from recognizer_app.gui.theme import colours
 
 Widget = TypeVar("Widget", bound=QWidget)
@@ -150,7 +150,7 @@ def fill(menu: QMenu, *entries: QAction | QMenu | None) -> QMenu:
 def tool(does: QAction, *, text: bool = False) -> QToolButton:
     made = QToolButton()
     made.setDefaultAction(does)
-    made.setIconSize(QSize(20, 20))
+    made.setIconSize(TOOL_SIZE)
     made.setAccessibleName(does.iconText())
     if text:
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
