@@ -27,7 +27,7 @@ def checked_frame(frame: object) -> Bytes:
 def to_grey(frame: Bytes) -> Bytes:
     """Return a checked frame as contiguous (H, W) grey. It may share the frame's memory."""
     if frame.ndim == 2:
-        return np.require(frame, requirements="CW")  # numba would compile again for a read-only array.
+        return np.require(frame, requirements=("C", "W"))  # numba would compile again for a read-only array.
     return cast(Bytes, cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY if frame.shape[2] == 3 else cv2.COLOR_BGRA2GRAY))
 
 

@@ -127,7 +127,7 @@ def _at_side(picture: Bytes, side: float) -> Bytes:
 def _detailed(grey: Bytes) -> Bools:
     """Return where a patch would hold detail in two directions, well above a webcam's noise."""
     texture = cv2.cornerMinEigenVal(cv2.GaussianBlur(grey, (0, 0), 0.8), 7)
-    return cast(Bools, cv2.dilate(texture, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))) > 3e-4)
+    return cv2.dilate(texture, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))) > 3e-4
 
 
 def _advice_on(grey: Bytes, detailed: Bools) -> list[Advice]:

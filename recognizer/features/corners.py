@@ -58,7 +58,7 @@ def _smooth(grey: Bytes, box: bool, out: Words) -> None:
 
 @kernel
 def _respond(above: Words, row: Words, below: Words, response: Shorts) -> None:
-    """Fill in |Ixx Iyy - (1.2 Ixy)**2|. The extra weight on Ixy makes up for the coarse differences, on slanted edges."""
+    """Fill in |Ixx Iyy - (1.2 Ixy)**2|. The weight makes up for the coarse differences, on slanted edges."""
     for x in range(len(response)):
         # Differences two pixels apart, in 64ths of a grey level.
         middle = row[x + 2] >> 1

@@ -71,10 +71,10 @@ class Look:
     def to_frame(self, xy: Ints, pyramid: Pyramid) -> Floats:
         """Return (N, 2) pixels of the look in pixels of the frame."""
         if self.squeeze == 1:
-            return xy * 2.0**self.level
+            return cast(Floats, xy * 2.0**self.level)
         in_level = xy @ self.level_from_look.T
         in_level[:, 0] %= pyramid[self.level].shape[1]
-        return cast(Floats, (in_level + self._tap_centre) * 2.0**self.level)
+        return (in_level + self._tap_centre) * 2.0**self.level
 
     @cached_property
     def _tap_centre(self) -> Floats:

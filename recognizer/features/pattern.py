@@ -50,7 +50,7 @@ class Pattern:
         """The (angles, P, 2) whole-pixel offsets of the points at each angle."""
         turns = np.exp(2j * np.pi * np.arange(1 if self.upright else ANGLES) / ANGLES)
         turned = turns[:, None] * (self.points[:, 0] + 1j * self.points[:, 1].astype(float))
-        return np.rint(np.stack([turned.real, turned.imag], axis=-1)).astype(np.int32)
+        return np.array(np.rint(np.stack([turned.real, turned.imag], axis=-1)), np.int32)
 
     @cached_property
     def reach(self) -> int:

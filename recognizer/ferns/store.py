@@ -66,7 +66,7 @@ class SparseFerns:
 
     def predict(self, leaves: Words) -> Ints:
         """Return the (N,) best classes. Of equals, the first wins."""
-        return self.best_in_groups(leaves, np.array([0, self.class_count]))[0][0]
+        return self.best_in_groups(leaves, np.array([0, self.class_count]))[0].ravel()
 
     def best_in_groups(self, leaves: Words, bounds: Longs) -> tuple[Ints, Ints]:
         """Return the best class and its score, each (groups, N), within runs of classes.

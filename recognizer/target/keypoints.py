@@ -55,7 +55,7 @@ def _candidates(sampler: Sampler, views: Sequence[Survey], layer: Layer, limit: 
         return Candidates(np.empty((0, 2)), np.empty(0), np.empty(0))
 
     def sums(vectors: Floats) -> Floats:
-        return np.column_stack([np.bincount(labels, axis, len(peaks)) for axis in vectors[caught].T])[stable]
+        return np.array([np.bincount(labels, axis, len(peaks))[stable] for axis in vectors[caught].T], np.float64).T
 
     directions = sums(np.vstack([view.directions for view in views]))
     if sampler.pattern.upright:  # These need far more views than a survey has, before they recognise anything.

@@ -73,7 +73,8 @@ class Model:
     @property
     def corners(self) -> Floats:
         """The (4, 2) outer corners of the full-size picture, clockwise from top-left."""
-        return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size - 0.5
+        width, height = self.size
+        return np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float64) - 0.5
 
     def with_name(self, name: str) -> "Model":
         """Return this model under another name."""

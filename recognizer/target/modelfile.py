@@ -66,8 +66,8 @@ def _contents_of(model: Model) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]
         "upright": model.pattern.upright,
     }
     # Small steps, with their low and high bytes apart, deflate far better than the classes themselves.
-    steps = np.diff(store.classes.astype(np.int32), prepend=0) % store.class_count
-    arrays = {
+    steps = np.mod(np.diff(store.classes.astype(np.int32), prepend=np.int32(0)), store.class_count)
+    arrays: dict[str, NDArray[Any]] = {
         "picture": np.frombuffer(model.jpeg, np.uint8),
         "keypoints": np.column_stack([keypoints.xy, keypoints.scales, keypoints.angles, keypoints.rates]),
         "points": model.pattern.points,

@@ -102,9 +102,8 @@ class Training:
     def _model_within(self, budget: int, jpeg: bytes) -> Model:
         bare = file_bytes(self._model(math.inf, jpeg))
         if bare > 0.9 * budget:
-            raise InputError(
-                f"{self._name}: {budget / 1000:g} KB is too small; with these options, {bare / 1000:.0f} KB go to the picture and keypoints alone"
-            )
+            needed = f"with these options, the picture and the keypoints alone take {bare / 1000:.0f} KB"
+            raise InputError(f"{self._name}: {budget / 1000:g} KB is too small: {needed}")
         entries, best = (budget - bare) // 2, None
         for attempt in range(100):  # A file grows nearly in step with its entries, so a few guesses are enough.
             model = self._model(self._ferns.lambda_for(entries), jpeg)

@@ -47,7 +47,7 @@ class Layer:
         columns = math.ceil(math.hypot(*self.size) * longest) + 2 * margin + 2 + _SHEET
         rng = np.random.default_rng(options.seed)
         blotches = rng.integers(-100, 100, (_SHEET // 8, columns // 8), np.int16)
-        self._clutter = cv2.resize(blotches, (columns, _SHEET), interpolation=cv2.INTER_CUBIC)
+        self._clutter = cast(Shorts, cv2.resize(blotches, (columns, _SHEET), interpolation=cv2.INTER_CUBIC))
         self._noise = np.rint(options.noise * rng.standard_normal((_SHEET, columns), np.float32)).astype(np.int16)
 
     def to_picture(self, xy: Floats) -> Floats:

@@ -42,6 +42,7 @@ class _Pass:
 
 
 _WIDE = _Pass(24, 4, np.array([8.0, 5, 3, 2, 2]))
+_FAR = _Pass(24, 9, np.array([16.0, 10, 6, 4, 3, 2, 2]))
 _GROW = _Pass(40, 3, _WIDE.cutoffs)
 _QUICK = _Pass(20, 2, np.array([4.0, 3, 2, 1.5]))
 _NEAR = _Pass(40, 2, _QUICK.cutoffs)
@@ -51,7 +52,7 @@ _FINE = _Pass(80, 1, np.array([2.5, 1.5, 1.5]))
 def align(reference: Reference, frame: Pyramid, start: Floats, *, expected: bool = False) -> Alignment | None:
     """Return the target's alignment from a rough homography, or None if the frame does not show it there.
 
-    For a start that is `expected` to be close, a narrow search is tried first.
+    Where the target is `expected`, a narrow search comes first, and a far one is worth its time.
     """
     extent = extent_in_frame(start, reference.size, frame.size)
     if extent.side < _MIN_SIDE:
@@ -78,6 +79,8 @@ class _Aligner:
         if expected and (found := self._pass(start, level, _QUICK)).has(10, _GOOD_SHARE):
             return found
         found = self._pass(start, level, _WIDE)
+        if expected and not found.has(7, 0.4):  # The hand has jerked.
+            found = max(found, self._pass(start, level, _FAR), key=lambda alignment: alignment.share)
         if not found.has(5, 0.2):
             return None
         for _ in range(4):  # From a start that fits only one part, each pass reaches a little further.

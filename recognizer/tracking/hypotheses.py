@@ -48,7 +48,7 @@ class Hypothesis:
         # Errors are measured in the reference, in pixels of each keypoint's patch.
         (a, b), (c, d) = self.affine[:2, :2].tolist()
         metric = np.array([c * c + d * d, -a * c - b * d, a * a + b * b]) / (a * d - b * c) ** 2
-        information, weights = metric / table[:, SCALE, None] ** 2, (self.matches.scores > 0) * 0.3
+        information, weights = metric / table[:, SCALE, None] ** 2, np.where(self.matches.scores > 0, 0.3, 0.0)
         reference_xy, frame_xy = table[:, U : V + 1].copy(), table[:, X : Y + 1].copy()
         return refine_homography(self.affine, reference_xy, frame_xy, information, weights, side, _CUTOFFS)[0]
 

@@ -45,9 +45,8 @@ class Bank:
             raise ValueError(f"expected {corners.xy.shape} and (2, 2), got {frame_xy.shape}, {frame_from_look.shape}")
         best, scores = self._store.best_in_groups(corners.leaves, self._bounds)
         for i, (kept, to_patch) in enumerate(zip(self.matches, self._to_patch, strict=True)):
-            _keep_best(
-                best[i], scores[i], corners.angles, _TURNS, frame_xy, frame_from_look, to_patch, kept.scores, kept.table[X:]
-            )  # fmt: skip
+            places = corners.angles, _TURNS, frame_xy, frame_from_look
+            _keep_best(best[i], scores[i], *places, to_patch, kept.scores, kept.table[X:])
 
 
 def banks_of(references: Sequence[Reference]) -> list[Bank]:

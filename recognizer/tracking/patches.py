@@ -7,6 +7,7 @@ window are flat arrays of one row length, with zero weights beside the patch, so
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from numpy import float32, uint64
@@ -22,7 +23,7 @@ _MAX_TAPS = 4
 _MIN_CORRELATION_TO_REFINE = 0.4
 _MIN_CORRELATION = 0.7  # Below this, a patch counts as not found.
 # The planes of a patch. For plain ints, numba would compile a helper again for each value.
-_MASK, _TEMPLATE, _SLOPE_X, _SLOPE_Y = np.arange(4)
+_MASK, _TEMPLATE, _SLOPE_X, _SLOPE_Y = cast(list[int], np.arange(4))
 _VALUE, _INSIDE, _RIGHT, _DOWN = range(4)  # The planes of a drawing.
 
 Linear = tuple[float, float, float, float]  # A 2 x 2 matrix, row by row.
@@ -194,7 +195,7 @@ def _slide(window: Singles, stride: int, patch: Singles, area: float, energy: fl
             for n in range(patch.shape[1]):
                 seen = window[uint64(j * stride + i + n)] * patch[_MASK, n]
                 total, squares, product = total + seen, squares + seen * seen, product + seen * patch[_TEMPLATE, n]
-            found = _correlation(product, squares - total * total / area, area, energy)
+            found = _correlation(float(product), float(squares - total * total / area), area, energy)
             found -= 0.002 * ((i - reach) ** 2 + (j - reach) ** 2)  # Along an edge, stay near the prediction.
             if found > best:
                 best, x, y = found, i, j
@@ -218,12 +219,12 @@ def _refine(
             seen = (top + down * (bottom - top)) * patch[_MASK, n]
             total, squares, product = total + seen, squares + seen * seen, product + seen * patch[_TEMPLATE, n]
             pull_x, pull_y = pull_x + seen * patch[_SLOPE_X, n], pull_y + seen * patch[_SLOPE_Y, n]
-        correlation = _correlation(product, squares - total * total / area, area, energy)
+        correlation = _correlation(float(product), float(squares - total * total / area), area, energy)
         scale = product / energy * (xx * yy - xy * xy)  # The first factor is the frame's gain over the template.
         step_x, step_y = (xy * pull_y - yy * pull_x) / scale, (xy * pull_x - xx * pull_y) / scale
         if not (product > 0 and 0 <= x + step_x < stride - PATCH and 0 <= y + step_y < stride - PATCH):
             return 0.0, x, y
-        x, y = x + step_x, y + step_y
+        x, y = x + float(step_x), y + float(step_y)
         if step_x * step_x + step_y * step_y < 0.04**2:
             break
     return correlation, x, y

@@ -46,8 +46,8 @@ def _anchors(grey: Bytes) -> Singles:
     texture = cv2.cornerMinEigenVal(grey, 7)
     rows, columns = len(grey) // _CELL, grey.shape[1] // _CELL
     top, left = len(grey) % _CELL // 2, grey.shape[1] % _CELL // 2
-    cells = texture[top : top + rows * _CELL, left : left + columns * _CELL].reshape(rows, _CELL, columns, _CELL)
-    cells = cells[:, 1:-1, :, 1:-1].swapaxes(1, 2).reshape(rows * columns, -1)  # The rims keep neighbours apart.
+    blocks = texture[top : top + rows * _CELL, left : left + columns * _CELL].reshape(rows, _CELL, columns, _CELL)
+    cells = blocks[:, 1:-1, :, 1:-1].swapaxes(1, 2).reshape(rows * columns, -1)  # The rims keep neighbours apart.
     strength = cells.max(axis=1)
     order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength > _MIN_TEXTURE)]
     row, column = np.divmod(order, columns)

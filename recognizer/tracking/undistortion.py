@@ -40,7 +40,7 @@ class Undistortion:
         closest = cv2.findHomography(picture_xy, self.camera.distort(transform(sighting.homography, picture_xy)))[0]
         return replace(
             sighting,
-            homography=sighting.homography if closest is None else closest,
+            homography=sighting.homography if closest is None else closest.astype(np.float64),
             corners=self.camera.distort(sighting.corners),
             matches=Matches(picture_xy, self.camera.distort(sighting.matches.frame_xy)),
         )

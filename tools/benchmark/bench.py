@@ -42,7 +42,7 @@ class Bench:
         return {"recognizer": finder(recognizer.Detector([model_of(target)]).detect), **peers}
 
     def scenes(self, picture: Picture, count: int, **how: object) -> Iterator[Shot]:
-        rng = np.random.default_rng(picture.shape + (int(picture.sum()),))
+        rng = np.random.default_rng([*picture.shape, int(picture.sum())])
         for _ in range(count):
             scene = random_scene(picture, self.negatives[rng.integers(len(self.negatives))], rng, **how)
             yield Shot("scene", scene.frame, scene.homography)

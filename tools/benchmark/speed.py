@@ -1,6 +1,7 @@
 """CPU time from BGR frame to answer, frame by frame in turn with ORB; time by stage; twenty targets at once."""
 
 from collections import Counter
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -43,7 +44,7 @@ def run(bench: Bench) -> None:
         detector.detect(bench.negatives[0]), tracker.update(frames[0])  # Load the kernels.
         for frame in frames[::8]:
             race("Detection, videos", detector.detect, milliseconds(orb, frame), frame)
-        for before, frame in zip(frames, frames[1:FRAMES_PER_VIDEO], strict=False):
+        for before, frame in pairwise(frames[:FRAMES_PER_VIDEO]):
             race("Tracking, videos", tracker.update, milliseconds(orb, frame), frame, "Tracking")
             times.setdefault("Tracking, against optical flow", []).append(
                 (times["Tracking, videos"][-1][0], milliseconds(OpticalFlow(before), frame))

@@ -35,9 +35,8 @@ def run(bench: Bench) -> None:
             tracemalloc.stop()
             files.append(path.stat().st_size)
             del detector
-    print(
-        f"Of {len(files)} models, the largest file is {max(files) / 1e3:.0f} KB, and the most memory with its detector {max(memory) / 1e6:.2f} MB.\n"
-    )
+    print(f"The largest of {len(files)} models: {max(files) / 1e3:.0f} KB as a file,", end=" ")
+    print(f"and {max(memory) / 1e6:.2f} MB in memory with its detector.\n")
 
 
 def _commands(bench: Bench, folder: Path) -> Iterator[list[object]]:

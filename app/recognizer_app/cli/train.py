@@ -55,10 +55,15 @@ def train(
         raise typer.BadParameter("give --size-kb or --lambda, not both")
     if name is not None and len(images) > 1:
         raise typer.BadParameter("--name is for one picture")
-    given = dict(
-        size_kb=size_kb, lambda_=lambda_, training=training, keypoints=keypoints, views=views, ferns=ferns, tests=tests,
-        bits=bits, max_tilt_degrees=max_tilt, min_scale=min_scale, max_scale=max_scale, noise=noise, blur=blur, seed=seed,
-    )  # fmt: skip
+    ensemble = {"training": training, "keypoints": keypoints, "ferns": ferns, "tests": tests, "seed": seed}
+    ranges = {
+        "max_tilt_degrees": max_tilt,
+        "min_scale": min_scale,
+        "max_scale": max_scale,
+        "noise": noise,
+        "blur": blur,
+    }
+    given = {**ensemble, **ranges, "views": views, "bits": bits, "size_kb": size_kb, "lambda_": lambda_}
     try:
         options = TrainingOptions.preset(preset, **{key: value for key, value in given.items() if value is not None})
     except InputError as error:
