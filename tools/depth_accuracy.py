@@ -13,6 +13,8 @@ import cv2
 import numpy as np
 
 from recognizer import Camera, depth
+from recognizer.depth.cutout import cut_out
+from recognizer.depth.model import _likeliest_parts
 from recognizer.depth.scenes import render_person, render_room
 from tools.depth_model import split_clips
 
@@ -42,6 +44,14 @@ def score_rendered(model, frames):
     truth = np.concatenate([frame.labels[frame.labels > 0] for frame, _ in bodies])
     found = np.concatenate([body.labels[frame.labels > 0] for frame, body in bodies])
     return depth.part_accuracy(truth, found), np.mean([hits(body, frame.joints) for frame, body in bodies])
+
+
+def score_outlined(model, frames):
+    """Return the mean per-part accuracy as the poster takes it, where the person need not be found first."""
+    things = [(frame, thing) for frame in frames if (thing := cut_out(frame.depth, frame.depth > 0, frame.camera))]
+    truth = np.concatenate([thing.pick(frame.labels) for frame, thing in things])
+    found = [_likeliest_parts(thing, model._probabilities(thing))[0] for _, thing in things]
+    return depth.part_accuracy(truth, np.concatenate(found))
 
 
 def picture_of(frame, camera, body, truth):
@@ -78,6 +88,8 @@ def main():
     poses = rng.choice(depth.read_poses(split_clips(arguments.data)[1]), arguments.frames)
     alone = score_rendered(model, (render_person(pose, rng) for pose in poses))
     print("Rendered, unseen clips, as varied as in training: parts {:.3f}, joints {:.3f}".format(*alone))
+    outlined = score_outlined(model, (render_person(pose, rng) for pose in poses))
+    print(f"The same kind, with the outline given as in the poster: parts {outlined:.3f}")
     in_rooms = score_rendered(model, (render_room(pose, rng, SMALL_KINECT) for pose in poses))
     print("Rendered, unseen clips, in furnished rooms: parts {:.3f}, joints {:.3f}".format(*in_rooms))
     rooms = (render_room(None, rng, SMALL_KINECT) for _ in poses)

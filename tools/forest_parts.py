@@ -14,8 +14,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from recognizer import depth
-from recognizer.depth.cutout import cut_out
 from recognizer.depth.scenes import render_person
+from tools.depth_accuracy import score_outlined
 from tools.depth_model import split_clips
 
 OURS = replace(depth.DEFAULT_OPTIONS, trees=3, fringe=256)
@@ -24,16 +24,15 @@ VARIANTS = {
     "Depth 8, all leaves active": replace(OURS, max_depth=8, fringe=2**8, separate_streams=False),
     "Depth 12, all leaves active": replace(OURS, max_depth=12, fringe=2**12, separate_streams=False),
 }
-FRAMES = (10, 30, 100, 300, 1_000, 3_000, 6_000)
+FRAMES = (10, 30, 100, 300, 1_000, 3_000)
 
 
 def learning_curve(options, poses, test):
-    """Yield the samples seen, the mean per-part accuracy of the forest alone, and the statistics' megabytes."""
-    model, truth = depth.BodyModel(options), np.concatenate([labels for _, labels in test])
+    """Yield the samples seen, the mean per-part accuracy, and the statistics' megabytes."""
+    model = depth.BodyModel(options)
     for frames in FRAMES:
         depth.train(model, frames - model.frames_seen, poses)
-        found = np.concatenate([model._probabilities(thing).argmax(axis=1) for thing, _ in test])
-        yield model.forest.points_seen, depth.part_accuracy(truth, found), model.forest.statistics_bytes / 1e6
+        yield model.forest.points_seen, score_outlined(model, test), model.forest.statistics_bytes / 1e6
 
 
 def plot(curves, path):
@@ -54,8 +53,7 @@ def main():
     parser.add_argument("--plot")
     arguments, rng = parser.parse_args(), np.random.default_rng(2013)
     poses, unseen = map(depth.read_poses, split_clips(arguments.data))
-    frames = [render_person(pose, rng) for pose in rng.choice(unseen, 200)]
-    test = [(thing, thing.pick(f.labels)) for f in frames if (thing := cut_out(f.depth, f.depth > 0, f.camera))]
+    test = [render_person(pose, rng) for pose in rng.choice(unseen, 200)]
     curves = {}
     for name, options in VARIANTS.items():
         curves[name] = np.array(list(learning_curve(options, poses, test))).T

@@ -18,7 +18,8 @@ _MIN_AREA_M2, _MAX_AREA_M2 = 0.09, 3.5  # From a head and shoulders to a person 
 _MAX_THINGS = 6
 _MIN_FREE_OUTLINE = 0.5
 _MAX_LIMB_M2 = 0.22
-_LIMB_AHEAD_M, _LIMB_BEHIND_M = 0.9, 0.45
+_LIMB_AHEAD_M, _LIMB_BEHIND_M = 1.1, 0.45
+_HALVES_APART_M = 0.35
 _LIMB_GAP_M = 0.07  # Shadows and dark cloth leave gaps this wide between a limb and its body.
 
 
@@ -41,33 +42,58 @@ class Thinned:
 
 def find_things(depth: Singles, camera: Camera) -> list[Cutout]:
     """Return the largest things of a person's size that stand clear of the room, in a picture in metres."""
-    clear = np.where(room_mask(depth, camera), np.float32(0), depth)
-    pieces = _connected_pieces(clear)
-    ids, z = pieces.ravel(), clear.ravel().astype(np.float64)
-    areas = np.bincount(ids, z * z) / (camera.fx * camera.fy)
-    distances = np.bincount(ids, z) / np.maximum(np.bincount(ids), 1)
-    sized = np.flatnonzero((areas > _MIN_AREA_M2) & (areas < _MAX_AREA_M2) & _stands_out(depth, pieces, len(areas)))
-    prominent = sized[np.argsort(-np.minimum(areas[sized], 0.6) / distances[sized], kind="stable")][:_MAX_THINGS]
-    masks = (_with_limbs(piece, pieces, areas, distances, camera) for piece in prominent)
-    return [cutout for mask in masks if (cutout := cut_out(depth, mask, camera))]
+    pieces = _Pieces.of(np.where(room_mask(depth, camera), np.float32(0), depth), camera)
+    waiting = (pieces.areas > _MIN_AREA_M2) & (pieces.areas < _MAX_AREA_M2)
+    waiting &= _stands_out(depth, pieces.ids, len(waiting))
+    prominence = np.minimum(pieces.areas, 0.6) / np.maximum(pieces.distances, 1)
+    things: list[Cutout] = []
+    while waiting.any() and len(things) < _MAX_THINGS:
+        joined, mask = pieces.with_limbs(int(np.argmax(prominence * waiting)), camera)
+        waiting &= ~joined
+        if thing := cut_out(depth, mask, camera):
+            things.append(thing)
+    return things
 
 
-def _with_limbs(piece: int, pieces: Ints, areas: Floats, distances: Floats, camera: Camera) -> Bools:
-    """Add the small pieces nearby: an arm that points at the camera is cut off from its body by a jump in depth."""
-    behind = distances - distances[piece]
-    could_join = (areas > 0) & (areas < min(_MAX_LIMB_M2, areas[piece]))
-    could_join &= (behind > -_LIMB_AHEAD_M) & (behind < _LIMB_BEHIND_M)
-    reach = min(math.ceil(_LIMB_GAP_M * camera.fx / distances[piece]), 20)
-    joined = np.arange(len(areas)) == piece
-    mask: Bools = pieces == piece
-    for _ in range(2):  # A forearm, then its hand.
-        around = cv2.dilate(mask.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)).view(np.bool_)
-        touched = pieces[around & ~mask]
-        if len(touched := touched[could_join[touched]]) == 0:
-            break
-        joined[touched] = True
-        mask = joined.take(pieces)
-    return mask
+@dataclass(frozen=True, slots=True, eq=False)
+class _Pieces:
+    """The regions within which depth has no jump. Piece 0 is everything without a reading."""
+
+    ids: Ints  # (H, W)
+    areas: Floats  # Square metres, as seen from the camera.
+    distances: Floats
+    sideways: Floats  # The mean x, in metres.
+
+    @classmethod
+    def of(cls, depth: Singles, camera: Camera) -> "_Pieces":
+        ids = _connected_pieces(depth)
+        at = np.flatnonzero(depth)
+        piece, z = ids.ravel()[at], depth.ravel()[at].astype(np.float64)
+        x = (at % camera.width - camera.cx) / camera.fx * z
+        counts, squares, distances, sideways = (np.bincount(piece, v, minlength=1) for v in (None, z * z, z, x))
+        counts = np.maximum(counts, 1)
+        return cls(ids, squares / (camera.fx * camera.fy), distances / counts, sideways / counts)
+
+    def with_limbs(self, piece: int, camera: Camera) -> tuple[Bools, Bools]:
+        """Return which pieces, and which pixels, belong with this one.
+
+        A jump in depth cuts off an arm that points at the camera, and an arm across the waist cuts a body in two.
+        """
+        behind, aside = self.distances - self.distances[piece], np.abs(self.sideways - self.sideways[piece])
+        limb = (self.areas < _MAX_LIMB_M2) & (behind > -_LIMB_AHEAD_M) & (behind < _LIMB_BEHIND_M)
+        other_half = (np.abs(behind) < _HALVES_APART_M) & (aside < _HALVES_APART_M)
+        could_join = (limb | other_half) & (self.areas > 0) & (self.areas < self.areas[piece])
+        reach = min(math.ceil(_LIMB_GAP_M * camera.fx / self.distances[piece]), 20)
+        joined: Bools = np.arange(len(self.areas)) == piece
+        mask: Bools = self.ids == piece
+        for _ in range(2):  # A forearm, then its hand.
+            around = cv2.dilate(mask.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)).view(np.bool_)
+            touched = self.ids[around & ~mask]
+            if len(touched := touched[could_join[touched]]) == 0:
+                break
+            joined[touched] = True
+            mask = joined.take(self.ids)
+        return joined, mask
 
 
 @kernel

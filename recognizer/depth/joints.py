@@ -62,6 +62,13 @@ class JointModel:
         skeleton = np.linalg.solve(precision + np.diag(trust), precision @ mean + trust * seen)
         return skeleton.reshape(_COUNT, 3) + modes.centre, confidence
 
+    def is_sound(self) -> bool:
+        """Return whether some skeletons could have given these sums."""
+        means = self.moments / max(self.moments[-1, -1], 1)
+        short = (np.abs(self.offset_sums[:, :3]) <= _NEAR_M * self.offset_sums[:, 3:]).all()
+        symmetric = np.abs(means).max() < 100 and np.allclose(means, means.T)
+        return bool(short and symmetric and np.linalg.eigvalsh(means).min() > -1e-8)
+
     def _prior(self) -> tuple[Floats, Floats]:
         """Return the mean and the inverse covariance of a skeleton. With few skeletons seen, it is vague."""
         count = max(self.moments[-1, -1], 1)

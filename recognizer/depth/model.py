@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from importlib import resources
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from recognizer.arrays import Bytes, Floats, Longs, Singles
 from recognizer.camera import Camera
-from recognizer.container import Contents, read_container, write_container
+from recognizer.container import Contents, Scalar, read_container, write_container
 from recognizer.depth.anatomy import JOINTS, MIRRORED_PARTS, PARTS, UNLABELLED
 from recognizer.depth.cutout import Cutout, cut_out, draw_offsets, samples_of
 from recognizer.depth.foreground import Thinned, find_things
 from recognizer.depth.joints import JointModel, find_modes
 from recognizer.depth.readings import checked_labels, fitted_camera, to_metres
 from recognizer.depth.scenes import RenderedFrame
-from recognizer.depth.screening import Screen, asked_pixels, measure
+from recognizer.depth.screening import MEASURES, Screen, asked_pixels, measure
 from recognizer.errors import InputError
 from recognizer.files import PathLike
 from recognizer.forest import ForestOptions, OnlineForest
@@ -36,6 +36,7 @@ DEFAULT_OPTIONS = ForestOptions(
 )
 _PIXELS_A_PART = 50
 _CLUTTER_PIXELS = 300  # From a thing that is nobody: it has one class, where a person has nineteen.
+_BACKGROUND_ODDS = 0.6  # Once a thing is known to be a person, less of it is background than in training.
 _OFFSET_PAIRS = 4096
 _YOUNG_FRAMES = 500
 _JOINT_LESSON_EVERY, _SCREEN_LESSON_EVERY = 16, 5  # People. These two need far fewer examples than the forest.
@@ -70,17 +71,16 @@ class BodyModel:
         """Find the person in a frame."""
         metres = to_metres(depth)
         thinned = Thinned.of(metres, fitted_camera(camera, metres))
-        things = find_things(thinned.depth, thinned.camera)
+        things = find_things(thinned.depth, thinned.camera) if self.frames_seen else []
         person = self._screen.most_prominent(things, [self._measure(thing) for thing in things])
         if person is None:
             return Body(np.zeros(metres.shape, np.uint8), np.zeros(metres.shape, np.float32), {}, {})
         probabilities = self._probabilities(person)
         joints, seen = self._joints.locate(find_modes(person.points, probabilities))
-        probabilities = person.smoothed(person.smoothed(probabilities))
-        parts = probabilities.argmax(axis=1)
+        parts, shares = _likeliest_parts(person, probabilities)
         nearest = person.nearest_pixels(metres, thinned.stride)  # Its -1 picks the 0 that is appended.
         labels = np.append(parts, 0).astype(np.uint8).take(nearest)
-        confidence = np.append(probabilities.max(axis=1) * (parts > 0), 0).astype(np.float32).take(nearest)
+        confidence = np.append(shares * (parts > 0), 0).astype(np.float32).take(nearest)
         named = dict(zip(JOINTS, joints, strict=True)), dict(zip(JOINTS, seen.tolist(), strict=True))
         return Body(labels, confidence, *named)
 
@@ -88,8 +88,6 @@ class BodyModel:
         """Learn from one frame. `labels` holds indices into PARTS, and UNLABELLED where nothing is known."""
         thing, picked = _labelled_thing(depth, labels, camera)
         with self._lock:
-            if ((picked > 0) & (picked != UNLABELLED)).any():
-                self._screen.learn(self._measure(thing), is_person=True)
             self._teach_forest([thing], [picked])
             self.frames_seen += 1
 
@@ -107,18 +105,22 @@ class BodyModel:
             fields, arrays = self.forest.to_contents(statistics=statistics)
             fields["body_frames"] = self.frames_seen
             arrays["body_offsets"] = self._offsets
-            arrays["body_screen_moments"] = self._screen.moments.copy()
+            fields["body_screen_fitted_on"], arrays["body_screen_weights"] = (
+                self._screen.fitted_on,
+                self._screen.weights,
+            )
+            arrays["body_screen_examples"] = np.reshape(self._screen.examples if statistics else [], (-1, MEASURES + 1))
             arrays["body_joint_offsets"] = self._joints.offset_sums.copy()
             arrays["body_joint_moments"] = self._joints.moments.copy()
         write_container(path, "forest", FORMAT_VERSION, fields, arrays)
 
-    def _learn_rendered(self, frames: Sequence[RenderedFrame]) -> None:
+    def _learn_rendered(self, frames: Sequence[RenderedFrame], screening: bool) -> None:
         """Learn from frames that show one thing and no room. `train` calls this."""
         found = [(frame, thing) for frame in frames if (thing := cut_out(frame.depth, frame.depth > 0, frame.camera))]
         with self._lock:
             for index, (frame, thing) in enumerate(found):  # First, while the forest has not seen them.
-                if not frame.joints or index % _SCREEN_LESSON_EVERY == 0:
-                    self._screen.learn(self._measure(thing), is_person=bool(frame.joints))
+                if screening and (not frame.joints or index % _SCREEN_LESSON_EVERY == 0):
+                    self._screen.add(self._measure(thing), is_person=bool(frame.joints))
                 if frame.joints and index % _JOINT_LESSON_EVERY == 0:
                     modes = find_modes(thing.points, self._probabilities(thing))
                     self._joints.learn(modes, np.array([frame.joints[name] for name in JOINTS]))
@@ -159,13 +161,21 @@ def load(path: PathLike | None = None) -> BodyModel:
         raise InputError(f"{path}: this forest was not trained on depth frames")
     model = BodyModel()
     model.forest, model.frames_seen = OnlineForest.from_contents(contents), contents.field("body_frames", int)
-    model._offsets = contents.array("body_offsets", np.float32, model.forest.dimensions, 4)
-    offset_sums = contents.array("body_joint_offsets", np.float64, len(JOINTS), 4)
-    short = (abs(model._offsets) < 10).all() and (abs(offset_sums[:, :3]) <= offset_sums[:, 3:]).all()
-    if model.forest.classes != len(PARTS) or model.frames_seen < 0 or not (short and np.isfinite(offset_sums).all()):
-        raise contents.damaged("its parts or offsets are impossible")
-    model._screen = Screen(_read_moments(contents, "body_screen_moments", model._screen.moments.shape))
-    model._joints = JointModel(offset_sums, _read_moments(contents, "body_joint_moments", model._joints.moments.shape))
+    model._offsets = _bounded(contents, "body_offsets", np.float32, 10, model.forest.dimensions, 4)
+    if model.forest.classes != len(PARTS) or model.frames_seen < 0:
+        raise contents.damaged("its number of parts or frames is impossible")
+    examples = _bounded(contents, "body_screen_examples", np.float64, 1e4, None, MEASURES + 1)
+    model._screen = Screen(
+        _bounded(contents, "body_screen_weights", np.float64, 1e4, MEASURES),
+        contents.field("body_screen_fitted_on", int),
+        list(examples),
+    )
+    model._joints = JointModel(
+        _bounded(contents, "body_joint_offsets", np.float64, 1e12, *model._joints.offset_sums.shape),
+        _bounded(contents, "body_joint_moments", np.float64, 1e12, *model._joints.moments.shape),
+    )
+    if not model._joints.is_sound():
+        raise contents.damaged("its joint statistics are impossible")
     return model
 
 
@@ -178,15 +188,18 @@ def part_accuracy(truth: ArrayLike, labels: ArrayLike) -> float:
     return float(np.mean(right[totals > 0] / totals[totals > 0])) if totals.any() else float("nan")
 
 
-def _read_moments(contents: Contents, name: str, shape: tuple[int, ...]) -> Floats:
-    """Return sums of products of vectors that end in 1: symmetric, moderate, and without negative eigenvalues."""
-    moments = contents.array(name, np.float64, *shape)
-    counts = np.clip(moments[..., -1:, -1:], 1, 1e12)
-    if (abs(moments) < 1e6 * counts).all():
-        means = moments / counts
-        if np.allclose(means, np.swapaxes(means, -1, -2)) and np.linalg.eigvalsh(means).min() > -1e-8:
-            return moments
-    raise contents.damaged(f"array '{name}' is impossible")
+def _bounded(contents: Contents, name: str, dtype: type[Scalar], limit: float, *shape: int | None) -> NDArray[Scalar]:
+    array = contents.array(name, dtype, *shape)
+    if not (np.abs(array) < limit).all():
+        raise contents.damaged(f"array '{name}' holds an impossible value")
+    return array
+
+
+def _likeliest_parts(person: Cutout, probabilities: Singles) -> tuple[Longs, Singles]:
+    """Return each pixel's part and its probability, after its neighbours have had their say."""
+    smooth = person.smoothed(person.smoothed(probabilities))
+    smooth[:, 0] *= _BACKGROUND_ODDS
+    return smooth.argmax(axis=1), smooth.max(axis=1)
 
 
 def _labelled_thing(depth: ArrayLike, labels: ArrayLike, camera: Camera | None) -> tuple[Cutout, Bytes]:

@@ -93,7 +93,7 @@ def _sample_arm(rng: np.random.Generator) -> Floats:
         if hangs:
             lift, azimuth, twist, bend = rng.uniform((3, -50, -50, 3), (17, 50, 10, 35))
         else:
-            lift, azimuth = 8 + 165 * rng.beta(1.1, 2.0), rng.uniform(-45, 125)
+            lift, azimuth = 8 + 165 * rng.beta(1.05, 1.7), rng.uniform(-45, 125)
             azimuth = azimuth if lift < 60 else max(azimuth, -azimuth / 4)
             outwards = math.sin(math.radians(min(lift, 90))) * max(math.cos(math.radians(azimuth)), 0)
             twist, bend = rng.uniform(-95, 25 + 75 * outwards), rng.uniform(0, 25 if rng.random() < 0.2 else 145)

@@ -82,7 +82,10 @@ def render_person(pose: Floats, rng: np.random.Generator) -> RenderedFrame:
 def render_clutter(rng: np.random.Generator) -> RenderedFrame:
     """Render something that is about as large as a person, and is none."""
     turn = rotation(1, rng.uniform(0, 360))
-    frame = _render_close([piece.moved(turn, 0) for piece in _furniture(rng, rng.uniform(0.5, 1.1))], None, rng)
+    pieces = _furniture(rng, rng.uniform(0.5, 1.1))
+    if rng.random() < 0.3:  # Bags and boxes that lie about on the floor.
+        pieces = [piece.moved(np.diag([1, 0.55, 1]), rng.normal(0, (0.15, 0, 0.25))) for piece in pieces]
+    frame = _render_close([piece.moved(turn, 0) for piece in pieces], None, rng)
     if rng.random() < 0.3:  # Furniture stands at the frame's edge, or behind other furniture.
         frame.depth[:, :: rng.choice((-1, 1))][:, : int(frame.camera.width * rng.uniform(0.2, 0.65))] = 0
     if rng.random() < 0.4:  # What is left of a wall or a plant has any outline.
@@ -139,7 +142,7 @@ def _render_close(meshes: list[Mesh], joints: Floats | None, rng: np.random.Gene
     pitch = math.degrees(math.atan2(height_m - 1, distance_m)) + rng.normal(0, 5)
     view = _View.of(distance_m, height_m, pitch, pan=rng.normal(0, 9), roll=rng.normal(0, 2))
     meshes, pixel_m = [mesh.moved(view.rotation, view.translation) for mesh in meshes], rng.uniform(0.011, 0.026)
-    camera = _window(meshes, distance_m / pixel_m, rng)
+    camera = _window(meshes, distance_m / pixel_m, joints is not None and rng.random() < 0.15, rng)
     depth, labels = rasterise(meshes, camera)
     floor = view.depth_of_plane(camera, 1, 0.0)
     if joints is not None and rng.random() < 0.25:
@@ -151,12 +154,14 @@ def _render_close(meshes: list[Mesh], joints: Floats | None, rng: np.random.Gene
     return RenderedFrame(depth, labels, camera, _named(joints, view))
 
 
-def _window(meshes: list[Mesh], focal: float, rng: np.random.Generator) -> Camera:
+def _window(meshes: list[Mesh], focal: float, upper_half: bool, rng: np.random.Generator) -> Camera:
     """Return a camera whose frame just holds the meshes or, as real frames do, cuts some of them off."""
     x, y, z = np.concatenate([mesh.vertices[::3] for mesh in meshes]).T
     x, y = (np.clip(along / np.maximum(z, 0.5), -1, 1) * focal for along in (x, y))
     edges = np.array([x.min() - 8, y.min() - 4, x.max() + 8, y.max() + 8])
-    cuts = (rng.random(4) < (0.02, 0.04, 0.02, 0.2)) * rng.random(4) ** 2 * (0.4, 0.2, -0.4, -0.55)
+    cuts = (rng.random(4) < (0.02, 0.04, 0.02, 0.15)) * rng.random(4) ** 2 * (0.4, 0.2, -0.4, -0.4)
+    if upper_half:  # As someone near the camera is seen.
+        cuts[3] = -rng.uniform(0.3, 0.65)
     left, top, right, bottom = edges + cuts * np.tile(edges[2:] - edges[:2], 2)
     return Camera(focal, focal, -left, -top, math.ceil(right - left), math.ceil(bottom - top))
 

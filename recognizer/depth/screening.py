@@ -1,7 +1,7 @@
 """Telling a person from furniture.
 
 A forest finds an arm or a leg in any coat stand. What it finds only in people is many parts at once, each of them
-surely and in one place. A linear rule over such measures, fitted by least squares, decides.
+surely, in one place, and a bone's length from the next. A logistic regression over such measures decides.
 """
 
 from dataclasses import dataclass, field
@@ -10,12 +10,16 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Floats, Longs, Singles
+from recognizer.depth.anatomy import BONES, PARTS
 from recognizer.depth.cutout import PIXEL_M, Cutout
 
 _ASKED_PIXELS = 256
-_MEASURES = 73
-_MEMORY = 3_000  # Things of each kind. Older ones fade, because the forest that measured them has changed.
-_PERSON_WEIGHT = 1.3
+MEASURES = 117
+_BONE_PARTS = np.array([[PARTS.index(name) for name in bone] for bone in (*BONES, ("left_shoulder", "right_shoulder"))])
+_MIN_LOG_ODDS = 1.5  # Above 0, because a room has much furniture and few people.
+_TALL_M, _DOUBT_PER_M = 1.25, 4.5  # And it has far more low heaps than crouching people.
+_FEWEST_EXAMPLES, _AMPLE_EXAMPLES = 100, 3_000
+_PRIOR_PRECISION = 30.0  # On the weights of standardised measures.
 _ADULT_M2 = 0.5
 
 
@@ -32,7 +36,15 @@ def measure(thing: Cutout, probabilities: Singles) -> Floats:
     by_part = np.array([probabilities.max(axis=0), np.sqrt(weights.mean(axis=0)), spreads])
     centre, left, right = by_part[:, :4], by_part[:, 4:12], by_part[:, 12:]
     either_way = np.hstack([centre, left + right, np.minimum(left, right)])  # The same for a mirror image.
-    return np.concatenate([either_way.ravel(), _shape(thing, points), [probabilities[:, 1:].max(axis=1).mean(), 1]])
+    return np.concatenate([either_way.ravel(), _bones(points, probabilities), _shape(thing, points), [1]])
+
+
+def _bones(points: Floats, probabilities: Singles) -> Floats:
+    """Return each bone's evidence, times its length to the powers 0 to 2: enough to favour any one length."""
+    weights = probabilities.astype(np.float64) ** 4 + 1e-12
+    ends = ((weights / weights.sum(axis=0)).T @ points)[_BONE_PARTS]
+    evidence = np.sqrt(probabilities.max(axis=0)[_BONE_PARTS].prod(axis=1))
+    return np.ravel(evidence * np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1) ** np.arange(3)[:, None])
 
 
 def _shape(thing: Cutout, points: Floats) -> Floats:
@@ -54,29 +66,33 @@ def _shape(thing: Cutout, points: Floats) -> Floats:
 
 @dataclass(slots=True, eq=False)
 class Screen:
-    """Running means of the measures' products, for things that are nobody and for people."""
+    """The regression. Until it has been fitted, everything is a person."""
 
-    moments: Floats = field(default_factory=lambda: np.zeros((2, _MEASURES, _MEASURES)))
+    weights: Floats = field(default_factory=lambda: np.append(np.zeros(MEASURES - 1), 10.0))
+    fitted_on: int = 0
+    examples: list[Floats] = field(default_factory=list)  # Measures, then 1 for a person or 0.
 
-    def learn(self, measures: Floats, is_person: bool) -> None:
-        self.moments[int(is_person)] *= 1 - 1 / _MEMORY
-        self.moments[int(is_person)] += np.outer(measures, measures)
+    def add(self, measures: Floats, is_person: bool) -> None:
+        self.examples.append(np.append(measures, is_person))
+
+    def fit(self) -> None:
+        """Fit by Newton's method and drop the examples, unless they are too few to beat the last fit."""
+        if len(self.examples) < max(min(self.fitted_on, _AMPLE_EXAMPLES), _FEWEST_EXAMPLES):
+            return
+        table = np.array(self.examples)
+        x, is_person, weights = table[:, :-1], table[:, -1], np.zeros(MEASURES)
+        prior = np.diag(_PRIOR_PRECISION * x.var(axis=0) + 1e-4)
+        for _ in range(10):
+            p = (1 + np.tanh(x @ weights / 2)) / 2
+            weights += np.linalg.solve((x.T * p * (1 - p)) @ x + prior, x.T @ (is_person - p) - prior @ weights)
+        self.weights, self.fitted_on, self.examples = weights, len(table), []
 
     def most_prominent(self, things: list[Cutout], measures: list[Floats]) -> Cutout | None:
-        """Return the clearest, largest and nearest person. Until it has met furniture, everything is a person."""
+        """Return the clearest, largest and nearest person among the things, if there is one."""
         best, best_score = None, 0.0
-        for thing, likeness in zip(things, self.likeness(measures), strict=True):
-            score = (likeness - 0.5) * min(len(thing.sites) * PIXEL_M**2, _ADULT_M2) / thing.distance_m
-            if score > best_score:
+        for thing, measured in zip(things, measures, strict=True):
+            margin = float(measured @ self.weights) - _MIN_LOG_ODDS
+            margin -= _DOUBT_PER_M * max(_TALL_M - float(np.ptp(thing.points[:, 1])), 0)
+            if (score := margin * min(len(thing.sites) * PIXEL_M**2, _ADULT_M2) / thing.distance_m) > best_score:
                 best, best_score = thing, score
         return best
-
-    def likeness(self, measures: list[Floats]) -> Floats:
-        """Return about 1 for each person and about 0 for each other thing."""
-        others, people = self.moments / np.maximum(self.moments[:, -1:, -1:], 1)  # The last measure is 1.
-        if others[-1, -1] == 0:
-            return np.full(len(measures), people[-1, -1])
-        weights = np.linalg.solve(
-            others + _PERSON_WEIGHT * people + 1e-4 * np.eye(_MEASURES), _PERSON_WEIGHT * people[-1]
-        )
-        return np.asarray(np.reshape(measures, (-1, _MEASURES)) @ weights, np.float64)

@@ -15,6 +15,7 @@ from recognizer.progress import ProgressCallback, Reporter
 
 BATCH_FRAMES = 50
 CHECKPOINT_FRAMES = 2_000
+_SCREENING_FRAMES = 18_000  # The screen judges the finished forest's answers, so it learns from the last frames.
 _CLUTTER_SHARE = 0.15
 
 
@@ -41,7 +42,9 @@ def train(
             model.save(checkpoint, statistics=True)
         report(f"{done:,} of {frames:,} frames", done / frames)
         rng = np.random.default_rng([model.forest.options.seed, model.frames_seen, 0])
-        model._learn_rendered(list(_rendered(min(BATCH_FRAMES, frames - done), poses, rng)))
+        batch = list(_rendered(min(BATCH_FRAMES, frames - done), poses, rng))
+        model._learn_rendered(batch, screening=frames - done <= _SCREENING_FRAMES)
+    model._screen.fit()
     report("Done", 1.0)
 
 

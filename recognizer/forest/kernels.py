@@ -202,8 +202,8 @@ def _split(tree: Tree, fringe: Fringe, at: int, candidate: int, cut: int) -> Non
         row = state["leaves"] if side else slot["leaf"]
         total = most = 0
         for label in range(tree.votes.shape[1]):
-            count = fringe.left[at, _ESTIMATION, label, cut, candidate]
-            count = np.uint16(fringe.totals[at, _ESTIMATION, label] - count) if side else count
+            went_left = fringe.left[at, _ESTIMATION, label, cut, candidate]
+            count = int(np.int64(fringe.totals[at, _ESTIMATION, label]) - went_left if side else np.int64(went_left))
             tree.votes[row, label] = count
             total, most = total + count, max(most, count)
         leaf, child = tree.leaves[row], tree.nodes[first_child + side]

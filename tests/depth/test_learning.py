@@ -64,7 +64,7 @@ def test_version_1_keeps_its_answers():
         np.testing.assert_allclose(body.joints[name], xyz, atol=0.02)
 
 
-@pytest.mark.parametrize("name", ["body_offsets", "body_joint_offsets", "body_joint_moments", "body_screen_moments"])
+@pytest.mark.parametrize("name", ["body_offsets", "body_joint_offsets", "body_joint_moments", "body_screen_weights"])
 @pytest.mark.parametrize("value", [np.nan, -1e5, np.inf])
 def test_impossible_contents_under_a_valid_checksum_are_refused(tmp_path, name, value):
     contents = read_container(FIXTURES / "body-v1.forest", "forest", 1)

@@ -84,7 +84,9 @@ def train(
     own_depth: Annotated[Path | None, typer.Option("--depth", metavar="FOLDER", help="Your own depth frames.")] = None,
     labels: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Their label pictures, named alike.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Carry on where the same command was stopped.")] = False,
-    trees: Annotated[int | None, typer.Option(min=1, metavar="N", help="In a new model; 6 by default.")] = None,
+    trees: Annotated[
+        int | None, typer.Option(min=1, max=100, metavar="N", help="In a new model; 6 by default.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Of a new model; 0 by default.")] = None,
     calibration: _Calibration = None,
     intrinsics: _Intrinsics = None,
@@ -99,6 +101,8 @@ def train(
         raise typer.BadParameter("--depth and --labels go together")
     if frames == 0 and (bvh or own_depth is None):
         raise typer.BadParameter("give --frames a number above 0" + (", or leave out the BVH files" if bvh else ""))
+    if trees is not None and trees > depth.DEFAULT_OPTIONS.trees:  # More trees share the same memory.
+        changes["fringe"] = depth.DEFAULT_OPTIONS.fringe * depth.DEFAULT_OPTIONS.trees // trees
     optics, checkpoint = _Optics(calibration, intrinsics, fov), Path(f"{out}.checkpoint")
     _check_output(out, checkpoint, resume)
     pairs = _pairs(own_depth, labels) if own_depth and labels else []
