@@ -15,7 +15,7 @@ from recognizer.target.views import Layer
 _MIN_FOUND_SHARE = 0.25  # Of the views.
 _CANDIDATES_PER_KEYPOINT = 6
 _LEAF_PRIOR = 10  # Samples of unseen clutter that each leaf is assumed to hold.
-_CROWDING = 0.6  # How much of its worth a candidate loses to a chosen keypoint right beside it.
+_CROWDING = 0.5  # How much of its worth a candidate loses to a chosen keypoint right beside it.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
