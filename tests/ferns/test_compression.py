@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recognizer.ferns.compression import QuantisedFerns, quantise
+from recognizer.ferns.compression import _CROWDED, QuantisedFerns, quantise
 from recognizer.ferns.values import generative
 from tests.ferns.reference import problem, problems, scores, table_of, trainings
 
@@ -84,3 +84,15 @@ def test_lambda_for_is_the_smallest_that_fits(problem, training, entries):
 
     assert len(quantised.sparsify(lambda_).values) <= entries
     assert lambda_ == quantised.lambda_0 or len(quantised.sparsify(lambda_ - 1).values) > entries
+
+
+@given(problems, trainings, st.integers(1, 1000))
+def test_thinning_asks_more_of_entries_in_crowded_leaves_but_nothing_at_lambda_0(problem, training, lambda_):
+    values, table = training(problem.counts), problem.table
+    levels, totals = levels_of(values, 8), table.sum(axis=2, keepdims=True)
+    gains = np.ceil(table * levels / (1 + totals / (_CROWDED * max(totals.mean(), 1))))
+
+    thinned = QuantisedFerns(values, thin_crowded=True)
+
+    np.testing.assert_array_equal(table_of(thinned.sparsify(lambda_)), np.where(gains >= lambda_, levels, 0))
+    np.testing.assert_array_equal(table_of(thinned.sparsify(thinned.lambda_0)), table_of(problem.store(training)))

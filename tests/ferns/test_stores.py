@@ -9,7 +9,7 @@ from recognizer.ferns.counts import MAX_CLASSES
 from recognizer.ferns.dense import DenseFerns, smaller_store
 from recognizer.ferns.store import SparseFerns, merge
 from recognizer.ferns.values import generative
-from tests.ferns.reference import problem, problems, scores, seeds, table_of, trainings
+from tests.ferns.reference import Problem, problem, problems, scores, seeds, table_of, trainings
 
 
 def any_leaves(ferns, tests, samples=50):
@@ -122,3 +122,12 @@ def test_a_store_whose_indices_lead_astray_cannot_be_made(change, message):
 def test_a_dense_table_has_whole_ferns_of_bytes_or_singles(table):
     with pytest.raises(ValueError, match="expected"):
         DenseFerns(table)
+
+
+def test_the_last_leaf_of_sixteen_tests_is_read():
+    leaves = np.array([[0, 2**16 - 1], [2**16 - 1, 0]], np.uint16)
+
+    store = Problem(leaves, np.array([0, 1]), tests=16, classes=2).store()
+
+    assert store.scores(leaves).tolist() == [[510, 0], [0, 510]]
+    assert store.predict(leaves).tolist() == [0, 1]
