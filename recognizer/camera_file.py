@@ -82,7 +82,7 @@ def _parse(text: str) -> Fields:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"not a calibration in YAML or JSON: line {line}: {error.problem}") from error
     except (yaml.YAMLError, ElementTree.ParseError) as error:
-        raise InputError(f"not a calibration in YAML, XML or JSON: {cause_of(error)[:200]}") from error
+        raise InputError(f"not a calibration in YAML, XML or JSON: {cause_of(error)}") from error
     fields: Fields = {}
     for name, value in pairs:
         if fields.setdefault(_plain(name), value) != value:

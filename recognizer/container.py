@@ -4,13 +4,14 @@ docs/file-formats.md describes it for readers in other languages. Reading runs n
 and never unpacks more than the stated limit.
 """
 
+import io
 import json
 import math
 import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,9 @@ from recognizer.errors import InputError, cause_of
 from recognizer.files import PathLike, atomic_output, open_input
 
 MAX_UNPACKED_BYTES = 400_000_000
-_MAX_MANIFEST_BYTES = 1_000_000
+_MAX_MANIFEST_BYTES = 16_000_000  # A forest of 10,000 trees has 100,000 arrays,
+_MAX_DIRECTORY_BYTES = 10_000_000  # and the archive lists them all.
+_CHUNK_BYTES = 1 << 20
 _MANIFEST = "manifest.json"
 _DTYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64")
 # What zipfile, zlib and json raise on damaged bytes, and what a manifest of the wrong structure leads to.
@@ -91,10 +94,10 @@ def read_container(path: PathLike, kind: str, newest_version: int) -> Contents:
         if stream.read(2) != b"PK":
             raise InputError(f"{path}: not a {kind} model")
         try:
-            with zipfile.ZipFile(stream) as archive:
+            with _Rationed(cast(io.RawIOBase, stream)) as rationed, zipfile.ZipFile(rationed) as archive:
                 if _MANIFEST not in archive.namelist():
                     raise InputError(f"{path}: not a {kind} model")
-                manifest = dict(json.loads(_unpack(archive, _MANIFEST, _MAX_MANIFEST_BYTES)))
+                manifest = dict(json.loads(_unpack(archive, _MANIFEST, _MAX_MANIFEST_BYTES).tobytes()))
                 _check_format(path, manifest, kind, newest_version)
                 arrays = _read_arrays(archive, dict(manifest["arrays"]))
                 return Contents(str(path), manifest["version"], dict(manifest["fields"]), arrays)
@@ -104,6 +107,15 @@ def read_container(path: PathLike, kind: str, newest_version: int) -> Contents:
             raise InputError(f"{path}: the file is damaged: a part is missing: {cause_of(error)}") from error
         except _DAMAGE as error:
             raise InputError(f"{path}: the file is truncated or damaged: {cause_of(error)}") from error
+
+
+class _Rationed(io.BufferedReader):
+    """zipfile reads an archive's directory in one piece, and millions of entries in it would take gigabytes."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if (size or 0) > _MAX_DIRECTORY_BYTES:
+            raise ValueError("it lists too many members")
+        return super().read(size)
 
 
 def _check_format(path: PathLike, manifest: Mapping[str, Any], kind: str, newest_version: int) -> None:
@@ -118,7 +130,9 @@ def _check_format(path: PathLike, manifest: Mapping[str, Any], kind: str, newest
 
 
 def _read_arrays(archive: zipfile.ZipFile, layout: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
-    if sum(archive.getinfo(f"{name}.bin").file_size for name in layout) > MAX_UNPACKED_BYTES:
+    members = [archive.getinfo(f"{name}.bin") for name in layout]
+    # Packed sizes count too, because members can overlap, and so be far more work than the file is long.
+    if max(sum(m.file_size for m in members), sum(m.compress_size for m in members)) > MAX_UNPACKED_BYTES:
         raise ValueError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB")
     arrays = {}
     for name, entry in layout.items():
@@ -126,13 +140,19 @@ def _read_arrays(archive: zipfile.ZipFile, layout: Mapping[str, Any]) -> dict[st
             raise ValueError(f"array '{name}' has an impossible type or shape")
         dtype = np.dtype(entry["dtype"])
         data = _unpack(archive, f"{name}.bin", MAX_UNPACKED_BYTES)
-        arrays[name] = np.frombuffer(data, dtype.newbyteorder("<")).reshape(entry["shape"]).astype(dtype)
+        arrays[name] = data.view(dtype.newbyteorder("<")).reshape(entry["shape"]).astype(dtype, copy=False)
     return arrays
 
 
-def _unpack(archive: zipfile.ZipFile, name: str, max_bytes: int) -> bytes:
+def _unpack(archive: zipfile.ZipFile, name: str, max_bytes: int) -> NDArray[np.uint8]:
     info = archive.getinfo(name)
     if info.file_size > max_bytes or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(f"'{name}' is too large, or is not packed with deflate")
+    data = np.empty(info.file_size, np.uint8)
     with archive.open(info) as member:
-        return member.read(info.file_size)  # With a size, deflate stops there, whatever the stream holds.
+        for first in range(0, len(data), _CHUNK_BYTES):  # With a size, deflate stops there, whatever the stream holds.
+            part = data[first : first + _CHUNK_BYTES]
+            if len(chunk := member.read(len(part))) < len(part):
+                raise ValueError(f"'{name}' is shorter than it claims")
+            part[:] = np.frombuffer(chunk, np.uint8)
+    return data

@@ -1,5 +1,7 @@
 """The errors that a user can mend. Each message is one line that names the thing at fault and the cause."""
 
+import textwrap
+
 
 class RecognizerError(Exception):
     """The base of every error below."""
@@ -24,4 +26,4 @@ class Cancelled(RecognizerError):
 def cause_of(error: BaseException) -> str:
     """Return another library's error as a short phrase, without the errno and file name that OSError adds."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return " ".join(text.split())
+    return textwrap.shorten(text[:1000], 200, placeholder=" ...")  # Some quote their whole input.

@@ -49,3 +49,15 @@ def test_a_manifest_of_the_wrong_structure_is_refused(tmp_path, manifest):
         archive.writestr("manifest.json", manifest)
     with pytest.raises(InputError, match="damaged"):
         read_container(tmp_path / "f", "toy", 1)
+
+
+def test_an_archive_of_very_many_members_is_refused_before_they_are_listed(tmp_path):
+    directory = (b"PK\x01\x02" + bytes(42)) * 250_000
+    (tmp_path / "f").write_bytes(b"PK" + directory + struct.pack("<4s8xII2x", b"PK\x05\x06", len(directory), 2))
+    with pytest.raises(InputError, match="too many members"):
+        read_container(tmp_path / "f", "toy", 1)
+
+
+def test_the_many_arrays_of_a_large_forest_come_back(tmp_path):
+    write_container(tmp_path / "f", "toy", 1, {}, {f"fringe{i}_thresholds": np.ones((1, 1, 1)) for i in range(12_000)})
+    assert len(read_container(tmp_path / "f", "toy", 1).arrays) == 12_000

@@ -15,6 +15,7 @@ from recognizer.pictures import decode_picture
 MAX_NAME_LENGTH = 255
 MIN_WIDTH_M, MAX_WIDTH_M = 1e-4, 1e4
 MAX_STORED_PIXELS = 4_000_000
+MAX_ASPECT = 12
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -15,12 +15,14 @@ from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern
 from recognizer.ferns.store import SparseFerns
 from recognizer.files import PathLike
-from recognizer.target.model import Keypoints, Model, TrainingSummary
+from recognizer.target.model import MAX_ASPECT, Keypoints, Model, TrainingSummary
+from recognizer.target.options import MAX_KEYPOINTS
 
 _KIND = "ferns"
 _VERSION = 1
 _MAX_SIDE = 32_000
 _MIN_STORED_SIDE = 16
+_MAX_JPEG_SCANS = 32  # A scan can be a few bytes long, and still takes a pass over the whole picture.
 
 
 def load(path: PathLike) -> Model:
@@ -81,7 +83,7 @@ def _contents_of(model: Model) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]
 
 def _model_from(contents: Contents) -> Model:
     size = contents.field("width", int), contents.field("height", int)
-    if not all(1 <= side <= _MAX_SIDE for side in size):
+    if min(size) < 1 or max(size) > min(MAX_ASPECT * min(size), _MAX_SIDE):
         raise InputError("the picture's size is impossible")
     points, pairs = contents.array("points", np.int8, None, 2), contents.array("pairs", np.uint16, None, None, 2)
     pattern = Pattern(points, pairs, contents.field("upright", bool))
@@ -96,7 +98,7 @@ def _model_from(contents: Contents) -> Model:
         width_m=None if contents.fields.get("width_m") is None else contents.field("width_m", float),
         keypoints=keypoints,
         summary=TrainingSummary(**summary),
-        jpeg=contents.array("picture", np.uint8, None).tobytes(),
+        jpeg=_jpeg_from(contents),
         pattern=pattern,
         store=_store_from(contents, pattern, len(keypoints)),
     )
@@ -106,10 +108,19 @@ def _model_from(contents: Contents) -> Model:
     return model
 
 
+def _jpeg_from(contents: Contents) -> bytes:
+    jpeg = contents.array("picture", np.uint8, None).tobytes()
+    if jpeg.count(b"\xff\xda") > _MAX_JPEG_SCANS:
+        raise InputError(f"its picture has more than {_MAX_JPEG_SCANS} scans")
+    return jpeg
+
+
 def _keypoints_from(contents: Contents, size: tuple[int, int]) -> Keypoints:
     table = contents.array("keypoints", np.float32, None, 5)
     lowest, highest = [-size[0], -size[1], 0.01, -7, 0], [2 * size[0], 2 * size[1], _MAX_SIDE, 7, 1]
-    if len(table) == 0 or not ((table >= lowest) & (table <= highest)).all():
+    if not 1 <= len(table) <= MAX_KEYPOINTS:
+        raise InputError(f"a model has 1 to {MAX_KEYPOINTS:,} keypoints")
+    if not ((table >= lowest) & (table <= highest)).all():
         raise InputError("a keypoint is impossible")
     return Keypoints(table[:, :2].copy(), table[:, 2].copy(), table[:, 3].copy(), table[:, 4].copy())
 

@@ -7,9 +7,10 @@ from typing import Any, Literal
 from recognizer.errors import InputError
 from recognizer.features.pattern import MAX_FERNS
 
+MAX_KEYPOINTS = 5000
 _MAX_LOOKUPS = 200_000_000  # keypoints * views * ferns; five times the paper's set-up.
 _RANGES = {
-    "keypoints": (20, 5000),
+    "keypoints": (20, MAX_KEYPOINTS),
     "views": (20, 50_000),
     "ferns": (1, MAX_FERNS),
     "tests": (1, 16),

@@ -19,12 +19,11 @@ from recognizer.frames import checked_frame, to_bgr, to_grey
 from recognizer.pictures import encode_jpeg, on_white, read_picture
 from recognizer.progress import ProgressCallback, Reporter
 from recognizer.target.learning import learn
-from recognizer.target.model import Keypoints, Model, TrainingSummary, check_labels
+from recognizer.target.model import MAX_ASPECT, Keypoints, Model, TrainingSummary, check_labels
 from recognizer.target.modelfile import file_bytes
 from recognizer.target.options import TrainingOptions
 
 MIN_SIDE = 48
-MAX_ASPECT = 12
 _STORED_SIDE = 560  # Of a square of the stored picture's area. Finer detail would add little to alignment.
 _DELTA = 0.05  # The paper's prior of 1 would outweigh the few hundred samples that a keypoint has here.
 _C = 0.15  # Of discriminative training: an entry is full at seven samples.

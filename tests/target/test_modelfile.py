@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import json
 import zipfile
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import recognizer
 from recognizer import InputError
 from recognizer.container import read_container, write_container
+from recognizer.pictures import encode_jpeg
 from tests.staging import FIXTURES, asset, corner_error, stage
 
 FIXTURE = FIXTURES / "ferns" / "version-1.ferns"
@@ -90,6 +92,8 @@ def test_a_changed_or_cut_file_is_refused_or_reads_the_same(tmp_path_factory, pl
         ("width_m", lambda _: -1),
         ("sparsity", lambda _: None),
         ("keypoints", lambda a: a[:0]),
+        ("keypoints", lambda a: np.resize(a, (5001, 5))),
+        ("picture", lambda a: np.append(a, np.tile(np.uint8([0xFF, 0xDA]), 100))),
         ("keypoints", lambda a: a * np.float32("nan")),
         ("keypoints", lambda a: a.astype(np.float64)),
         ("points", lambda a: np.full_like(a, -128)),
@@ -126,3 +130,9 @@ def test_foreign_and_newer_files_are_named_as_such(tmp_path):
     }
     for name, cause in causes.items():
         assert cause in use_or_refuse(tmp_path / name)
+
+
+def test_a_picture_narrower_than_training_allows_is_refused(coffee, tmp_path):
+    sliver = encode_jpeg(np.zeros((16, 1280, 3), np.uint8), 50)
+    dataclasses.replace(coffee, size=(32_000, 400), jpeg=sliver).save(tmp_path / "a.ferns")
+    assert "size is impossible" in use_or_refuse(tmp_path / "a.ferns")
