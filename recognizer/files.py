@@ -2,7 +2,9 @@
 
 import os
 import secrets
+import shutil
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,8 +26,16 @@ def open_input(path: PathLike, max_bytes: int) -> BinaryIO:
         if status.st_size > max_bytes:
             raise InputError(f"{path}: the file is larger than the limit of {max_bytes / 1e6:g} MB")
         return Path(path).open("rb")
-    except OSError as error:
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:  # The second is a name with a NUL in it.
         raise InputError(f"{path}: {cause_of(error)}") from error
+
+
+def place_of(path: PathLike) -> str:
+    """Return what is equal for two names of one file, which need not exist. macOS and Windows ignore letter case."""
+    place = os.path.realpath(path)
+    return place.casefold() if sys.platform in ("darwin", "win32") else place
 
 
 @contextmanager
@@ -40,7 +50,11 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
     try:
         if final.exists() and not final.is_file():
             raise OutputError(f"{path}: cannot write: it is a folder or a device, not a file")
+        if final.exists() and not os.access(final, os.W_OK):  # Windows would refuse, but only after all the work.
+            raise OutputError(f"{path}: cannot write: the file is read-only")
         scratch.touch(exist_ok=False)
+        with suppress(OSError):  # A private file stays private.
+            shutil.copymode(final, scratch)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())

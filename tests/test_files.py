@@ -1,11 +1,12 @@
 import errno
+import os
 import subprocess
 import sys
 
 import pytest
 
 from recognizer import InputError, OutputError
-from recognizer.files import atomic_output, open_input
+from recognizer.files import atomic_output, open_input, place_of
 
 
 def write_then_fail(path, error):
@@ -42,3 +43,25 @@ def test_an_input_past_its_limit_is_refused(tmp_path):
     (tmp_path / "a").write_text("12345")
     with pytest.raises(InputError, match="larger than the limit"):
         open_input(tmp_path / "a", 4)
+
+
+def test_a_name_that_no_file_can_have_is_refused():
+    with pytest.raises(InputError, match="null"):
+        open_input("a\0b", 4)
+
+
+def test_a_replaced_file_keeps_its_permissions_and_a_read_only_one_stays(tmp_path, monkeypatch):
+    (path := tmp_path / "a").touch(0o600)
+    before = path.stat().st_mode
+    with atomic_output(path) as scratch:
+        scratch.write_text("new")
+    assert (path.stat().st_mode, path.read_text()) == (before, "new")
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anything.
+    with pytest.raises(OutputError, match="read-only"):
+        write_then_fail(path, AssertionError())
+
+
+@pytest.mark.parametrize(("platform", "same"), [("darwin", True), ("win32", True), ("linux", False)])
+def test_names_that_differ_in_case_are_one_place_where_the_system_says_so(monkeypatch, platform, same):
+    monkeypatch.setattr(sys, "platform", platform)
+    assert (place_of("Poster.PNG") == place_of("./poster.png")) == same

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import cv2
@@ -135,3 +136,18 @@ def test_a_real_video_with_blur_and_jumps(data):
     tracker = Tracker([recognizer.train(picture)])
     found = [(shot, tracker.update(shot.frame)) for shot in video_shots(folder)]
     assert max(shot.error(seen[0].homography, picture) for shot, seen in found if shot.truth is not None) < 5
+
+
+def test_threads_may_share_a_tracker_or_a_model(coffee):
+    scenes = [stage("coffee", roll=5 * i) for i in range(4)] * 5
+
+    def follow(tracker):
+        return [tracker.update(scene.frame)[0] for scene in scenes]
+
+    with ThreadPoolExecutor(2) as pool:
+        apart = list(pool.map(follow, [Tracker([coffee]), Tracker([coffee])]))
+        together = list(pool.map(follow, [Tracker([coffee])] * 2))
+    alone = [sighting.corners for sighting in follow(Tracker([coffee]))]
+    for own, shared in zip(apart, together, strict=True):
+        np.testing.assert_array_equal([sighting.corners for sighting in own], alone)
+        assert max(corner_error(*pair, coffee) for pair in zip(shared, scenes, strict=True)) < 1

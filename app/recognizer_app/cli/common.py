@@ -1,10 +1,12 @@
 """What all commands share: results on stdout, progress and one-line errors on stderr, and exit codes."""
 
+import errno
 import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NoReturn
 
 import rich.progress
@@ -59,12 +61,16 @@ def progress_bar(title: str) -> Iterator[ProgressCallback]:
 def run(app: typer.Typer) -> NoReturn:
     """Run a command. It exits with 1 on bad input, 2 on bad usage and 130 on Ctrl-C."""
     on_first_compile(lambda: say("Compiling for this machine. That happens once, and takes about half a minute."))
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 - pythonw has none, nor has `>&-`.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         code = app(standalone_mode=False)
         sys.stdout.flush()
     except RecognizerError as error:
         say(f"error: {error}")
+        code = 1
+    except MemoryError:
+        say("error: there is not enough memory for this input and these options")
         code = 1
     except typer.TyperException as error:
         say(f"error: {' '.join(error.format_message().split())} (see --help)")
@@ -73,7 +79,8 @@ def run(app: typer.Typer) -> NoReturn:
         code = 130
     except OSError as error:  # The library wraps its own, so this is stdout: a closed pipe or a full disk.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
-        code = 0 if isinstance(error, BrokenPipeError) else 1
+        closed_pipe = isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
+        code = 0 if closed_pipe else 1
         if code:
             say(f"error: cannot write the results: {cause_of(error)}")
     sys.exit(code)

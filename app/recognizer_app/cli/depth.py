@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from recognizer import Camera, InputError, OutputError, depth
 from recognizer.errors import cause_of
+from recognizer.files import place_of
 from recognizer.pictures import write_picture
 from recognizer.progress import Progress, ProgressCallback
 from recognizer.sources import Frame
@@ -158,11 +159,11 @@ def _blaming(name: object) -> Iterator[None]:
 
 
 def _make_folders(folders: list[Path], source: Path) -> None:
-    taken = {(source.parent if source.is_file() else source).resolve()}
+    taken = {place_of(source.parent if source.is_file() else source)}
     for folder in folders:
-        if folder.resolve() in taken:
+        if place_of(folder) in taken:
             raise OutputError(f"{folder}: pictures would replace others of the same name; choose a folder of their own")
-        taken.add(folder.resolve())
+        taken.add(place_of(folder))
     for folder in folders:
         try:
             folder.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ import typer
 
 import recognizer
 from recognizer import InputError, Model, RecognizerError, TrainingOptions
+from recognizer.files import place_of
 from recognizer.lengths import parse_length
 from recognizer_app.cli.common import new_app, progress_bar, run, say
 from recognizer_app.cli.summary import print_summary
@@ -96,9 +97,9 @@ def _outputs(images: list[Path], out: str | None) -> list[Path]:
         raise InputError(f"{out}: there is no such folder to write the models to")
     else:
         paths = [Path(out)]
-    taken = {os.path.realpath(image): f"the picture {image}" for image in images}
+    taken = {place_of(image): f"the picture {image}" for image in images}
     for image, path in zip(images, paths, strict=True):
-        if (place := os.path.realpath(path)) in taken:
+        if (place := place_of(path)) in taken:
             raise InputError(f"{path}: the model of {image} would replace {taken[place]}")
         taken[place] = f"the model of {image}"
     return paths

@@ -1,0 +1,36 @@
+import errno
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """
+import sys
+from recognizer_app.cli.common import new_app, run
+app = new_app()
+@app.command()
+def command():
+    {}
+{}
+run(app)
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "before", "code", "said"),
+    [
+        ("raise MemoryError", "", 1, "error: there is not enough memory"),
+        ("print('result')", "sys.stdout = None", 0, ""),
+        (f"sys.platform = 'win32'; raise OSError({errno.EINVAL}, 'A closed pipe on Windows')", "", 0, ""),
+    ],
+)
+def test_a_fault_of_the_machine_gets_no_traceback(body, before, code, said):
+    program = PROGRAM.format(body, before)
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr.count("\n"), said in done.stderr) == (code, bool(said), True)
+
+
+def test_ctrl_c_during_the_imports_is_quiet_and_other_errors_are_not():
+    programs = (f"import recognizer_app.cli; raise {kind}" for kind in ("KeyboardInterrupt", "ImportError"))
+    said = [subprocess.run([sys.executable, "-c", code], capture_output=True, check=False).stderr for code in programs]
+    assert [b"Traceback" in text for text in said] == [False, True]
