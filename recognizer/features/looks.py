@@ -54,7 +54,7 @@ class Look:
     @cached_property
     def _taps(self) -> Ints:
         """The (x, y) offsets of the pixels that are averaged into one, which lie along the squeeze."""
-        count = max(round(self.squeeze), 2)
+        count = round(self.squeeze)
         steps = (np.arange(count) - (count - 1) / 2) * self.squeeze / count
         return np.floor(np.outer(steps, [math.cos(self.direction), math.sin(self.direction)]) + 0.501).astype(np.int32)
 
@@ -70,15 +70,22 @@ class Look:
 
     def to_frame(self, xy: Ints, pyramid: Pyramid) -> Floats:
         """Return (N, 2) pixels of the look in pixels of the frame."""
-        if self.squeeze == 1:
-            return cast(Floats, xy * 2.0**self.level)
-        in_level = xy @ self.level_from_look.T
-        in_level[:, 0] %= pyramid[self.level].shape[1]
-        return (in_level + self._tap_centre) * 2.0**self.level
+        if xy.shape[1:] != (2,):
+            raise ValueError(f"expected (N, 2) pixels, got {xy.shape}")
+        frame_xy = np.empty(xy.shape)
+        _unsqueeze(xy, self.level_from_look, self._taps, pyramid[self.level].shape[1], 2.0**self.level, frame_xy)
+        return frame_xy
 
-    @cached_property
-    def _tap_centre(self) -> Floats:
-        return cast(Floats, self._taps.mean(axis=0))
+
+@kernel
+def _unsqueeze(xy: Ints, linear: Floats, taps: Ints, width: int, step: float, frame_xy: Floats) -> None:
+    centre_x = centre_y = 0.0
+    for tap in range(len(taps)):
+        centre_x, centre_y = centre_x + taps[tap, 0] / len(taps), centre_y + taps[tap, 1] / len(taps)
+    for i in range(len(xy)):
+        x = linear[0, 0] * xy[i, 0] + linear[0, 1] * xy[i, 1]
+        frame_xy[i, 0] = (x - math.floor((x + 0.5) / width) * width + centre_x) * step
+        frame_xy[i, 1] = (linear[1, 1] * xy[i, 1] + centre_y) * step
 
 
 @kernel

@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from recognizer.arrays import Bytes, Ints, Longs, Words
+from recognizer.arrays import Bools, Bytes, Ints, Longs, Words
 from recognizer.ferns.counts import MAX_CLASSES, MAX_TESTS, checked_leaves
 from recognizer.jit import kernel
 
@@ -58,6 +63,19 @@ class SparseFerns:
         """The share of the full table that is left out."""
         return 1 - len(self.values) / self.dense_entries
 
+    def only(self, chosen: Bools) -> "SparseFerns":
+        """Return the ensemble for the classes that a (classes,) mask chooses, numbered afresh."""
+        if chosen.all():
+            return self
+        kept = np.flatnonzero(chosen[self.classes])
+        return SparseFerns(
+            tests=self.tests,
+            class_count=int(chosen.sum()),
+            starts=np.searchsorted(kept, self.starts).astype(np.uint32),
+            classes=(np.cumsum(chosen) - 1).astype(np.uint16)[self.classes[kept]],
+            values=self.values[kept],
+        )
+
     def scores(self, leaves: Words) -> Ints:
         """Return the (N, classes) sums of eq. 1 for (ferns, N) leaf indices."""
         scores = np.zeros((leaves.shape[-1], self.class_count), np.int32)
@@ -100,6 +118,21 @@ def merge(stores: Sequence[SparseFerns]) -> SparseFerns:
     )
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: object, array: Any, index: Any) -> Any:
+    """In a kernel, `_prefetch(array, index)` starts loading an element into the cache. Any index is safe."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        read, keep_close, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, read, keep_close, as_data])
+
+    return types.void(array, types.int64), build
+
+
 @kernel
 def _look_up(starts: Starts, leaves: Words, first: int, spans: Starts) -> int:
     """Fill in where the lists of the next batch of samples lie, and return its size.
@@ -128,10 +161,15 @@ def _score_all(starts: Starts, classes: Words, values: Bytes, leaves: Words, sco
 def _best_in_groups(
     starts: Starts, classes: Words, values: Bytes, leaves: Words, bounds: Longs, best: Ints, best_scores: Ints
 ) -> None:
-    spans, scores = np.empty((_BATCH, len(leaves), 2), np.uint32), np.zeros(bounds[-1], np.int32)
+    spans, scores = np.zeros((_BATCH, len(leaves), 2), np.uint32), np.zeros(bounds[-1], np.int32)
     for first in range(0, leaves.shape[1], _BATCH):
         for i in range(_look_up(starts, leaves, first, spans)):
             for fern in range(len(leaves)):
+                coming = spans[min(i + 1, _BATCH - 1), fern, 0]  # Waiting for memory would take as long as the sums.
+                for ahead in range(0, 96, 32):
+                    _prefetch(classes, coming + ahead)
+                for ahead in range(0, 128, 64):
+                    _prefetch(values, coming + ahead)
                 # Unsigned indices skip numba's test for a minus sign.
                 for entry in range(np.uint64(spans[i, fern, 0]), np.uint64(spans[i, fern, 1])):
                     scores[classes[entry]] += values[entry]

@@ -46,7 +46,7 @@ _FAR = _Pass(24, 9, np.array([16.0, 10, 6, 4, 3, 2, 2]))
 _GROW = _Pass(40, 3, _WIDE.cutoffs)
 _QUICK = _Pass(20, 2, np.array([4.0, 3, 2, 1.5]))
 _NEAR = _Pass(40, 2, _QUICK.cutoffs)
-_FINE = _Pass(80, 1, np.array([2.5, 1.5, 1.5]))
+_FINE = _Pass(64, 1, np.array([2.5, 1.5, 1.5]))
 
 
 def align(reference: Reference, frame: Pyramid, start: Floats, *, expected: bool = False) -> Alignment | None:

@@ -24,6 +24,7 @@ _MAX_MATCHES = 224
 _SEEDS = 40
 _PARTNERS = 7  # The strongest of a seed's neighbours, whose pairs complete an affine map.
 _MIN_SUPPORT = 4  # Any three matches fit an affine map.
+_STRONG_RANK = 40  # Chance often makes four fit, so they count only if they rank about this high on average.
 _CUTOFFS = np.array([5.0, 8, 8, 6, 4, 4])  # Wide in the middle, to take in the matches that perspective has moved.
 
 Linear = tuple[float, float, float, float]  # A 2 x 2 matrix, row by row.
@@ -89,8 +90,15 @@ def _grow_seeds(table: Singles, oriented: bool, supports: Longs, affines: Floats
             near[n, 4] = (2.5 * max(table[SCALE, j], table[SCALE, seed]) + perspective) ** 2
 
         agreeing, back = _best_affine(near, count, own, oriented)
-        for n in range(count):  # The matches of a well supported hypothesis would only seed it again.
-            used[columns[n]] |= agreeing >= 5 and _fits(back, near, n)
+        log_ranks = math.log(seed + 8)
+        for n in range(count):
+            if _fits(back, near, n):
+                log_ranks += math.log(columns[n] + 8)
+                used[columns[n]] |= (
+                    agreeing >= 5
+                )  # The matches of a well supported hypothesis would only seed it again.
+        if 1 + agreeing == _MIN_SUPPORT and log_ranks > _MIN_SUPPORT * math.log(_STRONG_RANK + 8):
+            continue
         supports[seed], affine = 1 + agreeing, affines[seed]
         affine[0, 0], affine[0, 1], affine[1, 0], affine[1, 1] = _inverse(back)
         for row in range(2):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recognizer.arrays import Bytes, Complexes, Floats, Ints, Singles
+from recognizer.arrays import Bools, Bytes, Complexes, Floats, Ints, Singles
 from recognizer.features.describe import Described
 from recognizer.features.pattern import ANGLES
 from recognizer.ferns.store import merge
@@ -14,6 +14,7 @@ from recognizer.tracking.hypotheses import ROWS, SCALE, KeypointMatches, U, V, X
 from recognizer.tracking.reference import Reference
 
 _MAX_BANK_CLASSES = 8192  # The scores of this many classes fit the first-level cache.
+_SMALL_SIDE = 140  # Pixels. A larger target is large enough to be found a level further up.
 _TURNS = np.exp(2j * math.pi * np.arange(ANGLES) / ANGLES)
 
 
@@ -23,16 +24,17 @@ class Bank:
     Each target gets its own best keypoint for a corner, so loading more targets changes nothing for the others.
     """
 
-    def __init__(self, references: Sequence[Reference]) -> None:
+    def __init__(self, references: Sequence[Reference], small_only: bool) -> None:
         self.references = references
         self.pattern = references[0].model.pattern
-        self._store = merge([reference.model.store for reference in references])
-        self._bounds = np.cumsum([0, *(reference.model.store.class_count for reference in references)])
-        self.matches = [_no_matches(reference) for reference in references]
+        voters = [(reference, _voters(reference, small_only)) for reference in references]
+        self._store = merge([reference.model.store.only(chosen) for reference, chosen in voters])
+        self._bounds = np.cumsum([0, *(np.count_nonzero(chosen) for _, chosen in voters)])
+        self.matches = [_no_matches(reference, chosen) for reference, chosen in voters]
         # What takes a direction in the reference to the keypoint's patch, as a complex factor.
         self._to_patch = [
-            np.exp(-1j * reference.model.keypoints.angles.astype(float)) / matches.table[SCALE]
-            for reference, matches in zip(references, self.matches, strict=True)
+            np.exp(-1j * reference.model.keypoints.angles[chosen].astype(float)) / matches.table[SCALE]
+            for (reference, chosen), matches in zip(voters, self.matches, strict=True)
         ]
 
     def clear(self) -> None:
@@ -49,7 +51,7 @@ class Bank:
             _keep_best(best[i], scores[i], *places, to_patch, kept.scores, kept.table[X:])
 
 
-def banks_of(references: Sequence[Reference]) -> list[Bank]:
+def banks_of(references: Sequence[Reference], *, small_only: bool = False) -> list[Bank]:
     """Return as few banks as hold the targets. Those of one pattern follow each other."""
     groups: dict[bytes, list[list[Reference]]] = {}
     for reference in references:
@@ -57,15 +59,22 @@ def banks_of(references: Sequence[Reference]) -> list[Bank]:
         if alike[-1] and sum(len(r.model.keypoints) for r in (*alike[-1], reference)) > _MAX_BANK_CLASSES:
             alike.append([])
         alike[-1].append(reference)
-    return [Bank(group) for alike in groups.values() for group in alike]
+    return [Bank(group, small_only) for alike in groups.values() for group in alike]
 
 
-def _no_matches(reference: Reference) -> KeypointMatches:
+def _voters(reference: Reference, small_only: bool) -> Bools:
+    """Return which keypoints vote: all, or those learned with the target small, if it has such."""
+    sides = reference.side / (reference.model.keypoints.scales * reference.shrink.mean())
+    small: Bools = sides < _SMALL_SIDE
+    return small if small_only and small.any() else np.ones_like(small)
+
+
+def _no_matches(reference: Reference, chosen: Bools) -> KeypointMatches:
     keypoints = reference.model.keypoints
-    table = np.zeros((ROWS, len(keypoints)), np.float32)
-    table[[U, V]] = ((keypoints.xy + 0.5) * reference.shrink - 0.5).T
-    table[SCALE] = keypoints.scales * reference.shrink.mean()
-    return KeypointMatches(np.zeros(len(keypoints), np.int32), table, oriented=not reference.model.pattern.upright)
+    table = np.zeros((ROWS, np.count_nonzero(chosen)), np.float32)
+    table[[U, V]] = ((keypoints.xy[chosen] + 0.5) * reference.shrink - 0.5).T
+    table[SCALE] = keypoints.scales[chosen] * reference.shrink.mean()
+    return KeypointMatches(np.zeros(table.shape[1], np.int32), table, oriented=not reference.model.pattern.upright)
 
 
 @kernel

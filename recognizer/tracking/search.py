@@ -12,7 +12,7 @@ from recognizer.features.looks import Look, Pyramid
 from recognizer.target.model import Model
 from recognizer.tracking.alignment import Alignment, align
 from recognizer.tracking.hypotheses import hypotheses
-from recognizer.tracking.matching import banks_of
+from recognizer.tracking.matching import Bank, banks_of
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.rounds import Round, plan_for
 from recognizer.tracking.timing import Stopwatch
@@ -34,6 +34,8 @@ class Search:
             raise InputError("expected a list of models, as recognizer.train and recognizer.load return them")
         self.references = [Reference(model) for model in models]
         self._banks = banks_of(self.references)
+        # With one target, the search is over once something is found.
+        self._small_banks = banks_of(self.references, small_only=True) if len(models) > 1 else []
         self._upright = any(bank.pattern.upright for bank in self._banks)
         self._smoothed = np.empty(0, np.uint16)
         self._glances = itertools.count()
@@ -41,27 +43,30 @@ class Search:
     def sweep(self, frame: Pyramid, found: Found, stopwatch: Stopwatch) -> None:
         """Add to `found` all that this frame shows. It searches hardest while nothing at all is found."""
         plan = plan_for(*frame.size, self._upright)
-        for round_ in plan.plain:
-            self._run(frame, round_.eased() if found else round_, found, stopwatch)
+        self._run(frame, plan.cheap, found, stopwatch)
+        for fine, small in zip(plan.fine, plan.small, strict=True):
+            self._run(frame, small if found else fine, found, stopwatch)
         for round_ in plan.steep:
             if not found:
                 self._run(frame, round_, found, stopwatch)
 
     def glance(self, frame: Pyramid, found: Found, stopwatch: Stopwatch) -> None:
         """Do a small part of a sweep, and another part at the next call."""
-        self._run(frame, plan_for(*frame.size, self._upright).glance(next(self._glances)), found, stopwatch)
+        for round_ in plan_for(*frame.size, self._upright).glance(next(self._glances)):
+            self._run(frame, round_, found, stopwatch)
 
     def _run(self, frame: Pyramid, round_: Round, found: Found, stopwatch: Stopwatch) -> None:
         if len(found) == len(self.references):
             return
+        banks = self._small_banks if round_.small_only else self._banks
         if round_.afresh:
-            for bank in self._banks:
+            for bank in banks:
                 bank.clear()
         for look in round_.looks:
-            self._match(frame, look, round_.corners_per_cell, stopwatch)
+            self._match(banks, frame, look, round_.corners_per_cell, stopwatch)
         candidates = [
             (hypothesis, reference)
-            for bank in self._banks
+            for bank in banks
             for reference, matches in zip(bank.references, bank.matches, strict=True)
             if reference not in found
             for hypothesis in hypotheses(matches, _HYPOTHESES_PER_TARGET)
@@ -78,19 +83,21 @@ class Search:
                     found[reference] = alignment
         stopwatch.lap("alignment")
 
-    def _match(self, frame: Pyramid, look: Look, corners_per_cell: int, stopwatch: Stopwatch) -> None:
+    def _match(
+        self, banks: list[Bank], frame: Pyramid, look: Look, corners_per_cell: int, stopwatch: Stopwatch
+    ) -> None:
         grey = look.render(frame)
         stopwatch.lap("looks")
         if len(self._smoothed) < grey.size:
             self._smoothed = np.empty(grey.size, np.uint16)
-        for _, alike in itertools.groupby(self._banks, lambda bank: bank.pattern.key):
-            banks = list(alike)
-            pattern = banks[0].pattern
+        for _, group in itertools.groupby(banks, lambda bank: bank.pattern.key):
+            alike = list(group)
+            pattern = alike[0].pattern
             smoothed = smooth(grey, self._smoothed[: grey.size].reshape(grey.shape), box=pattern.upright)
             xy = find_corners(smoothed, margin_for(pattern), corners_per_cell)
             stopwatch.lap("corners")
             corners, frame_xy = describe(smoothed, xy, pattern), look.to_frame(xy, frame)
             stopwatch.lap("tests")
-            for bank in banks:
+            for bank in alike:
                 bank.add(corners, frame_xy, look.level_from_look * 2.0**look.level)
             stopwatch.lap("ferns")

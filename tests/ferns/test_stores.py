@@ -131,3 +131,9 @@ def test_the_last_leaf_of_sixteen_tests_is_read():
 
     assert store.scores(leaves).tolist() == [[510, 0], [0, 510]]
     assert store.predict(leaves).tolist() == [0, 1]
+
+
+def test_chosen_classes_keep_their_scores(coffee):
+    rng = np.random.default_rng(0)
+    leaves, chosen = rng.integers(4096, size=(16, 50), dtype=np.uint16), rng.random(400) < 0.3
+    np.testing.assert_array_equal(coffee.store.only(chosen).scores(leaves), coffee.store.scores(leaves)[:, chosen])

@@ -84,7 +84,9 @@ def _floors(bench: Bench, model: recognizer.Model) -> dict[str, float]:
     for frame in (cv2.resize(frame, (640, 480)) for frame in bench.negatives):
         pyramid = Pyramid(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY))
         floors["grey"] += milliseconds(np.max, frame)
-        for look, per_cell in ((look, r.corners_per_cell) for r in (*plan.plain, *plan.steep) for look in r.looks):
+        for look, per_cell in (
+            (look, r.corners_per_cell) for r in (plan.cheap, *plan.fine, *plan.steep) for look in r.looks
+        ):
             grey = look.render(pyramid)
             smoothed = smooth(grey, np.empty(grey.shape, np.uint16))
             corners = len(find_corners(smoothed, model.pattern.reach, per_cell))
