@@ -50,7 +50,8 @@ def score_outlined(model, frames):
     """Return the mean per-part accuracy as the poster takes it, where the person need not be found first."""
     things = [(frame, thing) for frame in frames if (thing := cut_out(frame.depth, frame.depth > 0, frame.camera))]
     truth = np.concatenate([thing.pick(frame.labels) for frame, thing in things])
-    found = [_likeliest_parts(thing, model._probabilities(thing))[0] for _, thing in things]
+    asked = [(thing, thing.every_other_pixel()) for _, thing in things]
+    found = [_likeliest_parts(thing, pixels, model._probabilities(thing, pixels))[0] for thing, pixels in asked]
     return depth.part_accuracy(truth, np.concatenate(found))
 
 

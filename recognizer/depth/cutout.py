@@ -40,6 +40,11 @@ class Cutout:
         values: NDArray[Any] = picture[self.sources[:, 0], self.sources[:, 1]]
         return values
 
+    def every_other_pixel(self) -> Longs:
+        """Return the indices of the pixels on one colour of a chessboard; there is always one."""
+        colours = (self.sites[:, 0] + self.sites[:, 1]) % 2
+        return np.flatnonzero(colours == colours[0])
+
     def smoothed(self, values: Singles) -> Singles:
         """Return (N, C) values averaged over each pixel's neighbours on the same surface."""
         return _smoothed(values, self.sites, self._indices(), self.relief)

@@ -1,6 +1,7 @@
 """From a whole room to the things in it that could be a person. The forest then says which one is."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -40,19 +41,19 @@ class Thinned:
         return cls(thinned, Camera(fx, fy, camera.cx / n, camera.cy / n, width, height, camera.distortion), n)
 
 
-def find_things(depth: Singles, camera: Camera) -> list[Cutout]:
-    """Return the largest things of a person's size that stand clear of the room, in a picture in metres."""
+def find_things(depth: Singles, camera: Camera) -> Iterator[Cutout]:
+    """Yield things of a person's size that stand clear of the room, large and near ones first. Depth is in metres."""
     pieces = _Pieces.of(np.where(room_mask(depth, camera), np.float32(0), depth), camera)
     waiting = (pieces.areas > _MIN_AREA_M2) & (pieces.areas < _MAX_AREA_M2)
     waiting &= _stands_out(depth, pieces.ids, len(waiting))
     prominence = np.minimum(pieces.areas, 0.6) / np.maximum(pieces.distances, 1)
-    things: list[Cutout] = []
-    while waiting.any() and len(things) < _MAX_THINGS:
+    for _ in range(_MAX_THINGS):
+        if not waiting.any():
+            return
         joined, mask = pieces.with_limbs(int(np.argmax(prominence * waiting)), camera)
         waiting &= ~joined
         if thing := cut_out(depth, mask, camera):
-            things.append(thing)
-    return things
+            yield thing
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -30,11 +30,13 @@ class Modes:
     centre: Floats  # (3,): of the whole body's surface
 
 
-def find_modes(points: Floats, probabilities: Singles) -> Modes:
+def find_modes(points: Floats, probabilities: Singles, pixels_each: int = 1) -> Modes:
     """Return the modes among a cutout's (N, 3) points, given their (N, parts) probabilities."""
     shares = np.ascontiguousarray(probabilities[:, _JOINT_PARTS].T, np.float64)
     places, masses = _mean_shift(points, shares * shares * shares, _RADII_M)  # A few sure pixels beat many doubtful.
-    return Modes(places, masses * PIXEL_M**2, np.average(points, axis=0, weights=1.001 - probabilities[:, 0]))
+    return Modes(
+        places, masses * pixels_each * PIXEL_M**2, np.average(points, axis=0, weights=1.001 - probabilities[:, 0])
+    )
 
 
 @dataclass(slots=True, eq=False)

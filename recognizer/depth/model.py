@@ -71,13 +71,14 @@ class BodyModel:
         """Find the person in a frame."""
         metres = to_metres(depth)
         thinned = Thinned.of(metres, fitted_camera(camera, metres))
-        things = find_things(thinned.depth, thinned.camera) if self.frames_seen else []
-        person = self._screen.most_prominent(things, [self._measure(thing) for thing in things])
+        things = find_things(thinned.depth, thinned.camera) if self.frames_seen else iter(())
+        person = self._screen.most_prominent((thing, self._measure(thing)) for thing in things)
         if person is None:
             return Body(np.zeros(metres.shape, np.uint8), np.zeros(metres.shape, np.float32), {}, {})
-        probabilities = self._probabilities(person)
-        joints, seen = self._joints.locate(find_modes(person.points, probabilities))
-        parts, shares = _likeliest_parts(person, probabilities)
+        asked = person.every_other_pixel()  # Neighbours answer alike, so this halves the time and loses little.
+        probabilities = self._probabilities(person, asked)
+        joints, seen = self._joints.locate(find_modes(person.points[asked], probabilities, pixels_each=2))
+        parts, shares = _likeliest_parts(person, asked, probabilities)
         nearest = person.nearest_pixels(metres, thinned.stride)  # Its -1 picks the 0 that is appended.
         labels = np.append(parts, 0).astype(np.uint8).take(nearest)
         confidence = np.append(shares * (parts > 0), 0).astype(np.float32).take(nearest)
@@ -195,11 +196,15 @@ def _bounded(contents: Contents, name: str, dtype: type[Scalar], limit: float, *
     return array
 
 
-def _likeliest_parts(person: Cutout, probabilities: Singles) -> tuple[Longs, Singles]:
-    """Return each pixel's part and its probability, after its neighbours have had their say."""
-    smooth = person.smoothed(person.smoothed(probabilities))
+def _likeliest_parts(person: Cutout, asked: Longs, probabilities: Singles) -> tuple[Longs, Singles]:
+    """Return each pixel's part and its probability, from the answers for the `asked` pixels around it."""
+    spread = np.zeros((len(person.sites), len(PARTS)), np.float32)
+    spread[asked] = probabilities
+    smooth = person.smoothed(person.smoothed(spread))
+    totals = np.maximum(smooth.sum(axis=1), np.float32(1e-6))
     smooth[:, 0] *= _BACKGROUND_ODDS
-    return smooth.argmax(axis=1), smooth.max(axis=1)
+    parts = smooth.argmax(axis=1)
+    return parts, smooth[np.arange(len(parts)), parts] / totals
 
 
 def _labelled_thing(depth: ArrayLike, labels: ArrayLike, camera: Camera | None) -> tuple[Cutout, Bytes]:
@@ -207,7 +212,7 @@ def _labelled_thing(depth: ArrayLike, labels: ArrayLike, camera: Camera | None) 
     metres = to_metres(depth)
     thinned = Thinned.of(metres, fitted_camera(camera, metres))
     known = checked_labels(labels, metres)[:: thinned.stride, :: thinned.stride]
-    things = find_things(thinned.depth, thinned.camera)
+    things = list(find_things(thinned.depth, thinned.camera))
     for wanted in ((known > 0) & (known != UNLABELLED), known == 0):
         overlaps = [np.count_nonzero(thing.pick(wanted)) for thing in things]
         thing = things[np.argmax(overlaps)] if any(overlaps) else cut_out(thinned.depth, wanted, thinned.camera)

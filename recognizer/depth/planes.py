@@ -1,6 +1,8 @@
 """Finding the floor, walls and ceiling in a depth picture."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -10,9 +12,9 @@ from recognizer.camera import Camera
 from recognizer.depth.cutout import back_project
 
 _GRID_RADIANS = 0.02  # Planes are looked for among points this far apart: 6 cm at 3 m.
-_MAX_GRID_POINTS = 5_000
-_MAX_PLANES = 8
-_TRIES = 48
+_MAX_GRID_POINTS = 3_000
+_FLOOR_TRIES, _WALL_TRIES = 3, 5
+_TANGENTS = 32
 _AGREEING = math.cos(math.radians(28))
 _FLOOR_TILT = math.cos(math.radians(50))  # The camera may look down, or lean, this much.
 _MIN_FLOOR_M2, _MIN_FLOOR_SPAN_M = 0.35, 1.1  # More than a lap, or two feet apart.
@@ -24,20 +26,32 @@ def room_mask(depth: Singles, camera: Camera) -> Bools:
     x, y = back_project(camera, np.arange(camera.width), np.arange(camera.height)[:, None])
     points, normals, areas = _surface_samples(depth, x, y, camera)
     room, tolerance = np.zeros(depth.shape, np.bool_), _tolerance(depth)
-    unexplained = np.ones(len(points), np.bool_)
-    for _ in range(_MAX_PLANES):
-        left = np.flatnonzero(unexplained)
-        if (found := _best_plane(points[left], normals[left], areas[left])) is None:
-            break
-        plane, members = found[0], left[found[1]]
-        unexplained[members] = False
-        slope = (plane[0] * x + plane[2]).astype(np.float32) + (plane[1] * y).astype(np.float32)
-        height = slope * depth + np.float32(plane[3])
+
+    def slope_of(plane: Floats) -> Singles:
+        return (plane[0] * x + plane[2]).astype(np.float32) + (plane[1] * y).astype(np.float32)
+
+    # The floor has a search of its own: a level camera sees only a strip of it, which walls would outweigh.
+    others = np.ones(len(points), np.bool_)
+    for plane, members in islice(_planes(points, normals, areas, -normals[:, 1] > _FLOOR_TILT), _FLOOR_TRIES):
         if _is_floor(plane, points, members, areas):
-            room |= height < 0.02 + tolerance / 2  # Seen at a slant, a floor shows little of the noise in depth.
-        elif areas[members].sum() > _MIN_WALL_M2:
-            room |= _large_regions((np.abs(height) < tolerance) & (depth > 0), depth, slope, camera)
+            # Seen at a slant, a floor shows little of the noise in depth.
+            room |= slope_of(plane) * depth + np.float32(plane[3]) < 0.02 + tolerance / 2
+            others[members] = False
+            break
+    for plane, members in islice(_planes(points, normals, areas, others), _WALL_TRIES):
+        if areas[members].sum() > _MIN_WALL_M2:
+            slope = slope_of(plane)
+            near = (np.abs(slope * depth + np.float32(plane[3])) < tolerance) & (depth > 0)
+            room |= _large_regions(near, depth, slope, camera)
     return room
+
+
+def _planes(points: Floats, normals: Floats, areas: Floats, among: Bools) -> Iterator[tuple[Floats, Longs]]:
+    """Yield planes and the indices of their points, roughly the largest first."""
+    left = np.flatnonzero(among)
+    while (found := _best_plane(points[left], normals[left], areas[left])) is not None:
+        yield found[0], left[found[1]]
+        left = left[~found[1]]
 
 
 def _tolerance(distance_m: Singles | Floats) -> Singles:
@@ -66,7 +80,7 @@ def _best_plane(points: Floats, normals: Floats, areas: Floats) -> tuple[Floats,
         near = np.abs(planes[:, :3] @ points.T + planes[:, 3:]) < slack * tolerance
         return np.asarray(near & (planes[:, :3] @ normals.T > _AGREEING))
 
-    tried = np.linspace(0, len(points) - 1, _TRIES).astype(int)
+    tried = np.linspace(0, len(points) - 1, _TANGENTS).astype(int)
     supports = members_of(np.column_stack([normals[tried], -(normals[tried] * points[tried]).sum(axis=1)]), 1.5)
     members = supports[np.argmax(supports @ areas)]
     for _ in range(3):
@@ -91,5 +105,7 @@ def _is_floor(plane: Floats, points: Floats, members: Longs, areas: Floats) -> b
 def _large_regions(near: Bools, depth: Singles, slope: Singles, camera: Camera) -> Bools:
     """Keep the large connected regions: a wall that ends may, if extended, pass through the person."""
     regions = np.asarray(cv2.connectedComponents(near.view(np.uint8), connectivity=4)[1], np.int32)
-    areas = np.bincount(regions[near], depth[near] ** 2 / np.maximum(np.abs(slope[near]), 0.2), minlength=1)
+    coarse = np.s_[::3, ::3]  # Enough to measure an area.
+    slanted = depth[coarse] ** 2 / np.maximum(np.abs(slope[coarse]), 0.2) * near[coarse]
+    areas = 9 * np.bincount(regions[coarse].ravel(), slanted.ravel(), minlength=regions.max() + 1)
     return np.asarray((areas / (camera.fx * camera.fy) > _MIN_WALL_M2 / 2).take(regions))

@@ -36,7 +36,8 @@ def to_metres(depth: ArrayLike) -> Singles:
             within = np.count_nonzero((millimetres > 0) & (millimetres <= _MAX_RANGE_M))
             millimetres = np.rint(millimetres if beyond > within else millimetres * 1000)
     millimetres[~((millimetres > 0) & (millimetres <= _MAX_RANGE_M * 1000))] = 0
-    return millimetres / np.float32(1000)
+    millimetres /= np.float32(1000)
+    return millimetres
 
 
 def fitted_camera(camera: Camera | None, depth: ArrayLike) -> Camera:

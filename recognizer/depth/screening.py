@@ -4,6 +4,7 @@ A forest finds an arm or a leg in any coat stand. What it finds only in people i
 surely, in one place, and a bone's length from the next. A logistic regression over such measures decides.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import cv2
@@ -18,6 +19,7 @@ MEASURES = 117
 _BONE_PARTS = np.array([[PARTS.index(name) for name in bone] for bone in (*BONES, ("left_shoulder", "right_shoulder"))])
 _MIN_LOG_ODDS = 1.5  # Above 0, because a room has much furniture and few people.
 _TALL_M, _DOUBT_PER_M = 1.25, 4.5  # And it has far more low heaps than crouching people.
+_CLEAR_MARGIN = 3.0
 _FEWEST_EXAMPLES, _AMPLE_EXAMPLES = 100, 3_000
 _PRIOR_PRECISION = 30.0  # On the weights of standardised measures.
 _ADULT_M2 = 0.5
@@ -87,12 +89,14 @@ class Screen:
             weights += np.linalg.solve((x.T * p * (1 - p)) @ x + prior, x.T @ (is_person - p) - prior @ weights)
         self.weights, self.fitted_on, self.examples = weights, len(table), []
 
-    def most_prominent(self, things: list[Cutout], measures: list[Floats]) -> Cutout | None:
-        """Return the clearest, largest and nearest person among the things, if there is one."""
+    def most_prominent(self, things: Iterable[tuple[Cutout, Floats]]) -> Cutout | None:
+        """Return the first clear person among things and their measures, or else the best of the doubtful ones."""
         best, best_score = None, 0.0
-        for thing, measured in zip(things, measures, strict=True):
+        for thing, measured in things:
             margin = float(measured @ self.weights) - _MIN_LOG_ODDS
             margin -= _DOUBT_PER_M * max(_TALL_M - float(np.ptp(thing.points[:, 1])), 0)
+            if margin > _CLEAR_MARGIN:
+                return thing
             if (score := margin * min(len(thing.sites) * PIXEL_M**2, _ADULT_M2) / thing.distance_m) > best_score:
                 best, best_score = thing, score
         return best
