@@ -13,8 +13,6 @@ from recognizer.frames import checked_frame, to_bgr
 from recognizer.lengths import format_length
 from recognizer.lettering import label
 
-__all__ = ["PAPERS", "largest_width_m", "write_pdf"]
-
 _PAPERS_MM = {"a4": (210.0, 297.0), "letter": (215.9, 279.4), "a3": (297.0, 420.0)}
 PAPERS = tuple(_PAPERS_MM)
 

@@ -12,8 +12,6 @@ from recognizer.camera import Camera
 from recognizer.errors import InputError
 from recognizer.frames import checked_frame
 
-__all__ = ["rectify"]
-
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 _MIN_SIDE_PX = 8
 _CORNER_ERROR_PX = 1.5  # Of a corner that was placed with a mouse.

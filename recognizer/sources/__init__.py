@@ -1,9 +1,22 @@
-"""Frames from cameras, videos, pictures and the demo clip, behind one interface; and a video recorder."""
+"""Frames from cameras, videos, pictures, depth files and the demo clip, behind one interface; and a video recorder."""
 
 from recognizer.sources.demo import DemoClip
+from recognizer.sources.depth_files import open_depth_source, read_depth
 from recognizer.sources.devices import CameraDevice, list_cameras
 from recognizer.sources.opening import open_source
 from recognizer.sources.recorder import Recorder
 from recognizer.sources.source import Frame, Source, State, Status
 
-__all__ = ["CameraDevice", "DemoClip", "Frame", "Recorder", "Source", "State", "Status", "list_cameras", "open_source"]
+__all__ = [
+    "CameraDevice",
+    "DemoClip",
+    "Frame",
+    "Recorder",
+    "Source",
+    "State",
+    "Status",
+    "list_cameras",
+    "open_depth_source",
+    "open_source",
+    "read_depth",
+]

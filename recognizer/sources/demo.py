@@ -16,6 +16,7 @@ from recognizer.sources.source import IndexedSource, checked_resolution
 _FRAMES = 180  # Six seconds. The motion is periodic, so the clip loops without a jump.
 _FILL = 0.62  # The print's diagonal at its mean distance, as a share of the frame's shorter side.
 _MARGIN = 0.035  # White paper around the picture, in picture widths.
+_GAP = 0.125  # Between pictures, in their widths.
 _PAPER = (244, 247, 248, 255)
 
 
@@ -26,20 +27,23 @@ def demo_pictures() -> dict[str, Path]:
 
 
 class DemoClip(IndexedSource[Bytes]):
-    """A generated clip with its ground truth: `camera`, `camera_from_target` and `corners`. Every run is the same."""
+    """A generated clip with its ground truth: `camera`, `camera_from_target` and `corners`. Every run is the same.
+
+    Several pictures, as in "coffee+chelsea", lie side by side and equally wide. The truth is then that of the row.
+    """
 
     camera: Camera
 
     def __init__(self, picture: str = "coffee", resolution: tuple[int, int] | None = None) -> None:
         self.name = f"demo:{picture}"
-        pictures = demo_pictures()
-        if picture not in pictures:
+        pictures, names = demo_pictures(), dict.fromkeys(picture.split("+"))
+        if not names.keys() <= pictures.keys():
             raise SourceError(f"{self.name}: no such bundled picture; choose from {', '.join(pictures)}")
         width, height = checked_resolution(resolution or (640, 480))
         focal = 1.25 * min(width, height)
         self.length = _FRAMES
         self.camera = Camera(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
-        image = read_picture(pictures[picture])
+        image = _row([read_picture(pictures[name]) for name in names])
         self._aspect = image.shape[0] / image.shape[1]
         self._distance = 1.25 * float(np.hypot(1, self._aspect)) / _FILL
         self._sheet, self._target_from_sheet = _printed(image, round(1.1 * focal / self._distance))
@@ -84,6 +88,18 @@ def _rectangle(width: float, height: float) -> Floats:
 
 def _mapped(homography: Floats, xy: Floats) -> Floats:
     return cast(Floats, cv2.perspectiveTransform(xy[None], homography)[0])
+
+
+def _row(pictures: list[Bytes]) -> Bytes:
+    """Return the pictures on paper from left to right, all as wide as the first, with their centres level."""
+    width = pictures[0].shape[1]
+    heights = [round(width * picture.shape[0] / picture.shape[1]) for picture in pictures]
+    step = round(width * (1 + _GAP))
+    row = np.full((max(heights), step * (len(pictures) - 1) + width, 3), _PAPER[:3], np.uint8)
+    for index, (picture, height) in enumerate(zip(pictures, heights, strict=True)):
+        top, left = (len(row) - height) // 2, index * step
+        row[top : top + height, left : left + width] = cv2.resize(picture, (width, height), None, 0, 0, cv2.INTER_AREA)
+    return row
 
 
 def _printed(picture: Bytes, width: int) -> tuple[Bytes, Floats]:

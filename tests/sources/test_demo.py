@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from recognizer import SourceError
+from recognizer import SourceError, Tracker
 from recognizer.pictures import read_picture
 from recognizer.sources import DemoClip, open_source
 from recognizer.sources.demo import demo_pictures
@@ -68,3 +68,12 @@ def test_any_allowed_resolution_renders(resolution):
 def test_an_unknown_picture_is_answered_with_the_known_ones():
     with pytest.raises(SourceError, match=r"demo:tea: .*chelsea, coffee"):
         open_source("demo:tea")
+
+
+def test_pictures_in_a_row_are_equally_wide_and_in_one_plane(coffee, astronaut):
+    with open_source("demo:coffee+astronaut", resolution=(1280, 720)) as source:
+        source.seek(20)
+        left, right = Tracker([coffee, astronaut], source.camera).update(source.read().image)
+
+    along = source.camera_from_target(20)[:3, 0]
+    np.testing.assert_allclose(right.pose.translation - left.pose.translation, 0.16 * 1.125 * along, atol=0.004)

@@ -26,7 +26,9 @@ def info(
     pdf: Annotated[
         Path | None, typer.Option("--print", metavar="PDF", help="Write a page with the picture at its printed width.")
     ] = None,
-    paper: Annotated[Literal["a4", "letter"], typer.Option(help="The paper for --print.")] = "a4",
+    paper: Annotated[
+        Literal["a4", "letter", "a3"], typer.Option(case_sensitive=False, help="The paper for --print.")
+    ] = "a4",
 ) -> None:
     """Describe and rate each MODEL. Given several, it also warns of those that look alike."""
     if (coverage or pdf) and len(names) > 1:

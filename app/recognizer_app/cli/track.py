@@ -45,7 +45,8 @@ def track(
     ],
     json: Annotated[bool, typer.Option("--json", help="Print one line of JSON a frame, and nothing else.")] = False,
     out: Annotated[
-        str | None, typer.Option(metavar="PATH", help="Write annotated frames to a video, picture or folder.")
+        str | None,
+        typer.Option("--out", "-o", metavar="PATH", help="Write annotated frames to a video, picture or folder."),
     ] = None,
     osc: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Send each frame's results as OSC.")] = None,
     serve: Annotated[bool, typer.Option("--serve", help="Serve a WebSocket and a 3D page to this computer.")] = False,
