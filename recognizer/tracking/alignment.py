@@ -46,6 +46,7 @@ _FAR = _Pass(24, 9, np.array([16.0, 10, 6, 4, 3, 2, 2]))
 _GROW = _Pass(40, 3, _WIDE.cutoffs)
 _QUICK = _Pass(20, 2, np.array([4.0, 3, 2, 1.5]))
 _NEAR = _Pass(40, 2, _QUICK.cutoffs)
+_AGAIN = _Pass(64, 2, _QUICK.cutoffs)
 _FINE = _Pass(64, 1, np.array([2.5, 1.5, 1.5]))
 
 
@@ -96,6 +97,8 @@ class _Aligner:
         while True:
             finer_level = max(level - (2 if found.share >= _GOOD_SHARE else 1), finest)
             finer = self._pass(found.frame_from_reference, finer_level, _FINE if finer_level == finest else _NEAR)
+            if 0.1 < finer.share < found.share - 0.2:  # The coarser fit may have been too rough for a narrow search.
+                finer = self._pass(finer.frame_from_reference, finer_level, _AGAIN)
             if not finer.has(12, 0.3):
                 break
             if finer_level == finest:

@@ -20,13 +20,13 @@ _MAX_STEPS = 25
 
 @kernel
 def planar_poses(
-    target_xy: Floats, ideal_xy: Floats, weights: Floats, intrinsics: tuple[float, float, float, float]
+    target_xy: Floats, ideal_xy: Floats, intrinsics: tuple[float, float, float, float]
 ) -> tuple[Floats, Floats, Floats]:
-    """Return (2, 3, 3) rotations, (2, 3) translations and (2,) weighted mean squared errors on z = 1.
+    """Return (2, 3, 3) rotations, (2, 3) translations and (2,) mean squared errors on z = 1.
 
     Where the points fix no pose, the errors are not finite.
     """
-    points, centre_x, centre_y, spread = _normalised(target_xy, ideal_xy, weights, intrinsics)
+    points, centre_x, centre_y, spread = _normalised(target_xy, ideal_xy, intrinsics)
     fitted, normal, fit_error = _fit_homography(points)
     rotations, translations, errors = np.empty((2, 3, 3)), np.empty((2, 3)), np.empty(2)
     for side in range(2):
@@ -44,24 +44,20 @@ def planar_poses(
 
 @kernel
 def _normalised(
-    target_xy: Floats, ideal_xy: Floats, weights: Floats, intrinsics: tuple[float, float, float, float]
+    target_xy: Floats, ideal_xy: Floats, intrinsics: tuple[float, float, float, float]
 ) -> tuple[Floats, float, float, float]:
-    """Return (N, 5) rows of x, y, u, v and weight, with the centre and spread that were taken out of x and y."""
+    """Return (N, 4) rows of x, y, u and v, with the centre and spread that were taken out of x and y."""
     fx, fy, cx, cy = intrinsics
-    total = sum_x = sum_y = sum_squares = 0.0
-    for i in range(len(weights)):
+    total, sum_x, sum_y, sum_squares = len(target_xy), 0.0, 0.0, 0.0
+    for i in range(total):
         x, y = target_xy[i, 0], target_xy[i, 1]
-        total += weights[i]
-        sum_x += weights[i] * x
-        sum_y += weights[i] * y
-        sum_squares += weights[i] * (x * x + y * y)
+        sum_x, sum_y, sum_squares = sum_x + x, sum_y + y, sum_squares + x * x + y * y
     centre_x, centre_y = sum_x / total, sum_y / total
     spread = math.sqrt(sum_squares / total - centre_x * centre_x - centre_y * centre_y)
-    points = np.empty((len(weights), 5))
-    for i in range(len(weights)):
+    points = np.empty((total, 4))
+    for i in range(total):
         points[i, 0], points[i, 1] = (target_xy[i, 0] - centre_x) / spread, (target_xy[i, 1] - centre_y) / spread
         points[i, 2], points[i, 3] = (ideal_xy[i, 0] - cx) / fx, (ideal_xy[i, 1] - cy) / fy
-        points[i, 4] = weights[i] / total
     return points, centre_x, centre_y, spread
 
 
@@ -75,7 +71,7 @@ def _fit_homography(points: Floats) -> tuple[Floats, Floats, float]:
     for step in range(2):
         system, error = np.zeros((8, 9)), 0.0
         for n in range(len(points)):
-            x, y, u, v, weight = points[n, 0], points[n, 1], points[n, 2], points[n, 3], points[n, 4]
+            x, y, u, v, weight = points[n, 0], points[n, 1], points[n, 2], points[n, 3], 1 / len(points)
             w = 1 / (h[6] * x + h[7] * y + 1)
             x, y = x * w, y * w
             miss_u, miss_v = u - (h[0] * x + h[1] * y + h[2] * w), v - (h[3] * x + h[4] * y + h[5] * w)

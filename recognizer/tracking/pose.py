@@ -1,6 +1,7 @@
 """Where a target is: the pose, its forms for 3D engines, and its estimation from points of the plane."""
 
 import math
+import operator
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,38 +74,34 @@ class Pose:
 
 
 def estimate_pose(
-    target_xy: ArrayLike,
-    frame_xy: ArrayLike,
-    camera: Camera,
-    previous: Pose | None = None,
-    weights: ArrayLike | None = None,
+    target_xy: ArrayLike, frame_xy: ArrayLike, camera: Camera, previous: Pose | None = None
 ) -> Pose | None:
     """Return the pose that puts (N, 2) points of the target's plane at (N, 2) ideal pixels, or None if they fix none.
 
-    The points must be inliers. `weights`, (N,) and not negative, are their relative inverse variances.
+    The points must be inliers.
     A plane that is small in the frame looks almost the same when tilted the other way. Where the errors do not clearly
     tell the two apart, the one nearer to `previous` is taken.
     """
-    target, ideal = np.array(target_xy, np.float64, order="C"), np.array(frame_xy, np.float64, order="C")
-    weight = np.ones(target.shape[:1]) if weights is None else np.array(weights, np.float64)
-    if target.shape[1:] != (2,) or ideal.shape != target.shape or weight.shape != target.shape[:1]:
-        raise InputError(f"expected shapes (N, 2), (N, 2) and (N,), got {target.shape}, {ideal.shape}, {weight.shape}")
-    count = int(np.count_nonzero(weight))
+    target, ideal = np.ascontiguousarray(target_xy, np.float64), np.ascontiguousarray(frame_xy, np.float64)
+    if target.shape[1:] != (2,) or ideal.shape != target.shape:
+        raise InputError(f"expected shapes (N, 2) and (N, 2), got {target.shape} and {ideal.shape}")
+    count = len(target)
     if count < 4:
         return None
-    rotations, translations, errors = planar_poses(target, ideal, weight, (camera.fx, camera.fy, camera.cx, camera.cy))
-    costs = (errors * camera.fx * camera.fy).tolist()
+    rotations, translations, errors = planar_poses(target, ideal, (camera.fx, camera.fy, camera.cx, camera.cy))
+    costs = [error * camera.fx * camera.fy for error in errors.tolist()]
     if not math.isfinite(sum(costs)):
         return None
     if previous is not None:
         # The noise is judged by the better fit, so that a wrong focal length or a bent print counts as noise too.
         variance = max(min(costs), _LEAST_NOISE_PX**2) / min(2 * count - 6, _MAX_INDEPENDENT)
-        costs = [costs[side] / variance + _surprise(rotations[side], previous.rotation) for side in range(2)]
+        before, turned = previous.rotation.ravel().tolist(), rotations.reshape(2, 9).tolist()
+        costs = [costs[side] / variance + _surprise(turned[side], before) for side in range(2)]
     side = int(costs[1] < costs[0])
     return Pose(rotations[side], translations[side])
 
 
-def _surprise(rotation: Floats, previous: Floats) -> float:
+def _surprise(rotation: list[float], previous: list[float]) -> float:
     """Return the cost of turning so far in one frame, on the scale of chi-squared. Its tail is heavy: hands jerk."""
-    squared_angle = max(3 - float(np.vdot(rotation, previous)), 0.0)  # That is 2 - 2 cos(angle).
+    squared_angle = max(3 - sum(map(operator.mul, rotation, previous)), 0.0)  # That is 2 - 2 cos(angle).
     return _CONTINUITY * math.log1p(squared_angle / _USUAL_TURN**2)

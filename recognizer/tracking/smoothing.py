@@ -9,9 +9,11 @@ with the target's size and tilt. Nothing is extrapolated, so nothing overshoots.
 import math
 from dataclasses import dataclass
 
-import cv2
+import numpy as np
 
+from recognizer.arrays import Floats
 from recognizer.errors import InputError
+from recognizer.jit import kernel
 from recognizer.tracking.pose import Pose
 
 
@@ -77,10 +79,46 @@ class PoseSmoother:
         return self._smoothed
 
     def _follow(self, last: Pose, measured: Pose, at_rest: float) -> Pose:
-        shift = measured.translation - last.translation
-        turn = cv2.Rodrigues(measured.rotation @ last.rotation.T)[0].ravel()
-        distance = math.hypot(*measured.translation.tolist())
-        shift_left = 1 - self._position.share(shift.tolist(), at_rest, _LEASH_OF_DISTANCE * distance)
-        turn_left = 1 - self._rotation.share(turn.tolist(), at_rest, _LEASH_RADIANS)
+        place = measured.translation.tolist()
+        shift = [now - before for now, before in zip(place, last.translation.tolist(), strict=True)]
+        turn = _turn_between(last.rotation, measured.rotation)
+        shift_left = 1 - self._position.share(shift, at_rest, _LEASH_OF_DISTANCE * math.hypot(*place))
+        turn_left = 1 - self._rotation.share(list(turn), at_rest, _LEASH_RADIANS)
         # Stepping back from the measurement, rather than on from the last pose, lets no rounding error build up.
-        return Pose(cv2.Rodrigues(-turn_left * turn)[0] @ measured.rotation, measured.translation - shift_left * shift)
+        translation = np.array([now - shift_left * part for now, part in zip(place, shift, strict=True)])
+        return Pose(_turned(measured.rotation, turn, -turn_left), translation)
+
+
+@kernel
+def _turn_between(start: Floats, end: Floats) -> tuple[float, float, float]:
+    """Return the rotation vector of end @ start.T. It is zero for exactly half a turn, which has no shortest arc."""
+    x = y = z = trace = 0.0
+    for k in range(3):
+        x += end[2, k] * start[1, k] - end[1, k] * start[2, k]
+        y += end[0, k] * start[2, k] - end[2, k] * start[0, k]
+        z += end[1, k] * start[0, k] - end[0, k] * start[1, k]
+        trace += end[0, k] * start[0, k] + end[1, k] * start[1, k] + end[2, k] * start[2, k]
+    twice_sine = math.sqrt(x * x + y * y + z * z)
+    scale = math.atan2(twice_sine, trace - 1) / (twice_sine + 1e-300)
+    return scale * x, scale * y, scale * z
+
+
+@kernel
+def _turned(rotation: Floats, turn: tuple[float, float, float], share: float) -> Floats:
+    """Return a rotation, followed by a share of a rotation vector (Rodrigues' formula)."""
+    size = math.sqrt(turn[0] ** 2 + turn[1] ** 2 + turn[2] ** 2) + 1e-300
+    axis, sine, cosine = (
+        (turn[0] / size, turn[1] / size, turn[2] / size),
+        math.sin(share * size),
+        math.cos(share * size),
+    )
+    turned = np.empty((3, 3))
+    for column in range(3):
+        v = rotation[0, column], rotation[1, column], rotation[2, column]
+        along = axis[0] * v[0] + axis[1] * v[1] + axis[2] * v[2]
+        for i in range(3):
+            j, k = (i + 1) % 3, (i + 2) % 3
+            turned[i, column] = (
+                v[i] * cosine + (axis[j] * v[k] - axis[k] * v[j]) * sine + axis[i] * along * (1 - cosine)
+            )
+    return turned

@@ -17,9 +17,7 @@ from recognizer.tracking.smoothing import PoseSmoother
 
 _MOMENTUM = 0.9  # The share of its last motion that a target is expected to repeat.
 _MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
-_SURROUND = (
-    0.1  # How much of the frame is read beyond the target, as a share of its size. Alignment reaches no further.
-)
+_SURROUND = 0.03  # How much of the frame is read beyond the target, as a share of its size.
 _GRID = 16  # That region starts on this grid, so that its pyramid samples the same pixels from frame to frame.
 
 

@@ -60,14 +60,6 @@ def test_noisy_points_give_the_least_squares_pose():
         assert ours <= opencv * 1.001
 
 
-def test_a_point_without_weight_has_no_say():
-    truth = pose_of([0.5, 0, 0], [0, 0, 0.5])
-    xy, weights = seen(truth), np.ones(len(GRID))
-    xy[3], weights[3] = xy[3] + 30, 0
-    assert degrees_between(estimate_pose(GRID, xy, CAMERA, None, weights), truth) < 1e-4
-    assert degrees_between(estimate_pose(GRID, xy, CAMERA), truth) > 1
-
-
 @pytest.mark.parametrize("through_homography", [False, True])
 def test_a_distant_target_does_not_flip_where_single_frames_do(through_homography):
     rng = np.random.default_rng(2)
@@ -129,7 +121,7 @@ def test_nonsense_gives_a_rigid_pose_or_none():
 
 def test_mismatched_shapes_never_reach_the_kernel():
     with pytest.raises(InputError, match="shapes"):
-        estimate_pose(GRID, GRID, CAMERA, None, np.ones(3))
+        estimate_pose(GRID[:, :1], GRID[:, :1], CAMERA)
 
 
 def test_the_quaternion_is_scipys_also_at_half_turns():
