@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from recognizer.arrays import Bytes
+from recognizer.arrays import Bytes, Singles
 from recognizer.errors import InputError, OutputError, cause_of
 from recognizer.files import PathLike, atomic_output, open_input
 from recognizer.frames import MAX_FRAME_PIXELS
@@ -38,6 +38,7 @@ PICTURE_SUFFIXES = frozenset(
     }
 )
 _MAX_FILE_BYTES = 1_000_000_000
+_STRIP_ROWS = 256
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
@@ -65,6 +66,8 @@ def decode_picture(stream: BinaryIO, name: str, max_pixels: int = MAX_FRAME_PIXE
         raise
     except Image.DecompressionBombError as error:
         raise too_large from error
+    except MemoryError as error:
+        raise InputError(f"{name}: there is not enough memory to read this picture") from error
     except UnidentifiedImageError as error:
         stream.seek(4)
         if stream.read(8) in _HEIF_BRANDS and "HEIF" not in Image.OPEN:
@@ -98,21 +101,32 @@ def write_picture(path: PathLike, picture: Bytes) -> None:
 
 
 def _to_bgr(image: Image.Image) -> Bytes:
-    if image.mode.startswith(("I", "F")):
-        image = _deep_grey_to_8_bits(image)
-    if image.has_transparency_data:
-        ink = image.convert("RGBA")
-        image = Image.new("RGB", image.size, "white")
-        image.paste(ink, mask=ink)
-    elif image.mode != "RGB":
-        image = image.convert("RGB")
-    return np.frombuffer(bytearray(image.tobytes("raw", "BGR")), np.uint8).reshape(image.height, image.width, 3)
+    """Convert in strips, because each step makes a copy, and a large picture is half a gigabyte."""
+    boxes = [(0, top, image.width, min(top + _STRIP_ROWS, image.height)) for top in range(0, image.height, _STRIP_ROWS)]
+    deep = image.mode.startswith(("I", "F"))
+    brightest = max(float(_deep_values(image.crop(box)).max()) for box in boxes) if deep else 0
+    bgr = np.empty((image.height, image.width, 3), np.uint8)
+    for box in boxes:
+        strip = _deep_grey_to_8_bits(image.crop(box), brightest) if deep else image.crop(box)
+        bgr[box[1] : box[3]].data.cast("B")[:] = _opaque_rgb(strip).tobytes("raw", "BGR")
+    return bgr
 
 
-def _deep_grey_to_8_bits(image: Image.Image) -> Image.Image:
+def _opaque_rgb(image: Image.Image) -> Image.Image:
+    if not image.has_transparency_data:
+        return image if image.mode == "RGB" else image.convert("RGB")
+    ink, paper = image.convert("RGBA"), Image.new("RGB", image.size, "white")
+    paper.paste(ink, mask=ink)
+    return paper
+
+
+def _deep_values(image: Image.Image) -> Singles:
+    return np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0).clip(min=0)
+
+
+def _deep_grey_to_8_bits(image: Image.Image, brightest: float) -> Image.Image:
     """Pillow's own conversion clips at 255. Cameras and scanners keep 10, 12 or 14 bits in a 16-bit file, too."""
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0).clip(min=0)
-    brightest = float(values.max())
+    values = _deep_values(image)
     white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if brightest < 2**bits), brightest)
     if "transparency" in image.info:
         values[values == image.info["transparency"]] = white

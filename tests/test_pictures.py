@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 
 import cv2
 import numpy as np
@@ -95,3 +96,14 @@ def test_real_files_load_upright_and_with_their_tones(data):
     ]
     for one, other in [*twins, *((f"exif_orientation_{n}.jpg", "exif_orientation_1.jpg") for n in range(2, 9))]:
         assert cv2.absdiff(pictures[one], pictures[other]).mean() < 12, one
+
+
+def test_a_tall_deep_picture_has_one_white_and_takes_little_more_memory_than_its_result(tmp_path):
+    values = np.repeat(np.linspace(0, 4095, 6001).astype(np.uint16)[:, None], 200, axis=1)
+    Image.fromarray(values).save(tmp_path / "tall.png")
+    tracemalloc.start()
+    picture = read_picture(tmp_path / "tall.png")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(picture[..., 0], values * (255 / 4095), atol=0.51)
+    assert peak < 2 * picture.nbytes
