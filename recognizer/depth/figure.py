@@ -2,13 +2,13 @@
 
 import functools
 from dataclasses import dataclass
-from importlib import resources
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.arrays import Floats, Ints
+from recognizer.bundled import ASSETS
 from recognizer.depth.anatomy import JOINTS, PARTS
 from recognizer.depth.meshes import Mesh
 from recognizer.depth.poses import DIRECTIONS, LIMB_BONES, swing, trunk_frame, unit
@@ -108,7 +108,7 @@ def _bone_rotations(pose: Floats, at_rest: Floats) -> Floats:
 @functools.cache
 def _baked() -> dict[str, NDArray[Any]]:
     """Return the arrays that tools/bake_body.py wrote."""
-    with (resources.files("recognizer.assets") / "body" / "mesh.npz").open("rb") as stream, np.load(stream) as stored:
+    with (ASSETS / "body" / "mesh.npz").open("rb") as stream, np.load(stream) as stored:
         baked = {name: stored[name] for name in stored.files}
     baked |= {name: baked[name].astype(np.float64) for name in ("points", "bone_ends", "normals")}
     baked["weights"] = (baked["weights"] / baked["weights"].sum(axis=1, keepdims=True)).astype(np.float32)

@@ -13,7 +13,7 @@ from recognizer.depth.cutout import Cutout, cut_out
 from recognizer.depth.planes import room_mask
 from recognizer.jit import kernel
 
-_WORKING_FOCAL_PX = 280  # A pixel is then 1 cm at 3 m. Finer frames are thinned.
+_WORKING_FOCAL_PX = 200  # A pixel is then 1.5 cm at 3 m, as in a cutout. Finer frames are thinned.
 _MAX_WORKING_PIXELS = 250_000
 _MIN_AREA_M2, _MAX_AREA_M2 = 0.09, 3.5  # From a head and shoulders to a person on a sofa.
 _MAX_THINGS = 6

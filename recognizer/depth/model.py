@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import resources
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from recognizer.arrays import Bytes, Floats, Longs, Singles
+from recognizer.bundled import MODELS
 from recognizer.camera import Camera
 from recognizer.container import Contents, Scalar, read_container, write_container
 from recognizer.depth.anatomy import JOINTS, MIRRORED_PARTS, PARTS, UNLABELLED
@@ -155,8 +155,7 @@ class BodyModel:
 def load(path: PathLike | None = None) -> BodyModel:
     """Return the body model in a .forest file, or the bundled one."""
     if path is None:
-        with resources.as_file(resources.files("recognizer.models") / "body.forest") as bundled:
-            return load(bundled)
+        path = MODELS / "body.forest"
     contents = read_container(path, "forest", FORMAT_VERSION)
     if "body_frames" not in contents.fields:
         raise InputError(f"{path}: this forest was not trained on depth frames")

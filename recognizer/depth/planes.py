@@ -28,7 +28,7 @@ def room_mask(depth: Singles, camera: Camera) -> Bools:
     room, tolerance = np.zeros(depth.shape, np.bool_), _tolerance(depth)
 
     def slope_of(plane: Floats) -> Singles:
-        return (plane[0] * x + plane[2]).astype(np.float32) + (plane[1] * y).astype(np.float32)
+        return np.asarray(np.add(plane[0] * x + plane[2], plane[1] * y, dtype=np.float32), np.float32)
 
     # The floor has a search of its own: a level camera sees only a strip of it, which walls would outweigh.
     others = np.ones(len(points), np.bool_)

@@ -62,6 +62,13 @@ def mirrored(pose: Floats) -> Floats:
     return result
 
 
+def standing_pose() -> Floats:
+    """Return someone who stands upright with the arms a little spread."""
+    arm, leg = [(0.6, -0.8, 0), (0.6, -0.7, 0.3), (0.6, -0.7, 0.3)], [(0.1, -1, 0), (0.1, -1, 0), (0.1, -0.45, 0.9)]
+    left = np.array(arm + leg)
+    return unit(np.vstack([[(1, 0, 0)] * 2, [(0, 1, 0)] * 3, left, left * _FLIP]))
+
+
 def sample_pose(rng: np.random.Generator) -> Floats:
     """Return a pose of someone who stands, steps, kicks, squats or sits, and gestures."""
     pose = np.empty((len(DIRECTIONS), 3))

@@ -13,7 +13,7 @@ from recognizer.depth.anatomy import JOINTS
 from recognizer.depth.cutout import back_project
 from recognizer.depth.figure import sample_figure
 from recognizer.depth.meshes import Mesh, rasterise, solid
-from recognizer.depth.poses import mirrored, rotation, sample_pose, unit, with_sampled_arms
+from recognizer.depth.poses import mirrored, rotation, sample_pose, standing_pose, unit, with_sampled_arms
 from recognizer.depth.sensor import degrade, smooth_noise
 
 KINECT = Camera(fx=571.0, fy=571.0, cx=319.5, cy=239.5, width=640, height=480)
@@ -99,7 +99,9 @@ def moving_figure(camera: Camera = KINECT, *, seed: int = 0) -> Iterator[Rendere
     figure, view = sample_figure(rng), _View.of(distance_m=3.0, height_m=1.2, pitch=4)
     room = _room(view, camera, behind_m=1.3, beside_m=2.0)
     stops = ((sample_pose(rng), rng.normal(0, (0.35, 0.2, 22))) for _ in itertools.count())
-    for (pose, place), (next_pose, next_place) in itertools.pairwise(stops):
+    for (pose, place), (next_pose, next_place) in itertools.pairwise(
+        itertools.chain([(standing_pose(), np.zeros(3))], stops)
+    ):
         for eased in (1 - np.cos(np.linspace(0, np.pi, _FRAMES_A_MOVE, endpoint=False))) / 2:
             x, z, heading = place + eased * (next_place - place)
             body, joints = figure.posed(unit(pose + eased * (next_pose - pose)))

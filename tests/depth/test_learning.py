@@ -22,7 +22,7 @@ def test_an_empty_model_finds_nobody_and_then_learns_frame_by_frame():
         accuracies.append(depth.part_accuracy(frame.labels, model.label(frame.depth, frame.camera).labels))
         model.learn(frame.depth, frame.labels, frame.camera)
     assert accuracies[0] == 0
-    assert np.mean(accuracies[-5:]) > max(np.mean(accuracies[1:4]) + 0.15, 0.45)
+    assert np.mean(accuracies[-5:]) > max(accuracies[1] + 0.1, 0.8)
 
 
 def test_a_correction_outvotes_the_bundled_model_and_spares_the_rest(rooms):
