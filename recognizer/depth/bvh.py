@@ -1,6 +1,7 @@
 """Reading Biovision Hierarchy (BVH) motion files."""
 
 import io
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -12,7 +13,9 @@ from recognizer.files import PathLike, open_input
 
 MAX_FILE_BYTES = 100_000_000
 MAX_JOINTS = 2_000
-MAX_POSITIONS = 10_000_000  # Frames times joints.
+MAX_POSITIONS = 5_000_000  # Frames times joints.
+_MAX_HIERARCHY_WORDS = 100 * MAX_JOINTS
+_CHUNK = 1 << 16  # Characters.
 _MAX_MAGNITUDE = 1e9
 _CHANNELS = tuple(f"{axis}{kind}" for kind in ("position", "rotation") for axis in "xyz")
 
@@ -38,16 +41,31 @@ def read_bvh(path: PathLike) -> Motion:
     """Read a BVH file, or raise InputError. Line ends, spacing and the letter case of keywords do not matter."""
     with io.TextIOWrapper(open_input(path, MAX_FILE_BYTES), encoding="utf-8-sig", errors="replace") as text:
         try:
-            words = (word for line in text for word in _spaced(line).split())
-            joints = _read_hierarchy(words)
+            words = _words(text)
+            joints = _read_hierarchy(_limited(words))
             values = _read_frames(words, joints)
         except (ValueError, OSError) as error:
             raise InputError(f"{path}: not a valid BVH file: {cause_of(error)}") from error
     return Motion(tuple(j.name for j in joints), tuple(j.parent for j in joints), _positions(joints, values))
 
 
-def _spaced(line: str) -> str:
-    return line.replace("{", " { ").replace("}", " } ").replace(":", " : ")
+def _words(text: io.TextIOBase) -> Iterator[str]:
+    """Split in chunks, because one line may be the whole file. A chunk's last word may go on in the next."""
+    unfinished = ""
+    while chunk := text.read(_CHUNK):
+        spaced = unfinished + chunk.replace("{", " { ").replace("}", " } ").replace(":", " : ")
+        words = spaced.split()
+        unfinished = "" if spaced[-1].isspace() else words.pop()
+        if len(unfinished) > _CHUNK:
+            raise ValueError("it holds an endless word")
+        yield from words
+    yield from unfinished.split()
+
+
+def _limited(words: Iterator[str]) -> Iterator[str]:
+    yield from itertools.islice(words, _MAX_HIERARCHY_WORDS)
+    if next(words, None) is not None:
+        raise ValueError(f"its hierarchy is longer than the limit of {_MAX_HIERARCHY_WORDS:,} words")
 
 
 def _next(words: Iterator[str]) -> str:
@@ -118,9 +136,11 @@ def _read_frames(words: Iterator[str], joints: list[_Joint]) -> Floats:
         raise ValueError(f"frames times joints is above the limit of {MAX_POSITIONS:,}")
     _expect(words, "Frame", "Time", ":")
     _number(_next(words))
-    values = np.fromiter(map(_number, words), np.float64)
-    if len(values) != frames * channels:
-        raise ValueError(f"{frames} frames of {channels} channels need {frames * channels} values, not {len(values)}")
+    needed = frames * channels
+    values = np.fromiter(map(_number, itertools.islice(words, needed + 1)), np.float64)
+    if len(values) != needed:
+        found = "more" if len(values) > needed else len(values)
+        raise ValueError(f"{frames} frames of {channels} channels need {needed} values, not {found}")
     return values.reshape(frames, channels)
 
 

@@ -84,7 +84,7 @@ class OnlineForest:
                 np.add.at(wanted, (which, classes), 1)
                 totals = np.maximum(tree.votes[leaves].sum(axis=1), wanted.sum(axis=1))
                 wanted *= (totals / wanted.sum(axis=1))[:, None]
-                tree.votes[leaves] = np.rint((1 - share) * tree.votes[leaves] + share * wanted)
+                tree.votes[leaves] = np.rint((1 - share) * tree.votes[leaves] + share * wanted).clip(max=2**32 - 1)
 
     def probabilities(self, samples: Samples, trees: Iterable[int] | None = None) -> Singles:
         """Return (N, classes): the mean of the leaves' class shares, over all trees or over those listed."""
@@ -121,7 +121,10 @@ class OnlineForest:
             forest = cls(dimensions, classes, ForestOptions(**options))
         except (InputError, TypeError) as error:
             raise contents.damaged(f"impossible options: {error}") from error
-        forest._trees, forest._fringes = packing.unpack(contents, forest.options, dimensions, classes)
+        try:
+            forest._trees, forest._fringes = packing.unpack(contents, forest.options, dimensions, classes)
+        except MemoryError as error:  # A small file can ask for a large fringe.
+            raise InputError(f"{contents.path}: there is not enough memory for this forest") from error
         return forest
 
     def __reduce__(self) -> tuple[Callable[[Contents], Self], tuple[Contents]]:

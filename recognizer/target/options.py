@@ -8,7 +8,7 @@ from recognizer.errors import InputError
 from recognizer.features.pattern import MAX_FERNS
 
 MAX_KEYPOINTS = 5000
-_MAX_LOOKUPS = 200_000_000  # keypoints * views * ferns; five times the paper's set-up.
+_MAX_LOOKUPS = 50_000_000  # keypoints * views * ferns. The paper's set-up has 40 million, and this many fit in 2 GB.
 _RANGES = {
     "keypoints": (20, MAX_KEYPOINTS),
     "views": (20, 50_000),

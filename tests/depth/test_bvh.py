@@ -56,7 +56,10 @@ def test_other_spellings_read_as_the_clean_file(tmp_path, change):
     [
         ("HIERARCHY", "solid cube", "expected HIERARCHY"),
         ("Frames: 3", "Frames: 4", "need 48 values, not 36"),
-        ("Frames: 3", "Frames: 999999999", "limit of 10,000,000"),
+        ("Frames: 3", "Frames: 999999999", "limit of 5,000,000"),
+        ("Frames: 3", "Frames: 2", "need 24 values, not more"),
+        ("ROOT Hips", "ROOT " + "a " * 200_000, "limit of 200,000 words"),
+        ("ROOT Hips", "ROOT " + "a" * 200_000, "endless word"),
         ("5 90", "nan 90", "expected a number, found 'nan'"),
         ("0.5", "0,5", "expected a number, found '0,5'"),
         ("}\nMOTION", "MOTION", "closing brace is missing"),
@@ -70,6 +73,11 @@ def test_other_spellings_read_as_the_clean_file(tmp_path, change):
 def test_a_broken_file_is_named_with_its_cause(tmp_path, old, new, message):
     with pytest.raises(InputError, match=rf"clip é\.bvh: .*{message}"):
         poses_of(tmp_path, TEXT.replace(old, new))
+
+
+@pytest.mark.parametrize("shift", range(0, 24, 3))
+def test_a_word_may_straddle_two_chunks(tmp_path, shift):
+    np.testing.assert_array_equal(poses_of(tmp_path, " " * (65_536 - shift) + TEXT.rstrip()), read_poses([WAVE]))
 
 
 def test_utf_16_is_named_as_the_cause(tmp_path):

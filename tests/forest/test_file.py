@@ -98,3 +98,20 @@ def test_damaged_bytes_are_refused_or_harmless(tmp_path_factory, at, byte, trunc
     with contextlib.suppress(InputError):
         found = OnlineForest.load(path).probabilities(table_rows(X[:50]))
         np.testing.assert_array_equal(found, OnlineForest.load(FIXTURE).probabilities(table_rows(X[:50])))
+
+
+def test_the_largest_votes_can_be_overruled():
+    fields, arrays = stored()
+    arrays["leaf_votes"] = np.full_like(arrays["leaf_votes"], 2**32 - 1)
+    forest = OnlineForest.from_contents(Contents("full", 1, fields, arrays))
+    forest.overrule(table_rows(X[:1]), [2])
+    np.testing.assert_allclose(forest.probabilities(table_rows(X[:1])), [[1 / 7, 1 / 7, 5 / 7]], rtol=1e-5)
+
+
+def test_a_fringe_that_does_not_fit_in_memory_is_refused(monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("recognizer.forest.packing._fill_fringe", exhausted)
+    with pytest.raises(InputError, match="not enough memory"):
+        OnlineForest.load(FIXTURE)
