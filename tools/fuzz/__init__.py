@@ -1,0 +1,1 @@
+"""Bad input for every reader: `python -m tools.fuzz`, and `python -m tools.fuzz.limits`."""

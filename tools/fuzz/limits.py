@@ -1,0 +1,207 @@
+"""Give each reader input past its limit, and the worst just inside it, with 2 GB of address space. For Linux.
+
+Each case has its own process. It must work, or be refused within 2 s of CPU. The exit code is 1 if one does neither.
+"""
+
+import argparse
+import io
+import json
+import re
+import resource
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import recognizer
+from recognizer import Camera, InputError, TrainingOptions, depth
+from recognizer.container import MAX_UNPACKED_BYTES
+from recognizer.depth import bvh
+from recognizer.forest import OnlineForest
+from recognizer.pictures import encode_jpeg
+from recognizer_app.gui.store import Store
+from tools.fuzz.mutations import archive_of, opened
+from tools.fuzz.readers import seeds
+
+_CAP_BYTES, _REFUSAL_S, _HANG_S = 2 * 2**30, 2, 120
+
+
+def _changed(pattern: str, fields: dict, **changes: np.ndarray) -> bytes:
+    manifest, arrays = opened(seeds(pattern)[0])
+    manifest["fields"] |= fields
+    manifest["arrays"] |= {name: {"dtype": array.dtype.name, "shape": array.shape} for name, array in changes.items()}
+    return archive_of(manifest, arrays | changes, zipfile.ZIP_DEFLATED)
+
+
+def _ferns(keypoints: int, tests: int, entries_a_leaf: int) -> bytes:
+    """Return a model of 64 ferns whose leaves are all of one length."""
+    leaves, rng = 64 << tests, np.random.default_rng(0)
+    return _changed(
+        "ferns/*.ferns",
+        {},
+        keypoints=np.resize(opened(seeds("ferns/*.ferns")[0])[1]["keypoints"], (keypoints, 5)),
+        pairs=rng.integers(64, size=(64, tests, 2)).astype(np.uint16),
+        leaf_sizes=np.repeat(np.array(divmod(entries_a_leaf, 256)[::-1], np.uint8)[:, None], leaves, axis=1),
+        class_steps=np.repeat(np.array([[1], [0]], np.uint8), leaves * entries_a_leaf, axis=1),
+        values=np.ones(leaves * entries_a_leaf, np.uint8),
+    )
+
+
+def _stored_picture(width: int, height: int, scans: int = 0) -> bytes:
+    jpeg = encode_jpeg(np.random.default_rng(0).integers(256, size=(height, width, 3), dtype=np.uint8), 50)
+    if scans:  # Each scan of a progressive JPEG takes a few bytes, and a pass over the whole picture.
+        Image.new("L", (width, height)).save(stream := io.BytesIO(), "JPEG", progressive=True)
+        jpeg = stream.getvalue()[:-2]
+        jpeg += jpeg[jpeg.rindex(b"\xff\xda") :] * scans + b"\xff\xd9"
+    return _changed("ferns/*.ferns", {"width": width, "height": height}, picture=np.frombuffer(jpeg, np.uint8))
+
+
+def _members(count: int) -> bytes:
+    entry = b"PK\x01\x02" + bytes(42)
+    return b"PK" + entry * count + struct.pack("<4s8xII2x", b"PK\x05\x06", len(entry) * count, 2)
+
+
+def _forest(**options: int) -> bytes:
+    stored = opened(seeds("forest/rings-*.forest")[0])[0]["fields"]["options"]
+    return _changed("forest/rings-*.forest", {"options": stored | options})
+
+
+def _motion(frames: int) -> bytes:
+    """Return the sample's skeleton, standing still, with three rotations for every joint."""
+    head = re.sub(r"CHANNELS .*", "", seeds("forest/*.bvh")[0].decode().partition("Frames:")[0])
+    head = head.replace("{", "{ CHANNELS 3 Xrotation Yrotation Zrotation ")
+    row = "0 " * 3 * _joints() + "\n"
+    return f"{head}Frames: {frames}\nFrame Time: 0.1\n{row * frames}".encode()
+
+
+def _joints() -> int:
+    return seeds("forest/*.bvh")[0].count(b"{")
+
+
+def _picture(width: int, height: int, mode: str = "RGB") -> bytes:
+    tile, picture = Image.fromarray(recognizer.load("coffee").picture), Image.new(mode, (width, height))
+    picture.paste(tile.resize((min(width, 4000), min(height, 4000))).convert(mode))
+    picture.save(stream := io.BytesIO(), "PNG", compress_level=1)
+    return stream.getvalue()
+
+
+def _app(targets: int) -> bytes:
+    stored = json.loads(seeds("app/*.json")[0])
+    entries = [stored["targets"][0] | {"key": str(i), "name": str(i)} for i in range(targets)]
+    return json.dumps(stored | {"targets": entries}).encode()
+
+
+def _track(path: Path) -> None:
+    recognizer.Tracker([recognizer.load(path)]).update(recognizer.load("coffee").picture)
+
+
+def _rate(path: Path) -> None:
+    recognizer.rate(recognizer.load(path))
+
+
+def _poses(path: Path) -> None:
+    depth.read_poses([path])
+
+
+def _list(path: Path) -> None:
+    path.rename((store := Store(path.parent)).path)
+    if warning := store.read().warning:
+        raise InputError(warning)
+
+
+def _train(**options: float | None) -> Callable[[Path], None]:
+    def train(path: Path) -> None:
+        recognizer.train(path, TrainingOptions(**options)).save(path)
+        _track(path)
+
+    return train
+
+
+CASES: dict[str, tuple[Callable[[], bytes], Callable[[Path], object]]] = {
+    "ferns, largest": (lambda: _ferns(5000, 12, MAX_UNPACKED_BYTES // 3 // (64 << 12) - 2), _track),
+    "ferns, too large": (lambda: _ferns(5000, 12, MAX_UNPACKED_BYTES // 3 // (64 << 12) + 1), _track),
+    "ferns, fullest leaves": (lambda: _ferns(5000, 1, 5000), _track),
+    "ferns, 65,535 keypoints": (lambda: _ferns(65_535, 1, 65_535), _track),
+    "ferns, 15 million keypoints": (lambda: _ferns(15_000_000, 1, 1), _track),
+    "ferns, 4 megapixels": (lambda: _stored_picture(2000, 2000), _rate),
+    "ferns, 32,000 x 16 px": (lambda: _stored_picture(32_000, 16), _rate),
+    "ferns, 100,000 scans": (lambda: _stored_picture(2000, 2000, scans=100_000), _track),
+    "archive, 200,000 members": (lambda: _members(200_000), _track),
+    "archive, 8 million members": (lambda: _members(8_000_000), _track),
+    "forest, 10 million active leaves": (lambda: _forest(fringe=10_000_000), OnlineForest.load),
+    "bvh, most frames": (lambda: _motion(bvh.MAX_POSITIONS // _joints()), _poses),
+    "bvh, too many frames": (lambda: _motion(bvh.MAX_POSITIONS // _joints() + 1), _poses),
+    "bvh, surplus values": (lambda: _motion(1) + b"0 " * (bvh.MAX_FILE_BYTES // 2 - 5000), _poses),
+    "bvh, endless name": (lambda: b"HIERARCHY ROOT " + b"ab " * (bvh.MAX_FILE_BYTES // 3 - 20), _poses),
+    "bvh, blank lines": (lambda: b"\n" * bvh.MAX_FILE_BYTES, _poses),
+    "calibration, longest list": (lambda: b"k: [" + b"1," * 990_000 + b"]", Camera.load),
+    "calibration, deepest XML": (lambda: b"<a>" * 280_000 + b"</a>" * 280_000, Camera.load),
+    "calibration, blank lines": (lambda: b" " * 1_000_000 + b"a\n" + b"\n" * 990_000, Camera.load),
+    "app.json, longest list": (lambda: _app(140_000), _list),
+    "app.json, emptiest": (lambda: b"[" + b"{}," * 6_600_000 + b"0]", _list),
+    "picture, largest": (lambda: _picture(12_000, 10_000), _train()),
+    "picture, largest with alpha": (lambda: _picture(12_000, 10_000, "RGBA"), _train()),
+    "picture, largest in 16 bits": (lambda: _picture(12_000, 10_000, "I;16"), _train()),
+    "picture, too large": (lambda: _picture(12_000, 10_001, "1"), _train()),
+    "picture, smallest": (lambda: _picture(64, 64), _train()),
+    "picture, narrowest": (lambda: _picture(48, 576), _train(size_kb=30, tests=8)),
+    "options, 30 KB": (lambda: _picture(600, 400), _train(size_kb=30)),
+    "options, 64 ferns of 16 tests": (lambda: _picture(600, 400), _train(ferns=64, tests=16)),
+    "options, 1 fern of 1 test": (lambda: _picture(600, 400), _train(ferns=1, tests=1, bits=1, views=20, keypoints=20)),
+    "options, widest views": (
+        lambda: _picture(3600, 300),
+        _train(max_tilt_degrees=80, min_scale=0.3, max_scale=2.5, noise=50, blur=5, views=20),
+    ),
+    "options, most lookups": (
+        lambda: _picture(600, 400),
+        _train(keypoints=1000, views=780, ferns=64, tests=16, size_kb=None, upright=True),
+    ),
+}
+
+
+def _run_capped(name: str, path: Path) -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (_CAP_BYTES, _CAP_BYTES))
+    start, refusal = time.process_time(), ""
+    try:
+        CASES[name][1](path)
+    except InputError as error:
+        refusal = str(error).removeprefix(f"{path}: ")
+    seconds = time.process_time() - start
+    print(f"{name}: {'refused' if refusal else 'works'} in {seconds:.1f} s. {refusal[:120]}")
+    sys.exit(bool(refusal) and seconds > _REFUSAL_S)
+
+
+def _passes(name: str) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "input").write_bytes(CASES[name][0]())
+        try:
+            command = [sys.executable, "-m", "tools.fuzz.limits", name, "--file", path]
+            done = subprocess.run(command, stderr=subprocess.PIPE, text=True, timeout=_HANG_S, check=False)
+        except subprocess.TimeoutExpired:
+            print(f"FAILED {name}: it hangs", flush=True)
+            return False
+    if done.returncode:
+        print(f"FAILED {name}: {done.stderr[-400:] or 'too slow, or killed'}", flush=True)
+    return done.returncode == 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=[""], help="how the cases' names begin; all by default")
+    parser.add_argument("--file", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.file:
+        _run_capped(options.cases[0], options.file)
+    results = [_passes(name) for name in CASES if name.startswith(tuple(options.cases))]
+    sys.exit(not all(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,150 @@
+"""Each reader: how to make an input for it, and how to use all that it accepts."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from random import Random
+
+import cv2
+import numpy as np
+
+import recognizer
+from recognizer import Camera, InputError, depth
+from recognizer.depth.bvh import read_bvh
+from recognizer.forest import OnlineForest, table_rows
+from recognizer.lengths import format_length, parse_length
+from recognizer.sources.depth_files import read_depth
+from recognizer_app.gui.store import Store
+from tools.fuzz.mutations import spoil_json, spoil_model, spoil_text, spoil_words
+
+FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"
+_WIDTHS = ("21 cm", "8.5 in", "0,21 m", "1,200 mm", '11 "', "+.5 metres", "297mm")
+
+
+@dataclass(frozen=True)
+class Reader:
+    inputs: int  # In a full run.
+    make: Callable[[Random], bytes]
+    use: Callable[[Path, Random], None]  # Refuses with InputError.
+
+
+@cache
+def seeds(pattern: str) -> list[bytes]:
+    return [path.read_bytes() for path in sorted(FIXTURES.glob(pattern))]
+
+
+@cache
+def _frame() -> np.ndarray:
+    """A small frame in which the unspoilt model is found."""
+    picture = cv2.resize(recognizer.load("coffee").picture, (180, 120), interpolation=cv2.INTER_AREA)
+    return cv2.copyMakeBorder(picture, 20, 20, 20, 20, cv2.BORDER_CONSTANT)
+
+
+@cache
+def _sound_model() -> recognizer.Model:
+    return recognizer.load(FIXTURES / "ferns" / "version-1.ferns")
+
+
+@cache
+def _person() -> np.ndarray:
+    return read_depth(FIXTURES / "forest" / "person.png")
+
+
+def _use_ferns(path: Path, rng: Random) -> None:
+    model = recognizer.load(path)
+    tracker = recognizer.Tracker([model, _sound_model()] if rng.random() < 0.1 else [model])
+    for sighting in tracker.update(_frame()) + tracker.update(_frame()):  # The first searches, the second follows.
+        assert np.isfinite(sighting.corners).all()
+        assert sighting.pose is None or np.isfinite(sighting.pose.translation).all()
+    if rng.random() < 0.01:
+        recognizer.rate(model)
+        model.save(path.with_name("saved"))
+
+
+def _use_forest(path: Path, rng: Random) -> None:
+    forest, points = OnlineForest.load(path), np.random.default_rng(rng.getrandbits(32))
+    samples = table_rows(points.normal(size=(min(300, 1 + 100_000 // forest.dimensions), forest.dimensions)))
+    forest.learn(samples, points.integers(forest.classes, size=samples.size))
+    assert np.isfinite(forest.probabilities(samples)).all()
+
+
+def _use_body(path: Path, rng: Random) -> None:
+    model = depth.load(path)
+    body = model.label(_person())
+    assert all(np.isfinite(xyz).all() for xyz in body.joints.values())
+    if body.labels.any() and rng.random() < 0.1:
+        model.learn(_person(), body.labels)
+        model.correct(_person(), body.labels)
+
+
+def _use_bvh(path: Path, _: Random) -> None:
+    assert np.isfinite(read_bvh(path).positions).all()
+    assert np.isfinite(depth.read_poses([path])).all()
+
+
+def _use_calibration(path: Path, rng: Random) -> None:
+    camera = Camera.load(path)
+    assert np.isfinite(camera.undistort(camera.project([[0.1, 0.2, 1], [5, 0, -1]]))).all()
+    if rng.random() < 0.03 and max(camera.width, camera.height) <= 2000:
+        frame = cv2.resize(_frame(), (camera.width, camera.height))
+        for sighting in recognizer.Tracker([_sound_model()], camera).update(frame):
+            assert np.isfinite(sighting.corners).all()
+
+
+def _use_width(path: Path, _: Random) -> None:
+    try:
+        metres = parse_length(path.read_bytes().decode())
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    assert abs(parse_length(format_length(metres)) / metres - 1) < 0.05
+
+
+def _spoil_app(rng: Random) -> bytes:
+    seed = rng.choice(seeds("app/*.json"))
+    return spoil_text(seed, rng) if rng.random() < 0.2 else json.dumps(spoil_json(json.loads(seed), rng)).encode()
+
+
+def _use_app(path: Path, _: Random) -> None:
+    store, data = Store(path.parent), path.read_bytes()
+    path.replace(store.path)
+    try:
+        contents = store.read()
+    except InputError as error:
+        raise AssertionError("the app's list is rebuilt, and never refused") from error
+    if contents.warning:
+        kept = store.path if store.refusal else store.path.with_name("app.damaged-1.json")
+        assert kept.read_bytes() == data
+        kept.unlink()
+        raise InputError(f"{path}: set aside")
+    store.write(contents.entries, contents.settings)
+    assert store.read() == contents
+
+
+def _spoilt(pattern: str, spoil: Callable[[bytes, Random], bytes]) -> Callable[[Random], bytes]:
+    return lambda rng: spoil(rng.choice(seeds(pattern)), rng)
+
+
+READERS = {
+    "ferns": Reader(10_000, _spoilt("ferns/*.ferns", spoil_model), _use_ferns),
+    "calibration": Reader(30_000, _spoilt("calibration/*", spoil_text), _use_calibration),
+    "width": Reader(20_000, lambda rng: spoil_words(rng.choice(_WIDTHS), rng).encode(), _use_width),
+    "app": Reader(10_000, _spoil_app, _use_app),
+    "bvh": Reader(20_000, _spoilt("forest/*.bvh", spoil_text), _use_bvh),
+    "forest": Reader(8_000, _spoilt("forest/rings-*.forest", spoil_model), _use_forest),
+    "body": Reader(2_000, _spoilt("forest/body-*.forest", spoil_model), _use_body),
+}
+
+
+def attempt(reader: Reader, path: Path, seed: str) -> bool:
+    """Make the input of this seed, and return whether it was used. Anything but a clean refusal is raised."""
+    rng = Random(seed)
+    path.write_bytes(reader.make(rng))
+    try:
+        reader.use(path, rng)
+    except InputError as error:
+        if not str(error).startswith(f"{path}: ") or not str(error).isprintable() or len(str(error)) > 600:
+            raise AssertionError(f"the refusal is not one short line that names the file: {error!r:.200}") from error
+        return False
+    return True
