@@ -1,6 +1,5 @@
 """The demo clip: a print of a bundled picture, moved about in front of an ideal camera."""
 
-from importlib import resources
 from pathlib import Path
 from typing import cast
 
@@ -8,6 +7,7 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bytes, Floats
+from recognizer.bundled import ASSETS
 from recognizer.camera import Camera
 from recognizer.errors import SourceError
 from recognizer.pictures import read_picture
@@ -22,8 +22,7 @@ _PAPER = (244, 247, 248, 255)
 
 def demo_pictures() -> dict[str, Path]:
     """Return the bundled pictures by name."""
-    folder = Path(str(resources.files("recognizer.assets")))
-    return {path.stem: path for path in sorted(folder.glob("*.jpg"))}
+    return {path.stem: path for path in sorted(ASSETS.glob("*.jpg"))}
 
 
 class DemoClip(IndexedSource[Bytes]):

@@ -3,13 +3,13 @@
 import io
 import os
 from dataclasses import asdict, fields
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from recognizer.bundled import MODELS
 from recognizer.container import Contents, pack, read_container, write_container
 from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern
@@ -28,8 +28,7 @@ _MAX_JPEG_SCANS = 32  # A scan can be a few bytes long, and still takes a pass o
 def load(path: PathLike) -> Model:
     """Read a .ferns file, or the bundled model of that name if there is no such file. Raises InputError."""
     if path in bundled_models() and not Path(path).is_file():
-        with resources.as_file(resources.files("recognizer.models") / f"{path}.ferns") as bundled:
-            return load(bundled)
+        return load(MODELS / f"{path}.ferns")
     if isinstance(path, str) and path.isalpha() and not os.path.exists(path):  # noqa: PTH110 - never raises.
         raise InputError(f"{path}: no such file, nor one of the bundled models: {', '.join(bundled_models())}")
     contents = read_container(path, _KIND, _VERSION)
@@ -43,8 +42,7 @@ def load(path: PathLike) -> Model:
 
 def bundled_models() -> list[str]:
     """Return the names of the models that come with the package."""
-    files = resources.files("recognizer.models").iterdir()
-    return sorted(file.name.removesuffix(".ferns") for file in files if file.name.endswith(".ferns"))
+    return sorted(path.stem for path in MODELS.glob("*.ferns"))
 
 
 def write_model(model: Model, path: PathLike) -> None:

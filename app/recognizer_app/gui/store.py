@@ -7,7 +7,6 @@ import re
 import secrets
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ import platformdirs
 
 import recognizer
 from recognizer import InputError, Model, OutputError
+from recognizer.bundled import MODELS
 from recognizer.errors import cause_of
 from recognizer.files import atomic_output, open_input
 from recognizer.sources.demo import demo_pictures
@@ -96,7 +96,7 @@ class Store:
 
     def model_path(self, entry: Entry) -> Path:
         if entry.bundled:
-            return Path(str(resources.files("recognizer.models") / f"{entry.key}.ferns"))
+            return MODELS / f"{entry.key}.ferns"
         return self.folder / "targets" / f"{entry.key}.ferns"
 
     def picture_path(self, entry: Entry) -> Path | None:
