@@ -96,5 +96,5 @@ def check_labels(name: str, width_m: float | None) -> None:
     """Raise InputError unless these can be a model's name and printed width."""
     if not isinstance(name, str) or not 1 <= len(name) <= MAX_NAME_LENGTH:
         raise InputError(f"a target's name must be text of 1 to {MAX_NAME_LENGTH} characters")
-    if width_m is not None and not MIN_WIDTH_M <= width_m <= MAX_WIDTH_M:
-        raise InputError(f"a printed width must be from {MIN_WIDTH_M:g} to {MAX_WIDTH_M:g} m, got {width_m}")
+    if width_m is not None and (isinstance(width_m, str) or not MIN_WIDTH_M <= width_m <= MAX_WIDTH_M):
+        raise InputError(f"a printed width must be a number from {MIN_WIDTH_M:g} to {MAX_WIDTH_M:g} m, got {width_m!r}")

@@ -136,3 +136,8 @@ def test_a_picture_narrower_than_training_allows_is_refused(coffee, tmp_path):
     sliver = encode_jpeg(np.zeros((16, 1280, 3), np.uint8), 50)
     dataclasses.replace(coffee, size=(32_000, 400), jpeg=sliver).save(tmp_path / "a.ferns")
     assert "size is impossible" in use_or_refuse(tmp_path / "a.ferns")
+
+
+def test_a_width_in_words_is_refused_with_its_cause(coffee):
+    with pytest.raises(InputError, match=r"must be a number .* got '21cm'"):
+        coffee.with_width("21cm")

@@ -60,7 +60,7 @@ def progress_bar(title: str) -> Iterator[ProgressCallback]:
 
 def run(app: typer.Typer) -> NoReturn:
     """Run a command. It exits with 1 on bad input, 2 on bad usage and 130 on Ctrl-C."""
-    on_first_compile(lambda: say("Compiling for this machine. That happens once, and takes about half a minute."))
+    on_first_compile(lambda: say("Compiling for this machine. Each part needs that once, for up to half a minute."))
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 - pythonw has none, nor has `>&-`.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
