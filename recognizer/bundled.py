@@ -9,3 +9,4 @@ _PACKAGE = Path(__file__).parent
 _HOME = _PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent
 
 MODELS, ASSETS = _HOME / "models", _HOME / "assets"
+WIDTH_M = 0.16  # The bundled models' printed width. At this, every one of their pictures fits A4 and Letter paper.

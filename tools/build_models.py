@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import recognizer
+from recognizer.bundled import WIDTH_M
 
 ROOT = Path(__file__).parents[1]
-WIDTH_M = 0.16  # Every bundled picture fits A4 and Letter paper at this width.
 
 
 def main() -> None:

@@ -73,7 +73,7 @@ def test_a_video_is_tracked_stepped_and_drawn_on(window, until, qtbot, user, tmp
     live.guide.load.trigger()
     until(lambda: live.view.camera == CLIP.camera)
     pose = live.view.sightings[0].pose
-    np.testing.assert_allclose(pose.translation, CLIP.camera_from_target(12)[:3, 3], atol=0.05)
+    np.testing.assert_allclose(pose.translation, 0.16 * CLIP.camera_from_target(12)[:3, 3], atol=0.008)
     Camera(600, 600, 639.5, 359.5, 1280, 720).save(camera_file)
     live.guide.load.trigger()
     until(lambda: "aspect ratio" in window.banner.text.text())

@@ -7,7 +7,7 @@ import pytest
 import recognizer
 from recognizer import Camera, OutputError, TrainingOptions
 from recognizer_app.gui.settings import Settings
-from recognizer_app.gui.store import Entry, Store, default_folder
+from recognizer_app.gui.store import Entry, Store, bundled_entries, default_folder
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "app" / "version-1.json"
 
@@ -96,3 +96,9 @@ def test_a_newer_list_is_never_overwritten(store):
     with pytest.raises(OutputError, match="newer release"):
         store.write(contents.entries, contents.settings)
     assert store.path.read_text() == newer
+
+
+def test_bundled_targets_start_with_the_widths_of_their_models():
+    widths = {name: recognizer.load(name).width_m for name in recognizer.bundled_models()}
+
+    assert {entry.key: entry.width_m for entry in bundled_entries()} == widths

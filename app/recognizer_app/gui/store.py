@@ -14,7 +14,7 @@ import platformdirs
 
 import recognizer
 from recognizer import InputError, Model, OutputError
-from recognizer.bundled import MODELS
+from recognizer.bundled import MODELS, WIDTH_M
 from recognizer.errors import cause_of
 from recognizer.files import atomic_output, open_input
 from recognizer.sources.demo import demo_pictures
@@ -61,7 +61,7 @@ def default_folder() -> Path:
 
 
 def bundled_entries() -> list[Entry]:
-    return [Entry(key=name, name=name, bundled=True) for name in recognizer.bundled_models()]
+    return [Entry(key=name, name=name, bundled=True, width_m=WIDTH_M) for name in recognizer.bundled_models()]
 
 
 class Store:
