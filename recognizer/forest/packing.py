@@ -71,14 +71,14 @@ def _link_leaves(contents: Contents, tree: Tree, max_depth: int) -> None:
     each_pair_once = np.array_equal(np.sort(links[splits]), np.arange(1, len(links), 2))
     if not (each_leaf_once and each_pair_once and (links[splits] > splits).all()):
         raise contents.damaged("the nodes do not form a tree")
-    level = np.zeros(1, np.int32)
-    for depth in range(max_depth + 1):
-        ends, lefts = level[is_leaf[level]], links[level[~is_leaf[level]]]
-        tree.leaves["node"][links[ends]], tree.leaves["depth"][links[ends]] = ends, depth
-        level = np.concatenate([lefts, lefts + 1])
-        if len(level) == 0:
-            return
-    raise contents.damaged("a tree is deeper than its options allow")
+    ancestors, depths = np.zeros(len(links), np.int32), (np.arange(len(links)) > 0).astype(np.int32)
+    ancestors[links[splits]] = ancestors[links[splits] + 1] = splits
+    while ancestors.any():  # Each pass doubles the distance to the ancestor, so even a chain takes few.
+        depths, ancestors = depths + depths[ancestors], ancestors[ancestors]
+    if depths.max() > max_depth:
+        raise contents.damaged("a tree is deeper than its options allow")
+    ends = np.flatnonzero(is_leaf)
+    tree.leaves["node"][links[ends]], tree.leaves["depth"][links[ends]] = ends, depths[ends]
 
 
 def _fill_fringe(contents: Contents, prefix: str, fringe: Fringe, tree: Tree, dimensions: int) -> None:

@@ -24,7 +24,7 @@ import recognizer
 from recognizer import Camera, InputError, TrainingOptions, depth
 from recognizer.container import MAX_UNPACKED_BYTES
 from recognizer.depth import bvh
-from recognizer.forest import OnlineForest
+from recognizer.forest import ForestOptions, OnlineForest
 from recognizer.pictures import encode_jpeg
 from recognizer_app.gui.store import Store
 from tools.fuzz.mutations import archive_of, opened
@@ -71,6 +71,20 @@ def _members(count: int) -> bytes:
 def _forest(**options: int) -> bytes:
     stored = opened(seeds("forest/rings-*.forest")[0])[0]["fields"]["options"]
     return _changed("forest/rings-*.forest", {"options": stored | options})
+
+
+def _chains(trees: int, depth: int) -> bytes:
+    """Return a forest in which each tree's splits form one chain."""
+    fields, arrays = OnlineForest(1, 3, ForestOptions(trees=trees)).to_contents(statistics=False)
+    nodes = np.arange(2 * depth + 1, dtype=np.int32)
+    splits = (nodes % 2 == 0) & (nodes < 2 * depth)
+    for name, array in arrays.items():
+        rows = {"tree": 1, "node": len(nodes), "leaf": depth + 1}[name[:4]]
+        arrays[name] = np.repeat(array, rows, axis=0)
+    arrays["tree_leaves"][:] = depth + 1
+    arrays["node_dimension"] = np.tile(splits.astype(np.int32) - 1, trees)
+    arrays["node_link"] = np.tile(np.where(splits, nodes + 1, nodes // 2), trees)
+    return _changed("forest/rings-*.forest", fields, **arrays)
 
 
 def _motion(frames: int) -> bytes:
@@ -136,6 +150,7 @@ CASES: dict[str, tuple[Callable[[], bytes], Callable[[Path], object]]] = {
     "archive, 200,000 members": (lambda: _members(200_000), _track),
     "archive, 8 million members": (lambda: _members(8_000_000), _track),
     "forest, 10 million active leaves": (lambda: _forest(fringe=10_000_000), OnlineForest.load),
+    "forest, largest and deepest": (lambda: _chains(830, 10_000), OnlineForest.load),
     "bvh, most frames": (lambda: _motion(bvh.MAX_POSITIONS // _joints()), _poses),
     "bvh, too many frames": (lambda: _motion(bvh.MAX_POSITIONS // _joints() + 1), _poses),
     "bvh, surplus values": (lambda: _motion(1) + b"0 " * (bvh.MAX_FILE_BYTES // 2 - 5000), _poses),
