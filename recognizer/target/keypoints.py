@@ -13,6 +13,7 @@ from recognizer.target.sampler import Catchment, Sampler, Survey
 from recognizer.target.views import Layer
 
 _MIN_FOUND_SHARE = 0.25  # Of the views.
+_MIN_TEXTURE = 5e-5  # Below it, a corner in a view comes from noise, or from the picture's edge against the clutter.
 _CANDIDATES_PER_KEYPOINT = 6
 _LEAF_PRIOR = 10  # Samples of unseen clutter that each leaf is assumed to hold.
 _CROWDING = 0.5  # How much of its worth a candidate loses to a chosen keypoint right beside it.
@@ -60,7 +61,9 @@ def _candidates(sampler: Sampler, views: Sequence[Survey], layer: Layer, limit: 
     directions = sums(np.vstack([view.directions for view in views]))
     if sampler.pattern.upright:  # These need far more views than a survey has, before they recognise anything.
         rim = np.minimum(peaks, np.array(size) - peaks).min(axis=1)
-        worth = found**6.0 * np.where(rim < sampler.pattern.reach, 1e-3, 1)
+        x, y = peaks.astype(int).T
+        contrast = np.sqrt(cv2.blur(layer.texture, (21, 21))[y, x].clip(0))
+        worth = found**6.0 * contrast * np.where(rim < sampler.pattern.reach, 1e-3, 1)
     else:
         worth = _recognition(sampler, views, caught, labels, len(peaks))
     return Candidates(sums(xy) / found[stable, None], np.arctan2(directions[:, 1], directions[:, 0]), worth[stable])
@@ -72,7 +75,9 @@ def _densest(xy: Floats, layer: Layer, limit: int) -> Floats:
     x, y = np.rint(xy[((xy > -0.5) & (xy < np.array(size) - 0.5)).all(axis=1)]).astype(int).T
     votes = np.bincount(y * size[0] + x, minlength=size[0] * size[1]).reshape(size[::-1]).astype(np.float32)
     density = cv2.GaussianBlur(votes, (0, 0), 1.0)
-    y, x = np.nonzero((density == cv2.dilate(density, np.ones((5, 5), np.uint8))) & (density > 0) & layer.textured)
+    y, x = np.nonzero(
+        (density == cv2.dilate(density, np.ones((5, 5), np.uint8))) & (density > 0) & (layer.texture > _MIN_TEXTURE)
+    )
     order = np.argsort(-density[y, x], kind="stable")[:limit]
     return np.column_stack([x, y])[order].astype(float)
 

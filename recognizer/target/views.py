@@ -13,7 +13,6 @@ from recognizer.jit import kernel
 from recognizer.target.options import TrainingOptions
 
 _BLUR_STEPS = 4
-_MIN_TEXTURE = 5e-5  # The smaller eigenvalue of the structure tensor, on OpenCV's scale.
 _FINE = 2  # Views are read, nearest pixel, from a copy that is enlarged this much: as good as bilinear, and faster.
 _SHEET = 256  # Clutter and noise repeat after this many rows. A view starts at a random row and column of them.
 _ONE = 1 << 16  # Positions along a row are fixed-point numbers.
@@ -37,8 +36,7 @@ class Layer:
         self.stride = np.array([width, height]) / self.size  # Pixels of the picture to one of the layer.
         self._margin, self._options = margin, options
         sharp = cv2.resize(grey, self.size, interpolation=cv2.INTER_AREA)
-        # Elsewhere, a corner in a view comes from the noise, or from the picture's edge against the clutter.
-        self.textured = cv2.cornerMinEigenVal(sharp, 7) > _MIN_TEXTURE
+        self.texture = cv2.cornerMinEigenVal(sharp, 7)  # The smaller eigenvalue of the structure tensor.
         sigmas = np.linspace(0, options.blur, _BLUR_STEPS if options.blur else 1)
         blurred = [cv2.GaussianBlur(sharp, (0, 0), sigma) if sigma else sharp for sigma in sigmas]
         self._enlarged = [cv2.resize(picture, None, fx=_FINE, fy=_FINE) for picture in blurred]
