@@ -1,8 +1,9 @@
 """How good a target is, and why: it is searched for in views that training never saw, and its picture is examined."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal, cast
 
 import cv2
@@ -51,8 +52,8 @@ def rate(model: Model, others: Iterable[Model] = ()) -> Rating:
     """Rate a target, and warn of any among `others` that could be taken for it. The same model rates the same."""
     picture = _at_side(model.picture, _STUDY_SIDE)
     grey, trials = to_grey(picture), _Trials(model)
-    by_tilt = [trials.hit_rate(tilt_degrees=tilt) for tilt in _TILTS]
-    by_side = [trials.hit_rate(side=side) for side in _SIDES]
+    by_tilt = _ladder(_TILTS, lambda tilt: trials.hit_rate(tilt_degrees=tilt))
+    by_side = _ladder(_SIDES, lambda side: trials.hit_rate(side=side))
     rest = [trials.hit_rate(covered=share) for share in _COVERS] + [trials.hit_rate(gain=gain) for gain in _GAINS]
     least_side = _last_held(_SIDES, by_side)
     detailed = _detailed(grey)
@@ -112,6 +113,12 @@ class _Trials:
         place = np.array([0, 0, _FOCAL_PX * math.sqrt(width * height) / side]) - rotation @ [width / 2, height / 2, 0]
         camera = np.array([[_FOCAL_PX, 0, _VIEW[0] / 2], [0, _FOCAL_PX, _VIEW[1] / 2], [0, 0, 1]])
         return cast(Floats, camera @ np.column_stack([rotation[:, :2], place]))
+
+
+def _ladder(steps: Sequence[int], hit_rate: Callable[[int], float]) -> list[float]:
+    """Return the hit rates at harder and harder steps. After one without a hit, the rest count as none."""
+    rates = list(takewhile(bool, map(hit_rate, steps)))
+    return rates + [0.0] * (len(steps) - len(rates))
 
 
 def _last_held(steps: Sequence[int], hit_rates: Sequence[float]) -> int | None:

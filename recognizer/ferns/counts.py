@@ -1,5 +1,6 @@
 """The table A of the paper: how often each class reached each leaf."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,12 +86,15 @@ def count_leaves(leaves: Words, labels: ArrayLike, tests: int, classes: int) -> 
     labels = labels[order]
 
     row_sizes = np.empty((len(leaves), 1 << tests), np.int64)
-    found, counts = np.empty(len(labels), np.uint16), np.empty(len(labels), np.int32)
-    found_by_fern, counts_by_fern = [], []
-    for fern_leaves, fern_row_sizes in zip(leaves, row_sizes, strict=True):
-        entries = _count_fern(fern_leaves[order], labels, fern_row_sizes, found, counts)
-        found_by_fern.append(found[:entries].copy())
-        counts_by_fern.append(counts[:entries].copy())
+
+    def count(fern: int) -> tuple[Words, Ints]:
+        found, counts = np.empty(len(labels), np.uint16), np.empty(len(labels), np.int32)
+        entries = _count_fern(leaves[fern].take(order), labels, row_sizes[fern], found, counts)
+        return found[:entries].copy(), counts[:entries].copy()
+
+    with ThreadPoolExecutor(2) as pool:  # For a small table, starting a thread would take longer than counting.
+        each = pool.map if len(labels) > 100_000 else map
+        found_by_fern, counts_by_fern = zip(*each(count, range(len(leaves))), strict=True)
     return Counts(
         ferns=len(leaves),
         tests=tests,

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
@@ -50,11 +51,16 @@ _AGAIN = _Pass(64, 2, _QUICK.cutoffs)
 _FINE = _Pass(64, 1, np.array([2.5, 1.5, 1.5]))
 
 
-def align(reference: Reference, frame: Pyramid, start: Floats, *, expected: bool = False) -> Alignment | None:
-    """Return the target's alignment from a rough homography, or None if the frame does not show it there.
+class Start(Enum):
+    """What is known of the homography that an alignment starts from."""
 
-    Where the target is `expected`, a narrow search comes first, and a far one is worth its time.
-    """
+    GUESSED = auto()  # From keypoint matches, and most often wrong.
+    EXPECTED = auto()  # From the frames before: a narrow search comes first, and a far one is worth its time.
+    CLOSE = auto()  # Likewise, of a target that moves so evenly that the finest level alone may do.
+
+
+def align(reference: Reference, frame: Pyramid, start: Floats, kind: Start = Start.GUESSED) -> Alignment | None:
+    """Return the target's alignment from a rough homography, or None if the frame does not show it there."""
     extent = extent_in_frame(start, reference.size, frame.size)
     if extent.side < _MIN_SIDE:
         return None
@@ -62,7 +68,9 @@ def align(reference: Reference, frame: Pyramid, start: Floats, *, expected: bool
     # Finer than the stored picture, there is nothing more to align.
     finest = min(max(math.floor(math.log2(extent.scale) + 0.3), 0), level)
     aligner = _Aligner(reference, frame, extent.scale)
-    coarse = aligner.lock_on(start, level, expected)
+    if kind is Start.CLOSE and (fine_only := aligner.once(start, finest, _FINE)).has(20, _GOOD_SHARE):
+        return fine_only
+    coarse = aligner.lock_on(start, level, expected=kind is not Start.GUESSED)
     fine = None if coarse is None else aligner.descend(coarse, level, finest)
     if fine is None or extent_in_frame(fine.frame_from_reference, reference.size, frame.size).side < _MIN_SIDE:
         return None
@@ -77,17 +85,17 @@ class _Aligner:
 
     def lock_on(self, start: Floats, level: int, expected: bool) -> Alignment | None:
         """Align at the coarsest level. Most wrong starts end here, after one pass."""
-        if expected and (found := self._pass(start, level, _QUICK)).has(10, _GOOD_SHARE):
+        if expected and (found := self.once(start, level, _QUICK)).has(10, _GOOD_SHARE):
             return found
-        found = self._pass(start, level, _WIDE)
+        found = self.once(start, level, _WIDE)
         if expected and not found.has(7, 0.4):  # The hand has jerked.
-            found = max(found, self._pass(start, level, _FAR), key=lambda alignment: alignment.share)
+            found = max(found, self.once(start, level, _FAR), key=lambda alignment: alignment.share)
         if not found.has(5, 0.2):
             return None
         for _ in range(4):  # From a start that fits only one part, each pass reaches a little further.
             if found.share >= _GOOD_SHARE:
                 break
-            before, found = found, self._pass(found.frame_from_reference, level, _GROW)
+            before, found = found, self.once(found.frame_from_reference, level, _GROW)
             if found.share < before.share + 0.05:
                 break
         return found if found.has(7, 0.25) else None
@@ -96,9 +104,9 @@ class _Aligner:
         """Align at finer and finer levels, and return the finest alignment that passes the appearance check."""
         while True:
             finer_level = max(level - (2 if found.share >= _GOOD_SHARE else 1), finest)
-            finer = self._pass(found.frame_from_reference, finer_level, _FINE if finer_level == finest else _NEAR)
+            finer = self.once(found.frame_from_reference, finer_level, _FINE if finer_level == finest else _NEAR)
             if 0.1 < finer.share < found.share - 0.2:  # The coarser fit may have been too rough for a narrow search.
-                finer = self._pass(finer.frame_from_reference, finer_level, _AGAIN)
+                finer = self.once(finer.frame_from_reference, finer_level, _AGAIN)
             if not finer.has(12, 0.3):
                 break
             if finer_level == finest:
@@ -106,11 +114,12 @@ class _Aligner:
             found, level = finer, finer_level
         # A blurred frame has no fine detail. Coarse detail is easier to match by chance, so more of it has to agree.
         for coarser_level in range(finer_level + 1, level + 1):
-            if (coarser := self._pass(found.frame_from_reference, coarser_level, _FINE)).has(20, 0.55):
+            if (coarser := self.once(found.frame_from_reference, coarser_level, _FINE)).has(20, 0.55):
                 return coarser
         return None
 
-    def _pass(self, start: Floats, level: int, how: _Pass) -> Alignment:
+    def once(self, start: Floats, level: int, how: _Pass) -> Alignment:
+        """Measure patches at one level, and refit the homography to them."""
         reference = self.reference
         # The level of the picture that is drawn a little enlarged, and so about as soft as a camera's frame.
         mip = min(max(math.floor(level - math.log2(self.scale) + 0.6), 0), len(reference.levels) - 1)

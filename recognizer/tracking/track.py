@@ -8,7 +8,7 @@ from recognizer.arrays import Bytes, Floats
 from recognizer.camera import Camera
 from recognizer.features.looks import Pyramid
 from recognizer.frames import to_grey
-from recognizer.tracking.alignment import Alignment, align
+from recognizer.tracking.alignment import Alignment, Start, align
 from recognizer.tracking.homography import transform
 from recognizer.tracking.pose import Pose, estimate_pose
 from recognizer.tracking.reference import Reference
@@ -17,6 +17,7 @@ from recognizer.tracking.smoothing import PoseSmoother
 
 _MOMENTUM = 0.9  # The share of its last motion that a target is expected to repeat.
 _MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
+_PROBES, _EVEN_PX = 4, 1.0  # A prediction is nearly exact if the first few patches, which lie far apart, miss by less.
 _SURROUND = 0.03  # How much of the frame is read beyond the target, as a share of its size.
 _GRID = 16  # That region starts on this grid, so that its pyramid samples the same pixels from frame to frame.
 
@@ -29,6 +30,7 @@ class Track:
         self._time_s = time_s
         self._motion: Floats | None = None  # The last change of the homography,
         self._interval_s = 0.0  # and how long it took.
+        self._even = False  # Whether the last prediction was nearly exact.
         self._pose: Pose | None = None
         self._smoother = PoseSmoother(smoothing)
 
@@ -38,9 +40,13 @@ class Track:
         if self._motion is not None:
             steps = (time_s - self._time_s) / self._interval_s if self._interval_s > 0 else 1
             ahead = last + _MOMENTUM * min(max(steps, 0), _MAX_STEPS_AHEAD) * self._motion
-            if (alignment := self._align_around(frame, ahead)) is not None:
+            kind = Start.CLOSE if self._even else Start.EXPECTED
+            if (alignment := self._align_around(frame, ahead, kind)) is not None:
+                miss = transform(ahead, alignment.reference_xy[:_PROBES]) - alignment.frame_xy[:_PROBES]
+                self._even = alignment.share > 0.85 and max(map(abs, miss.flat)) < _EVEN_PX
                 return alignment
-        return self._align_around(frame, last)
+        self._even = False
+        return self._align_around(frame, last, Start.EXPECTED)
 
     def advance(self, alignment: Alignment, time_s: float, *, followed: bool) -> None:
         """Move on to a new frame. A target that had to be searched for has jumped, which tells nothing of its speed."""
@@ -62,7 +68,7 @@ class Track:
         smoothed = None if self._pose is None else self._smoother.update(self._pose, self._time_s)
         return sighting_of(self.reference, self.alignment, self._motion is not None, self._pose, smoothed)
 
-    def _align_around(self, frame: Bytes, start: Floats) -> Alignment | None:
+    def _align_around(self, frame: Bytes, start: Floats, kind: Start) -> Alignment | None:
         """Align from a start, converting only the part of the frame around it."""
         xs, ys = zip(*transform(start, self.reference.corners).tolist(), strict=True)
         margin = _GRID + _SURROUND * min(max(max(xs) - min(xs), max(ys) - min(ys)), max(frame.shape))
@@ -70,7 +76,7 @@ class Track:
         region = frame[top : max(int(max(ys) + margin), 0), left : max(int(max(xs) + margin), 0)]
         if region.size == 0:
             return None
-        alignment = align(self.reference, Pyramid(to_grey(region)), _shifted(start, -left, -top), expected=True)
+        alignment = align(self.reference, Pyramid(to_grey(region)), _shifted(start, -left, -top), kind)
         if alignment is None:
             return None
         homography = _shifted(alignment.frame_from_reference, left, top)

@@ -1,6 +1,8 @@
 """What all commands share: results on stdout, progress and one-line errors on stderr, and exit codes."""
 
 import errno
+import atexit
+import gc
 import os
 import re
 import sys
@@ -83,4 +85,5 @@ def run(app: typer.Typer) -> NoReturn:
         code = 0 if closed_pipe else 1
         if code:
             say(f"error: cannot write the results: {cause_of(error)}")
+    atexit.register(gc.freeze)  # Or Python spends a third of a second collecting numba's objects on the way out.
     sys.exit(code)
