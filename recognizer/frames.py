@@ -24,11 +24,11 @@ def checked_frame(frame: object) -> Bytes:
     return frame[..., 0] if frame.shape[2:] == (1,) else frame
 
 
-def to_grey(frame: Bytes) -> Bytes:
-    """Return a checked frame as contiguous (H, W) grey. It may share the frame's memory."""
+def to_grey(frame: Bytes, out: Bytes | None = None) -> Bytes:
+    """Return a checked frame as contiguous (H, W) grey. A colour frame is converted into `out`, if given."""
     if frame.ndim == 2:
         return np.require(frame, requirements=("C", "W"))  # numba would compile again for a read-only array.
-    return cast(Bytes, cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY if frame.shape[2] == 3 else cv2.COLOR_BGRA2GRAY))
+    return cast(Bytes, cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY if frame.shape[2] == 3 else cv2.COLOR_BGRA2GRAY, out))
 
 
 def to_bgr(frame: Bytes) -> Bytes:

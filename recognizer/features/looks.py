@@ -9,24 +9,30 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bytes, Floats, Ints
+from recognizer.features.buffers import Buffers
+from recognizer.frames import to_grey
 from recognizer.jit import kernel
 
 
 class Pyramid:
-    """A grey picture, halved as often as is asked. Pixel (x, y) of level k lies at (x, y) * 2**k in level 0.
+    """A frame in grey, halved as often as is asked. Pixel (x, y) of level k lies at (x, y) * 2**k in level 0.
 
-    Level -1 is the picture doubled.
+    Level -1 is the frame doubled. A pyramid is valid until the next one is made in the same `buffers`.
     """
 
-    def __init__(self, grey: Bytes) -> None:
-        self._levels = [grey]
-        self.size = grey.shape[1], grey.shape[0]
+    def __init__(self, frame: Bytes, buffers: Buffers | None = None) -> None:
+        height, width = frame.shape[:2]
+        self.size, self.buffers = (width, height), buffers or Buffers()
+        self._levels = [to_grey(frame, self.buffers.picture(0, height, width, np.uint8))]
 
     def __getitem__(self, level: int) -> Bytes:
         if level == -1:
-            return cast(Bytes, cv2.pyrUp(self._levels[0]))
+            doubled = self.buffers.picture(-1, 2 * self.size[1], 2 * self.size[0], np.uint8)
+            return cast(Bytes, cv2.pyrUp(self._levels[0], doubled))
         while level >= len(self._levels):
-            self._levels.append(cast(Bytes, cv2.pyrDown(self._levels[-1])))
+            height, width = self._levels[-1].shape
+            halved = self.buffers.picture(len(self._levels), (height + 1) // 2, (width + 1) // 2, np.uint8)
+            self._levels.append(cast(Bytes, cv2.pyrDown(self._levels[-1], halved)))
         return self._levels[level]
 
 
@@ -59,12 +65,13 @@ class Look:
         return np.floor(np.outer(steps, [math.cos(self.direction), math.sin(self.direction)]) + 0.501).astype(np.int32)
 
     def render(self, pyramid: Pyramid) -> Bytes:
-        """Return the look as a grey picture."""
+        """Return the look as a grey picture, which the pyramid's next look may overwrite."""
         source = pyramid[self.level]
         if self.squeeze == 1:
             return source
         (step_x, shear), (_, step_y) = self.level_from_look.tolist()
-        out = np.empty((max(int(len(source) / step_y), 1), max(int(source.shape[1] / step_x), 1)), np.uint8)
+        height, width = max(int(len(source) / step_y), 1), max(int(source.shape[1] / step_x), 1)
+        out = pyramid.buffers.picture("squeezed", height, width, np.uint8)
         _squeeze(source, step_x, shear, step_y, self._taps, out)
         return out
 

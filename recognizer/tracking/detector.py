@@ -4,8 +4,9 @@ import threading
 from collections.abc import Iterable
 
 from recognizer.arrays import Bytes
+from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
-from recognizer.frames import checked_frame, to_grey
+from recognizer.frames import checked_frame
 from recognizer.target.model import Model
 from recognizer.tracking.rivals import winners
 from recognizer.tracking.search import Found, Search
@@ -18,6 +19,7 @@ class Detector:
 
     def __init__(self, models: Iterable[Model]) -> None:
         self._search = Search(models)
+        self._buffers = Buffers()
         self._lock = threading.Lock()
         self.timings: dict[str, float] = {}  # Milliseconds by stage, for the last frame.
 
@@ -25,7 +27,7 @@ class Detector:
         """Return the targets in a grey, BGR or BGRA frame, each at most once, in the order of the models."""
         with self._lock:
             stopwatch = Stopwatch()
-            pyramid = Pyramid(to_grey(checked_frame(frame)))
+            pyramid = Pyramid(checked_frame(frame), self._buffers)
             stopwatch.lap("grey")
             found: Found = {}
             self._search.sweep(pyramid, found, stopwatch)

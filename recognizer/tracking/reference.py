@@ -8,7 +8,6 @@ import numpy as np
 
 from recognizer.arrays import Bytes, Floats, Singles
 from recognizer.features.looks import Pyramid
-from recognizer.frames import to_grey
 from recognizer.target.model import Model
 
 _CELL = 8  # Each cell of this many pixels a side has at most one anchor.
@@ -21,7 +20,7 @@ class Reference:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        pyramid = Pyramid(to_grey(model.picture))
+        pyramid = Pyramid(model.picture)
         self.size = pyramid.size
         self.side = math.sqrt(self.size[0] * self.size[1])
         self.levels = [pyramid[level] for level in range(int(math.log2(min(self.size) / _MIN_LEVEL_SIDE)) + 1)]

@@ -26,7 +26,7 @@ Found = dict[Reference, Alignment]
 
 
 class Search:
-    """Finds the targets that are not yet found. It keeps buffers, so it serves one thread at a time."""
+    """Finds the targets that are not yet found. It keeps their matches, so it serves one thread at a time."""
 
     def __init__(self, models: Iterable[Model]) -> None:
         models = list(models) if isinstance(models, Iterable) else [models]
@@ -37,7 +37,6 @@ class Search:
         # With one target, the search is over once something is found.
         self._small_banks = banks_of(self.references, small_only=True) if len(models) > 1 else []
         self._upright = any(bank.pattern.upright for bank in self._banks)
-        self._smoothed = np.empty(0, np.uint16)
         self._glances = itertools.count()
 
     def sweep(self, frame: Pyramid, found: Found, stopwatch: Stopwatch) -> None:
@@ -88,12 +87,11 @@ class Search:
     ) -> None:
         grey = look.render(frame)
         stopwatch.lap("looks")
-        if len(self._smoothed) < grey.size:
-            self._smoothed = np.empty(grey.size, np.uint16)
+        smoothed = frame.buffers.picture("smoothed", len(grey), grey.shape[1], np.uint16)
         for _, group in itertools.groupby(banks, lambda bank: bank.pattern.key):
             alike = list(group)
             pattern = alike[0].pattern
-            smoothed = smooth(grey, self._smoothed[: grey.size].reshape(grey.shape), box=pattern.upright)
+            smooth(grey, smoothed, box=pattern.upright)
             xy = find_corners(smoothed, margin_for(pattern), corners_per_cell)
             stopwatch.lap("corners")
             corners, frame_xy = describe(smoothed, xy, pattern), look.to_frame(xy, frame)

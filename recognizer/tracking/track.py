@@ -6,8 +6,8 @@ import numpy as np
 
 from recognizer.arrays import Bytes, Floats
 from recognizer.camera import Camera
+from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
-from recognizer.frames import to_grey
 from recognizer.tracking.alignment import Alignment, Start, align
 from recognizer.tracking.homography import transform
 from recognizer.tracking.pose import Pose, estimate_pose
@@ -34,19 +34,19 @@ class Track:
         self._pose: Pose | None = None
         self._smoother = PoseSmoother(smoothing)
 
-    def follow(self, frame: Bytes, time_s: float) -> Alignment | None:
+    def follow(self, frame: Bytes, time_s: float, buffers: Buffers) -> Alignment | None:
         """Align the target where its motion should have taken it or, failing that, where it was."""
         last = self.alignment.frame_from_reference
         if self._motion is not None:
             steps = (time_s - self._time_s) / self._interval_s if self._interval_s > 0 else 1
             ahead = last + _MOMENTUM * min(max(steps, 0), _MAX_STEPS_AHEAD) * self._motion
             kind = Start.CLOSE if self._even else Start.EXPECTED
-            if (alignment := self._align_around(frame, ahead, kind)) is not None:
+            if (alignment := self._align_around(frame, ahead, kind, buffers)) is not None:
                 miss = transform(ahead, alignment.reference_xy[:_PROBES]) - alignment.frame_xy[:_PROBES]
                 self._even = alignment.share > 0.85 and max(map(abs, miss.flat)) < _EVEN_PX
                 return alignment
         self._even = False
-        return self._align_around(frame, last, Start.EXPECTED)
+        return self._align_around(frame, last, Start.EXPECTED, buffers)
 
     def advance(self, alignment: Alignment, time_s: float, *, followed: bool) -> None:
         """Move on to a new frame. A target that had to be searched for has jumped, which tells nothing of its speed."""
@@ -68,7 +68,7 @@ class Track:
         smoothed = None if self._pose is None else self._smoother.update(self._pose, self._time_s)
         return sighting_of(self.reference, self.alignment, self._motion is not None, self._pose, smoothed)
 
-    def _align_around(self, frame: Bytes, start: Floats, kind: Start) -> Alignment | None:
+    def _align_around(self, frame: Bytes, start: Floats, kind: Start, buffers: Buffers) -> Alignment | None:
         """Align from a start, converting only the part of the frame around it."""
         xs, ys = zip(*transform(start, self.reference.corners).tolist(), strict=True)
         margin = _GRID + _SURROUND * min(max(max(xs) - min(xs), max(ys) - min(ys)), max(frame.shape))
@@ -76,7 +76,7 @@ class Track:
         region = frame[top : max(int(max(ys) + margin), 0), left : max(int(max(xs) + margin), 0)]
         if region.size == 0:
             return None
-        alignment = align(self.reference, Pyramid(to_grey(region)), _shifted(start, -left, -top), kind)
+        alignment = align(self.reference, Pyramid(region, buffers), _shifted(start, -left, -top), kind)
         if alignment is None:
             return None
         homography = _shifted(alignment.frame_from_reference, left, top)

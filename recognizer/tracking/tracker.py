@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from recognizer.arrays import Bytes
 from recognizer.camera import Camera
 from recognizer.errors import InputError
+from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
-from recognizer.frames import checked_frame, to_grey
+from recognizer.frames import checked_frame
 from recognizer.target.model import Model
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.rivals import winners
@@ -34,6 +35,7 @@ class Tracker:
             raise InputError(f"camera must be a recognizer.Camera, got {type(camera).__name__}")
         PoseSmoother(smoothing)  # Refuse an unknown preset now, not at the first sighting.
         self._search, self._calibration, self._smoothing = Search(models), camera, smoothing
+        self._buffers = Buffers()
         self._lock = threading.Lock()
         self._lens: Undistortion | None = None
         self._tracks: dict[Reference, Track] = {}
@@ -83,14 +85,14 @@ class Tracker:
         found: Found = {}
         undisturbed = bool(self._tracks)
         for target, track in self._tracks.items():
-            if (alignment := track.follow(frame, self._time_s)) is not None:
+            if (alignment := track.follow(frame, self._time_s, self._buffers)) is not None:
                 found[target] = alignment
             undisturbed &= alignment is not None and alignment.correlation > track.alignment.correlation - _SUSPECT_DROP
         followed = set(found)
         stopwatch.lap("alignment")
 
         if len(found) < len(self._search.references):
-            pyramid = Pyramid(to_grey(frame))
+            pyramid = Pyramid(frame, self._buffers)
             stopwatch.lap("grey")
             (self._search.glance if undisturbed else self._search.sweep)(pyramid, found, stopwatch)
 

@@ -19,6 +19,7 @@ class Undistortion:
     def __init__(self, camera: Camera) -> None:
         self.camera = camera
         if camera.distortion:
+            self._grey, self._straight = np.empty((2, camera.height, camera.width), np.uint8)
             ideal = np.stack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)), axis=-1)
             self._maps = tuple(
                 np.ascontiguousarray(axis, np.float32) for axis in np.moveaxis(camera.distort(ideal), -1, 0)
@@ -27,9 +28,10 @@ class Undistortion:
     def straighten(self, frame: Bytes) -> Bytes:
         if not self.camera.distortion:
             return frame
+        grey = to_grey(frame, self._grey)
         return cast(
             Bytes,
-            cv2.remap(to_grey(frame), self._maps[0], self._maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
+            cv2.remap(grey, self._maps[0], self._maps[1], cv2.INTER_LINEAR, self._straight, cv2.BORDER_REPLICATE),
         )
 
     def bend(self, sighting: Sighting) -> Sighting:

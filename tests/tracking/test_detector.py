@@ -1,3 +1,4 @@
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -112,3 +113,14 @@ def test_real_photographs_up_to_sixty_degrees(data):
     picture = recognizer.read_picture(folder / "target.png")
     detector = Detector([recognizer.train(picture)])
     assert max(shot.error(detector.detect(shot.frame)[0].homography, picture) for shot in pair_shots(folder)) < 5
+
+
+def test_nothing_large_is_allocated_for_a_frame(coffee):
+    detector, tracker = Detector([coffee]), recognizer.Tracker([coffee])
+    frames = [cv2.resize(frame, (1920, 1440)) for frame in (clutter(), *[stage("coffee").frame] * 3)]
+    for _ in range(2):  # The first time round makes the buffers.
+        tracemalloc.start()
+        assert [len(detector.detect(frame) + tracker.update(frame)) for frame in frames] == [0, 2, 2, 2]
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 1920 * 1440 / 3

@@ -24,6 +24,9 @@ def run(bench: Bench) -> None:
             if label.endswith(", ms"):
                 axes.plot([str(row[0]) for row in rows], [row[column] for row in rows], "o-", label=label[:-4])
         axes.set(xlabel=header[0], ylabel="CPU milliseconds a frame", yscale="log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.set_yticks([1, 2, 5, 10, 20, 50, 100])
+        axes.minorticks_off()
         axes.legend()
     save()
 
@@ -44,7 +47,7 @@ def _by_targets(bench: Bench) -> tuple[list[str], list[list[object]]]:
             memory = tracemalloc.get_traced_memory()[0] / 1e6
             tracemalloc.stop()
             tracker = recognizer.Tracker(models)
-            detector.detect(frames[0]), tracker.update(frames[0])
+            detector.detect(frames[0]), tracker.update(frames[0]), tracker.update(frames[0])  # Load the kernels.
             times = [
                 [milliseconds(detector.detect, f), milliseconds(tracker.update, frames[0]), milliseconds(orb, f)]
                 for f in frames

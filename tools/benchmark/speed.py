@@ -41,7 +41,7 @@ def run(bench: Bench) -> None:
         model, orb = model_of(folder / "target.png"), Peer("ORB", picture_of(folder / "target.png"))
         detector, tracker = recognizer.Detector([model]), recognizer.Tracker([model])
         frames = [shot.frame for shot in video_shots(folder)]
-        detector.detect(bench.negatives[0]), tracker.update(frames[0])  # Load the kernels.
+        detector.detect(bench.negatives[0]), tracker.update(frames[0]), tracker.update(frames[0])  # Load the kernels.
         for frame in frames[::8]:
             race("Detection, videos", detector.detect, milliseconds(orb, frame), frame)
         for before, frame in pairwise(frames[:FRAMES_PER_VIDEO]):
@@ -82,7 +82,7 @@ def _floors(bench: Bench, model: recognizer.Model) -> dict[str, float]:
     rng, floors = np.random.default_rng(0), Counter()
     plan, store = plan_for(640, 480, upright=False), model.store
     for frame in (cv2.resize(frame, (640, 480)) for frame in bench.negatives):
-        pyramid = Pyramid(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY))
+        pyramid = Pyramid(frame)
         floors["grey"] += milliseconds(np.max, frame)
         for look, per_cell in (
             (look, r.corners_per_cell) for r in (plan.cheap, *plan.fine, *plan.steep) for look in r.looks
