@@ -1,6 +1,5 @@
 """Memory that is kept from frame to frame, because the system hands out large blocks slowly, a page at a time."""
 
-from collections.abc import Hashable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,9 +12,9 @@ class Buffers:
     """One block for each purpose, which only ever grows."""
 
     def __init__(self) -> None:
-        self._blocks: dict[Hashable, NDArray[Any]] = {}
+        self._blocks: dict[tuple[int | str, type], NDArray[Any]] = {}
 
-    def picture(self, purpose: Hashable, height: int, width: int, dtype: type[Scalar]) -> NDArray[Scalar]:
+    def picture(self, purpose: int | str, height: int, width: int, dtype: type[Scalar]) -> NDArray[Scalar]:
         """Return a picture with any contents. It is valid until the next call for the same purpose."""
         block = self._blocks.get((purpose, dtype))
         if block is None or len(block) < height * width:

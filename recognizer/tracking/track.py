@@ -43,7 +43,7 @@ class Track:
             kind = Start.CLOSE if self._even else Start.EXPECTED
             if (alignment := self._align_around(frame, ahead, kind, buffers)) is not None:
                 miss = transform(ahead, alignment.reference_xy[:_PROBES]) - alignment.frame_xy[:_PROBES]
-                self._even = alignment.share > 0.85 and max(map(abs, miss.flat)) < _EVEN_PX
+                self._even = alignment.share > 0.85 and max(map(abs, miss.ravel().tolist())) < _EVEN_PX
                 return alignment
         self._even = False
         return self._align_around(frame, last, Start.EXPECTED, buffers)

@@ -1,7 +1,7 @@
 """What all commands share: results on stdout, progress and one-line errors on stderr, and exit codes."""
 
-import errno
 import atexit
+import errno
 import gc
 import os
 import re
