@@ -71,7 +71,7 @@ class TrainingOptions:
 
 PRESETS = {
     "default": TrainingOptions(),
-    "small": TrainingOptions(size_kb=98),
+    "small": TrainingOptions(size_kb=98, training="discriminative"),  # Its votes pack tighter.
     "paper": TrainingOptions(
         views=4000, ferns=25, tests=13, size_kb=None, noise=5, min_scale=0.6, max_scale=1.5, blur=0, upright=True
     ),

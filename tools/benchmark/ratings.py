@@ -8,6 +8,8 @@ import recognizer
 from tools.benchmark.bench import SCENES, Bench, hit_rate
 
 POOR_PICTURES = ("brick", "rocket", "moon", "clock", "cell", "retina", "checkerboard", "text", "grass", "logo")
+# Most pictures are found in nearly all of the usual scenes, which therefore cannot rank them.
+HARD_SCENES = ({"tilt_degrees": 75}, {"width_px": 70}, {"covered": 0.6}, {"width_px": 150, "tilt_degrees": 60})
 
 
 def run(bench: Bench) -> None:
@@ -22,7 +24,7 @@ def run(bench: Bench) -> None:
             model = recognizer.train(picture)
         except recognizer.InputError:
             continue
-        shots = (shot for how in SCENES.values() for shot in bench.scenes(picture, 8, **how))
+        shots = (shot for how in (*SCENES.values(), *HARD_SCENES) for shot in bench.scenes(picture, 12, **how))
         points.append((recognizer.rate(model).score, hit_rate(model, picture, shots)))
     scores, hit_rates = np.array(points).T
     correlation = spearmanr(scores, hit_rates).statistic
