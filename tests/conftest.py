@@ -29,3 +29,9 @@ def coffee():
 @pytest.fixture(scope="session")
 def astronaut():
     return recognizer.load("astronaut")
+
+
+@pytest.fixture(autouse=True)
+def no_compile_notice(monkeypatch):
+    """A command run in this process would otherwise speak up in whichever later test first compiles a kernel."""
+    monkeypatch.setattr("recognizer_app.cli.common.on_first_compile", lambda notify: None)

@@ -47,7 +47,6 @@ def run_main(main, arguments, capsys):
     """Return a command's exit code, stdout and stderr."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "argv", ["command", *map(str, arguments)])
-        patch.setattr("recognizer_app.cli.common.on_first_compile", lambda notify: None)
         with pytest.raises(SystemExit) as ended:
             main()
     return ended.value.code or 0, *capsys.readouterr()

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.pictures import read_picture
+from recognizer.sources import open_source
 
 HIT_PX = 5.0
 EXTREME_HIT_PX = 10.0  # For the EVD and ASIFT pairs, whose truth is looser.
@@ -41,12 +43,11 @@ def pair_shots(folder: Path) -> Iterator[Shot]:
         yield Shot(f"{folder.name}/{name}", read_picture(folder / name), np.array(truth))
 
 
-def video_shots(folder: Path, step: int = 1, first: int = 0) -> Iterator[Shot]:
-    capture = cv2.VideoCapture(str(folder / "video.mp4"))
-    for index, truth in enumerate(json.loads((folder / "truth.json").read_text())["frames"]):
-        frame = capture.read()[1]
-        if index % step == first:
-            yield Shot(f"{folder.name}/{index}", frame, None if truth is None else np.array(truth))
+def video_shots(folder: Path, step: int = 1) -> Iterator[Shot]:
+    truths = json.loads((folder / "truth.json").read_text())["frames"]
+    with open_source(folder / "video.mp4") as video:
+        for frame, truth in islice(zip(video, truths, strict=True), 0, None, step):
+            yield Shot(f"{folder.name}/{frame.index}", frame.image, None if truth is None else np.array(truth))
 
 
 def negatives(data: Path) -> list[Picture]:

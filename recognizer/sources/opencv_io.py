@@ -10,7 +10,7 @@ from recognizer.files import PathLike
 
 def silence_opencv() -> None:
     """Stop OpenCV and FFmpeg from logging failures that we report ourselves, unless the user has set a level."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # AV_LOG_QUIET. OpenCV reads it when it opens a file.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # AV_LOG_QUIET. OpenCV reads it at its first video.
     if "OPENCV_LOG_LEVEL" not in os.environ:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
