@@ -27,9 +27,8 @@ class ForestOptions:
     """The symbols are those of Denil, Matheson and de Freitas, Consistency of Online Random Forests."""
 
     trees: int = 100
-    candidates: float = (
-        10.0  # lambda: a leaf tries 1 + Poisson(lambda) dimensions. More makes trees stronger but alike.
-    )
+    # lambda: a leaf tries 1 + Poisson(lambda) dimensions. More makes trees stronger but alike.
+    candidates: float = 10.0
     thresholds: int = 10  # m: the first m structure points of a leaf give its candidate thresholds.
     min_points: float = 2.0  # alpha(0): the estimation points that each child of a split needs.
     min_points_growth: float = 1.01  # alpha(d) = alpha(0) * growth ** d. The proof needs it above 1.
