@@ -9,6 +9,7 @@ from recognizer.arrays import Bytes
 from recognizer.errors import InputError
 
 MAX_FRAME_PIXELS = 120_000_000
+MAX_FRAME_SIDE = 32_000
 
 
 def checked_frame(frame: object) -> Bytes:
@@ -19,7 +20,7 @@ def checked_frame(frame: object) -> Bytes:
         raise InputError(f"a frame must be of type uint8, got {frame.dtype}")
     if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)) or frame.size == 0:
         raise InputError(f"a frame must have shape (H, W), (H, W, 3) or (H, W, 4), got {frame.shape}")
-    if frame.shape[0] * frame.shape[1] > MAX_FRAME_PIXELS or max(frame.shape) > 32_000:
+    if frame.shape[0] * frame.shape[1] > MAX_FRAME_PIXELS or max(frame.shape) > MAX_FRAME_SIDE:
         raise InputError(f"a frame of shape {frame.shape} is past the limit of 120 megapixels or 32,000 px a side")
     return frame[..., 0] if frame.shape[2:] == (1,) else frame
 

@@ -15,12 +15,12 @@ from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern
 from recognizer.ferns.store import SparseFerns
 from recognizer.files import PathLike
+from recognizer.frames import MAX_FRAME_SIDE
 from recognizer.target.model import MAX_ASPECT, Keypoints, Model, TrainingSummary
 from recognizer.target.options import MAX_KEYPOINTS
 
 _KIND = "ferns"
 _VERSION = 1
-_MAX_SIDE = 32_000
 _MIN_STORED_SIDE = 16
 _MAX_JPEG_SCANS = 32  # A scan can be a few bytes long, and still takes a pass over the whole picture.
 
@@ -81,7 +81,7 @@ def _contents_of(model: Model) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]
 
 def _model_from(contents: Contents) -> Model:
     size = contents.field("width", int), contents.field("height", int)
-    if min(size) < 1 or max(size) > min(MAX_ASPECT * min(size), _MAX_SIDE):
+    if min(size) < 1 or max(size) > min(MAX_ASPECT * min(size), MAX_FRAME_SIDE):
         raise InputError("the picture's size is impossible")
     points, pairs = contents.array("points", np.int8, None, 2), contents.array("pairs", np.uint16, None, None, 2)
     pattern = Pattern(points, pairs, contents.field("upright", bool))
@@ -115,7 +115,7 @@ def _jpeg_from(contents: Contents) -> bytes:
 
 def _keypoints_from(contents: Contents, size: tuple[int, int]) -> Keypoints:
     table = contents.array("keypoints", np.float32, None, 5)
-    lowest, highest = [-size[0], -size[1], 0.01, -7, 0], [2 * size[0], 2 * size[1], _MAX_SIDE, 7, 1]
+    lowest, highest = [-size[0], -size[1], 0.01, -7, 0], [2 * size[0], 2 * size[1], MAX_FRAME_SIDE, 7, 1]
     if not 1 <= len(table) <= MAX_KEYPOINTS:
         raise InputError(f"a model has 1 to {MAX_KEYPOINTS:,} keypoints")
     if not ((table >= lowest) & (table <= highest)).all():

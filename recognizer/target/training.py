@@ -15,7 +15,7 @@ from recognizer.errors import InputError
 from recognizer.ferns.compression import QuantisedFerns
 from recognizer.ferns.values import discriminative, generative
 from recognizer.files import PathLike
-from recognizer.frames import checked_frame, to_bgr, to_grey
+from recognizer.frames import MAX_FRAME_SIDE, checked_frame, to_bgr, to_grey
 from recognizer.pictures import encode_jpeg, on_white, read_picture
 from recognizer.progress import ProgressCallback, Reporter
 from recognizer.target.learning import learn
@@ -58,7 +58,7 @@ class Training:
         self.options = options = options or TrainingOptions()
         report = Reporter(progress, cancel)
         origin = str(picture) if isinstance(picture, str | os.PathLike) else "target"
-        self._name, self._width_m = Path(origin).stem or "target" if name is None else name, width_m
+        self._name, self._width_m = (Path(origin).stem or "target") if name is None else name, width_m
         check_labels(self._name, width_m)
 
         report("Reading the picture", 0.0)
@@ -82,7 +82,7 @@ class Training:
         """Return the model for a lambda, or the best whose file fits a size. With neither, the options decide."""
         if lambda_ is None and size_kb is None:
             lambda_, size_kb = self.options.lambda_, self.options.size_kb
-        TrainingOptions(lambda_=lambda_, size_kb=size_kb)
+        TrainingOptions(lambda_=lambda_, size_kb=size_kb)  # Refuses values that are out of range.
         jpeg = _stored_jpeg(self._picture, 1000 * _PICTURE_SHARE * (size_kb or math.inf))
         if lambda_ is not None or size_kb is None:
             return self._model(max(lambda_ or 0, self.lambda_0), jpeg)
@@ -172,7 +172,7 @@ def _reduced(picture: PathLike | Bytes, origin: str) -> tuple[tuple[int, int], B
     height, width = full.shape[:2]
     if min(width, height) < MIN_SIDE or width * height < 64 * 64:
         raise InputError(f"{origin}: the picture is too small, at {width} x {height} px; use 200 x 200 or more")
-    if max(width, height) > min(MAX_ASPECT * min(width, height), 32_000):
+    if max(width, height) > min(MAX_ASPECT * min(width, height), MAX_FRAME_SIDE):
         raise InputError(f"{origin}: the picture is too long and narrow, at {width} x {height} px; use a part of it")
     return (width, height), to_bgr(_shrunk(full, _STORED_SIDE / math.sqrt(width * height)))
 
