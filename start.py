@@ -38,7 +38,7 @@ def install(extra: str, modules: list[str]) -> None:
 def main() -> None:
     if sys.argv[1:2] == ["test"]:
         install("[test]", list(NEEDS))
-        run("python", "-m", "pytest", *sys.argv[2:])
+        run("python", "-m", "pytest", "--numprocesses", "auto", *sys.argv[2:])
     elif len(sys.argv) == 1:
         install("", ["cv2"])
         run("recognizer-train", "assets/coffee.jpg", "--width", "16cm", "-o", "coffee.ferns")

@@ -6,17 +6,21 @@
 ['coffee']
 """
 
-from recognizer.camera import Camera
+from recognizer.bundled import bundled_files, bundled_models
 from recognizer.errors import Cancelled, InputError, OutputError, RecognizerError, SourceError
-from recognizer.pictures import read_picture
+from recognizer.geometry.camera import Camera
+from recognizer.geometry.lengths import format_length, parse_length
+from recognizer.geometry.pose import Pose
+from recognizer.geometry.rectification import rectify
+from recognizer.io.pictures import read_picture
+from recognizer.jit import on_first_compile
 from recognizer.progress import Progress
-from recognizer.rating import Advice, Rating, rate
-from recognizer.target.model import Model
-from recognizer.target.modelfile import bundled_models, load
-from recognizer.target.options import TrainingOptions
-from recognizer.target.training import Training, train
+from recognizer.rating.advice import Advice
+from recognizer.rating.rating import Rating, rate
+from recognizer.targets.model import Model, load
+from recognizer.targets.training.options import TrainingOptions
+from recognizer.targets.training.training import TradeOff, Training, train
 from recognizer.tracking.detector import Detector
-from recognizer.tracking.pose import Pose
 from recognizer.tracking.sighting import Sighting
 from recognizer.tracking.tracker import Tracker
 
@@ -35,11 +39,17 @@ __all__ = [
     "Sighting",
     "SourceError",
     "Tracker",
+    "TradeOff",
     "Training",
     "TrainingOptions",
+    "bundled_files",
     "bundled_models",
+    "format_length",
     "load",
+    "on_first_compile",
+    "parse_length",
     "rate",
     "read_picture",
+    "rectify",
     "train",
 ]

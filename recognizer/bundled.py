@@ -4,9 +4,25 @@ A clone's own layout must work even with a wheel installed, since Python looks i
 """
 
 from pathlib import Path
+from typing import NamedTuple
 
 _PACKAGE = Path(__file__).parent
 _HOME = _PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent
 
 MODELS, ASSETS = _HOME / "models", _HOME / "assets"
 WIDTH_M = 0.16  # The bundled models' printed width. At this, every one of their pictures fits A4 and Letter paper.
+
+
+class BundledFiles(NamedTuple):
+    model: Path
+    picture: Path  # At full size, for printing or for training again.
+
+
+def bundled_models() -> list[str]:
+    """Return the names of the models that come with the package."""
+    return sorted(path.stem for path in MODELS.glob("*.ferns"))
+
+
+def bundled_files(name: str) -> BundledFiles:
+    """Return where the files of one of `bundled_models()` are."""
+    return BundledFiles(MODELS / f"{name}.ferns", ASSETS / f"{name}.jpg")

@@ -19,7 +19,7 @@ import numpy as np
 import pytest
 
 from recognizer import depth
-from recognizer.pictures import write_picture
+from recognizer.io.pictures import write_picture
 from tests.commands import PROGRAMS, flags_of, parser_of
 from tests.staging import FIXTURES, asset, run_main
 from tests.test_public_surface import LIBRARY

@@ -12,7 +12,8 @@ import recognizer
 from recognizer.jit import kernel
 
 PROGRAM = """
-from recognizer.jit import kernel, on_first_compile
+from recognizer.jit import kernel
+from recognizer.jit import on_first_compile
 on_first_compile(lambda: print("compiling"))
 @kernel
 def double(x):
@@ -74,3 +75,10 @@ def test_no_kernel_reads_a_constant_or_calls_a_kernel_of_another_file():
 
 def names_in(nodes):
     return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def test_numba_keeps_its_cache_where_a_kernel_replaces_it():
+    """The inner parts that jit.py leans on. Check these before raising the bound on numba's version."""
+    assert type(numba.njit(cache=True)(names_in)._cache) is numba.core.caching.FunctionCache
+    assert isinstance(kernel(names_in)._cache, numba.core.caching.FunctionCache)
+    assert {"load_overload", "save_overload", "flush"} <= set(dir(numba.core.caching.FunctionCache))

@@ -18,7 +18,6 @@ from websockets.sync.client import connect
 
 import recognizer
 from recognizer import depth, drawing, sources
-from recognizer.target.training import TradeOff
 from recognizer_app.streams import DEFAULT_PORT, OscStream, WebSocketStream, frame_record
 from tests.commands import PROGRAMS, flags_of, parser_of
 from tests.staging import FIXTURES, run_main
@@ -28,7 +27,12 @@ LIBRARY = {
     "recognizer": """
         train(picture, options=None, *, name=None, width_m=None, progress=None, cancel=None)
         load(path)
-        bundled_models()
+        bundled_models(), bundled_files(name)
+        parse_length(text), format_length(metres)
+        rectify(frame, corners, camera=None, *, max_side=...)
+        on_first_compile(notify)
+        Model.check_labels(name, width_m), Model.file_bytes()
+        TradeOff.lambda_, TradeOff.sparse_bytes, TradeOff.error
         read_picture(path)
         rate(model, others=())
         Model.with_name(name)
@@ -69,7 +73,7 @@ LIBRARY = {
     """,
     "recognizer.sources": """
         open_source(spec, *, resolution=None, wait=False)
-        open_depth_source(spec), read_depth(path)
+        open_depth_source(spec), read_depth(path), read_labels(path)
         list_cameras()
         CameraDevice.index, CameraDevice.name
         Source.read(timeout_s=None), Source.seek(index), Source.close()
@@ -83,7 +87,12 @@ LIBRARY = {
         Recorder(path, fps=30)
         Recorder.write(image, time_s=None), Recorder.close()
     """,
+    "recognizer.io": """
+        atomic_output(path), open_input(path, max_bytes), write_picture(path, picture), files_in(folder, suffixes)
+        Suffixes.PICTURES, Suffixes.RECORDINGS, Suffixes.DEPTH, Suffixes.REALSENSE
+    """,
     "recognizer.drawing": """
+        write_pdf(path, picture, width_m=None, *, paper="a4", title="")
         Canvas(frame, camera=None, *, mirror=False)
         Canvas.outline(sighting, colour=..., *, name=True)
         Canvas.axes(sighting)
@@ -219,7 +228,6 @@ def test_objects_keep_their_attributes(coffee, tracked):
     assert not missing("name size width_m corners picture keypoints summary", dir(coffee))
     assert not missing("xy scales angles rates", dir(coffee.keypoints))
     assert not missing(f"{SUMMARY} lambda_", dir(coffee.summary))
-    assert not missing("lambda_ sparse_bytes error", dir(TradeOff))
     assert not missing("picture_xy frame_xy", dir(sighting.matches))
     assert not missing("timings", set(dir(tracker)) & set(dir(recognizer.Detector([coffee]))))
     assert not missing("image", dir(drawing.Canvas(frame.image)))

@@ -19,8 +19,8 @@ from recognizer.features.corners import find_corners, smooth
 from recognizer.features.describe import describe, margin_for
 from recognizer.features.pattern import ANGLES, MAX_FERNS, Pattern
 from recognizer.ferns.counts import MAX_TESTS
-from recognizer.target.keypoints import choose_keypoints
-from recognizer.target.sampler import Catchment, Sampler
+from recognizer.targets.training.keypoints import choose_keypoints
+from recognizer.targets.training.sampler import Catchment, Sampler
 
 RINGS = ((0, 1), (2.6, 6), (5, 11), (7.4, 14), (9.7, 16), (12, 16))  # Radius and number of points.
 PICTURES = ("coffee", "astronaut", "chelsea", "camera", "immunohistochemistry", "page", "coins", "rocket", "text")

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.pictures import read_picture
+from recognizer.io.pictures import read_picture
 from recognizer.sources import open_source
 
 HIT_PX = 5.0

@@ -14,8 +14,8 @@ import numpy as np
 import recognizer
 from recognizer import Camera
 from recognizer.drawing import Canvas
-from recognizer.pictures import read_picture
-from recognizer.tracking.pose import Pose, estimate_pose
+from recognizer.geometry.pose import Pose, estimate_pose
+from recognizer.io.pictures import read_picture
 from recognizer.tracking.smoothing import SMOOTHING_PRESETS, PoseSmoother
 from tools import scenes
 

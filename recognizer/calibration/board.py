@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bytes, Floats
-from recognizer.files import PathLike
-from recognizer.pictures import write_picture
-from recognizer.printing import write_pdf
+from recognizer.drawing.printing import write_pdf
+from recognizer.io.files import PathLike
+from recognizer.io.pictures import write_picture
 
 SQUARES = (10, 7)
 _MARKER_SHARE = 0.7  # Of a square's side.

@@ -7,10 +7,10 @@ import numpy as np
 from recognizer.arrays import Bools, Bytes, Floats
 from recognizer.calibration.board import View, edge_width_px, find_board
 from recognizer.calibration.solve import Calibration, solve
-from recognizer.camera import Camera
 from recognizer.errors import InputError
-from recognizer.frames import checked_frame, to_grey
-from recognizer.tracking.pose import estimate_pose
+from recognizer.geometry.camera import Camera
+from recognizer.geometry.pose import estimate_pose
+from recognizer.io.frames import checked_frame, to_grey
 
 _WANTED_VIEWS = 15
 _PLENTY_OF_VIEWS = 40  # From here on a view is kept only if it fills a gap, so a long video stays quick to solve.

@@ -8,8 +8,8 @@ import numpy as np
 
 from recognizer.arrays import Floats
 from recognizer.calibration.board import View
-from recognizer.camera import Camera
 from recognizer.errors import InputError
+from recognizer.geometry.camera import Camera
 
 MIN_VIEWS = 5
 _MIN_TILT_SPREAD_DEGREES = 15  # Views of parallel planes leave the focal length open, however many there are.

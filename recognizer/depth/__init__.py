@@ -10,8 +10,8 @@ from recognizer.depth.anatomy import BONES, JOINTS, PARTS, UNLABELLED
 from recognizer.depth.colours import PART_COLOURS, colour_depth, colour_labels, draw_skeleton
 from recognizer.depth.model import DEFAULT_OPTIONS, Body, BodyModel, load, part_accuracy
 from recognizer.depth.readings import fitted_camera
-from recognizer.depth.retarget import read_poses
-from recognizer.depth.scenes import RenderedFrame, moving_figure
+from recognizer.depth.synthetic.retarget import read_poses
+from recognizer.depth.synthetic.scenes import RenderedFrame, moving_figure
 from recognizer.depth.training import train
 
 __all__ = [

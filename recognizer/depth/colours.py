@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bytes, Floats
-from recognizer.camera import Camera
 from recognizer.depth.anatomy import BONES, PARTS
 from recognizer.depth.readings import to_metres
+from recognizer.geometry.camera import Camera
 
 _CENTRE = "000000 ffd92f ffffff 8c8c8c"
 _LEFT = "e6194b ff9e4a a0522d ff6ec7 9c1c5b f5cba7 d95f02 fabed4"  # Warm, and the right side cool.

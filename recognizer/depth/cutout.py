@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.arrays import Bools, Floats, Ints, Longs, Singles
-from recognizer.camera import Camera
 from recognizer.forest import Samples, pixel_pairs
+from recognizer.geometry.camera import Camera
 from recognizer.jit import kernel
 
 PIXEL_M = 0.015  # At the thing's median distance.

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bools, Floats, Ints, Singles
-from recognizer.camera import Camera
 from recognizer.depth.cutout import Cutout, cut_out
 from recognizer.depth.planes import room_mask
+from recognizer.geometry.camera import Camera
 from recognizer.jit import kernel
 
 _WORKING_FOCAL_PX = 200  # A pixel is then 1.5 cm at 3 m, as in a cutout. Finer frames are thinned.

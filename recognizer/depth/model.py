@@ -9,19 +9,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from recognizer.arrays import Bytes, Floats, Longs, Singles
 from recognizer.bundled import MODELS
-from recognizer.camera import Camera
-from recognizer.container import Contents, Scalar, read_container, write_container
 from recognizer.depth.anatomy import JOINTS, MIRRORED_PARTS, PARTS, UNLABELLED
 from recognizer.depth.cutout import Cutout, cut_out, draw_offsets, samples_of
 from recognizer.depth.foreground import Thinned, find_things
 from recognizer.depth.joints import JointModel, find_modes
 from recognizer.depth.readings import checked_labels, fitted_camera, to_metres
-from recognizer.depth.scenes import RenderedFrame
 from recognizer.depth.screening import MEASURES, Screen, asked_pixels, measure
+from recognizer.depth.synthetic.scenes import RenderedFrame
 from recognizer.errors import InputError
-from recognizer.files import PathLike
 from recognizer.forest import ForestOptions, OnlineForest
 from recognizer.forest.forest import FORMAT_VERSION
+from recognizer.geometry.camera import Camera
+from recognizer.io.container import Contents, Scalar, read_container, write_container
+from recognizer.io.files import PathLike
 
 DEFAULT_OPTIONS = ForestOptions(
     trees=6,

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bools, Floats, Longs, Singles
-from recognizer.camera import Camera
 from recognizer.depth.cutout import back_project
+from recognizer.geometry.camera import Camera
 
 _GRID_RADIANS = 0.02  # Planes are looked for among points this far apart: 6 cm at 3 m.
 _MAX_GRID_POINTS = 3_000

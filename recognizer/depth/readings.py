@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bytes, Singles
-from recognizer.camera import Camera
 from recognizer.depth.anatomy import PARTS, UNLABELLED
 from recognizer.errors import InputError
+from recognizer.geometry.camera import Camera
 
 MAX_PIXELS = 25_000_000
 DEFAULT_FOV_DEGREES = 58.5  # A Kinect's.

@@ -7,10 +7,10 @@ import numpy as np
 
 from recognizer.arrays import Floats
 from recognizer.depth.model import BodyModel
-from recognizer.depth.poses import DIRECTIONS
-from recognizer.depth.scenes import RenderedFrame, choose_pose, render_clutter, render_person
+from recognizer.depth.synthetic.poses import DIRECTIONS
+from recognizer.depth.synthetic.scenes import RenderedFrame, choose_pose, render_clutter, render_person
 from recognizer.errors import InputError
-from recognizer.files import PathLike
+from recognizer.io.files import PathLike
 from recognizer.progress import ProgressCallback, Reporter
 
 BATCH_FRAMES = 50

@@ -10,7 +10,7 @@ import numpy as np
 
 from recognizer.arrays import Bytes, Floats, Ints
 from recognizer.features.buffers import Buffers
-from recognizer.frames import to_grey
+from recognizer.io.frames import to_grey
 from recognizer.jit import kernel
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from recognizer.arrays import Ints, Singles
-from recognizer.container import Contents, read_container, write_container
 from recognizer.errors import InputError
-from recognizer.files import PathLike
 from recognizer.forest import kernels, packing, storage
 from recognizer.forest.options import ForestOptions
 from recognizer.forest.samples import Samples
+from recognizer.io.container import Contents, read_container, write_container
+from recognizer.io.files import PathLike
 
 FORMAT_VERSION = 1
 MAX_CLASSES = 10_000

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.arrays import Bools
-from recognizer.container import Contents
 from recognizer.forest import storage
 from recognizer.forest.options import ForestOptions
 from recognizer.forest.storage import LEAF, NODE, SLOT, STATE, Fringe, Records, Tree
+from recognizer.io.container import Contents
 
 _STORED_LEAF = np.dtype([("since", "i8"), ("errors", "i4")])
 

@@ -1,7 +1,7 @@
 """Frames from cameras, videos, pictures, depth files and the demo clip, behind one interface; and a video recorder."""
 
 from recognizer.sources.demo import DemoClip
-from recognizer.sources.depth_files import open_depth_source, read_depth
+from recognizer.sources.depth_files import open_depth_source, read_depth, read_labels
 from recognizer.sources.devices import CameraDevice, list_cameras
 from recognizer.sources.opening import open_source
 from recognizer.sources.recorder import Recorder
@@ -19,4 +19,5 @@ __all__ = [
     "open_depth_source",
     "open_source",
     "read_depth",
+    "read_labels",
 ]

@@ -8,9 +8,9 @@ import numpy as np
 
 from recognizer.arrays import Bytes, Floats
 from recognizer.bundled import ASSETS
-from recognizer.camera import Camera
 from recognizer.errors import SourceError
-from recognizer.pictures import read_picture
+from recognizer.geometry.camera import Camera
+from recognizer.io.pictures import read_picture
 from recognizer.sources.source import IndexedSource, checked_resolution
 
 _FRAMES = 180  # Six seconds. The motion is periodic, so the clip loops without a jump.

@@ -1,6 +1,5 @@
 """Depth frames in files: 16-bit PNG, 16-bit or float TIFF, and NumPy arrays."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +10,11 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from recognizer.errors import InputError, SourceError, cause_of
-from recognizer.files import PathLike, open_input
-from recognizer.sources.realsense import RECORDING_SUFFIXES, RealSense
+from recognizer.io.files import PathLike, open_input
+from recognizer.io.folders import Suffixes, files_in
+from recognizer.sources.realsense import RealSense
 from recognizer.sources.source import Frame, IndexedSource, Source
-from recognizer.sources.stills import files_in
 
-DEPTH_SUFFIXES = frozenset({".npy", ".png", ".tif", ".tiff"})
 _MAX_PIXELS = 25_000_000
 _MAX_FILE_BYTES = 8 * _MAX_PIXELS + 100_000
 
@@ -33,8 +31,8 @@ def open_depth_source(spec: PathLike) -> Source[NDArray[Any]]:
     if not exists:
         raise SourceError(f"{spec}: no such file or folder")
     if is_folder:
-        return DepthFiles(str(spec), files_in(path, DEPTH_SUFFIXES))
-    return RealSense(recording=path) if path.suffix.lower() in RECORDING_SUFFIXES else DepthFiles(str(spec), [path])
+        return DepthFiles(str(spec), files_in(path, Suffixes.DEPTH))
+    return RealSense(recording=path) if path.suffix.lower() in Suffixes.REALSENSE else DepthFiles(str(spec), [path])
 
 
 class DepthFiles(IndexedSource[NDArray[Any]]):
@@ -57,15 +55,19 @@ class DepthFiles(IndexedSource[NDArray[Any]]):
 
 def read_depth(path: PathLike) -> NDArray[Any]:
     """Return the (H, W) numbers in a depth file, or raise InputError."""
-    values = read_channel(path)
+    values = _read_channel(path)
     if values.dtype.itemsize == 1:
         raise InputError(f"{path}: this is an 8-bit picture; depth needs 16-bit millimetres or float metres")
     return values
 
 
-def read_channel(path: PathLike) -> NDArray[Any]:
-    """Return the (H, W) numbers in a file of one channel, unscaled. A palette picture gives its indices."""
-    with open_input(path, _MAX_FILE_BYTES) as stream, warnings.catch_warnings(action="ignore"):
+def read_labels(path: PathLike) -> NDArray[Any]:
+    """Return the (H, W) numbers in a file of part labels, or raise InputError. A palette picture gives its indices."""
+    return _read_channel(path)
+
+
+def _read_channel(path: PathLike) -> NDArray[Any]:
+    with open_input(path, _MAX_FILE_BYTES) as stream:
         try:
             values = np.lib.format.read_array(stream) if Path(path).suffix.lower() == ".npy" else _decode(stream)
         except UnidentifiedImageError as error:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cv2
 
-from recognizer.files import PathLike
+from recognizer.io.files import PathLike
 
 
 def silence_opencv() -> None:

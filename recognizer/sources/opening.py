@@ -5,13 +5,13 @@ from pathlib import Path
 
 from recognizer.arrays import Bytes
 from recognizer.errors import SourceError, cause_of
-from recognizer.files import PathLike
-from recognizer.pictures import PICTURE_SUFFIXES
+from recognizer.io.files import PathLike
+from recognizer.io.folders import Suffixes, files_in
 from recognizer.sources import devices
 from recognizer.sources.demo import DemoClip
 from recognizer.sources.devices import CameraDevice
 from recognizer.sources.source import Source
-from recognizer.sources.stills import Stills, files_in
+from recognizer.sources.stills import Stills
 from recognizer.sources.video import Video
 from recognizer.sources.webcam import Webcam
 
@@ -49,9 +49,9 @@ def open_source(
 def _open_named(spec: PathLike, resolution: tuple[int, int] | None, wait: bool) -> Source[Bytes]:
     path = Path(spec)
     if path.is_dir():
-        return Stills(str(spec), files_in(path, PICTURE_SUFFIXES))
+        return Stills(str(spec), files_in(path, Suffixes.PICTURES))
     if path.is_file():
-        return Stills(str(spec), [path]) if path.suffix.lower() in PICTURE_SUFFIXES else Video(spec)
+        return Stills(str(spec), [path]) if path.suffix.lower() in Suffixes.PICTURES else Video(spec)
     if isinstance(spec, str) and (camera := devices.choose_camera(spec, devices.list_cameras())):
         return Webcam(camera, resolution, wait=wait)
     if path.exists():

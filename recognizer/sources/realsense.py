@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from recognizer.arrays import Singles
-from recognizer.camera import Camera
 from recognizer.errors import SourceError, cause_of
+from recognizer.geometry.camera import Camera
 from recognizer.sources.source import Frame, Source, State, Status
 
-RECORDING_SUFFIXES = frozenset({".bag", ".db3"})
 _POLL_MS = 100
 _STALL_S = 3.0
 

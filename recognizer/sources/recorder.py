@@ -10,12 +10,11 @@ import numpy as np
 
 from recognizer.arrays import Bytes
 from recognizer.errors import InputError, OutputError, cause_of
-from recognizer.files import PathLike, atomic_output
-from recognizer.frames import checked_frame, to_bgr
+from recognizer.io.files import PathLike, atomic_output
+from recognizer.io.folders import Suffixes
+from recognizer.io.frames import checked_frame, to_bgr
 from recognizer.sources.opencv_io import ffmpeg_name, silence_opencv
 from recognizer.sources.source import DEFAULT_FPS
-
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
 
 _CODEC = cv2.VideoWriter.fourcc(*"mp4v")  # MPEG-4 part 2: OpenCV's wheels do not all have an H.264 encoder.
 _MAX_SIDE = 4096
@@ -30,8 +29,8 @@ class Recorder:
     """
 
     def __init__(self, path: PathLike, fps: float = DEFAULT_FPS) -> None:
-        if Path(path).suffix.lower() not in VIDEO_SUFFIXES:
-            raise OutputError(f"{path}: cannot write: a video's name must end in {', '.join(VIDEO_SUFFIXES)}")
+        if Path(path).suffix.lower() not in Suffixes.RECORDINGS:
+            raise OutputError(f"{path}: cannot write: a video's name must end in {', '.join(Suffixes.RECORDINGS)}")
         if not 0.01 <= fps <= 1000:
             raise InputError(f"{path}: the frame rate must be from 0.01 to 1000, got {fps}")
         self.path = Path(path)

@@ -7,8 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
-from recognizer.camera import Camera
 from recognizer.errors import InputError, SourceError
+from recognizer.geometry.camera import Camera
 
 Image = TypeVar("Image", covariant=True)  # BGR bytes, or a depth array.
 

@@ -7,7 +7,7 @@ import cv2
 
 from recognizer.arrays import Bytes
 from recognizer.errors import SourceError, cause_of
-from recognizer.files import PathLike, open_input
+from recognizer.io.files import PathLike, open_input
 from recognizer.sources.opencv_io import ffmpeg_name, silence_opencv
 from recognizer.sources.source import DEFAULT_FPS, Frame, Source, State, Status
 

@@ -8,7 +8,7 @@ import cv2
 
 from recognizer.arrays import Bytes
 from recognizer.errors import SourceError, cause_of
-from recognizer.frames import to_bgr
+from recognizer.io.frames import to_bgr
 from recognizer.sources import devices
 from recognizer.sources.devices import CameraDevice
 from recognizer.sources.source import Frame, Source, State, Status, checked_resolution

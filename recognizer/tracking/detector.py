@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from recognizer.arrays import Bytes
 from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
-from recognizer.frames import checked_frame
-from recognizer.target.model import Model
-from recognizer.tracking.rivals import winners
-from recognizer.tracking.search import Found, Search
+from recognizer.io.frames import checked_frame
+from recognizer.targets.model import Model
+from recognizer.tracking.align.rivals import winners
+from recognizer.tracking.search.search import Found, Search
 from recognizer.tracking.sighting import Sighting, sighting_of
 from recognizer.tracking.timing import Stopwatch
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from recognizer.arrays import Floats
-from recognizer.tracking.alignment import Alignment
-from recognizer.tracking.homography import transform
-from recognizer.tracking.pose import Pose
-from recognizer.tracking.reference import Reference
+from recognizer.geometry.homography import transform
+from recognizer.geometry.pose import Pose
+from recognizer.tracking.align.alignment import Alignment
+from recognizer.tracking.align.reference import Reference
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -13,8 +13,8 @@ import numpy as np
 
 from recognizer.arrays import Floats
 from recognizer.errors import InputError
+from recognizer.geometry.pose import Pose
 from recognizer.jit import kernel
-from recognizer.tracking.pose import Pose
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from recognizer.arrays import Bytes, Floats
-from recognizer.camera import Camera
 from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
-from recognizer.tracking.alignment import Alignment, Start, align
-from recognizer.tracking.homography import transform
-from recognizer.tracking.pose import Pose, estimate_pose
-from recognizer.tracking.reference import Reference
+from recognizer.geometry.camera import Camera
+from recognizer.geometry.homography import transform
+from recognizer.geometry.pose import Pose, estimate_pose
+from recognizer.tracking.align.alignment import Alignment, Start, align
+from recognizer.tracking.align.reference import Reference
 from recognizer.tracking.sighting import Sighting, sighting_of
 from recognizer.tracking.smoothing import PoseSmoother
 

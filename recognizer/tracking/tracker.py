@@ -5,15 +5,15 @@ import threading
 from collections.abc import Iterable
 
 from recognizer.arrays import Bytes
-from recognizer.camera import Camera
 from recognizer.errors import InputError
 from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
-from recognizer.frames import checked_frame
-from recognizer.target.model import Model
-from recognizer.tracking.reference import Reference
-from recognizer.tracking.rivals import winners
-from recognizer.tracking.search import Found, Search
+from recognizer.geometry.camera import Camera
+from recognizer.io.frames import checked_frame
+from recognizer.targets.model import Model
+from recognizer.tracking.align.reference import Reference
+from recognizer.tracking.align.rivals import winners
+from recognizer.tracking.search.search import Found, Search
 from recognizer.tracking.sighting import Sighting
 from recognizer.tracking.smoothing import PoseSmoother
 from recognizer.tracking.timing import Stopwatch

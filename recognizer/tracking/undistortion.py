@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bytes
-from recognizer.camera import Camera
-from recognizer.frames import to_grey
-from recognizer.tracking.homography import transform
+from recognizer.geometry.camera import Camera
+from recognizer.geometry.homography import transform
+from recognizer.io.frames import to_grey
 from recognizer.tracking.sighting import Matches, Sighting
 
 

@@ -13,7 +13,7 @@ from recognizer import Camera, InputError
 from recognizer.calibration import Calibrator, board_picture, write_board
 from recognizer.calibration.board import View, find_board
 from recognizer.calibration.solve import solve
-from recognizer.pictures import read_picture, write_picture
+from recognizer.io.pictures import read_picture, write_picture
 from recognizer.sources.opencv_io import silence_opencv
 from recognizer_app.cli import calibrate as command
 from tests.sources.stand_in import Bench

@@ -6,7 +6,8 @@ import pytest
 
 PROGRAM = """
 import sys
-from recognizer_app.cli.common import new_app, run
+from recognizer_app.cli.common import new_app
+from recognizer_app.cli.common import run
 app = new_app()
 @app.command()
 def command():

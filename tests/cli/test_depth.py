@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from recognizer import depth
-from recognizer.container import write_container
 from recognizer.depth import training
-from recognizer.sources.depth_files import read_channel, read_depth
+from recognizer.io.container import write_container
+from recognizer.sources.depth_files import read_depth, read_labels
 from recognizer_app.cli.depth import main
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "forest"
@@ -41,7 +41,7 @@ def test_label_prints_the_librarys_answer_as_json_lines_and_writes_pictures(comm
     empty, person = map(json.loads, out.splitlines())
     assert (code, empty) == (0, {"frame": 0, "time": 0, "file": "empty.npy", "joints": {}, "confidence": {}})
     assert person["joints"]["head"] == pytest.approx(expected.joints["head"], abs=1e-4)
-    np.testing.assert_array_equal(read_channel("parts/person.png"), expected.labels)
+    np.testing.assert_array_equal(read_labels("parts/person.png"), expected.labels)
     assert (np.array(Image.open("coloured/person.png")) == depth.PART_COLOURS[1]).all(axis=2).any()
 
 

@@ -17,7 +17,7 @@ from pythonosc.osc_bundle import OscBundle
 from websockets.sync.client import connect
 
 import recognizer
-from recognizer.pictures import read_picture, write_picture
+from recognizer.io.pictures import read_picture, write_picture
 from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer_app.cli import track
 from tests.sources.stand_in import Bench, wait_until

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import recognizer
-from recognizer.pictures import write_picture
+from recognizer.io.pictures import write_picture
 from recognizer_app.cli.train import main
 from tests.staging import ASSETS, run_main
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from recognizer import depth
-from recognizer.depth.poses import sample_pose
-from recognizer.depth.scenes import render_room
+from recognizer.depth.synthetic.poses import sample_pose
+from recognizer.depth.synthetic.scenes import render_room
 
 
 @pytest.fixture(scope="session")

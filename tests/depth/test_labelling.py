@@ -6,9 +6,9 @@ import pytest
 
 from recognizer import Camera, InputError, depth
 from recognizer.depth.planes import room_mask
-from recognizer.depth.poses import sample_pose
-from recognizer.depth.scenes import render_room
-from tools.depth_accuracy import SMALL_KINECT, score_real, score_rendered
+from recognizer.depth.synthetic.poses import sample_pose
+from recognizer.depth.synthetic.scenes import render_room
+from tools.depth.accuracy import SMALL_KINECT, score_real, score_rendered
 
 
 def test_people_in_rooms_get_their_parts_and_joints(bundled, rooms):

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from recognizer import Camera, Cancelled, InputError, depth
-from recognizer.container import read_container, write_container
 from recognizer.depth import training
+from recognizer.io.container import read_container, write_container
 from recognizer.sources.depth_files import read_depth
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "forest"

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recognizer import InputError
-from recognizer.container import Contents, read_container, write_container
 from recognizer.forest import ForestOptions, OnlineForest, table_rows
+from recognizer.io.container import Contents, read_container, write_container
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "forest" / "rings-v1.forest"
 X = np.random.default_rng(0).normal(size=(6000, 3))

@@ -7,9 +7,9 @@ from PyQt6.QtWidgets import QFileDialog, QMessageBox
 
 from recognizer import TrainingOptions
 from recognizer.sources import DemoClip, Recorder
-from recognizer_app.gui.settings import Settings
-from recognizer_app.gui.store import Store, bundled_entries
+from recognizer_app.gui.state.store import Store, bundled_entries
 from recognizer_app.gui.window import Window
+from recognizer_app.settings import Settings
 
 PATIENCE_MS = 180_000  # Enough to compile every kernel on a slow machine.
 

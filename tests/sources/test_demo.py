@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from recognizer import SourceError, Tracker
-from recognizer.pictures import read_picture
+from recognizer.io.pictures import read_picture
 from recognizer.sources import DemoClip, open_source
 from recognizer.sources.demo import demo_pictures
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from recognizer import InputError, RecognizerError, SourceError
-from recognizer.pictures import write_picture
+from recognizer.io.pictures import write_picture
 from recognizer.sources import Recorder, State, open_source
 
 

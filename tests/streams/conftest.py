@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from recognizer.geometry.pose import Pose
 from recognizer.sources import DemoClip
-from recognizer.tracking.pose import Pose
 from recognizer.tracking.sighting import Matches, Sighting
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from recognizer.tracking.pose import Pose
+from recognizer.geometry.pose import Pose
 from recognizer_app.streams import frame_record, to_json
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from recognizer import InputError
-from recognizer.tracking.pose import Pose
+from recognizer.geometry.pose import Pose
 from recognizer.tracking.smoothing import PoseSmoother
 
 UPSIDE_DOWN = Rotation.from_rotvec([0, 0, np.pi])  # Where angles wrap and quaternions change sign.

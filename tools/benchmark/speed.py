@@ -9,7 +9,7 @@ import numpy as np
 import recognizer
 from recognizer.features.corners import find_corners, smooth
 from recognizer.features.looks import Pyramid
-from recognizer.tracking.rounds import plan_for
+from recognizer.tracking.search.rounds import plan_for
 from tools.benchmark.bench import Bench, milliseconds, model_of, picture_of, print_table
 from tools.planar import Peer, Picture, video_shots
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 
 import recognizer
-from recognizer.pictures import write_picture
+from recognizer.io.pictures import write_picture
 from tools.benchmark.bench import Bench, model_of, picture_of, print_table
 
 _TRAIN = "from recognizer_app.cli.train import main; main()"

@@ -8,13 +8,13 @@ import numpy as np
 from recognizer.ferns.compression import QuantisedFerns, quantise
 from recognizer.ferns.dense import DenseFerns
 from recognizer.ferns.values import LeafValues, discriminative, generative
-from recognizer.frames import to_grey
-from recognizer.pictures import read_picture
+from recognizer.io.frames import to_grey
+from recognizer.io.pictures import read_picture
 from recognizer.progress import Reporter
-from recognizer.target.learning import learn
-from recognizer.target.options import TrainingOptions
-from recognizer.target.sampler import Samples
-from recognizer.target.training import Training
+from recognizer.targets.training.learning import learn
+from recognizer.targets.training.options import TrainingOptions
+from recognizer.targets.training.sampler import Samples
+from recognizer.targets.training.training import Training
 from tools.ferns_paper.real_frames import real_samples
 
 PICTURES = {"bikes": "oxford_bikes", "wall": "oxford_wall", "graffiti": "oxford_graf"}

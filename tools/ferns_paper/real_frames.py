@@ -7,8 +7,8 @@ import numpy as np
 
 from recognizer.features.corners import smooth
 from recognizer.features.describe import describe, margin_for
-from recognizer.frames import to_grey
-from recognizer.target.sampler import Samples
+from recognizer.io.frames import to_grey
+from recognizer.targets.training.sampler import Samples
 from tools.planar import pair_shots, video_shots
 
 CENTRE = np.array([400, 320, 1])

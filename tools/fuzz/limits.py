@@ -22,11 +22,11 @@ from PIL import Image
 
 import recognizer
 from recognizer import Camera, InputError, TrainingOptions, depth
-from recognizer.container import MAX_UNPACKED_BYTES
-from recognizer.depth import bvh
+from recognizer.depth.synthetic import bvh
 from recognizer.forest import ForestOptions, OnlineForest
-from recognizer.pictures import encode_jpeg
-from recognizer_app.gui.store import Store
+from recognizer.io.container import MAX_UNPACKED_BYTES
+from recognizer.io.pictures import encode_jpeg
+from recognizer_app.gui.state.store import Store
 from tools.fuzz.mutations import archive_of, opened
 from tools.fuzz.readers import seeds
 

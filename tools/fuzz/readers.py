@@ -12,11 +12,11 @@ import numpy as np
 
 import recognizer
 from recognizer import Camera, InputError, depth
-from recognizer.depth.bvh import read_bvh
+from recognizer.depth.synthetic.bvh import read_bvh
 from recognizer.forest import OnlineForest, table_rows
-from recognizer.lengths import format_length, parse_length
+from recognizer.geometry.lengths import format_length, parse_length
 from recognizer.sources.depth_files import read_depth
-from recognizer_app.gui.store import Store
+from recognizer_app.gui.state.store import Store
 from tools.fuzz.mutations import spoil_json, spoil_model, spoil_text, spoil_words
 
 FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"

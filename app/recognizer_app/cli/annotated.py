@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from recognizer.arrays import Bytes
-from recognizer.errors import OutputError, cause_of
-from recognizer.pictures import PICTURE_SUFFIXES, write_picture
+from recognizer import OutputError
+from recognizer.io import Suffixes, write_picture
 from recognizer.sources import Frame, Recorder, Source
-from recognizer.sources.recorder import VIDEO_SUFFIXES
+from recognizer_app.aliases import Bytes
+from recognizer_app.errors import cause_of
 
 Writer = Callable[[Frame[Any], Bytes], None]  # Takes a frame, and the picture that was drawn for it.
 
@@ -24,12 +24,12 @@ def annotated_output(out: str, source: Source[Any]) -> Iterator[Writer]:
     _refuse_to_replace(path, Path(source.name))
     if os.path.isdir(out) or out.endswith(("/", os.sep)) or not path.suffix:  # noqa: PTH112  # Path.is_dir can raise.
         yield lambda frame, picture: _write_into(path, frame, picture)
-    elif path.suffix.lower() in VIDEO_SUFFIXES:
+    elif path.suffix.lower() in Suffixes.RECORDINGS:
         with Recorder(path, source.fps) as recorder:
             # Files keep every frame, so that a frame has the same number in the video as in the JSON.
             yield lambda frame, picture: recorder.write(picture, frame.time_s if source.live else None)
-    elif path.suffix.lower() not in PICTURE_SUFFIXES:
-        kinds = f"a video ({', '.join(VIDEO_SUFFIXES)}), a picture (.png, .jpg) or a folder"
+    elif path.suffix.lower() not in Suffixes.PICTURES:
+        kinds = f"a video ({', '.join(Suffixes.RECORDINGS)}), a picture (.png, .jpg) or a folder"
         raise OutputError(f"{out}: cannot write: unknown extension; name {kinds}")
     elif source.length == 1:
         yield lambda frame, picture: _write(path, frame, picture)

@@ -5,12 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from recognizer import InputError
-from recognizer.arrays import Bytes
+from recognizer import InputError, Progress
 from recognizer.calibration import Calibration, Calibrator, write_board
-from recognizer.files import atomic_output
-from recognizer.progress import Progress
+from recognizer.io import atomic_output
 from recognizer.sources import Source, open_source
+from recognizer_app.aliases import Bytes
 from recognizer_app.cli.common import new_app, parse_pair, printable, progress_bar, run, say
 from recognizer_app.cli.playback import Interruption, frames_of
 

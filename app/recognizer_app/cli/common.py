@@ -15,10 +15,9 @@ import rich.progress
 import typer
 from rich.console import Console
 
-from recognizer import InputError, RecognizerError
-from recognizer.errors import cause_of
-from recognizer.jit import on_first_compile
-from recognizer.progress import ProgressCallback
+from recognizer import InputError, RecognizerError, on_first_compile
+from recognizer_app.aliases import ProgressCallback
+from recognizer_app.errors import cause_of, hide_decoder_warnings
 
 _stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -62,6 +61,7 @@ def progress_bar(title: str) -> Iterator[ProgressCallback]:
 
 def run(app: typer.Typer) -> NoReturn:
     """Run a command. It exits with 1 on bad input, 2 on bad usage and 130 on Ctrl-C."""
+    hide_decoder_warnings()
     on_first_compile(lambda: say("Compiling for this machine. Each part needs that once, for up to half a minute."))
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 - pythonw has none, nor has `>&-`.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

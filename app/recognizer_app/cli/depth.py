@@ -11,16 +11,14 @@ import numpy as np
 import typer
 from numpy.typing import NDArray
 
-from recognizer import Camera, InputError, OutputError, depth
-from recognizer.errors import cause_of
-from recognizer.files import place_of
-from recognizer.pictures import write_picture
-from recognizer.progress import Progress, ProgressCallback
-from recognizer.sources import Frame
-from recognizer.sources.depth_files import DEPTH_SUFFIXES, open_depth_source, read_channel, read_depth
-from recognizer.sources.stills import files_in
+from recognizer import Camera, InputError, OutputError, Progress, depth
+from recognizer.io import Suffixes, files_in, write_picture
+from recognizer.sources import Frame, open_depth_source, read_depth, read_labels
+from recognizer_app.aliases import ProgressCallback
 from recognizer_app.cli.common import new_app, printable, progress_bar, run, say
+from recognizer_app.cli.outputs import place_of
 from recognizer_app.cli.playback import Interruption, frames_of
+from recognizer_app.errors import cause_of
 
 _DEFAULT_FRAMES = 10_000
 _Calibration = Annotated[Path | None, typer.Option(metavar="FILE", help="An OpenCV or ROS calibration.")]
@@ -225,8 +223,8 @@ def _bvh_files(paths: list[Path]) -> list[Path]:
 
 
 def _pairs(depth_folder: Path, labels_folder: Path) -> list[tuple[Path, Path]]:
-    labels = {path.stem: path for path in files_in(labels_folder, DEPTH_SUFFIXES)}
-    frames = files_in(depth_folder, DEPTH_SUFFIXES)
+    labels = {path.stem: path for path in files_in(labels_folder, Suffixes.DEPTH)}
+    frames = files_in(depth_folder, Suffixes.DEPTH)
     if missing := [path for path in frames if path.stem not in labels]:
         raise InputError(f"{missing[0]}: {labels_folder} holds no label picture of that name")
     return [(path, labels[path.stem]) for path in frames]
@@ -238,7 +236,7 @@ def _learn_pairs(
     for done, index in enumerate(np.random.default_rng(0).permutation(len(pairs))):  # A video's frames are too alike.
         progress(Progress("your frames", done / len(pairs)))
         depth_path, labels_path = pairs[index]
-        frame, labels = read_depth(depth_path), read_channel(labels_path)
+        frame, labels = read_depth(depth_path), read_labels(labels_path)
         with _blaming(depth_path):
             camera = optics.camera(frame)
         with _blaming(labels_path):

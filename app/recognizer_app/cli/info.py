@@ -2,14 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 import recognizer
-from recognizer.lengths import format_length
-from recognizer.pictures import write_picture
-from recognizer.printing import write_pdf
+from recognizer import format_length
+from recognizer.drawing import write_pdf
+from recognizer.io import write_picture
+from recognizer_app.aliases import Paper
 from recognizer_app.cli.common import new_app, run, say
 from recognizer_app.cli.summary import print_summary, summary_record
 
@@ -26,9 +27,7 @@ def info(
     pdf: Annotated[
         Path | None, typer.Option("--print", metavar="PDF", help="Write a page with the picture at its printed width.")
     ] = None,
-    paper: Annotated[
-        Literal["a4", "letter", "a3"], typer.Option(case_sensitive=False, help="The paper for --print.")
-    ] = "a4",
+    paper: Annotated[Paper, typer.Option(case_sensitive=False, help="The paper for --print.")] = "a4",
 ) -> None:
     """Describe and rate each MODEL. Given several, it also warns of those that look alike."""
     if (coverage or pdf) and len(names) > 1:

@@ -3,8 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from recognizer import Model, Rating
-from recognizer.lengths import format_length
+from recognizer import Model, Rating, format_length
 from recognizer_app.cli.common import printable
 
 

@@ -4,17 +4,15 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 import recognizer
-from recognizer import Camera, InputError, Model, Sighting, Tracker
-from recognizer.arrays import Bytes
+from recognizer import Camera, InputError, Model, Sighting, Tracker, parse_length
 from recognizer.drawing import Canvas
-from recognizer.lengths import parse_length
 from recognizer.sources import Frame, list_cameras, open_source
-from recognizer.sources.demo import demo_pictures
+from recognizer_app.aliases import Bytes, Smoothing
 from recognizer_app.cli.annotated import Writer, annotated_output
 from recognizer_app.cli.common import new_app, parse_pair, printable, run, say
 from recognizer_app.cli.playback import Interruption, frames_of
@@ -22,7 +20,6 @@ from recognizer_app.cli.track_report import Report
 from recognizer_app.streams import DEFAULT_PORT, OscStream, Record, WebSocketStream, frame_record, to_json
 
 _Optics = Callable[[int, int], Camera | None]
-_Smoothing = Literal["off", "responsive", "steady"]
 
 app = new_app()
 
@@ -64,7 +61,7 @@ def track(
         list[str] | None,
         typer.Option(metavar="LENGTH", help="Printed width, such as 21cm: for all models, or for each."),
     ] = None,
-    smoothing: Annotated[_Smoothing, typer.Option(help="How the pose is smoothed.")] = "responsive",
+    smoothing: Annotated[Smoothing, typer.Option(help="How the pose is smoothed.")] = "responsive",
     resolution: Annotated[str | None, typer.Option(metavar="WxH", help="The camera's or demo's frame size.")] = None,
     each_frame: Annotated[
         bool | None,
@@ -118,7 +115,7 @@ class _Follower:
 
     models: list[Model]
     optics: _Optics
-    smoothing: _Smoothing
+    smoothing: Smoothing
     each_frame: bool
     _tracker: Tracker | None = None
     _size: tuple[int, ...] = ()
@@ -187,7 +184,7 @@ def _load(names: list[str], widths: list[str]) -> list[Model]:
 
 def _with_demo(source: str, models: list[str]) -> str:
     """Let a plain `demo` show the first bundled model that was asked for."""
-    shown = [name for name in models if name in demo_pictures()] if source == "demo" else []
+    shown = [name for name in models if name in recognizer.bundled_models()] if source == "demo" else []
     return f"demo:{shown[0]}" if shown else source
 
 

@@ -7,11 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from recognizer import Camera, Sighting
-from recognizer.arrays import Bytes
-from recognizer.lengths import format_length
-from recognizer.progress import Progress, ProgressCallback
+from recognizer import Camera, Progress, Sighting, format_length
 from recognizer.sources import Frame, Source
+from recognizer_app.aliases import Bytes, ProgressCallback
 from recognizer_app.cli.common import printable, progress_bar, say
 
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 import recognizer
-from recognizer import InputError, Model, RecognizerError, TrainingOptions
-from recognizer.files import place_of
-from recognizer.lengths import parse_length
+from recognizer import InputError, Model, RecognizerError, TrainingOptions, parse_length
+from recognizer_app.aliases import Preset
 from recognizer_app.cli.common import new_app, progress_bar, run, say
+from recognizer_app.cli.outputs import place_of
 from recognizer_app.cli.summary import print_summary
 
 app = new_app()
@@ -31,7 +31,7 @@ def train(
         str | None, typer.Option(metavar="LENGTH", help="The printed width, such as 21cm, for poses in metres.")
     ] = None,
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="The target's name, if not the file's.")] = None,
-    preset: Annotated[Literal["default", "small", "paper"], typer.Option(help="Sets the options below.")] = "default",
+    preset: Annotated[Preset, typer.Option(help="Sets the options below.")] = "default",
     size_kb: Annotated[float | None, _option("The largest file, from which lambda follows.", "size_kb", "KB")] = None,
     lambda_: Annotated[
         float | None, typer.Option("--lambda", metavar="X", help="The paper's lambda instead; 0 means lambda_0.")

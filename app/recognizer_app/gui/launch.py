@@ -10,9 +10,9 @@ from pathlib import Path
 from PyQt6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
 
+from recognizer_app.errors import message_for
 from recognizer_app.gui.requirements import platform_failure
-from recognizer_app.gui.services.host import message_for
-from recognizer_app.gui.store import default_folder
+from recognizer_app.gui.state.store import default_folder
 from recognizer_app.gui.window import Window
 
 _MIN_FONT_POINTS = 9.5

@@ -3,17 +3,19 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
-from PyQt6.QtWidgets import QMenu, QMenuBar, QMessageBox
+from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QTabBar
 
-from recognizer.printing import PAPERS
-from recognizer_app.gui.settings import RESOLUTIONS, THEMES
-from recognizer_app.gui.widgets import action, fill
-
-if TYPE_CHECKING:
-    from recognizer_app.gui.window import Window
+from recognizer_app.aliases import PAPERS
+from recognizer_app.gui.kit.widgets import action, fill
+from recognizer_app.gui.live.page import LivePage
+from recognizer_app.gui.sidebar import Sidebar
+from recognizer_app.gui.state.targets import Targets
+from recognizer_app.gui.train.page import TrainPage
+from recognizer_app.settings import RESOLUTIONS, THEMES
 
 _ABOUT = """<h3>recognizer {}</h3>
 <p>Give it one picture; it finds and tracks that picture in a webcam.</p>
@@ -22,23 +24,22 @@ _ABOUT = """<h3>recognizer {}</h3>
 <li>Hold it up to the camera.</li></ol>"""
 
 
-def add_menus(window: "Window") -> None:
-    sidebar, live, train = window.sidebar, window.live, window.train
+def add_menus(
+    window: QMainWindow, targets: Targets, tabs: QTabBar, sidebar: Sidebar, live: LivePage, train: TrainPage
+) -> None:
     about = action(window, "&About recognizer", partial(_about, window), QKeySequence.StandardKey.HelpContents)
     close = action(window, "&Quit", window.close)
     close.setShortcuts([QKeySequence("Ctrl+Q"), QKeySequence("Ctrl+W")])
     close.setMenuRole(QAction.MenuRole.QuitRole)
     pages = [
-        action(
-            window, f"&{window.tabs.tabText(index)}", partial(window.tabs.setCurrentIndex, index), f"Ctrl+{index + 1}"
-        )
-        for index in range(window.tabs.count())
+        action(window, f"&{tabs.tabText(index)}", partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
+        for index in range(tabs.count())
     ]
-    paper = _setting(window, "Paper Si&ze", "paper", {name: name.capitalize() for name in PAPERS})
+    paper = _setting(window, targets, "Paper Si&ze", "paper", {name: name.capitalize() for name in PAPERS})
     sizes = {size: "{} \N{MULTIPLICATION SIGN} {}".format(*size) for size in RESOLUTIONS}
-    resolution = _setting(window, "R&esolution", "resolution", sizes, live.reopen_camera)
-    theme = _setting(window, "T&heme", "theme", {name: name.capitalize() for name in THEMES})
-    full_screen = action(window, "&Full Screen", window.toggle_full_screen, "F11")
+    resolution = _setting(window, targets, "R&esolution", "resolution", sizes, live.reopen_camera)
+    theme = _setting(window, targets, "T&heme", "theme", {name: name.capitalize() for name in THEMES})
+    full_screen = action(window, "&Full Screen", partial(_toggle_full_screen, window), "F11")
     transport = live.transport
 
     bar = QMenuBar(window)
@@ -56,22 +57,31 @@ def add_menus(window: "Window") -> None:
 
 
 def _setting(
-    window: "Window", title: str, name: str, options: Mapping[Any, str], then: Callable[[], object] = lambda: None
+    window: QMainWindow,
+    targets: Targets,
+    title: str,
+    name: str,
+    options: Mapping[Any, str],
+    then: Callable[[], object] = lambda: None,
 ) -> QMenu:
     """Return a submenu that chooses one of {value: title} for a setting."""
     menu, group = QMenu(title, window), QActionGroup(window)
 
     def choose(value: object) -> None:
-        window.targets.configure(**{name: value})
+        targets.configure(**{name: value})
         then()
 
     for value, text in options.items():
         entry = action(group, text, partial(choose, value))
         entry.setCheckable(True)
-        entry.setChecked(value == getattr(window.targets.settings, name))
+        entry.setChecked(value == getattr(targets.settings, name))
         menu.addAction(entry)
     return menu
 
 
-def _about(window: "Window") -> None:
+def _toggle_full_screen(window: QMainWindow) -> None:
+    window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+
+def _about(window: QMainWindow) -> None:
     QMessageBox.about(window, "About recognizer", _ABOUT.format(version("recognizer")))

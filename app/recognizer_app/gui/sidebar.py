@@ -7,15 +7,15 @@ from PyQt6.QtCore import QItemSelectionModel, QMimeData, QPoint, Qt
 from PyQt6.QtGui import QAction, QGuiApplication, QImage, QKeySequence
 from PyQt6.QtWidgets import QFrame, QListView, QMenu
 
-from recognizer.lengths import format_length, parse_length
-from recognizer.pictures import PICTURE_SUFFIXES
-from recognizer_app.gui.context import Context
-from recognizer_app.gui.dialogs import Answer, TextForm, ask, patterns
-from recognizer_app.gui.pictures import from_qimage
-from recognizer_app.gui.signals import Signal
+from recognizer import format_length, parse_length
+from recognizer.io import Suffixes
+from recognizer_app.gui.kit.dialogs import Answer, TextForm, ask, patterns
+from recognizer_app.gui.kit.pictures import from_qimage
+from recognizer_app.gui.kit.signals import Signal
+from recognizer_app.gui.kit.widgets import Chooser, action, column, fill, label, row, tool
+from recognizer_app.gui.state.context import Context
+from recognizer_app.gui.state.targets import Target
 from recognizer_app.gui.target_list import TargetRow
-from recognizer_app.gui.targets import Target
-from recognizer_app.gui.widgets import Chooser, action, column, fill, label, row, tool
 
 _Keys = QKeySequence.StandardKey
 
@@ -130,7 +130,7 @@ class Sidebar(QFrame):
             self.menu.popup(self.list.mapToGlobal(at))
 
     def _choose_files(self) -> None:
-        kinds = patterns("Pictures and models", [*PICTURE_SUFFIXES, ".ferns"])
+        kinds = patterns("Pictures and models", [*Suffixes.PICTURES, ".ferns"])
         self.add_paths(self._context.files.open_many("Add targets", kinds))
 
     def _paste(self) -> None:
@@ -175,8 +175,10 @@ class Sidebar(QFrame):
             self._context.banner.news(text, path)
 
         picture = self._targets.store.picture_path(target.entry)
-        arguments = path, target.model, picture and str(picture), self._targets.settings.paper
-        self._context.trainer.workshop.write("print_target", *arguments, then=done)
+        full_size, paper = None if picture is None else str(picture), self._targets.settings.paper
+        self._context.trainer.workshop.write(
+            lambda shop: shop.print_target(path, target.model, full_size, paper), then=done
+        )
 
     def _remove(self, target: Target) -> None:
         question = f"Remove “{target.entry.name}”?", "Its model will be deleted. Export it first to keep a copy."

@@ -4,10 +4,10 @@ from PyQt6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QRectF, QSize,
 from PyQt6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
 from PyQt6.QtWidgets import QAbstractItemView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
-from recognizer.lengths import format_length
-from recognizer_app.gui.targets import Target, Targets
-from recognizer_app.gui.theme import colours, verdict_colour
-from recognizer_app.gui.widgets import SWITCH_SIZE, draw_switch, format_bytes, tooltip
+from recognizer import format_length
+from recognizer_app.gui.kit.theme import colours, verdict_colour
+from recognizer_app.gui.kit.widgets import SWITCH_SIZE, draw_switch, format_bytes, tooltip
+from recognizer_app.gui.state.targets import Target, Targets
 
 _PAD = 8
 

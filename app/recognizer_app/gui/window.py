@@ -10,21 +10,22 @@ from PyQt6.QtWidgets import QMainWindow, QStackedWidget, QTabBar, QWidget
 
 import recognizer
 from recognizer import RecognizerError
-from recognizer_app.gui import theme
-from recognizer_app.gui.banner import Banner
-from recognizer_app.gui.context import Context
-from recognizer_app.gui.depth_page import DepthPage
-from recognizer_app.gui.dialogs import Answer, Files, ask
-from recognizer_app.gui.icons import icon
-from recognizer_app.gui.live_page import PLAYABLE_SUFFIXES, LivePage
+from recognizer_app.gui.depth.page import DepthPage
+from recognizer_app.gui.kit import theme
+from recognizer_app.gui.kit.banner import Banner
+from recognizer_app.gui.kit.dialogs import Answer, ask
+from recognizer_app.gui.kit.disk import Disk
+from recognizer_app.gui.kit.icons import icon
+from recognizer_app.gui.kit.widgets import box, column, label, row, sized
+from recognizer_app.gui.live.page import PLAYABLE_SUFFIXES, LivePage
 from recognizer_app.gui.menus import add_menus
 from recognizer_app.gui.sidebar import Sidebar, local_files
-from recognizer_app.gui.store import Store
-from recognizer_app.gui.targets import Targets
-from recognizer_app.gui.train_page import TrainPage
-from recognizer_app.gui.trainer import Trainer
-from recognizer_app.gui.widgets import box, column, label, row, sized
-from recognizer_app.gui.worker import Disk
+from recognizer_app.gui.state.context import Context
+from recognizer_app.gui.state.files import Files
+from recognizer_app.gui.state.queue import Trainer
+from recognizer_app.gui.state.store import Store
+from recognizer_app.gui.state.targets import Targets
+from recognizer_app.gui.train.page import TrainPage
 
 _SIZE = QSize(1360, 780)
 _FRAME = QSize(16, 48)  # Left for the window's own title bar and border.
@@ -51,7 +52,7 @@ class Window(QMainWindow):
         self.depth_page = DepthPage(self.context)
         self._lay_out()
         self._connect()
-        add_menus(self)
+        add_menus(self, self.targets, self.tabs, self.sidebar, self.live, self.train)
         if contents.warning or store.refusal:
             self.banner.error(contents.warning or f"Changes made here will not be kept: {store.refusal}.")
 
@@ -67,9 +68,6 @@ class Window(QMainWindow):
 
     def show_page(self, page: QWidget) -> None:
         self.tabs.setCurrentIndex(self._pages.indexOf(page))
-
-    def toggle_full_screen(self) -> None:
-        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def shut_down(self) -> None:
         """Store the list, and end every thread and process, without asking anything."""

@@ -10,7 +10,8 @@ from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 from pythonosc.udp_client import UDPClient
 
-from recognizer.errors import InputError, OutputError, cause_of
+from recognizer import InputError, OutputError
+from recognizer_app.errors import cause_of
 from recognizer_app.streams.record import Record
 
 

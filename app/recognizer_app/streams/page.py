@@ -4,8 +4,9 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
-from recognizer.errors import InputError, cause_of
-from recognizer.files import PathLike
+from recognizer import InputError
+from recognizer_app.aliases import PathLike
+from recognizer_app.errors import cause_of
 
 THREE_VERSION = "0.188.0"
 

@@ -6,11 +6,9 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from recognizer.arrays import Bytes
-from recognizer.camera import Camera
+from recognizer import Camera, Pose, Sighting
 from recognizer.sources import Frame
-from recognizer.tracking.pose import Pose
-from recognizer.tracking.sighting import Sighting
+from recognizer_app.aliases import Bytes
 
 VERSION = 1  # Fields may be added within a version. None is removed or changes its meaning.
 

@@ -19,9 +19,9 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
-from recognizer.arrays import Bytes
-from recognizer.errors import InputError, OutputError, cause_of
-from recognizer.files import PathLike
+from recognizer import InputError, OutputError
+from recognizer_app.aliases import Bytes, PathLike
+from recognizer_app.errors import cause_of
 from recognizer_app.streams.page import page_files
 from recognizer_app.streams.record import Record, to_json
 

@@ -1,0 +1,26 @@
+"""Errors and warnings, as a user should meet them."""
+
+import textwrap
+import traceback
+import warnings
+
+from recognizer import RecognizerError
+
+
+def cause_of(error: BaseException) -> str:
+    """Return the system's or another library's error as a short phrase."""
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return textwrap.shorten(text[:1000], 200, placeholder=" ...")
+
+
+def message_for(error: BaseException) -> str:
+    """Return an error as a line for the user. One that no input explains also leaves its traceback on stderr."""
+    if isinstance(error, RecognizerError):
+        return str(error)
+    traceback.print_exception(error)
+    return f"Something went wrong: {cause_of(error)}"
+
+
+def hide_decoder_warnings() -> None:
+    """Pillow and NumPy warn of large pictures and odd metadata in files that then read well. Call it before threads."""
+    warnings.filterwarnings("ignore", module=r"PIL\.|recognizer\.sources\.depth_files")

@@ -1,0 +1,22 @@
+"""Where each service is. The window knows their types, but never imports them: only a service's own process does."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from recognizer_app.services.depth import DepthMode
+    from recognizer_app.services.live import Live
+    from recognizer_app.services.workshop import Workshop
+
+Served = TypeVar("Served", covariant=True)
+
+
+@dataclass(frozen=True)
+class Address(Generic[Served]):
+    path: str  # MODULE:CLASS
+    activity: str  # What it does, as the subject of a sentence.
+
+
+LIVE: "Address[Live]" = Address(f"{__package__}.live:Live", "Tracking")
+WORKSHOP: "Address[Workshop]" = Address(f"{__package__}.workshop:Workshop", "Training")
+DEPTH: "Address[DepthMode]" = Address(f"{__package__}.depth:DepthMode", "The depth mode")

@@ -1,0 +1,196 @@
+"""The Live page's service. It owns the camera on a main thread, which is where macOS asks for permission."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+
+import recognizer
+from recognizer import Camera, InputError, Model, Sighting, Tracker, read_picture
+from recognizer.calibration import Calibrator
+from recognizer.drawing import Canvas
+from recognizer.io import write_picture
+from recognizer.sources import CameraDevice, DemoClip, Frame, list_cameras, open_source
+from recognizer_app.aliases import Bytes
+from recognizer_app.services.host import Emit
+from recognizer_app.services.messages import Calibrated, Cameras, Guidance, Notice, View
+from recognizer_app.services.outlets import Outlets
+from recognizer_app.services.overlays import Overlays, reduced, with_coverage
+from recognizer_app.services.playing import Playing
+from recognizer_app.settings import Settings
+
+_MAX_SHOWN_SIDE = 1920
+_LIST_EVERY_S = 2.0  # While nothing plays, so that a camera that is plugged in is offered.
+_WARM_POLL_S = 0.05
+
+
+class Live(Playing[Bytes]):
+    """Tracks the targets in a source, and draws, records and streams the result."""
+
+    def __init__(self, emit: Emit) -> None:
+        super().__init__(emit)
+        self._settings = Settings()
+        self._models: list[Model] = []
+        self._tracker: Tracker | None = None
+        self._tracker_for: tuple[object, ...] = ()
+        self._overlays, self._outlets = Overlays(), Outlets()
+        self._calibrator: Calibrator | None = None
+        self._shown: Bytes | None = None
+        self._held: Bytes | None = None
+        self._listed_at = 0.0
+        self._warm = False
+        self._warming = threading.Thread(target=_warm_up, daemon=True)  # Meanwhile, the camera's picture is shown.
+        self._warming.start()
+
+    def configure(self, settings: Settings) -> None:
+        before, self._settings, self.stale = self._settings, settings, True
+        self.set_loop(settings.loop)
+        if settings.overlay_picture != before.overlay_picture:
+            self._overlays.picture = None
+            if settings.overlay_picture:
+                self._overlays.picture = reduced(read_picture(settings.overlay_picture), 1280)
+
+    def set_models(self, models: list[Model]) -> None:
+        self._models, self._tracker, self.stale = models, None, True
+        self._overlays.set_models(models)
+
+    def cameras(self) -> list[CameraDevice]:
+        self._listed_at = time.monotonic()
+        devices = list_cameras()
+        self.report(Cameras(devices))
+        return devices
+
+    def open(self, spec: str | CameraDevice) -> None:
+        """Play another source. If that fails, a file that was playing plays on."""
+        if self.player is not None and self.player.source.live:
+            self.stop()  # It may be the same camera, which cannot be opened twice.
+        self.play(open_source(spec, resolution=self._settings.resolution, wait=True))
+        self._calibrator = None
+
+    def still(self) -> tuple[Bytes, Camera]:
+        """Return the frame on show, unmirrored and without overlays."""
+        image = self.current_frame().image
+        return image, self._camera_for(image)
+
+    def hold(self) -> None:
+        """Keep what is on show now for `snapshot`, while the user thinks of a name."""
+        self.current_frame()
+        self._held = self._shown
+
+    def snapshot(self, path: str) -> None:
+        if self._held is None:
+            raise InputError("There is no frame to save.")
+        write_picture(path, self._held)
+
+    def record(self, path: str | None) -> str | None:
+        fps = self.player.source.fps if self.player else 30.0
+        return self._with_outlets(lambda: self._outlets.record(path, fps))
+
+    def send_osc(self, address: str | None) -> None:
+        self._with_outlets(lambda: self._outlets.send_osc(address))
+
+    def serve(self, port: int | None) -> None:
+        self._with_outlets(lambda: self._outlets.serve(port))
+
+    def collect_views(self, collecting: bool) -> None:
+        """Start or abandon a calibration."""
+        self._calibrator, self.stale = Calibrator() if collecting else None, True
+
+    def calibrate(self) -> None:
+        """End the calibration with the views so far. If they are too few, it goes on."""
+        if self._calibrator is not None:
+            self.emit(Calibrated(self._calibrator.calibrate()))
+            self.collect_views(False)
+
+    def tick(self) -> float | None:
+        if not self._warm and not self._warming.is_alive():
+            self._warm = self.stale = True
+        if self.player is None:
+            if time.monotonic() - self._listed_at >= _LIST_EVERY_S:
+                self.cameras()
+            return _LIST_EVERY_S
+        if not self._warm and not self.player.source.live and self.player.frame is not None:
+            return _WARM_POLL_S  # A file waits at its first frame, so that none goes by untracked.
+        wait_s = super().tick()
+        return _WARM_POLL_S if wait_s is None and not self._warm else wait_s
+
+    def present(self, frame: Frame[Bytes], *, fresh: bool) -> None:
+        assert self.player is not None
+        camera, image = self._camera_for(frame.image), frame.image
+        timings: dict[str, float] = {}
+        sightings, guidance, failures = None, None, []
+        if self._warm and self._calibrator is not None:
+            image, guidance = self._guide(self._calibrator, image)
+        elif self._warm:
+            sightings, timings = self._track(frame, camera, cut=self.player.cut)
+            failures += self._outlets.stream(frame, sightings, camera)
+
+        started = time.perf_counter()
+        canvas = Canvas(image, camera, mirror=self._settings.mirror)
+        self._overlays.draw(canvas, sightings or [], self._settings.overlays)
+        self._shown, small = canvas.image, reduced(canvas.image, _MAX_SHOWN_SIDE)
+        timings = timings | {"drawing": 1000 * (time.perf_counter() - started)}
+        self.views.offer(View(small, frame.index, camera, sightings, timings, guidance))
+
+        if fresh:
+            failures += self._outlets.film(canvas.image, live=self.player.source.live)
+        for failure in failures:
+            self.emit(Notice(failure))
+        self.report(self._outlets.state)
+        if self._calibrator is not None and self._calibrator.ready:
+            self._finish_calibration()
+
+    def close(self) -> None:
+        try:
+            self._outlets.close()
+        finally:
+            super().close()
+
+    def _with_outlets(self, change: Callable[[], str | None]) -> str | None:
+        try:
+            return change()
+        finally:
+            self.emit(self._outlets.state)  # Even if it is the same: the user's switch has moved.
+
+    def _camera_for(self, image: Bytes) -> Camera:
+        assert self.player is not None
+        source, (height, width) = self.player.source, image.shape[:2]
+        try:
+            if (camera := self._settings.calibrations.get(source.name, source.camera)) is not None:
+                return camera.scaled_to(width, height)
+        except InputError as error:
+            self.report(Notice(f"{source.name}: {error}"))
+        return Camera.guess(width, height)
+
+    def _track(self, frame: Frame[Bytes], camera: Camera, *, cut: bool) -> tuple[list[Sighting], dict[str, float]]:
+        if not self._models:
+            return [], {}
+        wanted = camera, self._settings.smoothing
+        if self._tracker is None or self._tracker_for != wanted:
+            self._tracker, self._tracker_for = Tracker(self._models, *wanted), wanted
+        elif cut:
+            self._tracker.reset()
+        return self._tracker.update(frame.image, frame.time_s), self._tracker.timings
+
+    def _guide(self, calibrator: Calibrator, image: Bytes) -> tuple[Bytes, Guidance]:
+        calibrator.mirror = self._settings.mirror
+        feedback = calibrator.add(image)
+        marked = with_coverage(image, calibrator.coverage, feedback.corners)
+        return marked, Guidance(feedback.advice, calibrator.progress, calibrator.views)
+
+    def _finish_calibration(self) -> None:
+        try:
+            self.calibrate()
+        except InputError as error:  # The views covered everything, and still disagree.
+            self.emit(Notice(f"The calibration starts again: {error}"))
+            self.collect_views(True)
+
+
+def _warm_up() -> None:
+    """Find, follow and miss a target, which compiles or loads the tracker's kernels."""
+    with DemoClip("coffee") as clip:
+        tracker = Tracker([recognizer.load("coffee")], replace(clip.camera, distortion=(0.01, 0, 0, 0)))
+        for frame in islice(clip, 3):
+            tracker.update(frame.image)
+        tracker.update(frame.image[::-1].copy())

@@ -1,0 +1,125 @@
+"""What passes between the window and its services. None of it is ever stored."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from recognizer import Camera, Model, Progress, Sighting, TradeOff
+from recognizer.calibration import Calibration
+from recognizer.sources import CameraDevice
+from recognizer_app.aliases import Bytes
+
+FIGURE = "figure"  # The depth source that needs no file and no camera.
+KEPT_TRAININGS = 4  # The newest, whose counts stay in memory so that another size can be picked.
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    number: int
+    method: str
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    number: int
+    result: Any = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something failed that no call had asked for."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Compiling:
+    """A kernel was not in the cache."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cameras:
+    devices: list[CameraDevice]
+
+
+@dataclass(frozen=True, slots=True)
+class Playback:
+    """The state of a source. The default is that there is none."""
+
+    name: str | None = None
+    live: bool = False
+    length: int | None = None
+    fps: float = 30.0
+    paused: bool = False
+    trouble: str = ""  # Why a camera sends no frames.
+
+
+@dataclass(frozen=True, slots=True)
+class Outputs:
+    recording: bool = False
+    osc: bool = False
+    url: str | None = None  # Of the WebSocket server's page.
+
+
+@dataclass(frozen=True, slots=True)
+class Guidance:
+    """How far a calibration has come."""
+
+    advice: str
+    progress: float
+    views: int
+
+
+@dataclass(frozen=True, slots=True)
+class Calibrated:
+    calibration: Calibration
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class View:
+    """A frame with its overlays, and what was found in it."""
+
+    image: Bytes
+    index: int
+    camera: Camera
+    sightings: list[Sighting] | None  # None while nothing is being searched for.
+    timings: dict[str, float]
+    guidance: Guidance | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Training:
+    """A report from the training job of that number."""
+
+    job: int
+    progress: Progress
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trained:
+    model: Model
+    curve: list[TradeOff]
+    picture_file: bytes  # The picture at full size, for printing and for training again.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DepthView:
+    depth: Bytes  # In colours.
+    parts: Bytes
+    index: int
+    joints: int
+    milliseconds: float
+    accuracy: float | None  # Where the truth is known.
+
+
+@dataclass(frozen=True, slots=True)
+class Forest:
+    """The state of the body model."""
+
+    name: str
+    frames: int
+    learning: bool
+    unsaved: bool
+    curve: list[tuple[int, float]]  # Frames learned, and the accuracy on held-out ones.

@@ -1,0 +1,58 @@
+"""The user's choices, which last from one run to the next."""
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Self
+
+from recognizer import Camera, TrainingOptions
+from recognizer_app.aliases import PAPERS, SMOOTHING_PRESETS
+from recognizer_app.streams import DEFAULT_PORT
+
+THEMES = ("system", "light", "dark")
+RESOLUTIONS = ((640, 480), (1280, 720), (1920, 1080))
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "theme": THEMES,
+    "smoothing": SMOOTHING_PRESETS,
+    "paper": PAPERS,
+    "resolution": RESOLUTIONS,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    theme: str = "system"
+    camera: str = ""  # The name of the last one that was chosen.
+    resolution: tuple[int, int] = (1280, 720)  # To ask of a camera.
+    overlays: tuple[str, ...] = ("outline", "cube")
+    overlay_picture: str = ""
+    mirror: bool = False
+    smoothing: str = "responsive"
+    loop: bool = True
+    calibrations: dict[str, Camera] = field(default_factory=dict)  # By the source's name.
+    osc_address: str = "127.0.0.1:9000"
+    port: int = DEFAULT_PORT
+    paper: str = "a4"
+    training: TrainingOptions = field(default_factory=TrainingOptions)
+    folder: str = ""  # Where file dialogs start.
+    window: str = ""  # Qt's record of the window's place, in hexadecimal.
+
+    def to_json(self) -> dict[str, Any]:
+        """Of the training options, only the changes are kept, so that the rest follow a new release's defaults."""
+        usual = asdict(TrainingOptions())
+        changes = {name: value for name, value in asdict(self.training).items() if value != usual[name]}
+        return asdict(self) | {"training": changes}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        """Raises ValueError or TypeError. Missing settings take their defaults, and unknown ones are ignored."""
+        usual = cls().to_json()
+        values: dict[str, Any] = {}
+        for name in (entry.name for entry in fields(cls) if entry.name in stored):
+            value = tuple(stored[name]) if isinstance(stored[name], list) else stored[name]
+            if type(value) is not type(usual[name]) or value not in _CHOICES.get(name, (value,)):
+                raise ValueError(f"the setting {name} has an impossible value")
+            values[name] = value
+        if not 0 <= values.get("port", 0) <= 65535 or not all(type(o) is str for o in values.get("overlays", ())):
+            raise ValueError("the port or an overlay is impossible")
+        values["calibrations"] = {name: Camera(**camera) for name, camera in values.get("calibrations", {}).items()}
+        values["training"] = TrainingOptions(**values.get("training", {}))
+        return cls(**values)

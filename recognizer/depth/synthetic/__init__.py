@@ -1,0 +1,1 @@
+"""Rendered people to learn from: poses, BVH motion, the figure, rooms and the sensor."""

@@ -1,0 +1,1 @@
+"""Cameras, lenses, homographies, poses and lengths: arrays in, arrays out."""

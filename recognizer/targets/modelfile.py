@@ -1,0 +1,136 @@
+"""The .ferns file, which docs/file-formats.md describes."""
+
+import io
+from dataclasses import asdict, fields
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognizer.errors import InputError
+from recognizer.features.pattern import Pattern
+from recognizer.ferns.store import SparseFerns
+from recognizer.io.container import Contents, pack, read_container, write_container
+from recognizer.io.files import PathLike
+from recognizer.io.frames import MAX_FRAME_SIDE
+from recognizer.targets.parts import MAX_ASPECT, Keypoints, Parts, TrainingSummary
+from recognizer.targets.training.options import MAX_KEYPOINTS
+
+_KIND = "ferns"
+_VERSION = 1
+_MIN_STORED_SIDE = 16
+_MAX_JPEG_SCANS = 32  # A scan can be a few bytes long, and still takes a pass over the whole picture.
+
+
+Whole = TypeVar("Whole", bound=Parts)
+
+
+def read(path: PathLike, whole: type[Whole]) -> Whole:
+    """Return a `whole` made of a file's parts, or raise InputError."""
+    contents = read_container(path, _KIND, _VERSION)
+    try:
+        return _model_from(contents, whole)
+    except ValueError as error:
+        if str(error).startswith(f"{contents.path}: "):
+            raise
+        raise contents.damaged(str(error)) from error
+
+
+def write(model: Parts, path: PathLike) -> None:
+    write_container(path, _KIND, _VERSION, *_contents_of(model))
+
+
+def packed(model: Parts) -> bytes:
+    """Return the bytes of the model's file."""
+    stream = io.BytesIO()
+    pack(stream, _KIND, _VERSION, *_contents_of(model))
+    return stream.getvalue()
+
+
+def _contents_of(model: Parts) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    store, keypoints = model.store, model.keypoints
+    described = {
+        "name": model.name,
+        "width": model.size[0],
+        "height": model.size[1],
+        "width_m": None if model.width_m is None else float(model.width_m),
+        "upright": model.pattern.upright,
+    }
+    # Small steps, with their low and high bytes apart, deflate far better than the classes themselves.
+    steps = np.mod(np.diff(store.classes.astype(np.int32), prepend=np.int32(0)), store.class_count)
+    arrays: dict[str, NDArray[Any]] = {
+        "picture": np.frombuffer(model.jpeg, np.uint8),
+        "keypoints": np.column_stack([keypoints.xy, keypoints.scales, keypoints.angles, keypoints.rates]),
+        "points": model.pattern.points,
+        "pairs": model.pattern.pairs,
+        "leaf_sizes": _byte_planes(np.diff(store.starts)),
+        "class_steps": _byte_planes(steps),
+        "values": store.values,
+    }
+    return described | {name.rstrip("_"): value for name, value in asdict(model.summary).items()}, arrays
+
+
+def _model_from(contents: Contents, whole: type[Whole]) -> Whole:
+    size = contents.field("width", int), contents.field("height", int)
+    if min(size) < 1 or max(size) > min(MAX_ASPECT * min(size), MAX_FRAME_SIDE):
+        raise InputError("the picture's size is impossible")
+    points, pairs = contents.array("points", np.int8, None, 2), contents.array("pairs", np.uint16, None, None, 2)
+    pattern = Pattern(points, pairs, contents.field("upright", bool))
+    keypoints = _keypoints_from(contents, size)
+    summary: dict[str, Any] = {
+        entry.name: contents.field(entry.name.rstrip("_"), entry.type)  # type: ignore[arg-type]
+        for entry in fields(TrainingSummary)
+    }
+    model = whole(
+        name=contents.field("name", str),
+        size=size,
+        width_m=None if contents.fields.get("width_m") is None else contents.field("width_m", float),
+        keypoints=keypoints,
+        summary=TrainingSummary(**summary),
+        jpeg=_jpeg_from(contents),
+        pattern=pattern,
+        store=_store_from(contents, pattern, len(keypoints)),
+    )
+    height, width = model.picture.shape[:2]
+    if min(height, width) < _MIN_STORED_SIDE or not 0.8 < width * size[1] / (height * size[0]) < 1.25:
+        raise InputError("its picture does not have the stated shape")
+    return model
+
+
+def _jpeg_from(contents: Contents) -> bytes:
+    jpeg = contents.array("picture", np.uint8, None).tobytes()
+    if jpeg.count(b"\xff\xda") > _MAX_JPEG_SCANS:
+        raise InputError(f"its picture has more than {_MAX_JPEG_SCANS} scans")
+    return jpeg
+
+
+def _keypoints_from(contents: Contents, size: tuple[int, int]) -> Keypoints:
+    table = contents.array("keypoints", np.float32, None, 5)
+    lowest, highest = [-size[0], -size[1], 0.01, -7, 0], [2 * size[0], 2 * size[1], MAX_FRAME_SIDE, 7, 1]
+    if not 1 <= len(table) <= MAX_KEYPOINTS:
+        raise InputError(f"a model has 1 to {MAX_KEYPOINTS:,} keypoints")
+    if not ((table >= lowest) & (table <= highest)).all():
+        raise InputError("a keypoint is impossible")
+    return Keypoints(table[:, :2].copy(), table[:, 2].copy(), table[:, 3].copy(), table[:, 4].copy())
+
+
+def _store_from(contents: Contents, pattern: Pattern, class_count: int) -> SparseFerns:
+    values = contents.array("values", np.uint8, None)
+    sizes = _from_byte_planes(contents.array("leaf_sizes", np.uint8, 2, pattern.ferns << pattern.tests))
+    steps = _from_byte_planes(contents.array("class_steps", np.uint8, 2, len(values)))
+    if sizes.max() > class_count or sizes.sum() != len(values):
+        raise InputError("the leaves and their entries differ in number")
+    classes, previous = np.empty(len(steps), np.uint16), 0
+    for first in range(0, len(steps), 1 << 20):  # In parts, because the sums take eight bytes each.
+        part = (previous + np.cumsum(steps[first : first + (1 << 20)], dtype=np.int64)) % class_count
+        classes[first : first + len(part)], previous = part, part[-1]
+    starts = np.concatenate(([0], np.cumsum(sizes, dtype=np.int64))).astype(np.uint32)
+    return SparseFerns(tests=pattern.tests, class_count=class_count, starts=starts, classes=classes, values=values)
+
+
+def _byte_planes(numbers: NDArray[Any]) -> NDArray[np.uint8]:
+    return numbers.astype("<u2").view(np.uint8).reshape(-1, 2).T
+
+
+def _from_byte_planes(planes: NDArray[np.uint8]) -> NDArray[np.uint16]:
+    return np.ascontiguousarray(planes.T).view("<u2").ravel()

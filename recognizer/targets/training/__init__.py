@@ -1,0 +1,1 @@
+"""From a picture to a model: synthetic views, keypoints, counts and compression."""

@@ -1,0 +1,1 @@
+"""From a hypothesis to a place: patches, alignment, and telling look-alikes apart."""

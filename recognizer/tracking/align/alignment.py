@@ -1,0 +1,181 @@
+"""Aligning a target against a frame, coarse to fine, and judging whether it is really there."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.arrays import Floats
+from recognizer.features.looks import Pyramid
+from recognizer.geometry.homography import refine_homography
+from recognizer.jit import kernel
+from recognizer.tracking.align.extent import extent_in_frame
+from recognizer.tracking.align.patches import measure_patches
+from recognizer.tracking.align.reference import Reference
+
+_MAX_ERROR = 1.0  # A patch agrees if it was found within this many pixels of its level from the homography.
+_MIN_SIDE = 20  # A target smaller than this has no room for patches.
+_COARSE_SIDE = 60  # Alignment starts at the last level where the target is this many pixels across,
+_COARSE_THICKNESS = 16  # and this many at its narrowest.
+_GOOD_SHARE = 0.75  # With this share of its patches agreeing, a pass needs no repeating.
+_MAX_GROWTH_PASSES = 4  # By then a start that fits one part has reached the whole picture,
+_MIN_GROWTH = 0.05  # and a pass that adds less than this share has stalled.
+_ROUGH_DROP = 0.2  # A share that falls this much at a finer level suggests that the search there was too narrow,
+_HOPELESS_SHARE = 0.1  # unless so few agree that the level shows no detail at all.
+_FINEST_BIAS = 0.3  # In octaves. A level at which the stored picture is enlarged by up to 1.6 still adds precision.
+_SOFTNESS_BIAS = 0.6  # In octaves. Drawn a little enlarged, the picture is about as soft as a camera's frame.
+
+
+class Quorum(NamedTuple):
+    """How many patches have to agree, and what share of those in view."""
+
+    patches: int
+    share: float
+
+
+_PROMISING = Quorum(5, 0.2)  # One more than fixes a homography. Most wrong starts fail this, in their first pass.
+_LOCKED = Quorum(7, 0.25)  # Worth the finer levels' time.
+_UNDISTURBED = Quorum(7, 0.4)  # With less where the target was expected, it has probably jerked away.
+_SETTLED = Quorum(10, _GOOD_SHARE)  # Half of a quick pass's patches: a wider search would find the same.
+_EXACT = Quorum(20, _GOOD_SHARE)  # Enough at the finest level to do without the coarse one.
+_FOUND = Quorum(12, 0.3)  # Chance does not reach this in fine detail, and a half covered target does.
+_FOUND_BLURRED = Quorum(20, 0.55)  # Coarse detail is easier to match by chance, so more of it has to agree.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Alignment:
+    """A homography, and the patches that agree with it."""
+
+    frame_from_reference: Floats  # (3, 3)
+    reference_xy: Floats  # (N, 2)
+    frame_xy: Floats  # (N, 2)
+    share: float  # Of the patches in view that were measured.
+    correlation: float  # The mean over all of those, with the ones that disagree as zero.
+
+    def has(self, quorum: Quorum) -> bool:
+        return len(self.frame_xy) >= quorum.patches and self.share >= quorum.share
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Pass:
+    """One measurement and refit. Lengths are in pixels of the level. A pass costs patches times radius squared."""
+
+    patches: int
+    radius: int  # How far each patch is slid.
+    cutoffs: Floats  # For each step of the refit, the miss at which a patch counts for nothing.
+
+
+_WIDE = _Pass(24, 4, np.array([8.0, 5, 3, 2, 2]))  # From keypoint matches, which are a few pixels off.
+_FAR = _Pass(24, 9, np.array([16.0, 10, 6, 4, 3, 2, 2]))  # After a jerk of the hand.
+_GROW = _Pass(40, 3, _WIDE.cutoffs)  # From a fit that holds in one part only.
+_QUICK = _Pass(20, 2, np.array([4.0, 3, 2, 1.5]))  # From a prediction.
+_NEAR = _Pass(40, 2, _QUICK.cutoffs)  # From the level above.
+_AGAIN = _Pass(64, 2, _QUICK.cutoffs)  # Once more, where that was too rough.
+_FINE = _Pass(64, 1, np.array([2.5, 1.5, 1.5]))  # The last, which sets the precision.
+
+
+class Start(Enum):
+    """What is known of the homography that an alignment starts from."""
+
+    GUESSED = auto()  # From keypoint matches, and most often wrong.
+    EXPECTED = auto()  # From the frames before: a narrow search comes first, and a far one is worth its time.
+    CLOSE = auto()  # Likewise, of a target that moves so evenly that the finest level alone may do.
+
+
+def align(reference: Reference, frame: Pyramid, start: Floats, kind: Start = Start.GUESSED) -> Alignment | None:
+    """Return the target's alignment from a rough homography, or None if the frame does not show it there."""
+    extent = extent_in_frame(start, reference.size, frame.size)
+    if extent.side < _MIN_SIDE:
+        return None
+    level = max(math.floor(math.log2(min(extent.side / _COARSE_SIDE, extent.thickness / _COARSE_THICKNESS))), 0)
+    # Finer than the stored picture, there is nothing more to align.
+    finest = min(max(math.floor(math.log2(extent.scale) + _FINEST_BIAS), 0), level)
+    aligner = _Aligner(reference, frame, extent.scale)
+    if kind is Start.CLOSE and (fine_only := aligner.once(start, finest, _FINE)).has(_EXACT):
+        return fine_only
+    coarse = aligner.lock_on(start, level, expected=kind is not Start.GUESSED)
+    fine = None if coarse is None else aligner.descend(coarse, level, finest)
+    if fine is None or extent_in_frame(fine.frame_from_reference, reference.size, frame.size).side < _MIN_SIDE:
+        return None
+    return fine
+
+
+@dataclass(frozen=True, slots=True)
+class _Aligner:
+    reference: Reference
+    frame: Pyramid
+    scale: float  # Pixels of the frame to one of the reference.
+
+    def lock_on(self, start: Floats, level: int, expected: bool) -> Alignment | None:
+        """Align at the coarsest level. Most wrong starts end here, after one pass."""
+        if expected and (found := self.once(start, level, _QUICK)).has(_SETTLED):
+            return found
+        found = self.once(start, level, _WIDE)
+        if expected and not found.has(_UNDISTURBED):
+            found = max(found, self.once(start, level, _FAR), key=lambda alignment: alignment.share)
+        if not found.has(_PROMISING):
+            return None
+        for _ in range(_MAX_GROWTH_PASSES):  # From a start that fits only one part, each pass reaches a little further.
+            if found.share >= _GOOD_SHARE:
+                break
+            before, found = found, self.once(found.frame_from_reference, level, _GROW)
+            if found.share < before.share + _MIN_GROWTH:
+                break
+        return found if found.has(_LOCKED) else None
+
+    def descend(self, found: Alignment, level: int, finest: int) -> Alignment | None:
+        """Align at finer and finer levels, and return the finest alignment that passes the appearance check."""
+        while True:
+            finer_level = max(level - (2 if found.share >= _GOOD_SHARE else 1), finest)
+            finer = self.once(found.frame_from_reference, finer_level, _FINE if finer_level == finest else _NEAR)
+            if _HOPELESS_SHARE < finer.share < found.share - _ROUGH_DROP:
+                finer = self.once(finer.frame_from_reference, finer_level, _AGAIN)
+            if not finer.has(_FOUND):
+                break
+            if finer_level == finest:
+                return finer
+            found, level = finer, finer_level
+        # A blurred frame has no fine detail.
+        for coarser_level in range(finer_level + 1, level + 1):
+            if (coarser := self.once(found.frame_from_reference, coarser_level, _FINE)).has(_FOUND_BLURRED):
+                return coarser
+        return None
+
+    def once(self, start: Floats, level: int, how: _Pass) -> Alignment:
+        """Measure patches at one level, and refit the homography to them."""
+        reference = self.reference
+        picture_level = min(
+            max(math.floor(level - math.log2(self.scale) + _SOFTNESS_BIAS), 0), len(reference.levels) - 1
+        )
+        picture, anchors = reference.levels[picture_level], reference.anchors[picture_level]
+        patches = measure_patches(
+            picture, picture_level, anchors, self.frame[level], level, start, count=how.patches, radius=how.radius
+        )
+        homography, errors = refine_homography(
+            start,
+            patches.reference_xy,
+            patches.frame_xy,
+            patches.information,
+            patches.correlations,
+            reference.side,
+            how.cutoffs,
+        )
+        count, total = _gather_agreeing(errors, patches.correlations, patches.reference_xy, patches.frame_xy)
+        tried = max(len(errors), 1)
+        return Alignment(
+            homography, patches.reference_xy[:count], patches.frame_xy[:count], count / tried, total / tried
+        )
+
+
+@kernel
+def _gather_agreeing(errors: Floats, correlations: Floats, reference_xy: Floats, frame_xy: Floats) -> tuple[int, float]:
+    """Move the points of the agreeing patches to the front. Return their number, and the sum of their correlations."""
+    count, total = 0, 0.0
+    for i in range(len(errors)):
+        if correlations[i] > 0 and errors[i] < _MAX_ERROR:
+            for axis in range(2):
+                reference_xy[count, axis], frame_xy[count, axis] = reference_xy[i, axis], frame_xy[i, axis]
+            count, total = count + 1, total + correlations[i]
+    return count, total

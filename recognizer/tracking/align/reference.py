@@ -1,0 +1,61 @@
+"""A target as alignment needs it: its picture at every scale, and the places in it that are worth aligning."""
+
+import math
+from typing import cast
+
+import cv2
+import numpy as np
+
+from recognizer.arrays import Bytes, Floats, Singles
+from recognizer.features.looks import Pyramid
+from recognizer.targets.model import Model
+
+_CELL = 8  # Each cell of this many pixels a side has at most one anchor.
+_MIN_TEXTURE = 1.5e-4  # Below this smaller eigenvalue of the structure tensor, sensor noise outweighs the picture.
+_MIN_LEVEL_SIDE = 8
+
+
+class Reference:
+    """Its pixels are those of the model's stored picture, which are what the tracking package works in."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        pyramid = Pyramid(model.picture)
+        self.size = pyramid.size
+        self.side = math.sqrt(self.size[0] * self.size[1])
+        self.levels = [pyramid[level] for level in range(int(math.log2(min(self.size) / _MIN_LEVEL_SIDE)) + 1)]
+        self.anchors = [_anchors(picture) * np.float32(1 << level) for level, picture in enumerate(self.levels)]
+        self.corners: Floats = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size - 0.5
+        self.shrink: Floats = np.array(self.size) / model.size
+        self.from_picture = _scaling(self.shrink, (self.shrink - 1) / 2)
+        self.to_picture = _scaling(1 / self.shrink, (1 / self.shrink - 1) / 2)
+        # The plane of the poses, with its origin at the target's centre.
+        width = model.width_m or 1.0
+        self.plane_size = width, width * model.size[1] / model.size[0]
+        pitch = np.array(self.plane_size) / self.size
+        self.to_plane = _scaling(pitch, (pitch - self.plane_size) / 2)
+
+
+def _scaling(factors: Floats, shifts: Floats) -> Floats:
+    return np.array([[factors[0], 0, shifts[0]], [0, factors[1], shifts[1]], [0, 0, 1]])
+
+
+def _anchors(grey: Bytes) -> Singles:
+    """Return textured places, in such an order that the first few within any region are spread over it."""
+    texture = cv2.cornerMinEigenVal(grey, 7)
+    rows, columns = len(grey) // _CELL, grey.shape[1] // _CELL
+    top, left = len(grey) % _CELL // 2, grey.shape[1] % _CELL // 2
+    blocks = texture[top : top + rows * _CELL, left : left + columns * _CELL].reshape(rows, _CELL, columns, _CELL)
+    cells = blocks[:, 1:-1, :, 1:-1].swapaxes(1, 2).reshape(rows * columns, -1)  # The rims keep neighbours apart.
+    strength = cells.max(axis=1)
+    order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength > _MIN_TEXTURE)]
+    row, column = np.divmod(order, columns)
+    y, x = np.divmod(cells.argmax(axis=1)[order], _CELL - 2)
+
+    # An anchor ranks by the largest block of cells in which it is the strongest. Equals come in a scattered order.
+    rank = np.zeros(len(order))
+    for halvings in range(1, max(rows, columns).bit_length() + 1):
+        rank[np.unique((row >> halvings) * columns + (column >> halvings), return_index=True)[1]] = halvings
+    scatter = (row * 0.7548777 + column * 0.5698403) % 1
+    xy = np.column_stack([left + column * _CELL + x + 1, top + row * _CELL + y + 1])
+    return cast(Singles, xy[np.argsort(scatter - rank, kind="stable")].astype(np.float32))

@@ -1,0 +1,104 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import recognizer
+from recognizer import Camera, OutputError, TrainingOptions
+from recognizer_app.gui.state.store import Entry, Store, bundled_entries, default_folder
+from recognizer_app.settings import Settings
+
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "app" / "version-1.json"
+
+
+@pytest.fixture
+def store(home):
+    home.mkdir()
+    shutil.copy(FIXTURE, home / "app.json")
+    return Store(default_folder())
+
+
+def test_version_1_keeps_its_meaning(store):
+    contents = store.read()
+
+    assert contents.warning == ""
+    assert contents.entries == [
+        Entry(key="coffee", name="Café", bundled=True, width_m=0.21, score=94, verdict="good"),
+        Entry(key="hubble", name="hubble", bundled=True, enabled=False, score=70, verdict="fair"),
+        Entry(key="3fa85f645717", name="poster", width_m=1),
+    ]
+    assert contents.settings == Settings(
+        theme="dark",
+        camera="Desk camera",
+        resolution=(640, 480),
+        overlays=("outline", "axes"),
+        overlay_picture="logo.png",
+        mirror=True,
+        smoothing="steady",
+        loop=False,
+        calibrations={"Desk camera": Camera(600, 601, 319.5, 239.5, 640, 480, (-0.1, 0.02, 0, 0, 0))},
+        osc_address="127.0.0.1:9001",
+        port=8800,
+        paper="letter",
+        training=TrainingOptions(keypoints=250, size_kb=None),
+        folder="pictures",
+    )
+    assert store.model_path(contents.entries[2]) == store.folder / "targets" / "3fa85f645717.ferns"
+
+
+def test_what_is_read_is_written_back_unchanged(store):
+    contents = store.read()
+    store.write(contents.entries, contents.settings)
+
+    assert json.loads(store.path.read_text()) == json.loads(FIXTURE.read_text())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_list_that_an_editor_saved_reads_the_same(store, encoding):
+    clean = store.read()
+    store.path.write_bytes(FIXTURE.read_text().replace("\n", "\r\n").encode(encoding))
+
+    assert store.read() == clean
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"settings"', '"sett'),
+        ('"version": 1', '"version": "1"'),
+        ('"targets"', '"others"'),
+        ('"3fa85f645717"', '"../elsewhere"'),
+        ('"poster"', '"hubble"'),
+        ("0.21", "NaN"),
+        ('"steady"', '"wobbly"'),
+        ("8800", "99999999999"),
+        ('"fx": 600.0', '"fx": -1'),
+        ("250", '"many"'),
+    ],
+)
+def test_a_damaged_list_is_kept_and_rebuilt_with_the_users_models(store, old, new):
+    store.write_target(Entry(key="abc", name="mine"), recognizer.load("coffee").with_name("mine"), None)
+    store.path.write_text(damaged := FIXTURE.read_text().replace(old, new))
+
+    contents = store.read()
+
+    assert "app.damaged-1.json" in contents.warning
+    assert (store.folder / "app.damaged-1.json").read_text() == damaged
+    assert [entry.name for entry in contents.entries] == [*recognizer.bundled_models(), "mine"]
+
+
+def test_a_newer_list_is_never_overwritten(store):
+    store.path.write_text(newer := '{"version": 2}')
+    contents = store.read()
+
+    assert "newer release" in contents.warning
+    with pytest.raises(OutputError, match="newer release"):
+        store.write(contents.entries, contents.settings)
+    assert store.path.read_text() == newer
+
+
+def test_bundled_targets_start_with_the_widths_of_their_models():
+    widths = {name: recognizer.load(name).width_m for name in recognizer.bundled_models()}
+
+    assert {entry.key: entry.width_m for entry in bundled_entries()} == widths

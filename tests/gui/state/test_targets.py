@@ -1,0 +1,204 @@
+"""Adding, training, editing and keeping targets, through the window."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PyQt6.QtGui import QDropEvent, QGuiApplication, QImage
+from PyQt6.QtWidgets import QLabel
+
+import recognizer
+from recognizer import TrainingOptions
+from recognizer.io.pictures import write_picture
+from recognizer.sources.demo import demo_pictures
+from recognizer_app.gui.kit import theme
+from recognizer_app.gui.kit.dialogs import Answer, TextForm
+from recognizer_app.gui.kit.pictures import from_qimage
+from recognizer_app.gui.train.options import OptionsForm
+
+LEFT = Qt.MouseButton.LeftButton
+CAT = demo_pictures()["chelsea"]
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier))
+
+
+def answer_form(window, action, text):
+    action.trigger()
+    form = next(form for form in window.findChildren(TextForm) if form.isVisible())
+    form.field.setText(text)
+    form.confirm.click()
+    return form
+
+
+def names(window):
+    return [target.entry.name for target in window.targets.all]
+
+
+def test_the_first_start_holds_the_bundled_targets(launch):
+    window = launch()
+
+    assert names(window) == recognizer.bundled_models()
+    assert len(window.targets.tracked()) == len(names(window))
+    assert window.minimumSizeHint().width() <= 1366 - 16
+    assert window.minimumSizeHint().height() <= 768 - 100
+
+
+def test_a_dropped_picture_is_trained_resized_tracked_and_there_after_a_restart(seeded, launch, until, qtbot, tmp_path):
+    window = launch(source="demo:chelsea")
+    stages = set()
+    window.trainer.progressed.connect(lambda _: stages.add(window.train.stage.text()))
+    drop(window, shutil.copy(CAT, tmp_path / "Katze ü.JPG"))
+    assert window.train.cancel.isVisible()
+    until(lambda: not window.trainer.jobs and window.train.target.rating)
+
+    target, report = window.sidebar.current, window.train.report
+    assert target.entry.name == "Katze ü"
+    assert len(stages) >= 3
+    assert window.train.samples[0].image is not None
+    assert str(target.rating.score) in report.verdict.text()
+
+    before, point = target.loaded, report.plot.points[2]
+    spot = report.plot.plot.getViewBox().mapViewToScene(QPointF(np.log10(point.sparse_bytes), 100 * point.error))
+    qtbot.mouseClick(report.plot.plot.viewport(), LEFT, pos=report.plot.plot.mapFromScene(spot))
+    until(lambda: target.loaded is not before)
+    assert target.model.summary.sparse_bytes == point.sparse_bytes != before.model.summary.sparse_bytes
+    until(lambda: target.in_view)
+    assert window.close()
+
+    again = launch()
+    assert names(again) == ["coffee", "Katze ü"]
+    assert again.targets.all[1].model.summary == target.model.summary
+    assert again.targets.store.picture_path(target.entry).read_bytes() == CAT.read_bytes()
+
+
+def test_bad_files_and_a_cancel_leave_the_app_working(seeded, launch, until, user, tmp_path):
+    window = launch()
+    (tmp_path / "broken.png").write_bytes(b"<b>no picture</b>")
+    (tmp_path / "broken.ferns").write_bytes(b"no model")
+    write_picture(tmp_path / "tiny.png", np.full((20, 20), 255, np.uint8))
+    drop(window, *(tmp_path / name for name in ("broken.ferns", "broken.png", "tiny.png")))
+    until(lambda: not window.trainer.jobs and len(window.banner.errors) == 3)
+    assert all(name in window.banner.text.text() for name in ("broken.ferns", "broken.png", "tiny.png"))
+    window.banner.dismiss.trigger()
+
+    quick = window.targets.settings.training
+    window.targets.configure(training=TrainingOptions.preset("paper"))
+    user.path = CAT
+    window.sidebar.add.trigger()
+    until(lambda: window.train.samples[0].image)
+    assert not window.close()
+    assert "still training" in user.questions[0]
+    window.train.cancel.click()
+    assert not window.train.cancel.isVisible()
+
+    window.targets.configure(training=quick)
+    QGuiApplication.clipboard().setImage(QImage(str(CAT)))
+    window.sidebar.paste.trigger()
+    until(lambda: len(window.targets.tracked()) == 2)
+    QGuiApplication.clipboard().clear()
+    assert names(window) == ["coffee", "Pasted"]
+    assert window.targets.all[1].model.size == recognizer.read_picture(CAT).shape[1::-1]
+    assert not window.banner.isVisible()
+
+
+def test_a_pasted_picture_keeps_its_colours_and_transparency():
+    image = QImage(3, 2, QImage.Format.Format_ARGB32)
+    image.fill(0x80102030)
+
+    assert from_qimage(image).tolist() == [[[0x30, 0x20, 0x10, 0x80]] * 3] * 2
+
+
+def test_edits_and_settings_survive_a_restart(seeded, launch, until, qtbot, user, tmp_path):
+    window, name = launch(), "<b>R&D</b> <img src=x>"
+    sidebar = window.sidebar
+    answer_form(window, sidebar.rename, name)
+    form = answer_form(window, sidebar.set_width, "21")
+    assert "no unit" in form.problem.text()
+    form.field.setText("15 cm")
+    form.confirm.click()
+    qtbot.keyClick(sidebar.list, Qt.Key.Key_Space)
+    qtbot.mouseClick(window.live.display.mirror, LEFT, pos=QPoint(5, 5))
+    window.targets.configure(theme="dark")
+
+    window.train.options.trigger()
+    options = window.findChild(OptionsForm)
+    options.numbers["tests"].setValue(40)
+    options.confirm.click()
+    assert "from 1 to" in options.problem.text()
+    options.fill(TrainingOptions.preset("paper"))
+    options.confirm.click()
+
+    user.path = tmp_path / "exported"
+    sidebar.export.trigger()
+    user.path = tmp_path / "page.pdf"
+    sidebar.print.trigger()
+    until(lambda: "15 cm wide" in window.banner.text.text())
+    exported = recognizer.load(tmp_path / "exported.ferns")
+    assert (exported.name, exported.width_m) == (name, 0.15)
+    assert (tmp_path / "page.pdf").read_bytes().startswith(b"%PDF")
+    shown = [label for label in window.findChildren(QLabel) if name in label.text()]
+    assert {label.textFormat() for label in shown} == {Qt.TextFormat.PlainText}
+    assert window.close()
+
+    theme.apply("light", window)
+    again = launch()
+    entry = again.targets.all[0].entry
+    assert (entry.name, entry.width_m, entry.enabled) == (name, 0.15, False)
+    assert again.live.display.mirror.isChecked()
+    assert again.train.preset.currentData() == "paper"
+    assert theme.colours() is theme.DARK
+
+
+def test_a_model_is_added_once_and_removed_only_when_the_user_agrees(seeded, launch, until, user, home, tmp_path):
+    window, model = launch(), recognizer.load("hubble").with_name("coffee")
+    model.save(tmp_path / "stars.ferns")
+    drop(window, tmp_path / "stars.ferns", tmp_path / "stars.ferns")
+    until(lambda: len(window.targets.tracked()) >= 2)
+    assert names(window) == ["coffee", "coffee 2"]
+    assert "Another target" in answer_form(window, window.sidebar.rename, "coffee").problem.text()
+
+    window.sidebar.remove.trigger()
+    assert len(names(window)) == 2
+    user.answer = Answer.Yes
+    window.sidebar.remove.trigger()
+    window.sidebar.remove.trigger()
+    window.disk.wait()
+    assert names(window) == []
+    assert list((home / "targets").iterdir()) == []
+
+    window.sidebar.restore.trigger()
+    assert names(window) == recognizer.bundled_models()
+
+
+@pytest.mark.parametrize("obstacle", ["an unwritable folder", "another window"])
+def test_closing_asks_before_losing_a_model_that_could_not_be_stored(
+    obstacle, seeded, launch, until, user, home, tmp_path
+):
+    launch() if obstacle == "another window" else (home / "targets").touch()
+    window = launch()
+    window.targets.add(recognizer.load("hubble"))
+    until(lambda: "“hubble” is not saved" in window.banner.text.text())
+
+    assert not window.close()
+    user.answer, user.path = Answer.Save, tmp_path / "rescued.ferns"
+    assert window.close()
+    assert recognizer.load(user.path).name == "hubble"
+    assert names(launch()) == ["coffee"]
+
+
+def test_a_target_whose_file_is_damaged_stays_in_the_list(seeded, launch, until):
+    window = launch()
+    target = window.targets.add(recognizer.load("hubble"))
+    assert window.close()
+    window.targets.store.model_path(target.entry).write_bytes(b"damaged")
+
+    again = launch()
+
+    assert names(again) == ["coffee", "hubble"]
+    assert "“hubble” cannot be loaded" in again.banner.text.text()
+    assert [model.name for model in again.targets.tracked()] == ["coffee"]

@@ -1,0 +1,17 @@
+from recognizer.tracking.search.rounds import plan_for
+
+
+def levels(rounds):
+    return sorted(look.level for each in rounds for look in each.looks if look.squeeze == 1)
+
+
+def test_a_plan_looks_at_each_level_once_and_in_six_steep_directions():
+    plan = plan_for(1280, 720, upright=False)
+    assert levels([plan.cheap, *plan.fine]) == [0, 1, 2, 3, 4]
+    assert len({each.looks[0].direction for each in plan.steep}) == 6
+
+
+def test_any_three_glances_in_a_row_look_at_every_level():
+    plan = plan_for(1280, 720, upright=False)
+    for first in range(3):
+        assert levels(each for count in range(first, first + 3) for each in plan.glance(count)) == [0, 1, 2, 3, 4]

@@ -1,0 +1,1 @@
+"""The online forest paper's experiments."""
