@@ -25,8 +25,8 @@ def window(seeded, launch, bench, monkeypatch):
     worker = window.live.worker
     service = Live(lambda event: QTimer.singleShot(0, lambda: worker._receive(event)))
 
-    def call(method, *arguments, then=None, otherwise=None):
-        result = getattr(service, method)(*arguments)
+    def call(request, then=None, otherwise=None):
+        result = request(service)
         if then is not None:
             then(result)
 

@@ -37,8 +37,9 @@ def test_only_an_expected_target_is_worth_the_far_search(reference):
 def test_the_patches_that_agree_are_those_in_the_open(reference):
     scene = stage("astronaut", tilt=0, roll=0)
     scene.frame[:, :320] = clutter()[:, :320]
-    found, error = aligned(reference, scene, 3)
-    assert error < 1.5
+    found, _ = aligned(reference, scene, 3)
+    true_xy = transform(scene.homography @ reference.to_picture, found.reference_xy)
+    assert np.median(np.linalg.norm(found.frame_xy - true_xy, axis=1)) < 0.2
     assert found.share == pytest.approx(0.5, abs=0.12)
     assert found.frame_xy[:, 0].min() > 314
 

@@ -7,10 +7,11 @@ AFFINE = np.array([[0.5, -0.3, 250], [0.35, 0.6, 40], [0, 0, 1]])
 
 def matches_with(right, count=200):
     """Return random matches, of which the `right` ones follow AFFINE. The first are the strongest."""
-    rng, table = np.random.default_rng(3), np.ones((ROWS, count), np.float32)
+    rng, table = np.random.default_rng(0), np.ones((ROWS, count), np.float32)
     table[U : U + 2], table[X : X + 2] = rng.uniform(0, 500, (2, 2, count))
     turns = rng.uniform(0, 2 * np.pi, count)
     table[XU:] = np.cos(turns), -np.sin(turns), np.sin(turns), np.cos(turns)
+    table[XU:] *= 10.0 ** (np.arange(count) % 7 + 1)  # So that chance makes no four of them agree.
     table[X : X + 2, right] = AFFINE[:2, :2] @ table[U : U + 2, right] + AFFINE[:2, 2:]
     table[XU:, right], table[SCALE] = AFFINE[:2, :2].reshape(4, 1), 1.5
     return KeypointMatches(np.arange(count, 0, -1, dtype=np.int32), table, oriented=True)
