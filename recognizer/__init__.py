@@ -21,6 +21,7 @@ from recognizer.targets.model import Model, load
 from recognizer.targets.training.options import TrainingOptions
 from recognizer.targets.training.training import TradeOff, Training, train
 from recognizer.tracking.detector import Detector
+from recognizer.tracking.events import Event
 from recognizer.tracking.sighting import Sighting
 from recognizer.tracking.tracker import Tracker
 
@@ -29,6 +30,7 @@ __all__ = [
     "Camera",
     "Cancelled",
     "Detector",
+    "Event",
     "InputError",
     "Model",
     "OutputError",

@@ -22,10 +22,12 @@ class Pyramid:
 
     def __init__(self, frame: Bytes, buffers: Buffers | None = None) -> None:
         height, width = frame.shape[:2]
-        self.size, self.buffers = (width, height), buffers or Buffers()
-        self._levels = [to_grey(frame, self.buffers.picture(0, height, width, np.uint8))]
+        self.frame, self.size, self.buffers = frame, (width, height), buffers or Buffers()
+        self._levels: list[Bytes] = []
 
     def __getitem__(self, level: int) -> Bytes:
+        if not self._levels:
+            self._levels.append(to_grey(self.frame, self.buffers.picture(0, self.size[1], self.size[0], np.uint8)))
         if level == -1:
             doubled = self.buffers.picture(-1, 2 * self.size[1], 2 * self.size[0], np.uint8)
             return cast(Bytes, cv2.pyrUp(self._levels[0], doubled))

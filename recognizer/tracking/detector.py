@@ -8,29 +8,33 @@ from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
 from recognizer.io.frames import checked_frame
 from recognizer.targets.model import Model
-from recognizer.tracking.align.rivals import winners
-from recognizer.tracking.search.search import Found, Search
+from recognizer.tracking.search.catalogue import Catalogue
+from recognizer.tracking.search.scene import Scene, checked_copies
+from recognizer.tracking.search.search import Search
 from recognizer.tracking.sighting import Sighting, sighting_of
 from recognizer.tracking.timing import Stopwatch
 
 
 class Detector:
-    """Finds targets in frames, and remembers nothing between them. Threads that share one take turns."""
+    """Finds targets in frames, and remembers nothing between them. Threads that share one take turns.
 
-    def __init__(self, models: Iterable[Model]) -> None:
-        self._search = Search(models)
+    `copies` is how many prints of one target may be reported.
+    """
+
+    def __init__(self, models: Iterable[Model], *, copies: int = 1) -> None:
+        self._copies = checked_copies(copies)
+        self._catalogue = Catalogue(models)
+        self._search = Search(self._catalogue, self._copies)
         self._buffers = Buffers()
         self._lock = threading.Lock()
         self.timings: dict[str, float] = {}  # Milliseconds by stage, for the last frame.
 
     def detect(self, frame: Bytes) -> list[Sighting]:
-        """Return the targets in a grey, BGR or BGRA frame, each at most once, in the order of the models."""
+        """Return the prints in a grey, BGR or BGRA frame, in the order of the models, and of copies the best first."""
         with self._lock:
             stopwatch = Stopwatch()
-            pyramid = Pyramid(checked_frame(frame), self._buffers)
-            stopwatch.lap("grey")
-            found: Found = {}
-            self._search.sweep(pyramid, found, stopwatch)
+            scene = Scene(Pyramid(checked_frame(frame), self._buffers), self._catalogue, self._copies)
+            self._search.sweep(scene, stopwatch)
             self.timings = stopwatch.milliseconds
-        shown = winners(found)
-        return [sighting_of(target, found[target]) for target in self._search.references if target in shown]
+            places = scene.reported(lambda place: (-place.alignment.correlation,))
+        return [sighting_of(place.reference, place.alignment, number) for number, place in enumerate(places, 1)]

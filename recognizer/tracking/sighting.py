@@ -1,7 +1,9 @@
 """What the detector and the tracker report."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from recognizer.arrays import Floats
 from recognizer.geometry.homography import transform
@@ -21,9 +23,9 @@ class Matches:
         return len(self.picture_xy)
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
 class Sighting:
-    """A target, as measured in one frame. Pixel (0, 0) is the centre of the top-left pixel."""
+    """A print, as measured in one frame. Pixel (0, 0) is the centre of the top-left pixel."""
 
     name: str
     homography: Floats  # (3, 3), from pixels of the upright, full-size picture to the frame; unsmoothed.
@@ -35,11 +37,43 @@ class Sighting:
     tracked: bool = False  # Followed from the frame before, rather than found afresh.
     pose: Pose | None = None  # From a tracker only.
     smoothed_pose: Pose | None = None
+    id: int = 0  # From a tracker, the same for one print while it is tracked. A detector counts each frame's from 1.
+
+    def __repr__(self) -> str:
+        x, y = self.corners.mean(axis=0)
+        return f"<Sighting {self.name!r} id={self.id} at ({x:.0f}, {y:.0f}), confidence {self.confidence:.2f}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return it as in the JSON record, in plain values. docs/streams.md describes each field."""
+        return {
+            "name": self.name,
+            "id": self.id,
+            "corners": self.corners.round(3).tolist(),
+            "homography": self.homography.tolist(),  # Not rounded: its entries span ten orders of magnitude.
+            "confidence": round(float(self.confidence), 3),
+            "tracked": bool(self.tracked),
+            "size": [round(float(side), 7) for side in self.size],
+            "units": self.units,
+            "pose": _pose_dict(self.pose),
+            "smoothed_pose": _pose_dict(self.smoothed_pose),
+        }
+
+
+def _pose_dict(pose: Pose | None) -> dict[str, Any] | None:
+    if pose is None or not np.isfinite(pose.matrix).all():
+        return None
+    return {
+        "rotation": pose.rotation.round(9).tolist(),
+        "translation": pose.translation.round(7).tolist(),
+        "quaternion": pose.quaternion.round(9).tolist(),
+        "opengl_matrix": pose.to_opengl().matrix.T.ravel().round(7).tolist(),
+    }
 
 
 def sighting_of(
     reference: Reference,
     alignment: Alignment,
+    number: int,
     tracked: bool = False,
     pose: Pose | None = None,
     smoothed_pose: Pose | None = None,
@@ -48,6 +82,7 @@ def sighting_of(
     homography = alignment.frame_from_reference.dot(reference.from_picture)
     return Sighting(
         name=reference.model.name,
+        id=number,
         homography=homography / (abs(homography[2, 2]) or 1.0),  # The sign tells what is in front of the camera.
         corners=transform(alignment.frame_from_reference, reference.corners),
         confidence=alignment.share,

@@ -1,16 +1,18 @@
-"""Following one target from frame to frame."""
+"""Following one print from frame to frame."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from recognizer.arrays import Bytes, Floats
+from recognizer.arrays import Bools, Bytes, Floats
 from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
 from recognizer.geometry.camera import Camera
 from recognizer.geometry.homography import transform
 from recognizer.geometry.pose import Pose, estimate_pose
-from recognizer.tracking.align.alignment import Alignment, Start, align
+from recognizer.tracking.align.alignment import Alignment, Start, align, align_part
+from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.reference import Reference
 from recognizer.tracking.sighting import Sighting, sighting_of
 from recognizer.tracking.smoothing import PoseSmoother
@@ -20,25 +22,39 @@ _MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most t
 _PROBES, _EVEN_PX = 4, 1.0  # A prediction is nearly exact if the first few patches, which lie far apart, miss by less.
 _SURROUND = 0.03  # How much of the frame is read beyond the target, as a share of its size.
 _GRID = 16  # That region starts on this grid, so that its pyramid samples the same pixels from frame to frame.
+_MOSTLY_HIDDEN = 0.5  # A print with less of its patches agreeing may have to be followed by that part alone,
+_SAME_PART = 0.75  # which must then match nearly as well as it did, or the print has gone.
+_ASYMMETRY = 0.2  # A print whose share falls by more when it is turned back has really been turned.
+_QUARTER_TURN = np.array([[0.0, -1, 1], [1, 0, 0], [0, 0, 1]])  # Of the unit square, each corner to the next.
 
 
 class Track:
-    """A target's recent past. The past only says where to look: every frame is aligned against the picture itself."""
+    """A print's recent past. The past only says where to look: every frame is aligned against the picture itself."""
 
     def __init__(self, reference: Reference, alignment: Alignment, time_s: float, smoothing: str) -> None:
         self.reference, self.alignment = reference, alignment
-        self._time_s = time_s
+        self.id: int | None = None  # It has one from when it is first reported.
+        self.reported_s = time_s  # When that last was.
+        self.shown = False  # Whether that was in the last frame.
+        self.missing = False  # Whether the last frame did not show it.
+        self.excused: Bools | None = None  # As its place had them.
+        self.time_s = time_s  # When it was last seen.
         self._motion: Floats | None = None  # The last change of the homography,
         self._interval_s = 0.0  # and how long it took.
         self._even = False  # Whether the last prediction was nearly exact.
         self._pose: Pose | None = None
         self._smoother = PoseSmoother(smoothing)
 
+    @property
+    def rank(self) -> tuple[bool, float, float]:
+        """Of more prints than may be reported, those stay that were, the oldest first. Then come the best."""
+        return not self.shown, self.id or math.inf, -self.alignment.correlation
+
     def follow(self, frame: Bytes, time_s: float, buffers: Buffers) -> Alignment | None:
         """Align the target where its motion should have taken it or, failing that, where it was."""
         last = self.alignment.frame_from_reference
-        if self._motion is not None:
-            steps = (time_s - self._time_s) / self._interval_s if self._interval_s > 0 else 1
+        if self._motion is not None and not self.missing:
+            steps = (time_s - self.time_s) / self._interval_s if self._interval_s > 0 else 1
             ahead = last + _MOMENTUM * min(max(steps, 0), _MAX_STEPS_AHEAD) * self._motion
             kind = Start.CLOSE if self._even else Start.EXPECTED
             if (alignment := self._align_around(frame, ahead, kind, buffers)) is not None:
@@ -56,8 +72,24 @@ class Track:
             now, before = alignment.frame_from_reference, self.alignment.frame_from_reference
             depth_now, depth_before = (a * u + b * v + c for a, b, c in (now[2].tolist(), before[2].tolist()))
             self._motion = now - before * (depth_now / max(depth_before, 1e-9))
-        self._interval_s = time_s - self._time_s
-        self.alignment, self._time_s = alignment, time_s
+        self._interval_s = time_s - self.time_s
+        self.alignment, self.time_s, self.missing = alignment, time_s, False
+
+    def distance_to(self, place: Place) -> float:
+        """Return how far a place is from where this print was last seen, in sides of the print."""
+        centre = transform(self.alignment.frame_from_reference, self.reference.corners).mean(axis=0)
+        return float(np.linalg.norm(place.outline.mean(axis=0) - centre)) / place.extent.side
+
+    def same_way_up(self, place: Place) -> Alignment:
+        """Return a new place's alignment or, if the picture is symmetrical, the one that is turned as it last was."""
+        last = transform(self.alignment.frame_from_reference, self.reference.corners)
+        last, found = last - last.mean(axis=0), place.outline - place.outline.mean(axis=0)
+        quarters = min(range(4), key=lambda turn: np.abs(np.roll(found, -turn, axis=0) - last).sum())
+        if quarters == 0:
+            return place.alignment
+        start = place.from_square @ np.linalg.matrix_power(_QUARTER_TURN, quarters) @ self.reference.to_square
+        turned = align(self.reference, place.frame, start, Start.EXPECTED)
+        return turned if turned and turned.share > place.alignment.share - _ASYMMETRY else place.alignment
 
     def sighting(self, camera: Camera) -> Sighting:
         """Return the latest alignment with its poses. Call it once a frame."""
@@ -65,8 +97,8 @@ class Track:
         reference_xy = self.alignment.reference_xy
         ideal_xy = transform(self.alignment.frame_from_reference, reference_xy)
         self._pose = estimate_pose(transform(self.reference.to_plane, reference_xy), ideal_xy, camera, self._pose)
-        smoothed = None if self._pose is None else self._smoother.update(self._pose, self._time_s)
-        return sighting_of(self.reference, self.alignment, self._motion is not None, self._pose, smoothed)
+        smoothed = None if self._pose is None else self._smoother.update(self._pose, self.time_s)
+        return sighting_of(self.reference, self.alignment, self.id or 0, self._motion is not None, self._pose, smoothed)
 
     def _align_around(self, frame: Bytes, start: Floats, kind: Start, buffers: Buffers) -> Alignment | None:
         """Align from a start, converting only the part of the frame around it."""
@@ -76,7 +108,11 @@ class Track:
         region = frame[top : max(int(max(ys) + margin), 0), left : max(int(max(xs) + margin), 0)]
         if region.size == 0:
             return None
-        alignment = align(self.reference, Pyramid(region, buffers), _shifted(start, -left, -top), kind)
+        pyramid, start = Pyramid(region, buffers), _shifted(start, -left, -top)
+        alignment = align(self.reference, pyramid, start, kind)
+        if alignment is None and self.alignment.share < _MOSTLY_HIDDEN and not self.missing:
+            part = align_part(self.reference, pyramid, start)
+            alignment = part if part and part.correlation > _SAME_PART * self.alignment.correlation else None
         if alignment is None:
             return None
         homography = _shifted(alignment.frame_from_reference, left, top)

@@ -1,8 +1,11 @@
-"""Following targets through a stream of frames."""
+"""Following prints through a stream of frames."""
 
+import itertools
 import math
 import threading
 from collections.abc import Iterable
+from numbers import Real
+from typing import Literal
 
 from recognizer.arrays import Bytes
 from recognizer.errors import InputError
@@ -11,49 +14,96 @@ from recognizer.features.looks import Pyramid
 from recognizer.geometry.camera import Camera
 from recognizer.io.frames import checked_frame
 from recognizer.targets.model import Model
-from recognizer.tracking.align.reference import Reference
-from recognizer.tracking.align.rivals import winners
-from recognizer.tracking.search.search import Found, Search
+from recognizer.tracking.align.place import Place
+from recognizer.tracking.events import Event
+from recognizer.tracking.optics import Optics
+from recognizer.tracking.search.catalogue import Catalogue
+from recognizer.tracking.search.scene import Scene, checked_copies
+from recognizer.tracking.search.search import Search
 from recognizer.tracking.sighting import Sighting
 from recognizer.tracking.smoothing import PoseSmoother
 from recognizer.tracking.timing import Stopwatch
 from recognizer.tracking.track import Track
-from recognizer.tracking.undistortion import Undistortion
 
 _DEFAULT_INTERVAL_S = 1 / 30
 _SUSPECT_DROP = 0.1  # A match that gets this much worse at once may be a look-alike that was swapped in.
+_RECHECK_FRAMES = 8  # Otherwise, a print without kin is checked for being a stranger this often.
+_MAX_JUMP = 2.0  # In sides of the print. A copy that turns up further from a missing one is another.
 
 
 class Tracker:
-    """Finds targets and follows them, with poses. Threads that share one take turns.
+    """Finds prints and follows them, with poses. Threads that share one take turns.
 
-    Without a `camera` the field of view is guessed. `smoothing` is "off", "responsive" or "steady".
+    Without a `camera` the field of view is guessed. `smoothing` is "off", "responsive" or "steady". `copies` is how
+    many prints of one target may be reported, and `hold_s` how long a missing print keeps its id before it is lost.
+    With `mirrored`, frames are a selfie camera's: sightings are in their pixels, and poses are the true camera's.
     """
 
-    def __init__(self, models: Iterable[Model], camera: Camera | None = None, smoothing: str = "responsive") -> None:
-        if camera is not None and not isinstance(camera, Camera):
-            raise InputError(f"camera must be a recognizer.Camera, got {type(camera).__name__}")
+    def __init__(
+        self,
+        models: Iterable[Model],
+        camera: Camera | None = None,
+        smoothing: str = "responsive",
+        *,
+        copies: int = 1,
+        hold_s: float = 0.3,
+        mirrored: bool = False,
+    ) -> None:
         PoseSmoother(smoothing)  # Refuse an unknown preset now, not at the first sighting.
-        self._search, self._calibration, self._smoothing = Search(models), camera, smoothing
-        self._buffers = Buffers()
+        if not (isinstance(hold_s, Real) and 0 <= hold_s < math.inf):
+            raise InputError(f"the hold must be a number of seconds from 0 up, got {hold_s!r}")
         self._lock = threading.Lock()
-        self._lens: Undistortion | None = None
-        self._tracks: dict[Reference, Track] = {}
+        self.camera = camera
+        self._smoothing, self._copies, self._hold_s, self._mirrored = (
+            smoothing,
+            checked_copies(copies),
+            hold_s,
+            mirrored,
+        )
+        self._catalogue = Catalogue(models)
+        self._search = Search(self._catalogue, self._copies)
+        self._frame_buffers, self._track_buffers = Buffers(), Buffers()
+        self._tracks: list[Track] = []
+        self._ended: list[Track] = []  # Since the last update, which is when they are said to be lost.
+        self._ids, self._frames = itertools.count(1), 0
         self._time_s = -_DEFAULT_INTERVAL_S
+        self.events: list[Event] = []  # Of the last update: the lost, then the found.
         self.timings: dict[str, float] = {}  # Milliseconds by stage, for the last frame.
 
     @property
     def camera(self) -> Camera | None:
-        """The camera of the last frame: the given one at that frame's size, or a guess."""
-        return self._calibration if self._lens is None else self._lens.camera
+        """The camera of the last frame: the given one at that frame's size, or a guess. Setting it ends the tracks."""
+        return self._calibration if self._optics is None else self._optics.camera
+
+    @camera.setter
+    def camera(self, camera: Camera | None) -> None:
+        if camera is not None and not isinstance(camera, Camera):
+            raise InputError(f"camera must be a recognizer.Camera, got {type(camera).__name__}")
+        with self._lock:
+            self._calibration = camera
+            self._optics: Optics | None = None
+
+    def add(self, model: Model) -> None:
+        """Look for one more target, after the others. The tracks go on."""
+        with self._lock:
+            self._catalogue.add(model)
+            for track in self._tracks:
+                track.excused = None  # The newcomer may be a better name for it.
+
+    def remove(self, name: str) -> None:
+        """Stop looking for a target. Its prints are lost at the next update, and the other tracks go on."""
+        with self._lock:
+            self._catalogue.remove(name)
+            self._end([track for track in self._tracks if track.reference.model.name == name])
 
     def reset(self) -> None:
-        """Forget the frames so far, as after a cut or a seek."""
+        """Forget the frames so far, as after a cut or a seek. The prints are lost at the next update."""
         with self._lock:
-            self._tracks = {}
+            self._end(self._tracks)
+            self._frames = 0
 
     def update(self, frame: Bytes, time_s: float | None = None) -> list[Sighting]:
-        """Return the targets in the next frame, in the order of the models.
+        """Return the prints in the next frame, in the order of the models, and of copies the oldest first.
 
         `time_s` is when the frame was taken, on any clock. Without it, frames count as a thirtieth of a second apart.
         """
@@ -62,43 +112,98 @@ class Tracker:
         with self._lock:
             stopwatch = Stopwatch()
             frame = checked_frame(frame)
-            lens = self._lens_for(frame.shape[1], frame.shape[0])
+            optics = self._optics_for(frame.shape[1], frame.shape[0])
             self._time_s = self._time_s + _DEFAULT_INTERVAL_S if time_s is None else float(time_s)
+            self._end([track for track in self._tracks if track.missing and self._has_run_out(track.time_s)])
 
-            # A look-alike that lost its place is followed too, so that it wins in the very frame that it is better.
-            shown = winners(self._locate(lens.straighten(frame), stopwatch))
-            tracks = [self._tracks[target] for target in self._search.references if target in shown]
-            sightings = [lens.bend(track.sighting(lens.camera)) for track in tracks]
+            straight = optics.straighten(frame, in_colour=len(self._catalogue) > 1)
+            scene = Scene(Pyramid(straight, self._frame_buffers), self._catalogue, self._copies)
+            tracks = self._renew(scene, self._locate(scene, stopwatch))
+            shown = [tracks[place] for place in scene.reported(lambda place: tracks[place].rank)]
+            self._announce(shown)
+            sightings = [optics.bend(track.sighting(optics.straight)) for track in shown]
             stopwatch.lap("pose")
-            self.timings = stopwatch.milliseconds
+            self.timings, self._frames = stopwatch.milliseconds, self._frames + 1
             return sightings
 
-    def _lens_for(self, width: int, height: int) -> Undistortion:
-        if self._lens is None or (self._lens.camera.width, self._lens.camera.height) != (width, height):
+    def _optics_for(self, width: int, height: int) -> Optics:
+        if self._optics is None or (self._optics.camera.width, self._optics.camera.height) != (width, height):
             given = self._calibration
-            self._lens = Undistortion(Camera.guess(width, height) if given is None else given.scaled_to(width, height))
-            self._tracks = {}
-        return self._lens
+            camera = Camera.guess(width, height) if given is None else given.scaled_to(width, height)
+            self._optics, self._frames = Optics(camera, self._mirrored), 0
+            self._end(self._tracks)
+        return self._optics
 
-    def _locate(self, frame: Bytes, stopwatch: Stopwatch) -> Found:
-        """Follow the tracks into this frame, search for the other targets, and renew the tracks."""
-        found: Found = {}
-        undisturbed = bool(self._tracks)
-        for target, track in self._tracks.items():
-            if (alignment := track.follow(frame, self._time_s, self._buffers)) is not None:
-                found[target] = alignment
-            undisturbed &= alignment is not None and alignment.correlation > track.alignment.correlation - _SUSPECT_DROP
-        followed = set(found)
+    def _locate(self, scene: Scene, stopwatch: Stopwatch) -> dict[Place, Track]:
+        """Follow the tracks into the scene, and search it for other prints. Return the places that were followed."""
+        followed: dict[Place, Track] = {}
+        disturbed = False
+        for track in sorted(self._tracks, key=lambda track: track.missing):
+            alignment = None if scene.complete else track.follow(scene.frame.frame, self._time_s, self._track_buffers)
+            if alignment is None:
+                disturbed |= not track.missing
+                continue
+            suspect = alignment.correlation < track.alignment.correlation - _SUSPECT_DROP
+            place = Place(track.reference, alignment, scene.frame, None if track.missing else track.excused)
+            trusted = not (suspect or track.missing) and self._frames % _RECHECK_FRAMES > 0
+            if scene.admit(place, tracked=not track.missing, trusted=trusted) is place:
+                followed[place] = track
+                if suspect and len(self._catalogue) > 1:
+                    scene.suspects.add(place)
+            disturbed |= not track.missing and (suspect or place not in followed)
         stopwatch.lap("alignment")
 
-        if len(found) < len(self._search.references):
-            pyramid = Pyramid(frame, self._buffers)
-            stopwatch.lap("grey")
-            (self._search.glance if undisturbed else self._search.sweep)(pyramid, found, stopwatch)
+        if disturbed or not followed:
+            self._search.sweep(scene, stopwatch, spread=self._frames > 0 and not self._tracks)
+        elif not scene.complete:
+            self._search.glance(scene, stopwatch)
+        return followed
 
-        before, self._tracks = self._tracks, {}
-        for target, alignment in found.items():
-            if target in before:
-                before[target].advance(alignment, self._time_s, followed=target in followed)
-            self._tracks[target] = before.get(target) or Track(target, alignment, self._time_s, self._smoothing)
-        return found
+    def _renew(self, scene: Scene, followed: dict[Place, Track]) -> dict[Place, Track]:
+        """Return each place's track: its own, that of the nearest missing print of its target, or a new one."""
+        tracks = {place: followed[place] for place in scene.places if place in followed}
+        for place, track in tracks.items():
+            track.advance(place.alignment, self._time_s, followed=not track.missing)
+        missing = [track for track in self._tracks if track not in tracks.values()]
+        new = [place for place in scene.places if place not in tracks]
+        pairs = [(t.distance_to(p), p, t) for p in new for t in missing if t.reference is p.reference]
+        for distance, place, track in sorted(pairs, key=lambda pair: pair[0]):
+            if place not in tracks and track in missing and (self._copies == 1 or distance < _MAX_JUMP):
+                track.advance(track.same_way_up(place), self._time_s, followed=False)
+                tracks[place] = track
+                missing.remove(track)
+        for place in new:
+            if place not in tracks:
+                tracks[place] = Track(place.reference, place.alignment, self._time_s, self._smoothing)
+                self._tracks.append(tracks[place])
+        for place, track in tracks.items():
+            track.excused = place.excused
+        for track in missing:
+            track.missing = True
+        return tracks
+
+    def _announce(self, shown: list[Track]) -> None:
+        """Give ids to the prints that are shown for the first time, and take them from those that are gone."""
+        self._end([track for track in self._tracks if track.missing and self._has_run_out(track.time_s)])
+        for track in shown:
+            track.reported_s = self._time_s
+        gone = [*self._ended, *(track for track in self._tracks if self._has_run_out(track.reported_s))]
+        self.events, self._ended = [self._event("lost", track) for track in gone if track.id is not None], []
+        for track in gone:
+            track.id = None
+        for track in self._tracks:
+            track.shown = track in shown
+        for track in shown:
+            if track.id is None:
+                track.id = next(self._ids)
+                self.events.append(self._event("found", track))
+
+    def _event(self, kind: Literal["found", "lost"], track: Track) -> Event:
+        return Event(kind, track.reference.model.name, track.id or 0, self._time_s)
+
+    def _has_run_out(self, since_s: float) -> bool:
+        return abs(self._time_s - since_s) > self._hold_s + 1e-9  # A clock may also jump back.
+
+    def _end(self, tracks: list[Track]) -> None:
+        self._ended += tracks
+        self._tracks = [track for track in self._tracks if track not in tracks]

@@ -1,7 +1,7 @@
 """Aligning a target against a frame, coarse to fine, and judging whether it is really there."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from recognizer.arrays import Floats
 from recognizer.features.looks import Pyramid
 from recognizer.geometry.homography import refine_homography
 from recognizer.jit import kernel
-from recognizer.tracking.align.extent import extent_in_frame
+from recognizer.tracking.align.extent import Extent, extent_in_frame
 from recognizer.tracking.align.patches import measure_patches
 from recognizer.tracking.align.reference import Reference
 
@@ -42,6 +42,7 @@ _SETTLED = Quorum(10, _GOOD_SHARE)  # Half of a quick pass's patches: a wider se
 _EXACT = Quorum(20, _GOOD_SHARE)  # Enough at the finest level to do without the coarse one.
 _FOUND = Quorum(12, 0.3)  # Chance does not reach this in fine detail, and a half covered target does.
 _FOUND_BLURRED = Quorum(20, 0.55)  # Coarse detail is easier to match by chance, so more of it has to agree.
+_FOUND_IN_PART = Quorum(15, 0.23)  # At any level, where other evidence has ruled out chance.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,6 +54,7 @@ class Alignment:
     frame_xy: Floats  # (N, 2)
     share: float  # Of the patches in view that were measured.
     correlation: float  # The mean over all of those, with the ones that disagree as zero.
+    whole: bool = True  # False if it holds only in coarse detail, or only in a small part.
 
     def has(self, quorum: Quorum) -> bool:
         return len(self.frame_xy) >= quorum.patches and self.share >= quorum.share
@@ -70,6 +72,7 @@ class _Pass:
 _WIDE = _Pass(24, 4, np.array([8.0, 5, 3, 2, 2]))  # From keypoint matches, which are a few pixels off.
 _FAR = _Pass(24, 9, np.array([16.0, 10, 6, 4, 3, 2, 2]))  # After a jerk of the hand.
 _GROW = _Pass(40, 3, _WIDE.cutoffs)  # From a fit that holds in one part only.
+_THOROUGH = _Pass(48, 6, _FAR.cutoffs)  # From such a fit that has passed for the whole.
 _QUICK = _Pass(20, 2, np.array([4.0, 3, 2, 1.5]))  # From a prediction.
 _NEAR = _Pass(40, 2, _QUICK.cutoffs)  # From the level above.
 _AGAIN = _Pass(64, 2, _QUICK.cutoffs)  # Once more, where that was too rough.
@@ -89,17 +92,43 @@ def align(reference: Reference, frame: Pyramid, start: Floats, kind: Start = Sta
     extent = extent_in_frame(start, reference.size, frame.size)
     if extent.side < _MIN_SIDE:
         return None
-    level = max(math.floor(math.log2(min(extent.side / _COARSE_SIDE, extent.thickness / _COARSE_THICKNESS))), 0)
-    # Finer than the stored picture, there is nothing more to align.
-    finest = min(max(math.floor(math.log2(extent.scale) + _FINEST_BIAS), 0), level)
+    level, finest = _levels_for(extent)
     aligner = _Aligner(reference, frame, extent.scale)
     if kind is Start.CLOSE and (fine_only := aligner.once(start, finest, _FINE)).has(_EXACT):
         return fine_only
     coarse = aligner.lock_on(start, level, expected=kind is not Start.GUESSED)
-    fine = None if coarse is None else aligner.descend(coarse, level, finest)
-    if fine is None or extent_in_frame(fine.frame_from_reference, reference.size, frame.size).side < _MIN_SIDE:
+    return None if coarse is None else aligner.plausible(aligner.descend(coarse, level, finest))
+
+
+def align_part(reference: Reference, frame: Pyramid, start: Floats) -> Alignment | None:
+    """Like `align`, for a print that is known to be there, but of which much is hidden, changed or redrawn."""
+    extent = extent_in_frame(start, reference.size, frame.size)
+    if extent.side < _MIN_SIDE:
         return None
-    return fine
+    coarsest, finest = _levels_for(extent)
+    aligner, best = _Aligner(reference, frame, extent.scale), None
+    for level in range(coarsest, finest - 1, -1):
+        found = aligner.once(aligner.once(start, level, _AGAIN).frame_from_reference, level, _FINE)
+        if found.has(_FOUND_IN_PART):
+            start, best = found.frame_from_reference, replace(found, whole=False)
+    return aligner.plausible(best)
+
+
+def realign(reference: Reference, frame: Pyramid, rough: Alignment) -> Alignment | None:
+    """Return a clearly better alignment, if a wide search finds one. A row of pips can hold a fit that is askew."""
+    extent = extent_in_frame(rough.frame_from_reference, reference.size, frame.size)
+    level, finest = _levels_for(extent)
+    aligner, found = _Aligner(reference, frame, extent.scale), rough
+    for how in _THOROUGH, _THOROUGH, _AGAIN:
+        found = aligner.once(found.frame_from_reference, level, how)
+    better = aligner.plausible(aligner.descend(found, level, finest))
+    return better if better and better.share > rough.share + _MIN_GROWTH else None
+
+
+def _levels_for(extent: Extent) -> tuple[int, int]:
+    """Return the level to start at, and the finest. Finer than the stored picture, there is nothing more to align."""
+    level = max(math.floor(math.log2(min(extent.side / _COARSE_SIDE, extent.thickness / _COARSE_THICKNESS))), 0)
+    return level, min(max(math.floor(math.log2(extent.scale) + _FINEST_BIAS), 0), level)
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,8 +169,15 @@ class _Aligner:
         # A blurred frame has no fine detail.
         for coarser_level in range(finer_level + 1, level + 1):
             if (coarser := self.once(found.frame_from_reference, coarser_level, _FINE)).has(_FOUND_BLURRED):
-                return coarser
+                return replace(coarser, whole=False)
         return None
+
+    def plausible(self, found: Alignment | None) -> Alignment | None:
+        """Return an alignment, unless its homography has run off to one that no camera gives."""
+        if found is None:
+            return None
+        extent = extent_in_frame(found.frame_from_reference, self.reference.size, self.frame.size)
+        return found if extent.side >= _MIN_SIDE else None
 
     def once(self, start: Floats, level: int, how: _Pass) -> Alignment:
         """Measure patches at one level, and refit the homography to them."""
@@ -149,7 +185,7 @@ class _Aligner:
         picture_level = min(
             max(math.floor(level - math.log2(self.scale) + _SOFTNESS_BIAS), 0), len(reference.levels) - 1
         )
-        picture, anchors = reference.levels[picture_level], reference.anchors[picture_level]
+        picture, anchors = reference.levels[picture_level], reference.anchors(picture_level)
         patches = measure_patches(
             picture, picture_level, anchors, self.frame[level], level, start, count=how.patches, radius=how.radius
         )

@@ -1,6 +1,7 @@
 """A target as alignment needs it: its picture at every scale, and the places in it that are worth aligning."""
 
 import math
+from functools import cached_property
 from typing import cast
 
 import cv2
@@ -9,10 +10,15 @@ import numpy as np
 from recognizer.arrays import Bytes, Floats, Singles
 from recognizer.features.looks import Pyramid
 from recognizer.targets.model import Model
+from recognizer.tracking.align.swatch import Grid, Swatch, swatch_of
 
 _CELL = 8  # Each cell of this many pixels a side has at most one anchor.
 _MIN_TEXTURE = 1.5e-4  # Below this smaller eigenvalue of the structure tensor, sensor noise outweighs the picture.
 _MIN_LEVEL_SIDE = 8
+_TWO_TONES = 0.8  # The share of the variance that two greys explain. Photographs have about 0.7, and print 0.9.
+_COLOUR_SIDE = 112  # Colour is only compared cell by cell, so a small copy will do.
+
+HALF_TURN = np.array([[-1.0, 0, 1], [0, -1, 1], [0, 0, 1]])  # Of the unit square.
 
 
 class Reference:
@@ -20,20 +26,49 @@ class Reference:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        pyramid = Pyramid(model.picture)
+        picture = model.picture
+        pyramid = Pyramid(picture)
         self.size = pyramid.size
         self.side = math.sqrt(self.size[0] * self.size[1])
         self.levels = [pyramid[level] for level in range(int(math.log2(min(self.size) / _MIN_LEVEL_SIDE)) + 1)]
-        self.anchors = [_anchors(picture) * np.float32(1 << level) for level, picture in enumerate(self.levels)]
         self.corners: Floats = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size - 0.5
         self.shrink: Floats = np.array(self.size) / model.size
         self.from_picture = _scaling(self.shrink, (self.shrink - 1) / 2)
         self.to_picture = _scaling(1 / self.shrink, (1 / self.shrink - 1) / 2)
+        self.from_square = _scaling(np.array(self.size), np.full(2, -0.5))
+        self.to_square = _scaling(1 / np.array(self.size), 0.5 / np.array(self.size))
         # The plane of the poses, with its origin at the target's centre.
         width = model.width_m or 1.0
         self.plane_size = width, width * model.size[1] / model.size[0]
         pitch = np.array(self.plane_size) / self.size
         self.to_plane = _scaling(pitch, (pitch - self.plane_size) / 2)
+        step = max(round(self.side / _COLOUR_SIDE), 1)
+        self._colour = cast(Bytes, cv2.resize(picture, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA))
+        self._anchors: dict[int, Singles] = {}
+        self._swatches: dict[tuple[Grid, bool], Swatch] = {}
+
+    @cached_property
+    def two_toned(self) -> bool:
+        """Whether it is ink on paper, as codes and texts are. Each small part of those has twins in every other."""
+        grey = self.levels[0][::3, ::3]
+        light = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1]
+        return bool(np.cov(grey.ravel(), light.ravel())[0, 1] ** 2 > _TWO_TONES * grey.var() * light.var())
+
+    def anchors(self, level: int) -> Singles:
+        """Return the (N, 2) anchors of a level, in pixels of level 0."""
+        if level not in self._anchors:
+            self._anchors[level] = _anchors(self.levels[level]) * np.float32(1 << level)
+        return self._anchors[level]
+
+    def swatch(self, grid: Grid, turned: bool = False) -> Swatch:
+        """Return the whole picture on a grid, as it is or upside down."""
+        if (grid, turned) not in self._swatches:
+            from_square = self.from_square @ HALF_TURN if turned else self.from_square
+            self._swatches[grid, turned] = self.swatch_at(from_square, grid)
+        return self._swatches[grid, turned]
+
+    def swatch_at(self, from_square: Floats, grid: Grid) -> Swatch:
+        return swatch_of(self.levels, self._colour, from_square, grid)
 
 
 def _scaling(factors: Floats, shifts: Floats) -> Floats:

@@ -13,7 +13,7 @@ from recognizer.arrays import Bools, Floats, Ints, Longs, Singles
 from recognizer.geometry.homography import refine_homography
 from recognizer.jit import kernel
 
-# A table of matches has these rows, and a column for each keypoint.
+# A table of matches has these rows, and a column for each match.
 U, V = 0, 1  # The keypoint, in the reference.
 SCALE = 2  # Pixels of the reference to one pixel of the keypoint's patch.
 X, Y = 3, 4  # Its corner, in the frame.
@@ -56,20 +56,19 @@ class KeypointMatches:
 class Hypothesis:
     support: int  # The matches that fit it.
     affine: Floats  # (3, 3), frame from reference
+    box: Floats  # (4,) round those matches in the reference: left, top, right and bottom
     matches: KeypointMatches
 
-    def homography(self, side: float) -> Floats:
-        """Return the affine map, refined to a homography on all matches that come to agree with it."""
-        table = self.matches.table.T.astype(np.float64)
+    def homography(self, side: float) -> tuple[Floats, Floats]:
+        """Return the map refined to a homography, and the (N, 2) keypoints of the matches that come to agree."""
+        table = self.matches.table.T[self.matches.scores > 0].astype(np.float64)
         # Errors are measured in the reference, in pixels of each keypoint's patch.
         (a, b), (c, d) = self.affine[:2, :2].tolist()
         metric = np.array([c * c + d * d, -a * c - b * d, a * a + b * b]) / (a * d - b * c) ** 2
-        information, weights = (
-            metric / table[:, SCALE, None] ** 2,
-            np.where(self.matches.scores > 0, _MATCH_WEIGHT, 0.0),
-        )
+        information, weights = metric / table[:, SCALE, None] ** 2, np.full(len(table), _MATCH_WEIGHT)
         reference_xy, frame_xy = table[:, U : V + 1].copy(), table[:, X : Y + 1].copy()
-        return refine_homography(self.affine, reference_xy, frame_xy, information, weights, side, _CUTOFFS)[0]
+        refined, errors = refine_homography(self.affine, reference_xy, frame_xy, information, weights, side, _CUTOFFS)
+        return refined, reference_xy[errors < _CORNER_ERROR]
 
 
 def hypotheses(matches: KeypointMatches, count: int) -> list[Hypothesis]:
@@ -77,14 +76,14 @@ def hypotheses(matches: KeypointMatches, count: int) -> list[Hypothesis]:
     if matches.table.shape != (ROWS, len(matches.scores)):
         raise ValueError(f"expected a table of shape {ROWS, len(matches.scores)}, got {matches.table.shape}")
     strongest = (-matches.scores).argsort()[: min(_MAX_MATCHES, np.count_nonzero(matches.scores))]
-    supports, affines = np.zeros(_SEEDS, np.int64), np.zeros((_SEEDS, 3, 3))
-    _grow_seeds(matches.table.take(strongest, axis=1), matches.oriented, supports, affines)
+    supports, affines, boxes = np.zeros(_SEEDS, np.int64), np.zeros((_SEEDS, 3, 3)), np.zeros((_SEEDS, 4))
+    _grow_seeds(matches.table.take(strongest, axis=1), matches.oriented, supports, affines, boxes)
     ranked = sorted((-support, seed) for seed, support in enumerate(supports.tolist()) if support >= _MIN_SUPPORT)
-    return [Hypothesis(-support, affines[seed], matches) for support, seed in ranked[:count]]
+    return [Hypothesis(-support, affines[seed], boxes[seed], matches) for support, seed in ranked[:count]]
 
 
 @kernel
-def _grow_seeds(table: Singles, oriented: bool, supports: Longs, affines: Floats) -> None:
+def _grow_seeds(table: Singles, oriented: bool, supports: Longs, affines: Floats, boxes: Floats) -> None:
     size = table.shape[1]
     is_near, used = np.empty(size, np.bool_), np.zeros(size, np.bool_)
     columns = np.empty(size + 1, np.int64)
@@ -108,10 +107,13 @@ def _grow_seeds(table: Singles, oriented: bool, supports: Longs, affines: Floats
             near[n, 4] = (_CORNER_ERROR * max(table[SCALE, j], table[SCALE, seed]) + perspective) ** 2
 
         agreeing, back = _best_affine(near, count, own, oriented)
-        log_ranks = math.log(seed + _RANK_OFFSET)
+        log_ranks, box = math.log(seed + _RANK_OFFSET), boxes[seed]
+        box[0], box[1], box[2], box[3] = table[U, seed], table[V, seed], table[U, seed], table[V, seed]
         for n in range(count):
             if _fits(back, near, n):
                 log_ranks += math.log(columns[n] + _RANK_OFFSET)
+                u, v = table[U, columns[n]], table[V, columns[n]]
+                box[0], box[1], box[2], box[3] = min(box[0], u), min(box[1], v), max(box[2], u), max(box[3], v)
                 used[columns[n]] |= agreeing >= _SURE_NEIGHBOURS
         if 1 + agreeing == _MIN_SUPPORT and log_ranks > _MIN_SUPPORT * math.log(_STRONG_RANK + _RANK_OFFSET):
             continue

@@ -1,25 +1,37 @@
 """Matching a frame's corners to the keypoints of every target at once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.arrays import Bools, Bytes, Complexes, Floats, Ints, Singles
+from recognizer.arrays import Bools, Bytes, Floats, Ints, Singles
 from recognizer.features.describe import Described
 from recognizer.features.pattern import ANGLES
 from recognizer.ferns.store import merge
 from recognizer.jit import kernel
 from recognizer.tracking.align.reference import Reference
-from recognizer.tracking.search.hypotheses import ROWS, SCALE, KeypointMatches, U, V, X
+from recognizer.tracking.search.hypotheses import ROWS, KeypointMatches
 
 _MAX_BANK_CLASSES = 8192  # The scores of this many classes fit the first-level cache.
 _SMALL_SIDE = 140  # Pixels. A larger target is large enough to be found a level further up.
-_TURNS = np.exp(2j * math.pi * np.arange(ANGLES) / ANGLES)
+_TURNS = np.exp(2j * math.pi * np.arange(ANGLES) / ANGLES).view(np.float64).reshape(-1, 2)  # Cosines and sines.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Poll:
+    """The votes on the corners of one look."""
+
+    best: Ints  # (targets, N): each target's best keypoint for each corner,
+    scores: Ints  # and its score.
+    angles: Bytes
+    frame_xy: Floats
+    frame_from_look: Floats
 
 
 class Bank:
-    """Targets that ask the same tests, in one sparse index, and each keypoint's best corner in the frame so far.
+    """Targets that ask the same tests, in one sparse index, and their votes on the frame's corners so far.
 
     Each target gets its own best keypoint for a corner, so loading more targets changes nothing for the others.
     """
@@ -30,25 +42,32 @@ class Bank:
         voters = [(reference, _voters(reference, small_only)) for reference in references]
         self._store = merge([reference.model.store.only(chosen) for reference, chosen in voters])
         self._bounds = np.cumsum([0, *(np.count_nonzero(chosen) for _, chosen in voters)])
-        self.matches = [_no_matches(reference, chosen) for reference, chosen in voters]
-        # What takes a direction in the reference to the keypoint's patch, as a complex factor.
-        self._to_patch = [
-            np.exp(-1j * reference.model.keypoints.angles[chosen].astype(float)) / matches.table[SCALE]
-            for (reference, chosen), matches in zip(voters, self.matches, strict=True)
-        ]
+        self._keypoints = [_keypoints(reference, chosen) for reference, chosen in voters]
+        self._polls: list[_Poll] = []
 
     def clear(self) -> None:
-        for matches in self.matches:
-            matches.scores.fill(0)
+        self._polls = []
 
     def add(self, corners: Described, frame_xy: Floats, frame_from_look: Floats) -> None:
         """Classify the corners of one look, which lie at `frame_xy`. `frame_from_look` is (2, 2)."""
         if frame_xy.shape != corners.xy.shape or frame_from_look.shape != (2, 2):
             raise ValueError(f"expected {corners.xy.shape} and (2, 2), got {frame_xy.shape}, {frame_from_look.shape}")
         best, scores = self._store.best_in_groups(corners.leaves, self._bounds)
-        for i, (kept, to_patch) in enumerate(zip(self.matches, self._to_patch, strict=True)):
-            places = corners.angles, _TURNS, frame_xy, frame_from_look
-            _keep_best(best[i], scores[i], *places, to_patch, kept.scores, kept.table[X:])
+        self._polls.append(_Poll(best, scores, corners.angles, frame_xy, frame_from_look))
+
+    def drop(self, claims: Callable[[Floats], Bools]) -> None:
+        """Forget the corners that a place has explained."""
+        for poll in self._polls:
+            poll.scores[:, claims(poll.frame_xy)] = 0
+
+    def matches(self, target: int, depth: int) -> KeypointMatches:
+        """Return the `depth` best corners of each of a target's keypoints. Several let each copy have its own."""
+        keypoints = self._keypoints[target]
+        scores, table = np.zeros(depth * len(keypoints), np.int32), np.zeros((ROWS, depth * len(keypoints)), np.float32)
+        for poll in self._polls:
+            places = poll.angles, _TURNS, poll.frame_xy, poll.frame_from_look
+            _keep_best(poll.best[target], poll.scores[target], *places, keypoints, scores, table)
+        return KeypointMatches(scores, table, oriented=not self.pattern.upright)
 
 
 def banks_of(references: Sequence[Reference], *, small_only: bool = False) -> list[Bank]:
@@ -69,25 +88,38 @@ def _voters(reference: Reference, small_only: bool) -> Bools:
     return small if small_only and small.any() else np.ones_like(small)
 
 
-def _no_matches(reference: Reference, chosen: Bools) -> KeypointMatches:
+def _keypoints(reference: Reference, chosen: Bools) -> Floats:
+    """Return (N, 5) rows of u, v, scale, and the complex factor that takes a direction to the keypoint's patch."""
     keypoints = reference.model.keypoints
-    table = np.zeros((ROWS, np.count_nonzero(chosen)), np.float32)
-    table[[U, V]] = ((keypoints.xy[chosen] + 0.5) * reference.shrink - 0.5).T
-    table[SCALE] = keypoints.scales[chosen] * reference.shrink.mean()
-    return KeypointMatches(np.zeros(table.shape[1], np.int32), table, oriented=not reference.model.pattern.upright)
+    xy, scales = (
+        (keypoints.xy[chosen] + 0.5) * reference.shrink - 0.5,
+        keypoints.scales[chosen] * reference.shrink.mean(),
+    )
+    to_patch = np.exp(-1j * keypoints.angles[chosen].astype(float)) / scales
+    return np.column_stack([xy, scales, to_patch.real, to_patch.imag])
 
 
 @kernel
 def _keep_best(
-    best: Ints, scores: Ints, angles: Bytes, turns: Complexes, xy: Floats, look: Floats, to_patch: Complexes,
-    kept_scores: Ints, kept: Singles,
+    best: Ints, scores: Ints, angles: Bytes, turns: Floats, xy: Floats, look: Floats, keypoints: Floats,
+    kept_scores: Ints, table: Singles,
 ) -> None:  # fmt: skip
-    """Where a corner beats its keypoint's match so far, fill in the rows of `kept`: x, y, xu, xv, yu and yv."""
+    """Where a corner beats the weakest of its keypoint's matches so far, put it in that one's column of the table."""
+    depth = len(kept_scores) // len(keypoints)
     for corner in range(len(best)):
         k = best[corner]
-        if scores[corner] > kept_scores[k]:
-            kept_scores[k], turn = scores[corner], turns[angles[corner]] * to_patch[k]
+        column = k * depth
+        for other in range(column + 1, column + depth):
+            column = other if kept_scores[other] < kept_scores[column] else column
+        if scores[corner] > kept_scores[column]:
+            kept_scores[column], cos, sin = scores[corner], turns[angles[corner], 0], turns[angles[corner], 1]
+            real, imaginary = (
+                cos * keypoints[k, 3] - sin * keypoints[k, 4],
+                cos * keypoints[k, 4] + sin * keypoints[k, 3],
+            )
+            for row in range(3):
+                table[row, column] = keypoints[k, row]
             for axis in range(2):
-                kept[axis, k] = xy[corner, axis]
-                kept[2 + 2 * axis, k] = look[axis, 0] * turn.real + look[axis, 1] * turn.imag
-                kept[3 + 2 * axis, k] = look[axis, 1] * turn.real - look[axis, 0] * turn.imag
+                table[3 + axis, column] = xy[corner, axis]
+                table[5 + 2 * axis, column] = look[axis, 0] * real + look[axis, 1] * imaginary
+                table[6 + 2 * axis, column] = look[axis, 1] * real - look[axis, 0] * imaginary

@@ -34,6 +34,10 @@ class Plan:
     small: tuple[Round, ...]  # What each of those becomes, once something is found.
     steep: tuple[Round, ...]
 
+    def some_steep(self, count: int) -> tuple[Round, ...]:
+        """Return the `count`-th of a series of parts of the steep rounds. Any three in a row hold them all."""
+        return self.steep[count % 3 :: 3]
+
     def glance(self, count: int) -> tuple[Round, ...]:
         """Return the `count`-th of a series of small parts. Any three in a row look at every level."""
         cycle, step = divmod(count, 3)

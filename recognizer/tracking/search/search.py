@@ -1,90 +1,100 @@
-"""Searching a frame for targets: corners, ferns, hypotheses and alignment, round after round until all are found."""
+"""Searching a frame for places: corners, ferns, hypotheses and alignment, round after round."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+import cv2
 import numpy as np
 
-from recognizer.errors import InputError
+from recognizer.arrays import Floats
 from recognizer.features.corners import find_corners, smooth
 from recognizer.features.describe import describe, margin_for
-from recognizer.features.looks import Look, Pyramid
-from recognizer.targets.model import Model
-from recognizer.tracking.align.alignment import Alignment, align
+from recognizer.features.looks import Look
+from recognizer.geometry.homography import transform
+from recognizer.tracking.align.alignment import align, align_part
+from recognizer.tracking.align.glimpse import glimpse
+from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.reference import Reference
-from recognizer.tracking.search.hypotheses import hypotheses
-from recognizer.tracking.search.matching import Bank, banks_of
-from recognizer.tracking.search.rounds import Round, plan_for
+from recognizer.tracking.search.catalogue import Catalogue
+from recognizer.tracking.search.hypotheses import Hypothesis, hypotheses
+from recognizer.tracking.search.matching import Bank
+from recognizer.tracking.search.rounds import Plan, Round, plan_for
+from recognizer.tracking.search.scene import Scene
 from recognizer.tracking.timing import Stopwatch
 
 # By chance, four matches agree in most rounds, five in a few, and eight hardly ever. So this many alignments may
-# have failed in a round before a hypothesis of each support is passed over. Stronger ones are always tried.
+# have failed in a round before a hypothesis of each support is passed over. Stronger ones are always tried,
 _FAILURES_ALLOWED = {4: 1, 5: 2, 6: 3, 7: 4}
+_GOOD_GLIMPSE = 0.5  # and so is one that correlates this well, however many other targets have failed before it.
 _HYPOTHESES_PER_TARGET = 2
+_DEPTH = 3  # Corners for each keypoint, where a motif may be in view several times. More only add wrong matches.
+_MAX_DRAWS = 4  # Of hypotheses in a round. Each further draw finds the prints whose matches the last ones had taken.
+_PART_MATCHES = 14  # So many matches agree on a homography only where a part of the picture is really there.
+_PART_AREA = 0.15  # They span about half of that part, and a shared logo or banner is smaller.
+_RIVAL_SUPPORT = 0.5  # A hypothesis with this share of a place's own support may be the better name for it.
 
-Found = dict[Reference, Alignment]
+Candidate = tuple[Hypothesis, Reference]
 
 
 class Search:
-    """Finds the targets that are not yet found. It keeps their matches, so it serves one thread at a time."""
+    """Adds places to scenes. It keeps a frame's votes, so it serves one thread at a time."""
 
-    def __init__(self, models: Iterable[Model]) -> None:
-        models = list(models) if isinstance(models, Iterable) else [models]
-        if not all(isinstance(model, Model) for model in models):
-            raise InputError("expected a list of models, as recognizer.train and recognizer.load return them")
-        self.references = [Reference(model) for model in models]
-        self._banks = banks_of(self.references)
-        # With one target, the search is over once something is found.
-        self._small_banks = banks_of(self.references, small_only=True) if len(models) > 1 else []
-        self._upright = any(bank.pattern.upright for bank in self._banks)
+    def __init__(self, catalogue: Catalogue, copies: int) -> None:
+        self._catalogue, self._copies = catalogue, copies
         self._glances = itertools.count()
 
-    def sweep(self, frame: Pyramid, found: Found, stopwatch: Stopwatch) -> None:
-        """Add to `found` all that this frame shows. It searches hardest while nothing at all is found."""
-        plan = plan_for(*frame.size, self._upright)
-        self._run(frame, plan.cheap, found, stopwatch)
+    def sweep(self, scene: Scene, stopwatch: Stopwatch, *, spread: bool = False) -> None:
+        """Add all that the frame shows. It searches hardest while nothing at all is found.
+
+        With `spread`, it takes only some of the steep looks, and the others at the next calls.
+        """
+        plan = self._plan(scene)
+        self._run(scene, plan.cheap, stopwatch)
         for fine, small in zip(plan.fine, plan.small, strict=True):
-            self._run(frame, small if found else fine, found, stopwatch)
-        for round_ in plan.steep:
-            if not found:
-                self._run(frame, round_, found, stopwatch)
+            if scene.complete:
+                return
+            self._run(scene, fine if self._expects_more(scene) else small, stopwatch)
+        for round_ in plan.some_steep(next(self._glances)) if spread else plan.steep:
+            if not scene.places:
+                self._run(scene, round_, stopwatch)
 
-    def glance(self, frame: Pyramid, found: Found, stopwatch: Stopwatch) -> None:
+    def glance(self, scene: Scene, stopwatch: Stopwatch) -> None:
         """Do a small part of a sweep, and another part at the next call."""
-        for round_ in plan_for(*frame.size, self._upright).glance(next(self._glances)):
-            self._run(frame, round_, found, stopwatch)
+        for round_ in self._plan(scene).glance(next(self._glances)):
+            self._run(scene, round_, stopwatch)
 
-    def _run(self, frame: Pyramid, round_: Round, found: Found, stopwatch: Stopwatch) -> None:
-        if len(found) == len(self.references):
+    def _plan(self, scene: Scene) -> Plan:
+        return plan_for(*scene.frame.size, self._catalogue.upright)
+
+    def _expects_more(self, scene: Scene) -> bool:
+        """One print of a set, or of a target with copies, seldom comes alone."""
+        has_kin = self._catalogue.families.has_kin
+        return not scene.places or self._copies > 1 or any(has_kin(place.reference) for place in scene.places)
+
+    def _run(self, scene: Scene, round_: Round, stopwatch: Stopwatch) -> None:
+        if scene.complete:
             return
-        banks = self._small_banks if round_.small_only else self._banks
+        banks = self._catalogue.banks(round_.small_only)
         if round_.afresh:
             for bank in banks:
                 bank.clear()
         for look in round_.looks:
-            self._match(banks, frame, look, round_.corners_per_cell, stopwatch)
-        candidates = [
-            (hypothesis, reference)
-            for bank in banks
-            for reference, matches in zip(bank.references, bank.matches, strict=True)
-            if reference not in found
-            for hypothesis in hypotheses(matches, _HYPOTHESES_PER_TARGET)
-        ]
-        candidates.sort(key=lambda candidate: -candidate[0].support)
-        stopwatch.lap("hypotheses")
+            self._match(banks, scene, look, round_.corners_per_cell, stopwatch)
 
-        failures = 0
-        for hypothesis, reference in candidates:
-            if reference not in found and failures < _FAILURES_ALLOWED.get(hypothesis.support, len(candidates)):
-                if (alignment := align(reference, frame, hypothesis.homography(reference.side))) is None:
-                    failures += 1
-                else:
-                    found[reference] = alignment
-        stopwatch.lap("alignment")
+        again: Collection[Reference] | None = None
+        for _ in range(_MAX_DRAWS):
+            candidates = self._draw(banks, scene, again)
+            stopwatch.lap("hypotheses")
+            before = list(scene.places)
+            again = self._try(candidates, scene)
+            stopwatch.lap("alignment")
+            if scene.places == before or scene.complete:
+                break
+            for bank in banks:
+                bank.drop(scene.claims)
 
-    def _match(
-        self, banks: list[Bank], frame: Pyramid, look: Look, corners_per_cell: int, stopwatch: Stopwatch
-    ) -> None:
+    def _match(self, banks: list[Bank], scene: Scene, look: Look, corners_per_cell: int, stopwatch: Stopwatch) -> None:
+        frame = scene.frame
         grey = look.render(frame)
         stopwatch.lap("looks")
         smoothed = frame.buffers.picture("smoothed", len(grey), grey.shape[1], np.uint16)
@@ -93,9 +103,74 @@ class Search:
             pattern = alike[0].pattern
             smooth(grey, smoothed, box=pattern.upright)
             xy = find_corners(smoothed, margin_for(pattern), corners_per_cell)
+            frame_xy = look.to_frame(xy, frame)
+            if scene.places:
+                free = ~scene.claims(frame_xy)
+                xy, frame_xy = xy[free], frame_xy[free]
             stopwatch.lap("corners")
-            corners, frame_xy = describe(smoothed, xy, pattern), look.to_frame(xy, frame)
+            corners = describe(smoothed, xy, pattern)
             stopwatch.lap("tests")
             for bank in alike:
                 bank.add(corners, frame_xy, look.level_from_look * 2.0**look.level)
             stopwatch.lap("ferns")
+
+    def _draw(self, banks: list[Bank], scene: Scene, among: Collection[Reference] | None) -> list[Candidate]:
+        """Return the hypotheses of the targets that are still wanted, the best supported first."""
+        depth = _DEPTH if scene.places or scene.refused or self._copies > 1 else 1
+        candidates = [
+            (hypothesis, reference)
+            for bank in banks
+            for target, reference in enumerate(bank.references)
+            if (among is None or reference in among) and scene.wants(reference)
+            for hypothesis in hypotheses(bank.matches(target, depth), _HYPOTHESES_PER_TARGET)
+        ]
+        return sorted(candidates, key=lambda candidate: -candidate[0].support)
+
+    def _try(self, candidates: Iterable[Candidate], scene: Scene) -> set[Reference]:
+        """Align the hypotheses that deserve it. Return the targets whose matches went to a place."""
+        supports: dict[Place, int] = {}
+        drawn_away, failures = set(), 0
+        for hypothesis, reference in candidates:
+            if scene.complete:
+                break
+            if self._is_explained(hypothesis, reference, scene, supports) or scene.has_seen(reference, hypothesis):
+                drawn_away.add(reference)
+            elif scene.wants(reference) and (
+                failures < _FAILURES_ALLOWED.get(hypothesis.support, failures + 1)
+                or glimpse(reference, scene.frame, hypothesis.affine, hypothesis.box) > _GOOD_GLIMPSE
+            ):
+                start, agreeing_xy = hypothesis.homography(reference.side)
+                alignment = align(reference, scene.frame, start)
+                if alignment is None and _vouch_for(reference, agreeing_xy):
+                    alignment = align_part(reference, scene.frame, start)
+                if alignment is None:
+                    failures += 1
+                    continue
+                drawn_away.add(reference)
+                if (place := scene.admit(Place(reference, alignment, scene.frame))) is not None:
+                    supports[place] = hypothesis.support
+        return drawn_away
+
+    def _is_explained(
+        self, hypothesis: Hypothesis, target: Reference, scene: Scene, supports: dict[Place, int]
+    ) -> bool:
+        """Return whether a hypothesis rests on corners that a place has claimed since it was drawn."""
+        if not supports:
+            return False
+        centre = transform(hypothesis.affine, hypothesis.box.reshape(2, 2)).mean(axis=0, keepdims=True)
+        return any(
+            place.claims(centre)[0]
+            and (
+                hypothesis.support < _RIVAL_SUPPORT * supports[place]
+                or self._catalogue.families.related(place.reference, target)
+            )
+            for place in scene.sure
+            if place in supports
+        )
+
+
+def _vouch_for(reference: Reference, agreeing_xy: Floats) -> bool:
+    """Return whether matches alone show that a good part of the picture is there."""
+    if len(agreeing_xy) < _PART_MATCHES:
+        return False
+    return cv2.contourArea(cv2.convexHull(agreeing_xy.astype(np.float32))) > _PART_AREA * reference.side**2

@@ -1,0 +1,198 @@
+"""Naming a place. Look-alikes all align to the same print, so only the cells in which they differ can decide."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from recognizer.arrays import Bools, Complexes, Floats
+from recognizer.tracking.align.alignment import Start, align
+from recognizer.tracking.align.cover import is_island, is_stranger
+from recognizer.tracking.align.place import Place
+from recognizer.tracking.align.reference import HALF_TURN, Reference
+from recognizer.tracking.align.swatch import Likeness, grid_for
+
+# Who is kin.
+_SAME_SHAPE = 1.06  # A ratio of aspects. Pictures that are cut more differently meet as rivals instead.
+_KIN_SIDE_PX = 128
+_SHARED_DETAIL = 0.15  # Of the cells with detail: a trading card's frame.
+_SHARED_CELLS = 0.5  # Or of all cells: a playing card's white.
+
+# How a cell votes.
+_DIFFERENT_DETAIL = 0.4  # A mismatch between the two pictures. JPEG and resampling stay below it.
+_CLEAR_LEAD = 0.4  # Of that mismatch: by how much less the print has to differ from the one than from the other.
+_DIFFERENT_HUE = 0.3  # A distance of hues, which are logarithms of ratios. Printing changes a hue by less.
+_SATURATIONS = 0.5, 1.4  # The least and the most that printing and a camera leave of a hue's strength.
+_MAX_CAST = 0.6  # What a lamp may add to every hue. The cells that are grey in both pictures tell how much it does.
+_GREY = 0.25  # A print whose hues spread less than this share of the pictures' is grey, or is seen in grey.
+
+# What the votes decide.
+_CHALLENGERS = 3  # The kin that fit best. Whoever beats these beats the others.
+_HUE_WEIGHT = 0.1  # In that fit, against the mismatch: enough to rank pictures that differ in nothing else.
+_MAX_RENAMINGS = 3
+_MIN_EVIDENCE = 0.3  # Of the cells that differ. With fewer for it, they are hidden or show a third thing.
+_MIN_LEAD = 2.5  # Times the rival's votes. A stranger's chance votes fall evenly.
+_MIN_MAJORITY = 1.3  # Between two places that each have a name, a narrower lead will do. Below it, the better fit wins,
+_INCUMBENCY = 0.98  # and of equals the one that was there first.
+_BEYOND_DOUBT = 0.8  # With this share of its patches agreeing, a target without kin needs no second look.
+_SLIVER = 0.15  # Of a print. With less in the frame it is a sliver,
+_CLOSE_UP = 0.5  # unless that part is this much of the frame's side.
+
+
+class Kin(NamedTuple):
+    """A target that looks like another when it is laid on it, as it is or upside down."""
+
+    reference: Reference
+    turned: bool
+
+
+class Votes(NamedTuple):
+    """Of the cells in view in which two pictures differ: all, and how many show the one and the other."""
+
+    differing: Bools
+    own: int
+    rival: int
+
+    @property
+    def decided(self) -> bool:
+        return self.own >= max(_MIN_EVIDENCE * np.count_nonzero(self.differing), _MIN_LEAD * self.rival)
+
+
+class Families:
+    """Who looks like whom among `members`. Each pair is compared once, when one of them is first seen."""
+
+    def __init__(self, members: Sequence[Reference]) -> None:
+        self.members = members
+        self._kin: dict[Reference, list[Kin]] = {}
+
+    def kin_of(self, reference: Reference) -> list[Kin]:
+        """Return a target's look-alikes. A symmetrical one is among its own."""
+        if reference not in self._kin:
+            self._kin[reference] = [
+                kin
+                for other in self.members
+                for kin in (Kin(other, False), Kin(other, True))
+                if kin != (reference, False) and are_kin(reference, kin)
+            ]
+        return self._kin[reference]
+
+    def has_kin(self, reference: Reference) -> bool:
+        """Return whether a target looks like any but itself."""
+        return any(kin.reference is not reference for kin in self.kin_of(reference))
+
+    def related(self, one: Reference, other: Reference) -> bool:
+        return one is other or any(kin.reference is other for kin in self.kin_of(one))
+
+
+def are_kin(reference: Reference, kin: Kin) -> bool:
+    (width, height), (other_width, other_height) = reference.size, kin.reference.size
+    if not 1 / _SAME_SHAPE < width * other_height / (height * other_width) < _SAME_SHAPE:
+        return False
+    grid = grid_for(reference.size, _KIN_SIDE_PX)
+    likeness = Likeness(reference.swatch(grid), kin.reference.swatch(grid, kin.turned))
+    return likeness.fit >= _SHARED_DETAIL or likeness.alike.sum() >= _SHARED_CELLS * likeness.known.sum() > 0
+
+
+def named(place: Place, families: Families, *, tracked: bool = False) -> Place | None:
+    """Return the place under its right name, or None if it is a stranger's or has no name yet.
+
+    A `tracked` place keeps its name, and its way up, while what would tell is hidden.
+    """
+    tried = {Kin(place.reference, False)}
+    for _ in range(_MAX_RENAMINGS + 1):
+        family = families.kin_of(place.reference)
+        family = [kin for kin in family if kin.reference is not place.reference] if tracked else family
+        if (not family and _is_beyond_doubt(place)) or _nothing_new(place):
+            return place
+        contests = _contests(place, family)
+        winner = next((kin for kin, votes in contests if _overturns(votes, tracked) and kin not in tried), None)
+        if winner is None:
+            break
+        tried.add(winner)
+        start = place.from_square @ (HALF_TURN if winner.turned else np.eye(3)) @ winner.reference.to_square
+        if (alignment := align(winner.reference, place.frame, start, Start.EXPECTED)) is None:
+            return None
+        place, tracked = Place(winner.reference, alignment, place.frame), False
+
+    rivals = [votes for kin, votes in contests if kin.reference is not place.reference and votes.differing.any()]
+    if is_stranger(place, [votes.differing for votes in rivals]) or not (
+        tracked or (all(votes.decided for votes in rivals) and _shows_enough(place, families))
+    ):
+        return None
+    place.excused = ~place.likeness.faithful
+    return place
+
+
+def prevails(place: Place, rival: Place) -> bool:
+    """Return whether a place explains the pixels that it shares with a rival at least as well."""
+    small, large = sorted((place, rival), key=lambda each: each.extent.side)
+    from_square = np.linalg.solve(large.alignment.frame_from_reference, small.from_square)
+    laid_on = large.reference.swatch_at(cast(Floats, from_square), small.likeness.seen.grid)
+    votes = vote(small.likeness, Likeness(laid_on, small.likeness.seen))
+    if max(votes.own, votes.rival) > _MIN_MAJORITY * min(votes.own, votes.rival):
+        return (votes.own > votes.rival) == (small is place)
+    return place.likeness.fit * place.extent.side >= _INCUMBENCY * rival.likeness.fit * rival.extent.side
+
+
+def vote(own: Likeness, rival: Likeness) -> Votes:
+    """Let each cell in which two pictures differ, in detail or else in hue, say which of them is seen."""
+    known, between = own.known & rival.known, Likeness(own.expected, rival.expected)
+    differing = known & (between.mismatch > _DIFFERENT_DETAIL)
+    lead = (rival.mismatch - own.mismatch) / np.maximum(between.mismatch, _DIFFERENT_DETAIL)
+    for_own, for_rival = differing & own.alike & (lead > _CLEAR_LEAD), differing & rival.alike & (lead < -_CLEAR_LEAD)
+
+    hues, rival_hues, seen = own.expected.hues, rival.expected.hues, own.seen.hues
+    in_hue = known & (np.minimum(_hue_miss(hues, rival_hues), _hue_miss(rival_hues, hues)) > _DIFFERENT_HUE)
+    if in_hue.any() and seen[known].std() > _GREY * min(hues[known].std(), rival_hues[known].std()):
+        neutral = own.alike & rival.alike & (np.abs(hues) + np.abs(rival_hues) < _DIFFERENT_HUE)
+        light = (seen - (hues + rival_hues) / 2)[neutral].sum() / (np.count_nonzero(neutral) + 1)
+        seen = seen - light * _MAX_CAST / max(abs(light), _MAX_CAST)
+        own_miss, rival_miss = _hue_miss(seen, hues), _hue_miss(seen, rival_hues)
+        for_own |= in_hue & own.alike & (_MIN_LEAD * own_miss < rival_miss)
+        for_rival |= in_hue & rival.alike & (_MIN_LEAD * rival_miss < own_miss)
+        differing |= in_hue
+    return Votes(differing, int(np.sum(for_own & ~for_rival)), int(np.sum(for_rival & ~for_own)))
+
+
+def _hue_miss(seen: Complexes, expected: Complexes) -> Floats:
+    """Return how far hues are from those expected, which a print or a camera may show paler or stronger."""
+    strength = ((seen * expected.conj()).real / (np.abs(expected) ** 2 + 1e-9)).clip(*_SATURATIONS)
+    return cast(Floats, np.abs(seen - strength * expected))
+
+
+def _is_beyond_doubt(place: Place) -> bool:
+    share = place.alignment.share
+    return place.alignment.whole and (share == 1 or (share >= _BEYOND_DOUBT and not place.reference.two_toned))
+
+
+def _nothing_new(place: Place) -> bool:
+    if place.excused is None:
+        return False
+    return not (place.likeness.known & ~place.likeness.faithful & ~place.excused).any()
+
+
+def _contests(place: Place, family: Sequence[Kin]) -> list[tuple[Kin, Votes]]:
+    """Return the votes against the kin that fit the print best, the best first."""
+    seen = place.likeness.seen
+    likenesses = {kin: Likeness(kin.reference.swatch(seen.grid, kin.turned), seen) for kin in family}
+
+    def misfit(kin: Kin) -> float:
+        likeness = likenesses[kin]
+        return likeness.total + _HUE_WEIGHT * float(np.abs(likeness.expected.hues - seen.hues)[seen.known].mean())
+
+    ranked = sorted(family, key=misfit if len(family) > 1 else id)
+    return [(kin, vote(place.likeness, likenesses[kin])) for kin in ranked[:_CHALLENGERS]]
+
+
+def _overturns(votes: Votes, tracked: bool) -> bool:
+    return (
+        Votes(votes.differing, votes.rival, votes.own).decided and votes.rival > 0
+        if tracked
+        else votes.rival > votes.own
+    )
+
+
+def _shows_enough(place: Place, families: Families) -> bool:
+    """The frame's edge may leave too little of a print to tell it from other targets of its brand."""
+    sliver = place.likeness.seen.known.mean() < _SLIVER and place.extent.side < _CLOSE_UP * min(place.frame.size)
+    return not (is_island(place.likeness) or (sliver and len(families.members) > 1))

@@ -1,0 +1,73 @@
+"""Tracking through a distorting lens or a mirror: frames are straightened first, and sightings are bent back after."""
+
+import math
+from dataclasses import replace
+from typing import cast
+
+import cv2
+import numpy as np
+
+from recognizer.arrays import Bytes, Floats
+from recognizer.features.buffers import Buffers
+from recognizer.geometry.camera import Camera
+from recognizer.geometry.homography import transform
+from recognizer.io.frames import to_grey
+from recognizer.tracking.sighting import Matches, Sighting
+
+_MAX_RIM = 0.5  # Of the frame's side. A lens that pushes its view further out than this smears it past finding.
+
+
+class Optics:
+    """Converts between a camera's frames and its straight image, which holds the whole view as a pinhole sees it.
+
+    Without distortion or a mirror it changes nothing.
+    """
+
+    def __init__(self, camera: Camera, mirrored: bool) -> None:
+        self.camera, self._mirrored = camera, mirrored
+        self.straight = camera  # The camera of the straight image.
+        self._origin = np.zeros(2)  # The straight image's first pixel, in ideal pixels.
+        self._buffers = Buffers()
+        if camera.distortion:
+            self._widen()
+
+    def straighten(self, frame: Bytes, *, in_colour: bool) -> Bytes:
+        """Return the straight image, which is valid until the next. Colour takes longer, and only names look-alikes."""
+        if not (self.camera.distortion or self._mirrored):
+            return frame
+        if not in_colour:
+            frame = to_grey(frame, self._buffers.picture("grey", *frame.shape[:2], np.uint8))
+        shape = self.straight.height, self.straight.width, *frame.shape[2:]
+        out = self._buffers.picture("straight", shape[0], math.prod(shape[1:]), np.uint8).reshape(shape)
+        if not self.camera.distortion:
+            return cast(Bytes, cv2.flip(frame, 1, out))
+        return cast(Bytes, cv2.remap(frame, self._maps[0], self._maps[1], cv2.INTER_LINEAR, out, cv2.BORDER_REPLICATE))
+
+    def bend(self, sighting: Sighting) -> Sighting:
+        """Return a sighting in the frame's own pixels. Through a lens no homography is exact, so it gets the closest."""
+        if not (self.camera.distortion or self._mirrored):
+            return sighting
+        picture_xy, homography = sighting.matches.picture_xy, sighting.homography
+        if self.camera.distortion:
+            closest = cv2.findHomography(picture_xy, self._to_frame(transform(homography, picture_xy)))[0]
+            homography = homography if closest is None else closest.astype(np.float64)
+        else:
+            homography = np.array([[-1, 0, self.camera.width - 1], [0, 1, 0], [0, 0, 1]]) @ homography
+        matches = Matches(picture_xy, self._to_frame(sighting.matches.frame_xy))
+        return replace(sighting, homography=homography, corners=self._to_frame(sighting.corners), matches=matches)
+
+    def _widen(self) -> None:
+        """A barrel lens squeezes its rim, so the straight image has to be larger than the frame."""
+        camera, size = self.camera, np.array([self.camera.width, self.camera.height])
+        grid = np.dstack(np.meshgrid(*(np.linspace(0, side - 1, 9) for side in size))).reshape(-1, 2)
+        ideal = camera.undistort(grid).clip(-_MAX_RIM * size, (1 + _MAX_RIM) * size)
+        self._origin = np.floor(ideal.min(axis=0))
+        width, height = (np.ceil(ideal.max(axis=0)) - self._origin + 1).astype(int).tolist()
+        cx, cy = (camera.cx, camera.cy) - self._origin
+        self.straight = replace(camera, cx=cx, cy=cy, width=width, height=height, distortion=())
+        frame_xy = self._to_frame(np.dstack(np.meshgrid(np.arange(width), np.arange(height))))
+        self._maps = [np.ascontiguousarray(frame_xy[..., axis], np.float32) for axis in range(2)]
+
+    def _to_frame(self, straight_xy: Floats) -> Floats:
+        xy = self.camera.distort(straight_xy + self._origin)
+        return xy * (-1, 1) + (self.camera.width - 1, 0) if self._mirrored else xy

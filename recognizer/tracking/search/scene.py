@@ -1,0 +1,116 @@
+"""The places of one frame: which prints are known to be there, and which pixels they have explained."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import groupby, islice
+from numbers import Integral
+from typing import cast
+
+import numpy as np
+
+from recognizer.arrays import Bools, Floats
+from recognizer.errors import InputError
+from recognizer.features.looks import Pyramid
+from recognizer.geometry.homography import transform
+from recognizer.tracking.align.alignment import realign
+from recognizer.tracking.align.naming import named, prevails
+from recognizer.tracking.align.place import Place
+from recognizer.tracking.align.reference import Reference
+from recognizer.tracking.search.catalogue import Catalogue
+from recognizer.tracking.search.hypotheses import Hypothesis
+
+MAX_COPIES = 1000  # More prints than a frame has room for.
+_SURE_FIT = 0.7  # A place that fits worse may be a row of pips aligned one step off, and must not hide the true one.
+_NEAR_FIT = 0.5  # A stranger that fits better than this may be a print that is aligned askew.
+_CONTESTED = 0.5  # Of a place's patches. A print that merely lies on another has none on the other's claim.
+_SAME_SPOT = 0.06  # Of a print's side: nearer than the steps of a repeated motif, and further than a hypothesis errs.
+
+
+class Scene:
+    """Places enter through `admit`, which names them and settles their conflicts."""
+
+    def __init__(self, frame: Pyramid, catalogue: Catalogue, copies: int) -> None:
+        self.frame, self._catalogue, self._copies = frame, catalogue, copies
+        self.places: list[Place] = []
+        self.suspects: set[Place] = set()  # Tracked places that may have been swapped for a look-alike.
+        self.refused: list[Place] = []  # Strangers, and places that lost their pixels to a rival.
+
+    @property
+    def complete(self) -> bool:
+        """Whether every target has all the prints that may be reported."""
+        if len(self.places) < self._copies * len(self._catalogue):
+            return False
+        counts = Counter(place.reference for place in self.places)
+        return len(counts) == len(self._catalogue) and min(counts.values(), default=self._copies) >= self._copies
+
+    @property
+    def sure(self) -> list[Place]:
+        return [place for place in self.places if place not in self.suspects and place.likeness.fit >= _SURE_FIT]
+
+    def wants(self, reference: Reference) -> bool:
+        return sum(place.reference is reference for place in self.sure) < self._copies
+
+    def claims(self, frame_xy: Floats) -> Bools:
+        """Return which of (N, 2) points the sure places have explained."""
+        claimed = np.zeros(len(frame_xy), bool)
+        for place in self.sure:
+            claimed |= place.claims(frame_xy)
+        return cast(Bools, claimed)
+
+    def has_seen(self, reference: Reference, hypothesis: Hypothesis) -> bool:
+        """Return whether a hypothesis would lead to a place at which its target has been considered already."""
+        if not self.places and not self.refused:
+            return False
+        reference_xy = hypothesis.box.reshape(2, 2)
+        square_xy, frame_xy = transform(reference.to_square, reference_xy), transform(hypothesis.affine, reference_xy)
+        for place in (*self.places, *self.refused):
+            for turned in (False, True):
+                miss = np.abs(transform(place.from_square, 1 - square_xy if turned else square_xy) - frame_xy).max()
+                if miss < _SAME_SPOT * place.extent.side:
+                    family = self._catalogue.families.kin_of(place.reference)
+                    if (reference, turned) in ((place.reference, False), *family):
+                        return True
+        return False
+
+    def admit(self, aligned: Place, *, tracked: bool = False, trusted: bool = False) -> Place | None:
+        """Add a place under its right name, and return it; or None if it has no name, or loses its pixels.
+
+        A `trusted` place keeps its name unchecked, unless its target has kin.
+        """
+        families = self._catalogue.families
+        unchecked = trusted and not families.has_kin(aligned.reference)
+        place = aligned if unchecked else named(aligned, families, tracked=tracked)
+        if place is None and aligned.likeness.fit > _NEAR_FIT and not tracked:
+            better = realign(aligned.reference, self.frame, aligned.alignment)
+            place = better and named(Place(aligned.reference, better, self.frame), families)
+        if place is None:
+            self.refused.append(aligned)
+            return None
+        rivals = [other for other in self.places if _conflict(place, other)]
+        if any(prevails(rival, place) for rival in rivals):
+            self.refused.append(place)
+            return None
+        self.refused += rivals
+        self.places = [*(other for other in self.places if other not in rivals), place]
+        return place
+
+    def reported(self, rank: Callable[[Place], tuple[float, ...]]) -> list[Place]:
+        """Return each target's first few places by `rank`, in the order of the targets."""
+        if len(self.places) < 2:
+            return self.places
+        ordered = sorted(self.places, key=lambda place: (self._catalogue.order[place.reference], rank(place)))
+        return [
+            place for _, same in groupby(ordered, lambda place: place.reference) for place in islice(same, self._copies)
+        ]
+
+
+def checked_copies(copies: int) -> int:
+    if not isinstance(copies, Integral) or not 1 <= copies <= MAX_COPIES:
+        raise InputError(f"copies must be a whole number from 1 to {MAX_COPIES:,}, got {copies!r}")
+    return int(copies)
+
+
+def _conflict(one: Place, other: Place) -> bool:
+    """Two places conflict only where both claim the same pixels."""
+    pairs = (one, other), (other, one)
+    return one.overlaps(other) and any(a.claims(b.alignment.frame_xy).mean() > _CONTESTED for a, b in pairs)
