@@ -1,7 +1,8 @@
 """Reading and writing picture files."""
 
 import io
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,48 +19,43 @@ with suppress(ImportError):  # The optional extra.
 
     pillow_heif.register_heif_opener()
 
-_MAX_FILE_BYTES = 1_000_000_000
+MAX_FILE_BYTES = 1_000_000_000
 _STRIP_ROWS = 256
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
 def read_picture(path: PathLike) -> Bytes:
     """Return a picture file as (H, W, 3) BGR: upright, in 8 bits, and with transparency taken as white paper."""
-    with open_input(path, _MAX_FILE_BYTES) as stream:
+    with open_input(path, MAX_FILE_BYTES) as stream:
         return decode_picture(stream, str(path))
 
 
-def decode_picture(stream: BinaryIO, name: str, max_pixels: int = MAX_FRAME_PIXELS, only: str | None = None) -> Bytes:
-    """Decode as `read_picture` does, in any format or `only` one. Errors start with `name`."""
-    too_large = InputError(f"{name}: the picture is larger than the limit of {max_pixels / 1e6:g} megapixels")
-    try:
-        with Image.open(stream, formats=[only] if only else None) as image:
-            if image.width * image.height > max_pixels:
-                raise too_large
-            if image.format == "EPS":  # Pillow would hand it to Ghostscript, which runs it as a program.
-                raise UnidentifiedImageError
+def decode_picture(
+    stream: BinaryIO, name: str, max_pixels: int = MAX_FRAME_PIXELS, only: str | None = None, *, alpha: bool = False
+) -> Bytes:
+    """Decode as `read_picture` does, in any format or `only` one. Errors start with `name`.
+
+    With `alpha`, a picture that has transparency keeps it, and comes as BGRA.
+    """
+    with _decoding(name, max_pixels):
+        try:
+            image = Image.open(stream, formats=[only] if only else None)
+        except UnidentifiedImageError as error:
+            stream.seek(4)
+            if stream.read(8) in _HEIF_BRANDS and "HEIF" not in Image.OPEN:
+                raise InputError(f'{name}: HEIC pictures need the heic extra: pip install ".[heic]"') from error
+            raise
+        with image:
+            _check(image, max_pixels)
             ImageOps.exif_transpose(image, in_place=True)
-            return _to_bgr(image)
-    except InputError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise too_large from error
-    except MemoryError as error:
-        raise InputError(f"{name}: there is not enough memory to read this picture") from error
-    except UnidentifiedImageError as error:
-        stream.seek(4)
-        if stream.read(8) in _HEIF_BRANDS and "HEIF" not in Image.OPEN:
-            raise InputError(f'{name}: HEIC pictures need the heic extra: pip install ".[heic]"') from error
-        raise InputError(f"{name}: not a picture in a known format") from error
-    except Exception as error:  # Each of Pillow's decoders fails in its own way.
-        raise InputError(f"{name}: the picture is truncated or damaged: {cause_of(error)}") from error
+            return _pixels(image, alpha)
 
 
-def on_white(picture: Bytes) -> Bytes:
-    """Return a BGRA array as BGR, with its transparency taken as white paper. Other pictures pass through."""
-    if picture.shape[2:] != (4,):
-        return picture
-    return _to_bgr(Image.fromarray(picture[..., [2, 1, 0, 3]]))
+def pixels_of(image: Image.Image, name: str) -> Bytes:
+    """Return a Pillow image as `decode_picture` with `alpha` would return its file. The image stays as it is."""
+    with _decoding(name, MAX_FRAME_PIXELS):
+        _check(image, MAX_FRAME_PIXELS)
+        return _pixels(ImageOps.exif_transpose(image), alpha=True)
 
 
 def encode_jpeg(bgr: Bytes, quality: int) -> bytes:
@@ -78,16 +74,42 @@ def write_picture(path: PathLike, picture: Bytes) -> None:
         Image.fromarray(picture if picture.ndim == 2 else picture[..., 2::-1]).save(scratch, kind, quality=92)
 
 
-def _to_bgr(image: Image.Image) -> Bytes:
+@contextmanager
+def _decoding(name: str, max_pixels: int) -> Iterator[None]:
+    """Turn whatever Pillow raises into an InputError."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name}: the picture is larger than the limit of {max_pixels / 1e6:g} megapixels") from error
+    except MemoryError as error:
+        raise InputError(f"{name}: there is not enough memory to read this picture") from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{name}: not a picture in a known format") from error
+    except Exception as error:  # Each of Pillow's decoders fails in its own way.
+        raise InputError(f"{name}: the picture is truncated or damaged: {cause_of(error)}") from error
+
+
+def _check(image: Image.Image, max_pixels: int) -> None:
+    if image.width * image.height > max_pixels:
+        raise Image.DecompressionBombError
+    if image.format == "EPS":  # Pillow would hand it to Ghostscript, which runs it as a program.
+        raise UnidentifiedImageError
+
+
+def _pixels(image: Image.Image, alpha: bool) -> Bytes:
     """Convert in strips, because each step makes a copy, and a large picture is half a gigabyte."""
     boxes = [(0, top, image.width, min(top + _STRIP_ROWS, image.height)) for top in range(0, image.height, _STRIP_ROWS)]
     deep = image.mode.startswith(("I", "F"))
     brightest = max(float(_deep_values(image.crop(box)).max()) for box in boxes) if deep else 0
-    bgr = np.empty((image.height, image.width, 3), np.uint8)
+    layout = "BGRA" if alpha and image.has_transparency_data else "BGR"
+    pixels = np.empty((image.height, image.width, len(layout)), np.uint8)
     for box in boxes:
         strip = _deep_grey_to_8_bits(image.crop(box), brightest) if deep else image.crop(box)
-        bgr[box[1] : box[3]].data.cast("B")[:] = _opaque_rgb(strip).tobytes("raw", "BGR")
-    return bgr
+        strip = strip.convert("RGBA") if layout == "BGRA" else _opaque_rgb(strip)
+        pixels[box[1] : box[3]].data.cast("B")[:] = strip.tobytes("raw", layout)
+    return pixels
 
 
 def _opaque_rgb(image: Image.Image) -> Image.Image:
@@ -106,6 +128,7 @@ def _deep_grey_to_8_bits(image: Image.Image, brightest: float) -> Image.Image:
     """Pillow's own conversion clips at 255. Cameras and scanners keep 10, 12 or 14 bits in a 16-bit file, too."""
     values = _deep_values(image)
     white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if brightest < 2**bits), brightest)
+    grey = Image.fromarray(np.rint(values * (255 / white)).clip(max=255).astype(np.uint8))
     if "transparency" in image.info:
-        values[values == image.info["transparency"]] = white
-    return Image.fromarray(np.rint(values * (255 / white)).clip(max=255).astype(np.uint8))
+        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
+    return grey

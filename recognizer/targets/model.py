@@ -29,7 +29,7 @@ class Model(Parts):
         return replace(self, name=name)
 
     def with_width(self, width_m: float | None) -> "Model":
-        """Return this model with a printed width in metres, or with none."""
+        """Return this model with a printed width in metres, or with none. The print keeps its proportions."""
         return replace(self, width_m=width_m)
 
     def save(self, path: PathLike) -> None:

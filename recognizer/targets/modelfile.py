@@ -17,7 +17,7 @@ from recognizer.targets.parts import MAX_ASPECT, Keypoints, Parts, TrainingSumma
 from recognizer.targets.training.options import MAX_KEYPOINTS
 
 _KIND = "ferns"
-_VERSION = 1
+_VERSION = 2
 _MIN_STORED_SIDE = 16
 _MAX_JPEG_SCANS = 32  # A scan can be a few bytes long, and still takes a pass over the whole picture.
 
@@ -37,19 +37,24 @@ def read(path: PathLike, whole: type[Whole]) -> Whole:
 
 
 def write(model: Parts, path: PathLike) -> None:
-    write_container(path, _KIND, _VERSION, *_contents_of(model))
+    write_container(path, _KIND, _version_of(model), *_contents_of(model))
 
 
 def packed(model: Parts) -> bytes:
     """Return the bytes of the model's file."""
     stream = io.BytesIO()
-    pack(stream, _KIND, _VERSION, *_contents_of(model))
+    pack(stream, _KIND, _version_of(model), *_contents_of(model))
     return stream.getvalue()
+
+
+def _version_of(model: Parts) -> int:
+    """Return the oldest version that holds all of the model, so that older releases read what they can."""
+    return 1 if model.print_aspect is None and model.mask_bits is None else 2
 
 
 def _contents_of(model: Parts) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     store, keypoints = model.store, model.keypoints
-    described = {
+    described: dict[str, Any] = {
         "name": model.name,
         "width": model.size[0],
         "height": model.size[1],
@@ -67,6 +72,10 @@ def _contents_of(model: Parts) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]
         "class_steps": _byte_planes(steps),
         "values": store.values,
     }
+    if model.print_aspect is not None:
+        described["print_aspect"] = model.print_aspect
+    if model.mask_bits is not None:
+        arrays["mask"] = model.mask_bits
     return described | {name.rstrip("_"): value for name, value in asdict(model.summary).items()}, arrays
 
 
@@ -90,11 +99,30 @@ def _model_from(contents: Contents, whole: type[Whole]) -> Whole:
         jpeg=_jpeg_from(contents),
         pattern=pattern,
         store=_store_from(contents, pattern, len(keypoints)),
+        print_aspect=_print_aspect_from(contents),
+        mask_bits=contents.array("mask", np.uint8, None, None) if "mask" in contents.arrays else None,
     )
-    height, width = model.picture.shape[:2]
-    if min(height, width) < _MIN_STORED_SIDE or not 0.8 < width * size[1] / (height * size[0]) < 1.25:
-        raise InputError("its picture does not have the stated shape")
+    _check_picture(model)
     return model
+
+
+def _print_aspect_from(contents: Contents) -> float | None:
+    if contents.fields.get("print_aspect") is None:
+        return None
+    aspect = contents.field("print_aspect", float)
+    if not 1 / MAX_ASPECT <= aspect <= MAX_ASPECT:
+        raise InputError("the print's proportions are impossible")
+    return aspect
+
+
+def _check_picture(model: Parts) -> None:
+    (width, height), (print_width, print_height) = model.stored_size, model.print_size
+    if min(height, width) < _MIN_STORED_SIDE or not 0.8 < width * print_height / (height * print_width) < 1.25:
+        raise InputError("its picture does not have the stated shape")
+    if model.mask_bits is not None and model.mask_bits.shape != (height, (width + 7) // 8):
+        raise InputError("its mask does not have the size of its picture")
+    if (mask := model.mask) is not None and not mask.any():
+        raise InputError("its mask is empty")
 
 
 def _jpeg_from(contents: Contents) -> bytes:

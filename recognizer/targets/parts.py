@@ -2,6 +2,9 @@
 
 import io
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
 
 from recognizer.arrays import Bytes, Singles
 from recognizer.errors import InputError
@@ -17,11 +20,11 @@ MAX_ASPECT = 12
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Keypoints:
-    """The classes of the ferns, in pixels of the upright, full-size picture."""
+    """The classes of the ferns. A model's `keypoints` are in pixels of the upright, full-size picture."""
 
     xy: Singles  # (N, 2)
     scales: Singles  # (N,) pixels of the picture to one pixel of the patch
-    angles: Singles  # (N,) the patch's orientation in radians, from +x towards +y
+    angles: Singles  # (N,) the patch's orientation on the print, in radians from +x towards +y
     rates: Singles  # (N,) the share of its held-out patches that the ferns recognise
 
     def __len__(self) -> int:
@@ -55,24 +58,61 @@ class Parts:
     width_m: float | None  # The printed width, if known.
     keypoints: Keypoints = field(repr=False)
     summary: TrainingSummary = field(repr=False)
-    # These three are for the library's own use.
+    # These are for the library's own use.
     jpeg: bytes = field(repr=False)
     pattern: Pattern = field(repr=False)
     store: SparseFerns = field(repr=False)
+    print_aspect: float | None = field(default=None, repr=False)  # Height over width, if not the picture's.
+    mask_bits: Bytes | None = field(default=None, repr=False)  # The mask, with eight pixels of a row in a byte.
 
     def __post_init__(self) -> None:
         self.check_labels(self.name, self.width_m)
 
     @property
     def picture(self) -> Bytes:
-        """The reduced copy of the picture that frames are aligned against, as BGR. Each read decodes it anew."""
+        """The reduced copy that frames are aligned against: BGR, in the print's proportions, decoded at each read."""
         return decode_picture(io.BytesIO(self.jpeg), "its picture", MAX_STORED_PIXELS, only="JPEG")
+
+    @cached_property
+    def stored_size(self) -> tuple[int, int]:
+        """The width and height of `picture`."""
+        height, width = self.picture.shape[:2]
+        return width, height
+
+    @property
+    def mask(self) -> Bytes | None:
+        """Of the size of `picture`: 255 where it counts, and 0 elsewhere. None if all of it counts."""
+        if self.mask_bits is None:
+            return None
+        return np.unpackbits(self.mask_bits, axis=1, count=self.stored_size[0]) * np.uint8(255)
+
+    @property
+    def print_size(self) -> tuple[float, float]:
+        """The print's width and height: in metres, or in widths if its width is not known."""
+        width = self.width_m or 1.0
+        return width, width * self.print_aspect if self.print_aspect else width * self.size[1] / self.size[0]
+
+    @property
+    def height_m(self) -> float | None:
+        """The printed height, if known."""
+        return None if self.width_m is None else self.print_size[1]
+
+    def reference_keypoints(self) -> Keypoints:
+        """Return the keypoints in pixels of `picture`."""
+        shrink, full = np.array(self.stored_size) / self.size, self.keypoints
+        xy, scales = (full.xy + 0.5) * shrink - 0.5, full.scales * shrink.mean()
+        return Keypoints(xy.astype(np.float32), scales.astype(np.float32), full.angles, full.rates)
 
     @staticmethod
     def check_labels(name: str, width_m: float | None) -> None:
         """Raise InputError unless these can be a model's name and printed width."""
         if not isinstance(name, str) or not 1 <= len(name) <= MAX_NAME_LENGTH:
             raise InputError(f"a target's name must be text of 1 to {MAX_NAME_LENGTH} characters")
-        if width_m is not None and (isinstance(width_m, str) or not MIN_WIDTH_M <= width_m <= MAX_WIDTH_M):
-            limits = f"from {MIN_WIDTH_M:g} to {MAX_WIDTH_M:g} m"
-            raise InputError(f"a printed width must be a number {limits}, got {width_m!r}")
+        check_length(width_m, "width")
+
+
+def check_length(length_m: float | None, side: str) -> None:
+    """Raise InputError unless this is None or can be a print's width or height."""
+    if length_m is not None and (isinstance(length_m, str) or not MIN_WIDTH_M <= length_m <= MAX_WIDTH_M):
+        limits = f"from {MIN_WIDTH_M:g} to {MAX_WIDTH_M:g} m"
+        raise InputError(f"a printed {side} must be a number {limits}, got {length_m!r}")

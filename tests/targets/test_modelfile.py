@@ -15,6 +15,7 @@ from recognizer.io.pictures import encode_jpeg
 from tests.staging import FIXTURES, asset, corner_error, stage
 
 FIXTURE = FIXTURES / "ferns" / "version-1.ferns"
+MASKED = FIXTURES / "ferns" / "version-2.ferns"  # The coffee, squeezed into a square picture, and masked to an ellipse.
 
 
 def test_the_first_format_keeps_its_contents_and_its_answers():
@@ -25,6 +26,19 @@ def test_the_first_format_keeps_its_contents_and_its_answers():
     assert (model.name, model.size, model.width_m, len(model.keypoints)) == ("caf\xe9", (600, 400), 0.21, 120)
     assert model.store.scores(leaves).sum(axis=1).tolist() == json.loads(FIXTURE.with_suffix(".json").read_text())
     assert corner_error(sighting, scene, model) < 1
+
+
+def test_the_second_format_keeps_its_mask_its_proportions_and_its_answers(tmp_path):
+    model, scene = recognizer.load(MASKED), stage("coffee")
+    (sighting,) = recognizer.Detector([model]).detect(scene.frame)
+    y, x = np.indices(model.mask.shape)
+    model.save(tmp_path / "a.ferns")
+
+    assert (model.size, model.picture.shape, model.print_size) == ((300, 300), (245, 367, 3), pytest.approx((0.3, 0.2)))
+    assert (model.mask.astype(bool) != (np.hypot(x / 183 - 1, y / 122 - 1) < 1)).mean() < 0.02
+    assert corner_error(sighting, scene, recognizer.load("coffee")) < 1.5
+    assert read_container(tmp_path / "a.ferns", "ferns", 2).version == 2
+    np.testing.assert_array_equal(recognizer.load(tmp_path / "a.ferns").mask, model.mask)
 
 
 def test_a_model_comes_back_whole(coffee, tmp_path):
@@ -103,20 +117,26 @@ def test_a_changed_or_cut_file_is_refused_or_reads_the_same(tmp_path_factory, pl
         ("leaf_sizes", lambda a: a + 1),
         ("values", lambda a: a[1:]),
         ("picture", lambda a: a[:900]),
+        ("print_aspect", lambda _: 0),
+        ("print_aspect", lambda _: 3),
+        ("print_aspect", lambda _: "wide"),
+        ("mask", lambda a: a[1:]),
+        ("mask", lambda a: a[:, 1:]),
+        ("mask", np.zeros_like),
     ],
 )
 def test_impossible_contents_with_a_valid_checksum_are_refused(tmp_path, name, change):
-    contents = read_container(FIXTURE, "ferns", 1)
+    contents = read_container(MASKED if name in ("print_aspect", "mask") else FIXTURE, "ferns", 2)
     fields, arrays = dict(contents.fields), dict(contents.arrays)
     holder = arrays if name in arrays else fields
     holder[name] = change(holder[name])
-    write_container(tmp_path / "a.ferns", "ferns", 1, fields, arrays)
+    write_container(tmp_path / "a.ferns", "ferns", contents.version, fields, arrays)
     with pytest.raises(InputError, match=r"a\.ferns: the file is damaged"):
         recognizer.load(tmp_path / "a.ferns")
 
 
 def test_foreign_and_newer_files_are_named_as_such(tmp_path):
-    write_container(tmp_path / "newer", "ferns", 2, {}, {})
+    write_container(tmp_path / "newer", "ferns", 3, {}, {})
     write_container(tmp_path / "forest", "forest", 1, {}, {})
     np.savez(stream := io.BytesIO(), a=np.zeros(3))
     (tmp_path / "numpy").write_bytes(stream.getvalue())

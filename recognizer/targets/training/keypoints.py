@@ -66,7 +66,8 @@ def _candidates(sampler: Sampler, views: Sequence[Survey], layer: Layer, limit: 
         worth = found**6.0 * contrast * np.where(rim < sampler.pattern.reach, 1e-3, 1)
     else:
         worth = _recognition(sampler, views, caught, labels, len(peaks))
-    return Candidates(sums(xy) / found[stable, None], np.arctan2(directions[:, 1], directions[:, 0]), worth[stable])
+    centres, angles = sums(xy) / found[stable, None], np.arctan2(directions[:, 1], directions[:, 0])
+    return Candidates(centres, angles, worth[stable]).only(np.flatnonzero(layer.within_mask(centres)))
 
 
 def _densest(xy: Floats, layer: Layer, limit: int) -> Floats:

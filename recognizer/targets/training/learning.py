@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.arrays import Bytes, Floats
+from recognizer.arrays import Bools, Bytes, Floats
 from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern, turned_pattern, upright_pattern
 from recognizer.ferns.counts import Counts, count_leaves
@@ -29,14 +29,16 @@ class Learned:
     held_out: Samples
 
 
-def learn(grey: Bytes, options: TrainingOptions, report: Reporter, held_out_views: int = 32) -> Learned:
-    """Learn a picture, or raise InputError if it has too few stable keypoints."""
+def learn(
+    grey: Bytes, options: TrainingOptions, report: Reporter, held_out_views: int = 32, mask: Bools | None = None
+) -> Learned:
+    """Learn a picture where `mask` is true, or raise InputError if it has too few stable keypoints."""
     pattern = (
         upright_pattern(options.ferns, options.tests, options.seed)
         if options.upright
         else turned_pattern(options.ferns, options.tests)
     )
-    sampler = Sampler(grey, pattern, options)
+    sampler = Sampler(grey, pattern, options, mask)
     fractions = iter(np.linspace(0.02, 0.9, _SURVEY_VIEWS + options.views + held_out_views).tolist())
 
     surveys = []

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from recognizer.arrays import Bytes, Floats, Ints, Longs, Words
+from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Words
 from recognizer.features.corners import find_corners, smooth
 from recognizer.features.describe import describe, margin_for
 from recognizer.features.pattern import ANGLES, Pattern
@@ -92,13 +92,13 @@ def _catch(label_map: Ints, xy: Floats | Ints, affine: Floats, caught: Longs, la
 class Sampler:
     """Runs the real corner detector and the tests on views of each layer, on all cores."""
 
-    def __init__(self, grey: Bytes, pattern: Pattern, options: TrainingOptions) -> None:
+    def __init__(self, grey: Bytes, pattern: Pattern, options: TrainingOptions, mask: Bools | None = None) -> None:
         self.pattern, self.options = pattern, options
         self._margin = margin_for(pattern)
         side = math.sqrt(grey.size)
         scales = {min(_UPRIGHT_SIDE, side): 1.0} if options.upright else _SCALES
         scales = {wanted: share for wanted, share in scales.items() if wanted <= 1.2 * side}
-        self.layers = [Layer(grey, wanted / side, self._margin + 1, options) for wanted in scales]
+        self.layers = [Layer(grey, wanted / side, self._margin + 1, options, mask) for wanted in scales]
         self.shares = np.array(list(scales.values())) / sum(scales.values())
 
     def survey(self, views: int) -> Iterator[list[Survey]]:

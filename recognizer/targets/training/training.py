@@ -1,30 +1,27 @@
 """Training: from one picture to a model of any size."""
 
 import math
-import os
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-import cv2
 import numpy as np
 
-from recognizer.arrays import Bytes
+from recognizer.arrays import Bools, Bytes
 from recognizer.errors import InputError
 from recognizer.ferns.compression import QuantisedFerns
 from recognizer.ferns.values import discriminative, generative
-from recognizer.io.files import PathLike
-from recognizer.io.frames import MAX_FRAME_SIDE, checked_frame, to_bgr, to_grey
-from recognizer.io.pictures import encode_jpeg, on_white, read_picture
+from recognizer.io.artwork import PictureLike, origin_of
+from recognizer.io.frames import to_grey
+from recognizer.io.pictures import encode_jpeg
 from recognizer.progress import ProgressCallback, Reporter
 from recognizer.targets.model import Model
-from recognizer.targets.parts import MAX_ASPECT, Keypoints, TrainingSummary
+from recognizer.targets.parts import Keypoints, TrainingSummary
 from recognizer.targets.training.learning import learn
 from recognizer.targets.training.options import TrainingOptions
+from recognizer.targets.training.subject import Colour, Subject, resized, subject_of
 
-MIN_SIDE = 48
-_STORED_SIDE = 560  # Of a square of the stored picture's area. Finer detail would add little to alignment.
 _DELTA = 0.05  # The paper's prior of 1 would outweigh the few hundred samples that a keypoint has here.
 _C = 0.15  # Of discriminative training: an entry is full at seven samples.
 _PICTURE_SHARE = 0.2  # Of the size budget, at most.
@@ -39,6 +36,14 @@ class TradeOff:
     error: float  # The share of held-out patches that get the wrong keypoint.
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _Stored:
+    """The picture and its mask, as a model holds them."""
+
+    jpeg: bytes
+    mask_bits: Bytes | None
+
+
 class Training:
     """The counts learned from one picture. Models of any size follow from them without training again.
 
@@ -47,26 +52,29 @@ class Training:
 
     def __init__(
         self,
-        picture: PathLike | Bytes,
+        picture: PictureLike,
         options: TrainingOptions | None = None,
         *,
         name: str | None = None,
         width_m: float | None = None,
         progress: ProgressCallback | None = None,
         cancel: threading.Event | None = None,
+        mask: PictureLike | Bools | None = None,
+        background: Colour | None = "white",
+        height_m: float | None = None,
     ) -> None:
         self.options = options = options or TrainingOptions()
         report = Reporter(progress, cancel)
-        origin = str(picture) if isinstance(picture, str | os.PathLike) else "target"
-        self._name, self._width_m = (Path(origin).stem or "target") if name is None else name, width_m
+        origin = origin_of(picture) or "target"
+        self._name = (Path(origin).stem or "target") if name is None else name
         Model.check_labels(self._name, width_m)
 
         report("Reading the picture", 0.0)
-        self._size, self._picture = _reduced(picture, origin)
+        self._subject = subject = subject_of(picture, origin, mask, background, width_m, height_m)
         try:
-            self._learned = learn(to_grey(self._picture), options, report)
+            self._learned = learn(to_grey(subject.picture), options, report, mask=subject.mask)
         except InputError as error:
-            raise InputError(f"{origin}: {error}") from error
+            raise InputError(f"{origin}: {error}{subject.advice_if_plain}") from error
         counts, self._held_out = self._learned.counts, self._learned.held_out
         delta = 1.0 if options.upright else _DELTA
         values = generative(counts, delta) if options.training == "generative" else discriminative(counts, _C)
@@ -83,10 +91,10 @@ class Training:
         if lambda_ is None and size_kb is None:
             lambda_, size_kb = self.options.lambda_, self.options.size_kb
         TrainingOptions(lambda_=lambda_, size_kb=size_kb)  # Refuses values that are out of range.
-        jpeg = _stored_jpeg(self._picture, 1000 * _PICTURE_SHARE * (size_kb or math.inf))
+        stored = _stored(self._subject, 1000 * _PICTURE_SHARE * (size_kb or math.inf))
         if lambda_ is not None or size_kb is None:
-            return self._model(max(lambda_ or 0, self.lambda_0), jpeg)
-        return self._model_within(int(1000 * size_kb), jpeg)
+            return self._model(max(lambda_ or 0, self.lambda_0), stored)
+        return self._model_within(int(1000 * size_kb), stored)
 
     def trade_offs(self, points: int = 12) -> list[TradeOff]:
         """Return size and held-out error for rising lambdas, from lambda_0 down to about a thousand entries."""
@@ -98,14 +106,14 @@ class Training:
             curve.append(TradeOff(float(lambda_), store.nbytes, float(error)))
         return curve
 
-    def _model_within(self, budget: int, jpeg: bytes) -> Model:
-        bare = self._model(math.inf, jpeg).file_bytes()
+    def _model_within(self, budget: int, stored: _Stored) -> Model:
+        bare = self._model(math.inf, stored).file_bytes()
         if bare > 0.9 * budget:
             needed = f"with these options, the picture and the keypoints alone take {bare / 1000:.0f} KB"
             raise InputError(f"{self._name}: {budget / 1000:g} KB is too small: {needed}")
         entries, best = (budget - bare) // 2, None
         for attempt in range(100):  # A file grows nearly in step with its entries, so a few guesses are enough.
-            model = self._model(self._ferns.lambda_for(entries), jpeg)
+            model = self._model(self._ferns.lambda_for(entries), stored)
             size = model.file_bytes()
             if size <= budget and (best is None or model.summary.lambda_ < best.summary.lambda_):
                 best = model
@@ -114,14 +122,14 @@ class Training:
             entries = int(entries * min((0.99 * budget - bare) / max(size - bare, 1), 4))
         return cast(Model, best)
 
-    def _model(self, lambda_: float, jpeg: bytes) -> Model:
+    def _model(self, lambda_: float, stored: _Stored) -> Model:
         store, labels = self._ferns.sparsify(lambda_), self._held_out.labels
         right = store.predict(self._held_out.leaves) == labels
         tried = np.bincount(labels, minlength=store.class_count)
         rates = np.bincount(labels, right, store.class_count) / np.maximum(tried, 1)
 
-        enlarge = np.array(self._size) / self._picture.shape[1::-1]
-        xy, scales = (self._learned.xy + 0.5) * enlarge - 0.5, self._learned.scales * enlarge.mean()
+        shrink = np.array(self._subject.picture.shape[1::-1]) / self._subject.size
+        xy, scales = (self._learned.xy + 0.5) / shrink - 0.5, self._learned.scales / shrink.mean()
         angles = self._learned.angles
         summary = TrainingSummary(
             training=self.options.training,
@@ -139,53 +147,56 @@ class Training:
         )
         return Model(
             name=self._name,
-            size=self._size,
-            width_m=self._width_m,
+            size=self._subject.size,
+            width_m=self._subject.width_m,
             keypoints=Keypoints(*(array.astype(np.float32) for array in (xy, scales, angles, rates))),
             summary=summary,
-            jpeg=jpeg,
+            jpeg=stored.jpeg,
             pattern=self._learned.pattern,
             store=store,
+            print_aspect=self._subject.print_aspect,
+            mask_bits=stored.mask_bits,
         )
 
 
 def train(
-    picture: PathLike | Bytes,
+    picture: PictureLike,
     options: TrainingOptions | None = None,
     *,
     name: str | None = None,
     width_m: float | None = None,
     progress: ProgressCallback | None = None,
     cancel: threading.Event | None = None,
+    mask: PictureLike | Bools | None = None,
+    background: Colour | None = "white",
+    height_m: float | None = None,
 ) -> Model:
-    """Return a model of a picture: a file, or a grey, BGR or BGRA array.
+    """Return a model of a picture: a path, a grey, BGR or BGRA array, a Pillow image, a file's bytes or an open file.
 
-    `name` defaults to the file's stem, and `width_m` is the printed width in metres. `progress` is called on this
-    thread with a Progress. Setting `cancel` raises Cancelled, and a picture that cannot be used raises InputError.
+    `name` defaults to the file's stem. `width_m` and `height_m` are the print's, in metres. Either follows from the
+    other, so give both only if the print has other proportions than the picture.
+
+    `mask` is a picture of the same shape: white, true or, if it has transparency, opaque where the picture counts.
+    `background` is what shows through the picture's transparency: a CSS colour such as "black" or "#203040", a tuple
+    (blue, green, red), or None to ignore what is transparent.
+
+    `progress` is called on this thread with a Progress. Setting `cancel` raises Cancelled, and a picture that cannot
+    be used raises InputError.
     """
-    return Training(picture, options, name=name, width_m=width_m, progress=progress, cancel=cancel).model()
+    return Training(
+        picture, options, name=name, width_m=width_m, progress=progress, cancel=cancel,
+        mask=mask, background=background, height_m=height_m,
+    ).model()  # fmt: skip
 
 
-def _reduced(picture: PathLike | Bytes, origin: str) -> tuple[tuple[int, int], Bytes]:
-    """Return the picture's full size, and a BGR copy that is no larger than a model stores."""
-    full = read_picture(picture) if isinstance(picture, str | os.PathLike) else on_white(checked_frame(picture))
-    height, width = full.shape[:2]
-    if min(width, height) < MIN_SIDE or width * height < 64 * 64:
-        raise InputError(f"{origin}: the picture is too small, at {width} x {height} px; use 200 x 200 or more")
-    if max(width, height) > min(MAX_ASPECT * min(width, height), MAX_FRAME_SIDE):
-        raise InputError(f"{origin}: the picture is too long and narrow, at {width} x {height} px; use a part of it")
-    return (width, height), to_bgr(_shrunk(full, _STORED_SIDE / math.sqrt(width * height)))
-
-
-def _shrunk(picture: Bytes, factor: float) -> Bytes:
-    size = [round(side * min(factor, 1)) for side in picture.shape[1::-1]]
-    return cast(Bytes, cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
-
-
-def _stored_jpeg(picture: Bytes, max_bytes: float) -> bytes:
+def _stored(subject: Subject, max_bytes: float) -> _Stored:
     """Encode the picture within a size, giving up quality first and resolution after."""
+    height, width = subject.picture.shape[:2]
     for factor, quality in ((1, 85), (1, 70), (1, 55), (0.8, 55), (0.64, 55), (0.5, 55), (0.4, 50)):
-        jpeg = encode_jpeg(_shrunk(picture, factor), quality)
+        size = round(width * factor), round(height * factor)
+        jpeg = encode_jpeg(resized(subject.picture, size), quality)
         if len(jpeg) <= max_bytes:
             break
-    return jpeg
+    if subject.mask is None:
+        return _Stored(jpeg, None)
+    return _Stored(jpeg, np.packbits(resized(subject.mask * np.uint8(255), size) >= 128, axis=1))

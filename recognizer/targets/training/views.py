@@ -8,7 +8,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from recognizer.arrays import Bytes, Floats, Shorts
+from recognizer.arrays import Bools, Bytes, Floats, Shorts, Singles
 from recognizer.jit import kernel
 from recognizer.targets.training.options import TrainingOptions
 
@@ -16,6 +16,7 @@ _BLUR_STEPS = 4
 _FINE = 2  # Views are read, nearest pixel, from a copy that is enlarged this much: as good as bilinear, and faster.
 _SHEET = 256  # Clutter and noise repeat after this many rows. A view starts at a random row and column of them.
 _ONE = 1 << 16  # Positions along a row are fixed-point numbers.
+_NO_HOLES = np.empty((0, 0), np.uint8)
 
 Linear = tuple[float, float, float, float]  # A 2 x 2 matrix, row by row.
 
@@ -30,16 +31,20 @@ class View:
 class Layer:
     """The picture at one of the scales at which keypoints are learned, and the maker of its views."""
 
-    def __init__(self, grey: Bytes, shrink: float, margin: int, options: TrainingOptions) -> None:
+    def __init__(
+        self, grey: Bytes, shrink: float, margin: int, options: TrainingOptions, mask: Bools | None = None
+    ) -> None:
+        """Views show clutter wherever `mask` is false."""
         height, width = grey.shape
         self.size = max(round(width * shrink), 1), max(round(height * shrink), 1)
         self.stride = np.array([width, height]) / self.size  # Pixels of the picture to one of the layer.
-        self._margin, self._options = margin, options
-        sharp = cv2.resize(grey, self.size, interpolation=cv2.INTER_AREA)
-        self.texture = cv2.cornerMinEigenVal(sharp, 7)  # The smaller eigenvalue of the structure tensor.
+        self._margin, self._options, self._mask = margin, options, mask
+        sharp = self._reduced(grey if mask is None else grey * mask)
+        alpha = None if mask is None else self._reduced(mask * np.uint8(255))
+        self.texture = texture_of(sharp if alpha is None else cast(Bytes, cv2.divide(sharp, alpha, scale=255)), alpha)
         sigmas = np.linspace(0, options.blur, _BLUR_STEPS if options.blur else 1)
-        blurred = [cv2.GaussianBlur(sharp, (0, 0), sigma) if sigma else sharp for sigma in sigmas]
-        self._enlarged = [cv2.resize(picture, None, fx=_FINE, fy=_FINE) for picture in blurred]
+        self._enlarged = [_enlarged(sharp, sigma) for sigma in sigmas]
+        self._holes = [_NO_HOLES if alpha is None else _enlarged(~alpha, sigma) for sigma in sigmas]
 
         longest = options.max_scale / math.sqrt(math.cos(math.radians(options.max_tilt_degrees)))
         columns = math.ceil(math.hypot(*self.size) * longest) + 2 * margin + 2 + _SHEET
@@ -51,6 +56,13 @@ class Layer:
     def to_picture(self, xy: Floats) -> Floats:
         """Return (N, 2) points of the layer in pixels of the picture."""
         return cast(Floats, (xy + 0.5) * self.stride - 0.5)
+
+    def within_mask(self, xy: Floats) -> Bools:
+        """Return which of (N, 2) points of the layer lie where the picture counts."""
+        if self._mask is None:
+            return np.ones(len(xy), np.bool_)
+        x, y = np.rint(self.to_picture(xy)).astype(int).clip(0, np.array(self._mask.shape[::-1]) - 1).T
+        return cast(Bools, self._mask[y, x])
 
     def view(self, rng: np.random.Generator) -> View:
         """Return a random view, with the whole picture at least the margin inside it."""
@@ -65,10 +77,11 @@ class Layer:
         layer_from_view = cast(Floats, cv2.invertAffineTransform(view_from_layer))
 
         grey = np.empty((int(2 * half_y), int(2 * half_x)), np.uint8)
-        picture = cast(Bytes, self._enlarged[int(blur * len(self._enlarged))])
+        step = int(blur * len(self._enlarged))
         corner = int(top * _SHEET), int(left * _SHEET)
         _render(
-            picture,
+            self._enlarged[step],
+            self._holes[step],
             layer_from_view,
             self._clutter,
             int(10 * contrast),
@@ -79,10 +92,28 @@ class Layer:
         )
         return View(grey, view_from_layer, layer_from_view)
 
+    def _reduced(self, picture: Bytes) -> Bytes:
+        return cast(Bytes, cv2.resize(picture, self.size, interpolation=cv2.INTER_AREA))
+
+
+def texture_of(grey: Bytes, alpha: Bytes | None) -> Singles:
+    """Return the smaller eigenvalue of the structure tensor. What `alpha` hides has none, nor has the edge of that."""
+    if alpha is None:
+        return cast(Singles, cv2.cornerMinEigenVal(grey, 7))
+    shown = (alpha >= 128).astype(np.float32)
+    around = cv2.GaussianBlur(grey * shown, (0, 0), 3) / (cv2.GaussianBlur(shown, (0, 0), 3) + 1e-9)
+    return cast(Singles, cv2.cornerMinEigenVal(np.where(shown, grey, np.rint(around).astype(np.uint8)), 7) * shown)
+
+
+def _enlarged(picture: Bytes, sigma: float) -> Bytes:
+    blurred = cv2.GaussianBlur(picture, (0, 0), sigma) if sigma else picture
+    return cast(Bytes, cv2.resize(blurred, None, fx=_FINE, fy=_FINE))
+
 
 @kernel
 def _render(
     picture: Bytes,
+    holes: Bytes,
     layer_from_view: Floats,
     clutter: Shorts,
     sixteenths: int,
@@ -92,7 +123,7 @@ def _render(
     out: Bytes,
 ) -> None:
     height, width = picture.shape
-    pixels, line = picture.reshape(-1), np.empty(out.shape[1], np.int16)
+    pixels, clear, line = picture.reshape(-1), holes.reshape(-1), np.empty(out.shape[1], np.int16)
     step_u, step_v = int(layer_from_view[0, 0] * _FINE * _ONE), int(layer_from_view[1, 0] * _FINE * _ONE)
     for y in range(len(out)):
         sheet_row = (corner[0] + y) % _SHEET
@@ -105,7 +136,8 @@ def _render(
         first, last = _within(v, step_v, height * _ONE, first, last)
         u, v, shown = u + first * step_u, v + first * step_v, line[first:last]
         for x in range(len(shown)):
-            shown[x] = pixels[np.uint64((v >> 16) * width + (u >> 16))]
+            at = np.uint64((v >> 16) * width + (u >> 16))
+            shown[x] = pixels[at] + (shown[x] * clear[at] >> 8 if len(clear) else 0)
             u, v = u + step_u, v + step_v
         for x in range(len(line)):
             row[x] = min(max(np.int16(line[x] + grain[x]), np.int16(0)), np.int16(255))
