@@ -157,4 +157,4 @@ def _inked(grey: Bytes, opaque: Bools) -> Bools:
     if 2 * inner >= np.count_nonzero(texture_of(grey, None) > _DETAIL):
         return opaque
     distances = cv2.distanceTransform((~opaque).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    return cast(Bools, distances <= _RIM * math.sqrt(grey.size))
+    return distances <= _RIM * math.sqrt(grey.size)

@@ -62,7 +62,7 @@ class Layer:
         if self._mask is None:
             return np.ones(len(xy), np.bool_)
         x, y = np.rint(self.to_picture(xy)).astype(int).clip(0, np.array(self._mask.shape[::-1]) - 1).T
-        return cast(Bools, self._mask[y, x])
+        return self._mask[y, x]
 
     def view(self, rng: np.random.Generator) -> View:
         """Return a random view, with the whole picture at least the margin inside it."""

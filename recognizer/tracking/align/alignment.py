@@ -72,7 +72,6 @@ class _Pass:
 _WIDE = _Pass(24, 4, np.array([8.0, 5, 3, 2, 2]))  # From keypoint matches, which are a few pixels off.
 _FAR = _Pass(24, 9, np.array([16.0, 10, 6, 4, 3, 2, 2]))  # After a jerk of the hand.
 _GROW = _Pass(40, 3, _WIDE.cutoffs)  # From a fit that holds in one part only.
-_THOROUGH = _Pass(48, 6, _FAR.cutoffs)  # From such a fit that has passed for the whole.
 _QUICK = _Pass(20, 2, np.array([4.0, 3, 2, 1.5]))  # From a prediction.
 _NEAR = _Pass(40, 2, _QUICK.cutoffs)  # From the level above.
 _AGAIN = _Pass(64, 2, _QUICK.cutoffs)  # Once more, where that was too rough.
@@ -112,17 +111,6 @@ def align_part(reference: Reference, frame: Pyramid, start: Floats) -> Alignment
         if found.has(_FOUND_IN_PART):
             start, best = found.frame_from_reference, replace(found, whole=False)
     return aligner.plausible(best)
-
-
-def realign(reference: Reference, frame: Pyramid, rough: Alignment) -> Alignment | None:
-    """Return a clearly better alignment, if a wide search finds one. A row of pips can hold a fit that is askew."""
-    extent = extent_in_frame(rough.frame_from_reference, reference.size, frame.size)
-    level, finest = _levels_for(extent)
-    aligner, found = _Aligner(reference, frame, extent.scale), rough
-    for how in _THOROUGH, _THOROUGH, _AGAIN:
-        found = aligner.once(found.frame_from_reference, level, how)
-    better = aligner.plausible(aligner.descend(found, level, finest))
-    return better if better and better.share > rough.share + _MIN_GROWTH else None
 
 
 def _levels_for(extent: Extent) -> tuple[int, int]:

@@ -21,6 +21,7 @@ _MAX_REACH = (
 )
 _STRAY_CELLS = 1  # So much of the rim fails by a small misalignment.
 _MAX_POCKETS = 0.25  # Of the cells with detail. Glare, or a coin on the print, takes fewer.
+_BENT = 0.8  # Pockets of which this share have the right colour are where the print bends, and are not foreign.
 _MAX_FORGED = 0.04  # In a code or a text, whose parts agree with any other's by chance: the pockets that show
 _OTHER_DETAIL = 0.6  # clearly other detail, as blur and glare do not.
 _MAX_FORGED_ANYWHERE = 0.25  # Or such cells also at the edge, where another card that lies on it gives fewer.
@@ -33,12 +34,15 @@ def is_stranger(place: Place, telling: Sequence[Bools]) -> bool:
     """Return whether a print is something else. `telling` holds the cells in which each of its nearest kin differs."""
     likeness = place.likeness
     foreign, detail = pockets(likeness), likeness.detailed.sum()
-    if foreign.sum() > _MAX_POCKETS * detail or any(foreign[cells].mean() > _MAX_FOREIGN for cells in telling):
+    if foreign.sum() > _MAX_POCKETS * detail and likeness.same_colour[foreign].mean() < _BENT:
+        return True
+    if any(foreign[cells].mean() > _MAX_FOREIGN for cells in telling):
         return True
     if likeness.fit > 1 - _MAX_FORGED or not place.reference.two_toned:
         return False
     forged = _forged(likeness)
-    return bool((forged & foreign).sum() > _MAX_FORGED * detail or forged.sum() > _MAX_FORGED_ANYWHERE * detail)
+    anywhere = forged.sum() / max(forged.sum() + likeness.fit * detail, 1)
+    return bool((forged & foreign).sum() > _MAX_FORGED * detail or anywhere > _MAX_FORGED_ANYWHERE)
 
 
 def _forged(likeness: Likeness) -> Bools:

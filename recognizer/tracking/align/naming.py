@@ -1,5 +1,6 @@
 """Naming a place. Look-alikes all align to the same print, so only the cells in which they differ can decide."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
@@ -29,6 +30,7 @@ _GREY = 0.25  # A print whose hues spread less than this share of the pictures' 
 # What the votes decide.
 _CHALLENGERS = 3  # The kin that fit best. Whoever beats these beats the others.
 _HUE_WEIGHT = 0.1  # In that fit, against the mismatch: enough to rank pictures that differ in nothing else.
+EXACT_FIT = 0.96  # A place that fits better leaves no room for a rival that is merely cut differently.
 _MAX_RENAMINGS = 3
 _MIN_EVIDENCE = 0.3  # Of the cells that differ. With fewer for it, they are hidden or show a third thing.
 _MIN_LEAD = 2.5  # Times the rival's votes. A stranger's chance votes fall evenly.
@@ -52,6 +54,10 @@ class Votes(NamedTuple):
     differing: Bools
     own: int
     rival: int
+
+    @property
+    def reversed(self) -> "Votes":
+        return Votes(self.differing, self.rival, self.own)
 
     @property
     def decided(self) -> bool:
@@ -98,26 +104,23 @@ def named(place: Place, families: Families, *, tracked: bool = False) -> Place |
 
     A `tracked` place keeps its name, and its way up, while what would tell is hidden.
     """
-    tried = {Kin(place.reference, False)}
-    for _ in range(_MAX_RENAMINGS + 1):
+    for renamings in itertools.count():
         family = families.kin_of(place.reference)
         family = [kin for kin in family if kin.reference is not place.reference] if tracked else family
         if (not family and _is_beyond_doubt(place)) or _nothing_new(place):
             return place
         contests = _contests(place, family)
-        winner = next((kin for kin, votes in contests if _overturns(votes, tracked) and kin not in tried), None)
+        winner = next((kin for kin, votes in contests if votes.reversed.decided and votes.rival), None)
         if winner is None:
             break
-        tried.add(winner)
-        start = place.from_square @ (HALF_TURN if winner.turned else np.eye(3)) @ winner.reference.to_square
-        if (alignment := align(winner.reference, place.frame, start, Start.EXPECTED)) is None:
+        if renamings == _MAX_RENAMINGS or (renamed := _as(winner, place)) is None:
             return None
-        place, tracked = Place(winner.reference, alignment, place.frame), False
+        place, tracked = renamed, False
 
     rivals = [votes for kin, votes in contests if kin.reference is not place.reference and votes.differing.any()]
-    if is_stranger(place, [votes.differing for votes in rivals]) or not (
-        tracked or (all(votes.decided for votes in rivals) and _shows_enough(place, families))
-    ):
+    if is_stranger(place, [votes.differing for votes in rivals]):
+        return None
+    if not (tracked or (all(votes.decided for votes in rivals) and _shows_enough(place, families))):
         return None
     place.excused = ~place.likeness.faithful
     return place
@@ -126,9 +129,7 @@ def named(place: Place, families: Families, *, tracked: bool = False) -> Place |
 def prevails(place: Place, rival: Place) -> bool:
     """Return whether a place explains the pixels that it shares with a rival at least as well."""
     small, large = sorted((place, rival), key=lambda each: each.extent.side)
-    from_square = np.linalg.solve(large.alignment.frame_from_reference, small.from_square)
-    laid_on = large.reference.swatch_at(cast(Floats, from_square), small.likeness.seen.grid)
-    votes = vote(small.likeness, Likeness(laid_on, small.likeness.seen))
+    votes = vote(small.likeness, _laid_on(large, small))
     if max(votes.own, votes.rival) > _MIN_MAJORITY * min(votes.own, votes.rival):
         return (votes.own > votes.rival) == (small is place)
     return place.likeness.fit * place.extent.side >= _INCUMBENCY * rival.likeness.fit * rival.extent.side
@@ -177,19 +178,27 @@ def _contests(place: Place, family: Sequence[Kin]) -> list[tuple[Kin, Votes]]:
     likenesses = {kin: Likeness(kin.reference.swatch(seen.grid, kin.turned), seen) for kin in family}
 
     def misfit(kin: Kin) -> float:
-        likeness = likenesses[kin]
-        return likeness.total + _HUE_WEIGHT * float(np.abs(likeness.expected.hues - seen.hues)[seen.known].mean())
+        apart = np.abs(likenesses[kin].expected.hues - seen.hues)
+        return likenesses[kin].total + _HUE_WEIGHT * float(apart.sum(where=seen.known)) / apart.size
 
-    ranked = sorted(family, key=misfit if len(family) > 1 else id)
-    return [(kin, vote(place.likeness, likenesses[kin])) for kin in ranked[:_CHALLENGERS]]
+    challengers = sorted(family, key=misfit)[:_CHALLENGERS]
+    if place.likeness.fit < EXACT_FIT:  # Pictures are seldom cut quite alike, so these get an alignment of their own.
+        likenesses |= {kin: _laid_on(rival, place) for kin in challengers if (rival := _as(kin, place))}
+    return [(kin, vote(place.likeness, likenesses[kin])) for kin in challengers]
 
 
-def _overturns(votes: Votes, tracked: bool) -> bool:
-    return (
-        Votes(votes.differing, votes.rival, votes.own).decided and votes.rival > 0
-        if tracked
-        else votes.rival > votes.own
-    )
+def _as(kin: Kin, place: Place) -> Place | None:
+    """Return the same print, aligned as another target."""
+    start = place.from_square @ (HALF_TURN if kin.turned else np.eye(3)) @ kin.reference.to_square
+    alignment = align(kin.reference, place.frame, start, Start.EXPECTED)
+    return alignment and Place(kin.reference, alignment, place.frame)
+
+
+def _laid_on(rival: Place, place: Place) -> Likeness:
+    """Return how a rival's picture compares with the frame, on the cells of a place."""
+    seen = place.likeness.seen
+    from_square = np.linalg.solve(rival.alignment.frame_from_reference, place.from_square)
+    return Likeness(rival.reference.swatch_at(cast(Floats, from_square), seen.grid), seen)
 
 
 def _shows_enough(place: Place, families: Families) -> bool:

@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 from typing import cast
 
+import cv2
 import numpy as np
 from numpy import float32, uint64
 
@@ -20,6 +21,7 @@ _HALF = PATCH // 2
 _ROW = 16  # A patch is drawn with a rim for its gradients, in rows of a whole number of vectors.
 _DRAWN = _ROW * (PATCH + 2)
 _MAX_TAPS = 4
+_MIN_KNOWN = 200  # Of 255: a reduced pixel counts if so much of it is inside the mask.
 _MIN_CORRELATION_TO_REFINE = 0.4
 _MIN_CORRELATION = 0.7  # Below this, a patch counts as not found.
 # The planes of a patch. For plain ints, numba would compile a helper again for each value.
@@ -41,6 +43,13 @@ class Patches:
     correlations: Floats  # (N,), zero for a patch that was not found
 
 
+def mark_known(picture: Bytes, mask: Bytes | None) -> None:
+    """Set each pixel's lowest bit to whether it counts, so that a mask of any size costs no second fetch."""
+    picture |= 1
+    if mask is not None:
+        picture ^= cv2.resize(mask, picture.shape[::-1], interpolation=cv2.INTER_AREA) < _MIN_KNOWN
+
+
 def measure_patches(
     picture: Bytes,
     picture_level: int,
@@ -54,7 +63,7 @@ def measure_patches(
 ) -> Patches:
     """Measure the first `count` anchors in view, within `radius` pixels of where the homography puts them.
 
-    `picture` and `frame` are pyramid levels. The anchors and the homography are in pixels of level 0.
+    `picture` and `frame` are pyramid levels, the first through `mark_known`. The anchors and the homography are in pixels of level 0.
     """
     if picture.ndim != 2 or frame.ndim != 2 or min(picture.shape) < 2 or frame.size == 0 or radius < 0:
         raise ValueError(f"expected two grey pictures and a radius, got {picture.shape}, {frame.shape} and {radius}")
@@ -148,6 +157,7 @@ def _draw(picture: Bytes, u: float, v: float, slopes: Linear, drawing: Singles, 
         for i in range(_DRAWN):
             p, q = float32(np.int32(cells[i] & 255)), float32(np.int32(cells[i] >> 8 & 255))
             r, s = float32(np.int32(cells[i] >> 16 & 255)), float32(np.int32(cells[i] >> 24 & 255))
+            drawing[_INSIDE, i] *= float32(np.int32(cells[i] & 1))
             top, bottom = p + drawing[_RIGHT, i] * (q - p), r + drawing[_RIGHT, i] * (s - r)
             drawing[_VALUE, i] += (top + drawing[_DOWN, i] * (bottom - top)) * float32(1 / taps)
 

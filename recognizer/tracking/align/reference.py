@@ -10,12 +10,14 @@ import numpy as np
 from recognizer.arrays import Bytes, Floats, Singles
 from recognizer.features.looks import Pyramid
 from recognizer.targets.model import Model
+from recognizer.tracking.align.patches import mark_known
 from recognizer.tracking.align.swatch import Grid, Swatch, swatch_of
 
 _CELL = 8  # Each cell of this many pixels a side has at most one anchor.
 _MIN_TEXTURE = 1.5e-4  # Below this smaller eigenvalue of the structure tensor, sensor noise outweighs the picture.
 _MIN_LEVEL_SIDE = 8
 _TWO_TONES = 0.8  # The share of the variance that two greys explain. Photographs have about 0.7, and print 0.9.
+_PAPER_SHARE, _PAPER_SPREAD = 0.48, 20  # One of the two is half of the picture or more, within so many grey levels.
 _COLOUR_SIDE = 112  # Colour is only compared cell by cell, so a small copy will do.
 
 HALF_TURN = np.array([[-1.0, 0, 1], [0, -1, 1], [0, 0, 1]])  # Of the unit square.
@@ -31,6 +33,9 @@ class Reference:
         self.size = pyramid.size
         self.side = math.sqrt(self.size[0] * self.size[1])
         self.levels = [pyramid[level] for level in range(int(math.log2(min(self.size) / _MIN_LEVEL_SIDE)) + 1)]
+        self._mask = model.mask
+        for level in self.levels:
+            mark_known(level, self._mask)
         self.corners: Floats = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size - 0.5
         self.shrink: Floats = np.array(self.size) / model.size
         self.from_picture = _scaling(self.shrink, (self.shrink - 1) / 2)
@@ -38,8 +43,7 @@ class Reference:
         self.from_square = _scaling(np.array(self.size), np.full(2, -0.5))
         self.to_square = _scaling(1 / np.array(self.size), 0.5 / np.array(self.size))
         # The plane of the poses, with its origin at the target's centre.
-        width = model.width_m or 1.0
-        self.plane_size = width, width * model.size[1] / model.size[0]
+        self.plane_size = model.print_size
         pitch = np.array(self.plane_size) / self.size
         self.to_plane = _scaling(pitch, (pitch - self.plane_size) / 2)
         step = max(round(self.side / _COLOUR_SIDE), 1)
@@ -51,6 +55,8 @@ class Reference:
     def two_toned(self) -> bool:
         """Whether it is ink on paper, as codes and texts are. Each small part of those has twins in every other."""
         grey = self.levels[0][::3, ::3]
+        if np.mean(np.abs(grey - np.median(grey)) < _PAPER_SPREAD) < _PAPER_SHARE:
+            return False
         light = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1]
         return bool(np.cov(grey.ravel(), light.ravel())[0, 1] ** 2 > _TWO_TONES * grey.var() * light.var())
 
@@ -68,7 +74,7 @@ class Reference:
         return self._swatches[grid, turned]
 
     def swatch_at(self, from_square: Floats, grid: Grid) -> Swatch:
-        return swatch_of(self.levels, self._colour, from_square, grid)
+        return swatch_of(self.levels, self._colour, from_square, grid, self._mask)
 
 
 def _scaling(factors: Floats, shifts: Floats) -> Floats:
@@ -77,7 +83,7 @@ def _scaling(factors: Floats, shifts: Floats) -> Floats:
 
 def _anchors(grey: Bytes) -> Singles:
     """Return textured places, in such an order that the first few within any region are spread over it."""
-    texture = cv2.cornerMinEigenVal(grey, 7)
+    texture = cv2.cornerMinEigenVal(grey, 7) * cv2.erode(grey & 1, None)
     rows, columns = len(grey) // _CELL, grey.shape[1] // _CELL
     top, left = len(grey) % _CELL // 2, grey.shape[1] % _CELL // 2
     blocks = texture[top : top + rows * _CELL, left : left + columns * _CELL].reshape(rows, _CELL, columns, _CELL)

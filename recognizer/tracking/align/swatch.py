@@ -145,20 +145,24 @@ class Likeness:
         return self.faithful | (self.alike & self.expected.detailed)
 
     @cached_property
+    def same_colour(self) -> Bools:
+        return self._close(self.expected.colours, self.seen.colours)
+
+    @cached_property
     def faithful(self) -> Bools:
         """The cells that have both the picture's detail and its colour."""
-        return self.alike & self._same_colour(self.expected.colours, self.seen.colours)
+        return self.alike & self.same_colour
 
     @cached_property
     def rim_agrees(self) -> Bools:
-        return self.known & self._same_colour(self.expected.rim, self.seen.rim)
+        return self.known & self._close(self.expected.rim, self.seen.rim)
 
     @cached_property
     def _gains(self) -> Singles:
         ratios = (self.seen.colours - self.expected.colours)[self.alike]
         return cast(Singles, np.sort(ratios, axis=0)[len(ratios) // 2] if len(ratios) else np.zeros(3, np.float32))
 
-    def _same_colour(self, expected: Singles, seen: Singles) -> Bools:
+    def _close(self, expected: Singles, seen: Singles) -> Bools:
         return cast(Bools, np.abs(seen - expected - self._gains).max(axis=2) < _SAME_COLOUR)
 
 

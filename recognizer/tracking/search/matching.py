@@ -83,20 +83,16 @@ def banks_of(references: Sequence[Reference], *, small_only: bool = False) -> li
 
 def _voters(reference: Reference, small_only: bool) -> Bools:
     """Return which keypoints vote: all, or those learned with the target small, if it has such."""
-    sides = reference.side / (reference.model.keypoints.scales * reference.shrink.mean())
+    sides = reference.side / reference.model.reference_keypoints().scales
     small: Bools = sides < _SMALL_SIDE
     return small if small_only and small.any() else np.ones_like(small)
 
 
 def _keypoints(reference: Reference, chosen: Bools) -> Floats:
     """Return (N, 5) rows of u, v, scale, and the complex factor that takes a direction to the keypoint's patch."""
-    keypoints = reference.model.keypoints
-    xy, scales = (
-        (keypoints.xy[chosen] + 0.5) * reference.shrink - 0.5,
-        keypoints.scales[chosen] * reference.shrink.mean(),
-    )
-    to_patch = np.exp(-1j * keypoints.angles[chosen].astype(float)) / scales
-    return np.column_stack([xy, scales, to_patch.real, to_patch.imag])
+    keypoints = reference.model.reference_keypoints()
+    to_patch = np.exp(-1j * keypoints.angles.astype(float)) / keypoints.scales
+    return np.column_stack([keypoints.xy, keypoints.scales, to_patch.real, to_patch.imag])[chosen]
 
 
 @kernel

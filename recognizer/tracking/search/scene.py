@@ -12,7 +12,6 @@ from recognizer.arrays import Bools, Floats
 from recognizer.errors import InputError
 from recognizer.features.looks import Pyramid
 from recognizer.geometry.homography import transform
-from recognizer.tracking.align.alignment import realign
 from recognizer.tracking.align.naming import named, prevails
 from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.reference import Reference
@@ -21,9 +20,8 @@ from recognizer.tracking.search.hypotheses import Hypothesis
 
 MAX_COPIES = 1000  # More prints than a frame has room for.
 _SURE_FIT = 0.7  # A place that fits worse may be a row of pips aligned one step off, and must not hide the true one.
-_NEAR_FIT = 0.5  # A stranger that fits better than this may be a print that is aligned askew.
 _CONTESTED = 0.5  # Of a place's patches. A print that merely lies on another has none on the other's claim.
-_SAME_SPOT = 0.06  # Of a print's side: nearer than the steps of a repeated motif, and further than a hypothesis errs.
+_SAME_SPOT = 0.1  # Of a print's side: nearer than the steps of a repeated motif, and further than a hypothesis errs.
 
 
 class Scene:
@@ -34,6 +32,7 @@ class Scene:
         self.places: list[Place] = []
         self.suspects: set[Place] = set()  # Tracked places that may have been swapped for a look-alike.
         self.refused: list[Place] = []  # Strangers, and places that lost their pixels to a rival.
+        self._strangers: list[Place] = []
 
     @property
     def complete(self) -> bool:
@@ -47,13 +46,18 @@ class Scene:
     def sure(self) -> list[Place]:
         return [place for place in self.places if place not in self.suspects and place.likeness.fit >= _SURE_FIT]
 
+    @property
+    def explaining(self) -> list[Place]:
+        """The places whose corners need no further look. A stranger's would draw its kin's matches from their prints."""
+        return [*self.sure, *(place for place in self._strangers if place.likeness.fit >= _SURE_FIT)]
+
     def wants(self, reference: Reference) -> bool:
         return sum(place.reference is reference for place in self.sure) < self._copies
 
     def claims(self, frame_xy: Floats) -> Bools:
-        """Return which of (N, 2) points the sure places have explained."""
+        """Return which of (N, 2) points are explained."""
         claimed = np.zeros(len(frame_xy), bool)
-        for place in self.sure:
+        for place in self.explaining:
             claimed |= place.claims(frame_xy)
         return cast(Bools, claimed)
 
@@ -80,11 +84,9 @@ class Scene:
         families = self._catalogue.families
         unchecked = trusted and not families.has_kin(aligned.reference)
         place = aligned if unchecked else named(aligned, families, tracked=tracked)
-        if place is None and aligned.likeness.fit > _NEAR_FIT and not tracked:
-            better = realign(aligned.reference, self.frame, aligned.alignment)
-            place = better and named(Place(aligned.reference, better, self.frame), families)
         if place is None:
             self.refused.append(aligned)
+            self._strangers.append(aligned)
             return None
         rivals = [other for other in self.places if _conflict(place, other)]
         if any(prevails(rival, place) for rival in rivals):

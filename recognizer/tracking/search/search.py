@@ -85,10 +85,10 @@ class Search:
         for _ in range(_MAX_DRAWS):
             candidates = self._draw(banks, scene, again)
             stopwatch.lap("hypotheses")
-            before = list(scene.places)
+            before = scene.explaining
             again = self._try(candidates, scene)
             stopwatch.lap("alignment")
-            if scene.places == before or scene.complete:
+            if scene.complete or scene.explaining == before:
                 break
             for bank in banks:
                 bank.drop(scene.claims)
@@ -104,7 +104,7 @@ class Search:
             smooth(grey, smoothed, box=pattern.upright)
             xy = find_corners(smoothed, margin_for(pattern), corners_per_cell)
             frame_xy = look.to_frame(xy, frame)
-            if scene.places:
+            if scene.explaining:
                 free = ~scene.claims(frame_xy)
                 xy, frame_xy = xy[free], frame_xy[free]
             stopwatch.lap("corners")
