@@ -26,6 +26,15 @@ class Deal:
         seen = cv2.GaussianBlur((self.table if table is None else table).astype(np.float32), (0, 0), 0.8) * 0.8
         return np.rint(seen + 3 * rng.standard_normal((*SIZE[::-1], 1), np.float32)).clip(0, 255).astype(np.uint8)
 
+    def under_hand(self, x: int) -> Picture:
+        """Return the table under a plain hand, on an arm that comes in from below at `x`."""
+        table, skin = self.table.copy(), (120, 150, 205)
+        cv2.line(table, (x + 60, SIZE[1]), (x, 330), skin, 170)
+        cv2.ellipse(table, (x, 290), (125, 140), 0, 0, 360, skin, -1)
+        for finger in range(-2, 3):
+            cv2.line(table, (x + 45 * finger, 260), (x + 70 * finger, 30 + 35 * abs(finger)), skin, 44)
+        return table
+
     def labels(self, names: Iterable[str]) -> list[Label]:
         return [(name, x, y) for name, (x, y) in zip(names, self.centres, strict=True)]
 

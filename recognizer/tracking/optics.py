@@ -44,7 +44,7 @@ class Optics:
         return cast(Bytes, cv2.remap(frame, self._maps[0], self._maps[1], cv2.INTER_LINEAR, out, cv2.BORDER_REPLICATE))
 
     def bend(self, sighting: Sighting) -> Sighting:
-        """Return a sighting in the frame's own pixels. Through a lens no homography is exact, so it gets the closest."""
+        """Return a sighting in the frame's own pixels. No homography fits a lens, so it gets the closest."""
         if not (self.camera.distortion or self._mirrored):
             return sighting
         picture_xy, homography = sighting.matches.picture_xy, sighting.homography

@@ -27,6 +27,8 @@ model_of = cache(recognizer.train)
 
 
 class Bench:
+    seed = 0  # Of the deals.
+
     def __init__(self, data: Path, peers: tuple[str, ...], plots: Path) -> None:
         self.data, self.peers, self.plots = data, peers, plots
         self.pairs = sorted((data / "planar" / "pairs").iterdir())

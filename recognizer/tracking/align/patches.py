@@ -63,7 +63,8 @@ def measure_patches(
 ) -> Patches:
     """Measure the first `count` anchors in view, within `radius` pixels of where the homography puts them.
 
-    `picture` and `frame` are pyramid levels, the first through `mark_known`. The anchors and the homography are in pixels of level 0.
+    `picture` and `frame` are pyramid levels, the first through `mark_known`. The anchors and the homography are in
+    pixels of level 0.
     """
     if picture.ndim != 2 or frame.ndim != 2 or min(picture.shape) < 2 or frame.size == 0 or radius < 0:
         raise ValueError(f"expected two grey pictures and a radius, got {picture.shape}, {frame.shape} and {radius}")

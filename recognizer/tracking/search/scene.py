@@ -48,7 +48,7 @@ class Scene:
 
     @property
     def explaining(self) -> list[Place]:
-        """The places whose corners need no further look. A stranger's would draw its kin's matches from their prints."""
+        """The places whose corners need no further look. A stranger's would draw away its kin's matches."""
         return [*self.sure, *(place for place in self._strangers if place.likeness.fit >= _SURE_FIT)]
 
     def wants(self, reference: Reference) -> bool:

@@ -2,10 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from recognizer.tracking.align.patches import measure_patches
+from recognizer.tracking.align.patches import mark_known, measure_patches
 from tests.staging import asset
 
 PICTURE = cv2.GaussianBlur(asset("astronaut")[..., 1], (0, 0), 1)
+mark_known(PICTURE, None)
 ANCHORS = cv2.goodFeaturesToTrack(PICTURE[20:-20, 20:-20], 60, 0.01, 15)[:, 0] + 20
 
 

@@ -21,7 +21,7 @@ def test_eight_right_matches_in_two_hundred_give_their_map():
     (best,) = hypotheses(matches_with(np.arange(5, 200, 25)), 1)
     assert best.support == 8
     np.testing.assert_allclose(best.affine, AFFINE, atol=1e-3)
-    np.testing.assert_allclose(best.homography(500), AFFINE, atol=1e-2)
+    np.testing.assert_allclose(best.homography(500)[0], AFFINE, atol=1e-2)
 
 
 def test_three_right_matches_or_four_weak_ones_give_nothing():
