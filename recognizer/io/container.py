@@ -7,10 +7,14 @@ and never unpacks more than the stated limit.
 import io
 import json
 import math
+import sys
+import weakref
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
@@ -73,40 +77,94 @@ def write_container(
 
 
 def pack(
-    stream: BinaryIO, kind: str, version: int, fields: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    stream: BinaryIO,
+    kind: str,
+    version: int,
+    fields: Mapping[str, Any],
+    arrays: Mapping[str, NDArray[Any]],
+    files: Iterable[tuple[str, bytes]] = (),
+    *,
+    deflate: bool = True,
+    max_bytes: int = MAX_UNPACKED_BYTES,
 ) -> None:
-    """Write a container to an open stream."""
-    if sum(array.nbytes for array in arrays.values()) > MAX_UNPACKED_BYTES:
-        raise InputError(f"the model is larger than the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB")
+    """Write a container to an open stream. `files` are further members, which are taken one at a time."""
+    if sum(array.nbytes for array in arrays.values()) > max_bytes:
+        raise InputError(f"the model is larger than the limit of {max_bytes / 1e6:g} MB")
     layout = {name: {"dtype": array.dtype.name, "shape": array.shape} for name, array in arrays.items()}
     manifest = {"format": f"recognizer-{kind}", "version": version, "fields": fields, "arrays": layout}
-    members = {_MANIFEST: json.dumps(manifest, allow_nan=False, indent=1).encode()}
-    members |= {f"{name}.bin": a.astype(a.dtype.newbyteorder("<"), copy=False).tobytes() for name, a in arrays.items()}
+    members = chain(
+        [(_MANIFEST, json.dumps(manifest, allow_nan=False, indent=1).encode())],
+        ((f"{name}.bin", a.astype(a.dtype.newbyteorder("<"), copy=False).tobytes()) for name, a in arrays.items()),
+        files,
+    )
     with zipfile.ZipFile(stream, "w") as archive:
-        for name, data in members.items():
+        for name, data in members:
             level = 6 if len(data) < 2_000_000 else 1  # Thorough packing of a large array takes seconds.
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, level)
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED if deflate else zipfile.ZIP_STORED, level)
 
 
 def read_container(path: PathLike, kind: str, newest_version: int) -> Contents:
     """Read a file of this kind ("ferns", "forest"), or raise InputError."""
     with open_input(path, MAX_UNPACKED_BYTES) as stream:
-        if stream.read(2) != b"PK":
-            raise InputError(f"{path}: not a {kind} model")
+        return Archive(stream, str(path), kind, newest_version).contents()
+
+
+def kind_of(path: PathLike) -> str | None:
+    """Return what a file says it is ("ferns", "forest", "targets"), or None if it is no container that can be read."""
+    with suppress(KeyError, *_DAMAGE), open_input(path, sys.maxsize) as stream, _zip_file(stream) as archive:
+        name, dash, kind = str(_manifest_of(archive)["format"]).partition("-")
+        return kind if name + dash == "recognizer-" else None
+    return None
+
+
+class Archive:
+    """An open container, which is read part by part. Errors start with `path`. It closes `stream` when it is dropped."""
+
+    def __init__(self, stream: BinaryIO, path: str, kind: str, newest_version: int) -> None:
+        self.path, self.close = path, weakref.finalize(self, stream.close)
+        with self._reading():
+            if stream.read(2) != b"PK":
+                raise InputError(f"{path}: not a {_noun(kind)}")
+            self._zip = _zip_file(stream)
+            if _MANIFEST not in self._zip.namelist():
+                raise InputError(f"{path}: not a {_noun(kind)}")
+            self._manifest = _manifest_of(self._zip)
+            _check_format(path, self._manifest, kind, newest_version)
+
+    def contents(self, *, without: Container[str] = (), max_bytes: int = MAX_UNPACKED_BYTES) -> Contents:
+        """Return the fields, and all arrays but those named."""
+        with self._reading():
+            layout = {name: entry for name, entry in dict(self._manifest["arrays"]).items() if name not in without}
+            arrays = _read_arrays(self._zip, layout, max_bytes)
+            return Contents(self.path, self._manifest["version"], dict(self._manifest["fields"]), arrays)
+
+    def file(self, name: str) -> bytes:
+        """Return one of the `files` that it was packed with."""
+        with self._reading():
+            return _unpack(self._zip, name, MAX_UNPACKED_BYTES).tobytes()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            with _Rationed(cast(io.RawIOBase, stream)) as rationed, zipfile.ZipFile(rationed) as archive:
-                if _MANIFEST not in archive.namelist():
-                    raise InputError(f"{path}: not a {kind} model")
-                manifest = dict(json.loads(_unpack(archive, _MANIFEST, _MAX_MANIFEST_BYTES).tobytes()))
-                _check_format(path, manifest, kind, newest_version)
-                arrays = _read_arrays(archive, dict(manifest["arrays"]))
-                return Contents(str(path), manifest["version"], dict(manifest["fields"]), arrays)
+            yield
         except InputError:
             raise
         except KeyError as error:
-            raise InputError(f"{path}: the file is damaged: a part is missing: {cause_of(error)}") from error
+            raise InputError(f"{self.path}: the file is damaged: a part is missing: {cause_of(error)}") from error
         except _DAMAGE as error:
-            raise InputError(f"{path}: the file is truncated or damaged: {cause_of(error)}") from error
+            raise InputError(f"{self.path}: the file is truncated or damaged: {cause_of(error)}") from error
+
+
+def _zip_file(stream: BinaryIO) -> zipfile.ZipFile:
+    return zipfile.ZipFile(_Rationed(cast(io.RawIOBase, stream)))
+
+
+def _manifest_of(archive: zipfile.ZipFile) -> dict[str, Any]:
+    return dict(json.loads(_unpack(archive, _MANIFEST, _MAX_MANIFEST_BYTES).tobytes()))
+
+
+def _noun(kind: str) -> str:
+    return "collection of targets" if kind == "targets" else f"{kind[:20]} model"
 
 
 class _Rationed(io.BufferedReader):
@@ -121,25 +179,25 @@ class _Rationed(io.BufferedReader):
 def _check_format(path: PathLike, manifest: Mapping[str, Any], kind: str, newest_version: int) -> None:
     found, version = str(manifest.get("format")), manifest.get("version")
     if found != f"recognizer-{kind}":
-        other = f": it is a {found.removeprefix('recognizer-')[:20]} model" if found.startswith("recognizer-") else ""
-        raise InputError(f"{path}: not a {kind} model{other}")
+        other = f": it is a {_noun(found.removeprefix('recognizer-'))}" if found.startswith("recognizer-") else ""
+        raise InputError(f"{path}: not a {_noun(kind)}{other}")
     if type(version) is not int or version < 1:
         raise ValueError("it has no format version")
     if version > newest_version:
         raise InputError(f"{path}: format version {version} is newer than this release reads; upgrade recognizer")
 
 
-def _read_arrays(archive: zipfile.ZipFile, layout: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
+def _read_arrays(archive: zipfile.ZipFile, layout: Mapping[str, Any], max_bytes: int) -> dict[str, NDArray[Any]]:
     members = [archive.getinfo(f"{name}.bin") for name in layout]
     # Packed sizes count too, because members can overlap, and so be far more work than the file is long.
-    if max(sum(m.file_size for m in members), sum(m.compress_size for m in members)) > MAX_UNPACKED_BYTES:
-        raise ValueError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB")
+    if max(sum(m.file_size for m in members), sum(m.compress_size for m in members)) > max_bytes:
+        raise ValueError(f"it unpacks to more than the limit of {max_bytes / 1e6:g} MB")
     arrays = {}
     for name, entry in layout.items():
         if entry["dtype"] not in _DTYPES or not all(type(n) is int and n >= 0 for n in entry["shape"]):
             raise ValueError(f"array '{name}' has an impossible type or shape")
         dtype = np.dtype(entry["dtype"])
-        data = _unpack(archive, f"{name}.bin", MAX_UNPACKED_BYTES)
+        data = _unpack(archive, f"{name}.bin", max_bytes)
         arrays[name] = data.view(dtype.newbyteorder("<")).reshape(entry["shape"]).astype(dtype, copy=False)
     return arrays
 

@@ -1,0 +1,151 @@
+"""Telling which few of a collection's targets a frame may show, and matching its corners to those, without ferns.
+
+The index gives each corner its few nearest keypoints among all targets, and a target scores by those of its matches
+that agree with one another. The best few are then matched in full, and are listed if an affine map fits more of these
+matches than chance would give it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.arrays import Bytes, Floats, Ints, Longs, Singles
+from recognizer.features.describe import Described
+from recognizer.features.pattern import ANGLES
+from recognizer.jit import kernel
+from recognizer.targets.codes import WORDS, Bits, answers_of, coded_pattern
+from recognizer.targets.collection import Collection
+from recognizer.targets.index import FAR, nearest_of_all
+from recognizer.tracking.search.hypotheses import ROWS, KeypointMatches, hypotheses
+
+_NEIGHBOURS = 4  # Of a corner, in the index. Look-alikes share these out among them.
+_VOTE = 2  # What a match weighs beyond its lead, in answers, over the corner's last neighbour,
+_MAX_LEAD = 6  # which counts up to here, so that no one match makes a target.
+_SEEDS = 24  # Of a target's heaviest matches, each gathers those that agree with it.
+_MIN_SCORE = 0
+_SPARE = 2
+_MIN_SUPPORT = 7
+_SLACK = 24
+_OWN = 1
+
+# Which matches agree with a seed. Lengths are in the stored picture.
+_MIN_APART = 3  # In pixels of the patches. The same spot at another scale is no new evidence.
+_MAX_MISS = 0.16  # Squared, over the distance squared.
+_MAX_CHANGE = 0.3  # Of roll and scale against the seed's, as |M - I|**4 / det M.
+
+_TURNS = np.exp(2j * math.pi * np.arange(ANGLES) / ANGLES)
+
+
+class _Corners(NamedTuple):
+    answers: Bits  # (WORDS, N)
+    frames: Singles  # (N, 6) x and y, and the (2, 2) map of directions from the corner's patch to the frame
+    keypoints: Ints  # (N, _NEIGHBOURS)
+    distances: Ints
+
+
+class Shortlist:
+    """The corners of a frame so far, as matches to a collection. It serves one thread at a time."""
+
+    def __init__(self, collection: Collection) -> None:
+        self.pattern = coded_pattern()
+        self._index = collection.code_index
+        self._owners = np.repeat(np.arange(len(collection), dtype=np.uint16), np.diff(self._index.codes.bounds))
+        self.clear()
+
+    def clear(self) -> None:
+        neighbours = np.empty((0, _NEIGHBOURS), np.int32)
+        self._corners = _Corners(np.empty((WORDS, 0), np.uint64), np.empty((0, 6), np.float32), neighbours, neighbours)
+
+    def add(self, corners: Described, frame_xy: Floats, frame_from_look: Floats) -> None:
+        """Look up the corners of one look, which lie at `frame_xy`. `frame_from_look` is (2, 2)."""
+        if frame_xy.shape != corners.xy.shape or frame_from_look.shape != (2, 2):
+            raise ValueError(f"expected {corners.xy.shape} and (2, 2), got {frame_xy.shape}, {frame_from_look.shape}")
+        answers = answers_of(corners.leaves)
+        keypoints, distances = self._index.nearest(answers, _NEIGHBOURS)
+        frames = np.column_stack([frame_xy, _turned(frame_from_look)[corners.angles]]).astype(np.float32)
+        old = self._corners
+        self._corners = _Corners(
+            np.hstack([old.answers, answers]),
+            np.vstack([old.frames, frames]),
+            np.vstack([old.keypoints, keypoints]),
+            np.vstack([old.distances, distances]),
+        )
+
+    def best(self, count: int) -> list[tuple[int, KeypointMatches]]:
+        """Return at most `count` targets, by their place in the collection, with their matches. The best come first."""
+        scores = self._scores()
+        ranked = []
+        for target in np.argsort(-scores, kind="stable")[: count + _SPARE].tolist():
+            if scores[target] > _MIN_SCORE:
+                matches = self.matches(target)
+                support = max((hypothesis.support for hypothesis in hypotheses(matches, 1)), default=0)
+                if support >= _MIN_SUPPORT:
+                    ranked.append((support, target, matches))
+        ranked.sort(key=lambda entry: -entry[0])
+        return [(target, matches) for _, target, matches in ranked[:count]]
+
+    def matches(self, target: int) -> KeypointMatches:
+        """Return each corner's match in one target, whatever other targets it is like."""
+        codes, corners = self._index.codes.of_target(target), self._corners
+        keypoints, distances = nearest_of_all(codes, corners.answers)
+        scores = corners.distances[:, -1] + _SLACK - (1 + _OWN) * distances
+        kept = np.flatnonzero(scores > 0)
+        table = _table(codes.places, keypoints[kept], corners.frames, kept)
+        return KeypointMatches(scores[kept].astype(np.int32), table, oriented=True)
+
+    def _scores(self) -> Ints:
+        corners, codes = self._corners, self._index.codes
+        found = np.flatnonzero(corners.distances < FAR)
+        leads = (corners.distances[:, -1:] - corners.distances).take(found)
+        weights = (_VOTE + np.minimum(leads, _MAX_LEAD)).astype(np.uint8)
+        heaviest = np.argsort(~weights, kind="stable")
+        owners = self._owners[corners.keypoints.take(found[heaviest])]
+        order = heaviest[np.argsort(owners, kind="stable")]
+        keypoints, corner = corners.keypoints.take(found[order]), found[order] // _NEIGHBOURS
+        scores = np.zeros(len(codes.bounds) - 1, np.int32)
+        ends = np.cumsum(np.bincount(owners, minlength=len(scores)))
+        _agreement(_table(codes.places, keypoints, corners.frames, corner), keypoints, corner, weights[order], ends, scores)
+        return scores
+
+
+def _turned(frame_from_look: Floats) -> Floats:
+    """Return the (ANGLES, 4) maps of directions from a patch at each angle to the frame."""
+    turns = np.array([[_TURNS.real, -_TURNS.imag], [_TURNS.imag, _TURNS.real]]).transpose(2, 0, 1)
+    return (frame_from_look @ turns).reshape(ANGLES, 4)
+
+
+def _table(places: Singles, keypoints: Ints, frames: Singles, corners: Longs) -> Singles:
+    """Return the table of matches between these keypoints and these corners."""
+    (u, v, scale, angle), (x, y, a, b, c, d) = places.take(keypoints, axis=0).T, frames.take(corners, axis=0).T
+    cos, sin = np.cos(angle) / scale, np.sin(angle) / scale
+    return np.array([u, v, scale, x, y, a * cos - b * sin, a * sin + b * cos, c * cos - d * sin, c * sin + d * cos])
+
+
+@kernel
+def _agreement(table: Singles, keypoints: Ints, corners: Longs, weights: Bytes, ends: Longs, scores: Ints) -> None:
+    """Score each target by the greatest weight of matches that agree with one. No keypoint or corner counts twice."""
+    u, v, scale, x, y = table[0], table[1], table[2], table[3], table[4]
+    xu, xv, yu, yv = table[5], table[6], table[7], table[8]
+    agreeing, first = np.empty(len(weights), np.int64), 0
+    for target in range(len(ends)):
+        for seed in range(first, min(first + _SEEDS, ends[target] - 1)):
+            area = xu[seed] * yv[seed] - xv[seed] * yu[seed]
+            a, b, c, d = yv[seed] / area, -xv[seed] / area, -yu[seed] / area, xu[seed] / area
+            count, total = 0, np.int64(weights[seed])
+            for j in range(first, ends[target]):
+                du, dv, dx, dy = u[j] - u[seed], v[j] - v[seed], x[j] - x[seed], y[j] - y[seed]
+                length, miss_u, miss_v = du * du + dv * dv, a * dx + b * dy - du, c * dx + d * dy - dv
+                if miss_u * miss_u + miss_v * miss_v >= _MAX_MISS * length:
+                    continue
+                p, q, r, s = a * xu[j] + b * yu[j], a * xv[j] + b * yv[j], c * xu[j] + d * yu[j], c * xv[j] + d * yv[j]
+                change = (p - 1) ** 2 + q * q + r * r + (s - 1) ** 2
+                fresh = change * change < _MAX_CHANGE * (p * s - q * r)
+                fresh &= length > (_MIN_APART * max(scale[j], scale[seed])) ** 2
+                for n in range(count if fresh else 0):
+                    fresh &= (keypoints[agreeing[n]] != keypoints[j]) & (corners[agreeing[n]] != corners[j])
+                if fresh:
+                    agreeing[count] = j
+                    count, total = count + 1, total + weights[j]
+            scores[target] = max(scores[target], total)
+        first = ends[target]
