@@ -17,6 +17,7 @@ from recognizer.jit import on_first_compile
 from recognizer.progress import Progress
 from recognizer.rating.advice import Advice
 from recognizer.rating.rating import Rating, rate
+from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model, load
 from recognizer.targets.training.options import TrainingOptions
 from recognizer.targets.training.training import TradeOff, Training, train
@@ -29,6 +30,7 @@ __all__ = [
     "Advice",
     "Camera",
     "Cancelled",
+    "Collection",
     "Detector",
     "Event",
     "InputError",

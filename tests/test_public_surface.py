@@ -38,6 +38,8 @@ LIBRARY = {
         Model.with_name(name)
         Model.with_width(width_m)
         Model.save(path)
+        Collection(models), Collection.load(path), Collection.save(path)
+        Collection.names, Collection.with_widths(widths_m)
         Training(picture, options=None, *, name=None, width_m=None, progress=None, cancel=None)
         Training.lambda_0
         Training.model(*, lambda_=None, size_kb=None)

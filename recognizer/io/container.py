@@ -49,6 +49,16 @@ class Contents:
         """Return the error to raise for impossible contents."""
         return InputError(f"{self.path}: the file is damaged: {cause}")
 
+    @contextmanager
+    def checked(self) -> Iterator[None]:
+        """Within this block, a ValueError means that the contents are impossible."""
+        try:
+            yield
+        except ValueError as error:
+            if str(error).startswith(f"{self.path}: "):
+                raise
+            raise self.damaged(str(error)) from error
+
     def field(self, name: str, kind: type[Value]) -> Value:
         """Return a manifest field of exactly this JSON type. A whole number serves as a float."""
         value = self.fields.get(name)
@@ -97,10 +107,11 @@ def pack(
         ((f"{name}.bin", a.astype(a.dtype.newbyteorder("<"), copy=False).tobytes()) for name, a in arrays.items()),
         files,
     )
+    method = zipfile.ZIP_DEFLATED if deflate else zipfile.ZIP_STORED
     with zipfile.ZipFile(stream, "w") as archive:
         for name, data in members:
             level = 6 if len(data) < 2_000_000 else 1  # Thorough packing of a large array takes seconds.
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED if deflate else zipfile.ZIP_STORED, level)
+            archive.writestr(zipfile.ZipInfo(name), data, method, level)
 
 
 def read_container(path: PathLike, kind: str, newest_version: int) -> Contents:
@@ -118,7 +129,7 @@ def kind_of(path: PathLike) -> str | None:
 
 
 class Archive:
-    """An open container, which is read part by part. Errors start with `path`. It closes `stream` when it is dropped."""
+    """An open container, read part by part. Errors start with `path`. It closes `stream` when it is dropped."""
 
     def __init__(self, stream: BinaryIO, path: str, kind: str, newest_version: int) -> None:
         self.path, self.close = path, weakref.finalize(self, stream.close)
@@ -156,7 +167,10 @@ class Archive:
 
 
 def _zip_file(stream: BinaryIO) -> zipfile.ZipFile:
-    return zipfile.ZipFile(_Rationed(cast(io.RawIOBase, stream)))
+    archive = zipfile.ZipFile(_Rationed(cast(io.RawIOBase, stream)))
+    if min((member.header_offset for member in archive.infolist()), default=0) != 0:
+        raise ValueError("its end is missing")  # What zipfile has found is the last whole archive inside this one.
+    return archive
 
 
 def _manifest_of(archive: zipfile.ZipFile) -> dict[str, Any]:

@@ -3,21 +3,21 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import overload
 
 import numpy as np
 
+from recognizer.bundled import bundled_models
 from recognizer.errors import InputError
-from recognizer.io.container import Archive
+from recognizer.io.container import Archive, kind_of
 from recognizer.io.files import PathLike, atomic_output
 from recognizer.targets import collectionfile, modelfile
 from recognizer.targets.codes import Codes, codes_of, joined
 from recognizer.targets.folders import files_under
 from recognizer.targets.index import Index, index_of
-from recognizer.targets.model import Model
+from recognizer.targets.model import Model, load
 from recognizer.targets.packed import Label, Packed
 from recognizer.targets.parts import Parts
 
@@ -58,16 +58,15 @@ class Collection(Sequence[Model]):
 
     @staticmethod
     def load(path: PathLike) -> "Collection":
-        """Open a .targets file, or all the .ferns files under a folder. Raises InputError.
+        """Open a .targets file, all the .ferns files under a folder, or a single model. Raises InputError.
 
-        Of a file, only the index is read now. A model that is damaged raises InputError when it is first needed.
+        Of a .targets file, only the index is read now. A damaged model in it raises InputError when it is first needed.
         """
-        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where it may not look.
+        if os.path.isdir(path) and path not in bundled_models():  # noqa: PTH112 - Path.is_dir may raise.
             return from_files(files_under(Path(path), (".ferns",), ".ferns files"))
-        _, members, index = collectionfile.read(path)
-        collection = from_members((member, index.codes.of_target(i)) for i, member in enumerate(members))
-        collection._index = index
-        return collection
+        if (kind_of(path) or Path(path).suffix.lower()[1:]) == collectionfile.KIND:
+            return read(path)[0]
+        return Collection([load(path)])
 
     def save(self, path: PathLike) -> None:
         """Write a .targets file, in which names have to differ. If that fails, a file already there stays as it was."""
@@ -85,12 +84,7 @@ class Collection(Sequence[Model]):
         changed = Collection(self)
         for place, (name, member) in enumerate(zip(self.names, self._members, strict=True)):
             if name in widths_m:
-                width_m = None if (given := widths_m[name]) is None else float(given)
-                changed._members[place] = (
-                    member.with_width(width_m)
-                    if isinstance(member, Model)
-                    else replace(member, label=replace(member.label, width_m=width_m, source=""))
-                )
+                changed._members[place] = member.with_width(None if (given := widths_m[name]) is None else float(given))
         return changed
 
     def __len__(self) -> int:
@@ -115,8 +109,8 @@ class Collection(Sequence[Model]):
 
     # The rest is for the library's own use.
 
-    def appearance(self, place: int) -> Parts:
-        """Return what alignment needs of a target, which is read in a fraction of the time that its ferns take."""
+    def appearance(self, place: int) -> Model:
+        """Return a model that serves for alignment, and may lack its votes: they take most of the time to unpack."""
         member = self._members[place]
         return member if isinstance(member, Model) else member.appearance()
 
@@ -151,6 +145,14 @@ def from_members(members: Iterable[tuple[Member, Codes | None]]) -> Collection:
         collection._members.append(member)
         collection._codes.append(codes)
     return collection
+
+
+def read(path: PathLike) -> tuple[Collection, Archive]:
+    """Return a .targets file as a collection, and the open file that it reads from."""
+    archive, members, index = collectionfile.read(path)
+    collection = from_members((member, index.codes.of_target(place)) for place, member in enumerate(members))
+    collection._index = index
+    return collection, archive
 
 
 def from_files(paths: Sequence[Path]) -> Collection:

@@ -1,4 +1,4 @@
-"""The .targets file, which docs/collections.md describes."""
+"""The .targets file, which docs/file-formats.md describes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
@@ -51,17 +51,13 @@ def read(path: PathLike) -> tuple[Archive, list[Packed], Index]:
     """Return the open file, its targets, which are read from it when they are needed, and their index."""
     archive = Archive(open_input(path, _MAX_FILE_BYTES), str(path), KIND, _VERSION)
     contents = archive.contents(max_bytes=_MAX_INDEX_BYTES)
-    try:
+    with contents.checked():
         listed = contents.field("targets", list)
         check_size(len(listed))
         labels = [_label_from(replace(contents, fields=each if isinstance(each, dict) else {})) for each in listed]
         if len({label.name for label in labels}) < len(labels):
             raise ValueError("two targets have one name")
         index = _index_from(contents, len(labels))
-    except ValueError as error:
-        if str(error).startswith(f"{path}: "):
-            raise
-        raise contents.damaged(str(error)) from error
     origins = [f"{path}: target {label.name[:60]!r}" for label in labels]
     reads = [partial(_file_from, archive, number, origin) for number, origin in enumerate(origins)]
     return archive, list(map(Packed, labels, origins, reads)), index

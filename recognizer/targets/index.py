@@ -60,7 +60,8 @@ class Index:
             raise ValueError(f"expected answers of shape ({WORDS}, N) and a count, got {answers.shape} and {count}")
         keypoints = np.zeros((answers.shape[1], count), np.int32)
         distances = np.full_like(keypoints, FAR)
-        buckets = _keys(np.ascontiguousarray(answers), self.key_tests)
+        answers = np.ascontiguousarray(answers)
+        buckets = _keys(answers, self.key_tests)
         buckets += np.arange(len(buckets), dtype=np.uint32)[:, None] << self.key_tests.shape[1]
         first, last = self.starts.take(buckets), self.starts.take(buckets + 1)
         _nearest(answers, first, last, self.entries, self.codes.bits.reshape(-1), keypoints, distances)

@@ -1,7 +1,7 @@
 """The .ferns file, which docs/file-formats.md describes."""
 
 import io
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern
 from recognizer.ferns.store import SparseFerns
-from recognizer.io.container import Contents, pack, read_container, write_container
+from recognizer.io.container import Archive, Contents, pack, read_container, write_container
 from recognizer.io.files import PathLike
 from recognizer.io.frames import MAX_FRAME_SIDE
 from recognizer.targets.parts import MAX_ASPECT, Keypoints, Parts, TrainingSummary
@@ -18,6 +18,7 @@ from recognizer.targets.training.options import MAX_KEYPOINTS
 
 _KIND = "ferns"
 _VERSION = 2
+_VOTES = ("leaf_sizes", "class_steps", "values")  # Four fifths of a file, and most of the time to unpack it.
 _MIN_STORED_SIDE = 16
 _MAX_JPEG_SCANS = 32  # A scan can be a few bytes long, and still takes a pass over the whole picture.
 
@@ -28,12 +29,15 @@ Whole = TypeVar("Whole", bound=Parts)
 def read(path: PathLike, whole: type[Whole]) -> Whole:
     """Return a `whole` made of a file's parts, or raise InputError."""
     contents = read_container(path, _KIND, _VERSION)
-    try:
+    with contents.checked():
         return _model_from(contents, whole)
-    except ValueError as error:
-        if str(error).startswith(f"{contents.path}: "):
-            raise
-        raise contents.damaged(str(error)) from error
+
+
+def unpacked(data: bytes, origin: str, whole: type[Whole], *, votes: bool = True, **changed: object) -> Whole:
+    """Return a `whole` made of a file's bytes, with some fields `changed`. Without `votes`, its leaves are empty."""
+    contents = Archive(io.BytesIO(data), origin, _KIND, _VERSION).contents(without=() if votes else _VOTES)
+    with contents.checked():
+        return _model_from(replace(contents, fields={**contents.fields, **changed}), whole, votes)
 
 
 def write(model: Parts, path: PathLike) -> None:
@@ -79,7 +83,7 @@ def _contents_of(model: Parts) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]
     return described | {name.rstrip("_"): value for name, value in asdict(model.summary).items()}, arrays
 
 
-def _model_from(contents: Contents, whole: type[Whole]) -> Whole:
+def _model_from(contents: Contents, whole: type[Whole], votes: bool = True) -> Whole:
     size = contents.field("width", int), contents.field("height", int)
     if min(size) < 1 or max(size) > min(MAX_ASPECT * min(size), MAX_FRAME_SIDE):
         raise InputError("the picture's size is impossible")
@@ -98,7 +102,7 @@ def _model_from(contents: Contents, whole: type[Whole]) -> Whole:
         summary=TrainingSummary(**summary),
         jpeg=_jpeg_from(contents),
         pattern=pattern,
-        store=_store_from(contents, pattern, len(keypoints)),
+        store=_store_from(contents, pattern, len(keypoints)) if votes else _no_votes(pattern, len(keypoints)),
         print_aspect=_print_aspect_from(contents),
         mask_bits=contents.array("mask", np.uint8, None, None) if "mask" in contents.arrays else None,
     )
@@ -153,6 +157,12 @@ def _store_from(contents: Contents, pattern: Pattern, class_count: int) -> Spars
         part = (previous + np.cumsum(steps[first : first + (1 << 20)], dtype=np.int64)) % class_count
         classes[first : first + len(part)], previous = part, part[-1]
     starts = np.concatenate(([0], np.cumsum(sizes, dtype=np.int64))).astype(np.uint32)
+    return SparseFerns(tests=pattern.tests, class_count=class_count, starts=starts, classes=classes, values=values)
+
+
+def _no_votes(pattern: Pattern, class_count: int) -> SparseFerns:
+    starts = np.zeros((pattern.ferns << pattern.tests) + 1, np.uint32)
+    classes, values = np.empty(0, np.uint16), np.empty(0, np.uint8)
     return SparseFerns(tests=pattern.tests, class_count=class_count, starts=starts, classes=classes, values=values)
 
 

@@ -1,23 +1,18 @@
 """A target that stays packed, as the bytes of its .ferns file, until it is needed."""
 
-import io
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from recognizer.arrays import Bytes
 from recognizer.errors import InputError, cause_of
-from recognizer.io.container import MAX_UNPACKED_BYTES, Archive, Contents
+from recognizer.io.container import MAX_UNPACKED_BYTES
 from recognizer.io.files import open_input
 from recognizer.targets import modelfile
 from recognizer.targets.model import Model
 from recognizer.targets.parts import Parts
-
-_VOTES = ("leaf_sizes", "class_steps", "values")  # Four fifths of a file, and nearly all of the time to unpack it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +29,8 @@ class Label:
         return Label(model.name, model.width_m, model.summary.recognition_rate)
 
 
-class Appearance(Parts):
-    """All of a model but its ferns' votes, which is enough to align it."""
+class Appearance(Model):
+    """A model without its ferns' votes, which is enough to align it. It decodes its picture only once."""
 
     @cached_property
     def picture(self) -> Bytes:
@@ -49,6 +44,7 @@ class Packed:
     label: Label
     origin: str
     read: Callable[[], bytes]
+    relabelled: bool = False
 
     @staticmethod
     def from_file(path: Path) -> tuple["Packed", Model]:
@@ -67,37 +63,19 @@ class Packed:
             return again
 
         data = read()
-        checksum, model = zlib.crc32(data), _whole(_opened(data, str(path)).contents(), Model)
+        checksum, model = zlib.crc32(data), modelfile.unpacked(data, str(path), Model)
         return Packed(Label.of(model), str(path), read_again), model
 
     def model(self) -> Model:
-        return _whole(self._labelled(_opened(self.read(), self.origin).contents()), Model)
+        return modelfile.unpacked(self.read(), self.origin, Model, name=self.label.name, width_m=self.label.width_m)
 
     def appearance(self) -> Appearance:
-        contents = self._labelled(_opened(self.read(), self.origin).contents(without=_VOTES))
-        ferns, tests, _ = contents.array("pairs", np.uint16, None, None, 2).shape
-        shapes = (2, min(ferns, 64) << min(tests, 16)), (2, 0), (0,)
-        no_votes = {name: np.zeros(shape, np.uint8) for name, shape in zip(_VOTES, shapes, strict=True)}
-        return _whole(replace(contents, arrays={**contents.arrays, **no_votes}), Appearance)
+        name, width_m = self.label.name, self.label.width_m
+        return modelfile.unpacked(self.read(), self.origin, Appearance, votes=False, name=name, width_m=width_m)
 
     def file(self) -> bytes:
         """Return the bytes of a .ferns file that has its label."""
-        fields = _opened(data := self.read(), self.origin).contents(without=_VOTES).fields
-        as_labelled = (fields.get("name"), fields.get("width_m")) == (self.label.name, self.label.width_m)
-        return data if as_labelled else modelfile.packed(self.model())
+        return modelfile.packed(self.model()) if self.relabelled else self.read()
 
-    def _labelled(self, contents: Contents) -> Contents:
-        return replace(contents, fields={**contents.fields, "name": self.label.name, "width_m": self.label.width_m})
-
-
-def _opened(data: bytes, origin: str) -> Archive:
-    return Archive(io.BytesIO(data), origin, modelfile._KIND, modelfile._VERSION)
-
-
-def _whole(contents: Contents, whole: type[modelfile.Whole]) -> modelfile.Whole:
-    try:
-        return modelfile._model_from(contents, whole)
-    except ValueError as error:
-        if str(error).startswith(f"{contents.path}: "):
-            raise
-        raise contents.damaged(str(error)) from error
+    def with_width(self, width_m: float | None) -> "Packed":
+        return replace(self, label=replace(self.label, width_m=width_m, source=""), relabelled=True)

@@ -6,18 +6,19 @@ matches than chance would give it.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.arrays import Bytes, Floats, Ints, Longs, Singles
+from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Singles
 from recognizer.features.describe import Described
 from recognizer.features.pattern import ANGLES
 from recognizer.jit import kernel
 from recognizer.targets.codes import WORDS, Bits, answers_of, coded_pattern
 from recognizer.targets.collection import Collection
 from recognizer.targets.index import FAR, nearest_of_all
-from recognizer.tracking.search.hypotheses import ROWS, KeypointMatches, hypotheses
+from recognizer.tracking.search.hypotheses import KeypointMatches, hypotheses
 
 _NEIGHBOURS = 4  # Of a corner, in the index. Look-alikes share these out among them.
 _VOTE = 2  # What a match weighs beyond its lead, in answers, over the corner's last neighbour,
@@ -28,6 +29,8 @@ _SPARE = 2
 _MIN_SUPPORT = 7
 _SLACK = 24
 _OWN = 1
+_RELATIVES = 16  # The neighbours of a keypoint, when targets are compared with each other.
+_MIN_SHARED = 150
 
 # Which matches agree with a seed. Lengths are in the stored picture.
 _MIN_APART = 3  # In pixels of the patches. The same spot at another scale is no new evidence.
@@ -45,7 +48,13 @@ class _Corners(NamedTuple):
 
 
 class Shortlist:
-    """The corners of a frame so far, as matches to a collection. It serves one thread at a time."""
+    """The corners of a frame so far, as matches to a collection. It serves one thread at a time.
+
+    It is filled as a Bank is, with corners described by its `pattern`. After each round, `best` gives the targets
+    whose hypotheses are worth drawing. Nothing is unpacked for that: only a target that is to be aligned needs its
+    `collection.appearance`, and its kin are to be sought among those `resembling` it. It never lists the targets of
+    `collection.uncoded`, which need a Bank.
+    """
 
     def __init__(self, collection: Collection) -> None:
         self.pattern = coded_pattern()
@@ -72,9 +81,15 @@ class Shortlist:
             np.vstack([old.distances, distances]),
         )
 
+    def drop(self, claims: Callable[[Floats], Bools]) -> None:
+        """Forget the corners that a place has explained."""
+        answers, frames, keypoints, distances = self._corners
+        free = ~claims(frames[:, :2].astype(np.float64))
+        self._corners = _Corners(answers[:, free], frames[free], keypoints[free], distances[free])
+
     def best(self, count: int) -> list[tuple[int, KeypointMatches]]:
-        """Return at most `count` targets, by their place in the collection, with their matches. The best come first."""
-        scores = self._scores()
+        """Return at most `count` targets, by their place in the collection, with their matches, the best first."""
+        scores = self._scores(self._corners)
         ranked = []
         for target in np.argsort(-scores, kind="stable")[: count + _SPARE].tolist():
             if scores[target] > _MIN_SCORE:
@@ -86,7 +101,7 @@ class Shortlist:
         return [(target, matches) for _, target, matches in ranked[:count]]
 
     def matches(self, target: int) -> KeypointMatches:
-        """Return each corner's match in one target, whatever other targets it is like."""
+        """Return each corner's match in one target, whatever others it is like. So each copy has its own matches."""
         codes, corners = self._index.codes.of_target(target), self._corners
         keypoints, distances = nearest_of_all(codes, corners.answers)
         scores = corners.distances[:, -1] + _SLACK - (1 + _OWN) * distances
@@ -94,25 +109,36 @@ class Shortlist:
         table = _table(codes.places, keypoints[kept], corners.frames, kept)
         return KeypointMatches(scores[kept].astype(np.int32), table, oriented=True)
 
-    def _scores(self) -> Ints:
-        corners, codes = self._corners, self._index.codes
+    def resembling(self, target: int, count: int) -> list[int]:
+        """Return at most `count` other targets that share a part of its picture, those that share most first."""
+        codes = self._index.codes.of_target(target)
+        answers, (u, v, scale, angle) = codes.bits[:, 0].T, codes.places.T
+        cos, sin = scale * np.cos(angle), scale * np.sin(angle)
+        frames = np.column_stack([u, v, cos, -sin, sin, cos])
+        scores = self._scores(_Corners(answers, frames, *self._index.nearest(answers, _RELATIVES)))
+        scores[target] = 0
+        return [other for other in np.argsort(-scores, kind="stable")[:count].tolist() if scores[other] >= _MIN_SHARED]
+
+    def _scores(self, corners: _Corners) -> Ints:
+        codes = self._index.codes
         found = np.flatnonzero(corners.distances < FAR)
         leads = (corners.distances[:, -1:] - corners.distances).take(found)
         weights = (_VOTE + np.minimum(leads, _MAX_LEAD)).astype(np.uint8)
         heaviest = np.argsort(~weights, kind="stable")
         owners = self._owners[corners.keypoints.take(found[heaviest])]
         order = heaviest[np.argsort(owners, kind="stable")]
-        keypoints, corner = corners.keypoints.take(found[order]), found[order] // _NEIGHBOURS
+        keypoints, corner = corners.keypoints.take(found[order]), found[order] // corners.keypoints.shape[1]
         scores = np.zeros(len(codes.bounds) - 1, np.int32)
         ends = np.cumsum(np.bincount(owners, minlength=len(scores)))
-        _agreement(_table(codes.places, keypoints, corners.frames, corner), keypoints, corner, weights[order], ends, scores)
+        table = _table(codes.places, keypoints, corners.frames, corner)
+        _agreement(table, keypoints, corner, weights[order], ends, scores)
         return scores
 
 
 def _turned(frame_from_look: Floats) -> Floats:
     """Return the (ANGLES, 4) maps of directions from a patch at each angle to the frame."""
     turns = np.array([[_TURNS.real, -_TURNS.imag], [_TURNS.imag, _TURNS.real]]).transpose(2, 0, 1)
-    return (frame_from_look @ turns).reshape(ANGLES, 4)
+    return np.reshape(frame_from_look @ turns, (ANGLES, 4))
 
 
 def _table(places: Singles, keypoints: Ints, frames: Singles, corners: Longs) -> Singles:

@@ -1,0 +1,26 @@
+"""The MODEL arguments of all commands."""
+
+from collections.abc import Sequence
+
+import typer
+
+from recognizer import Collection, InputError, parse_length
+
+MODEL_HELP = "A .ferns or .targets file, a folder of .ferns files, or a bundled model's name."
+
+
+def load_models(arguments: Sequence[str], widths: Sequence[str] = ()) -> Collection:
+    """Return the targets of all arguments, given no --width, one for all, or one for each argument.
+
+    Collections stay packed. Iterating would unpack them, so use `.names`, and index by name for the few that are seen.
+    """
+    if len(widths) not in (0, 1, len(arguments)):
+        raise typer.BadParameter(f"give --width once, or once for each of the {len(arguments)} models")
+    try:
+        widths_m = [parse_length(width) for width in widths]
+    except InputError as error:
+        raise InputError(f"--width: {error}") from error
+    parts = [Collection.load(argument) for argument in arguments]
+    if widths_m:
+        parts = [part.with_widths(dict.fromkeys(part.names, widths_m[i % len(widths)])) for i, part in enumerate(parts)]
+    return Collection(parts)
