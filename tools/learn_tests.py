@@ -19,8 +19,9 @@ from recognizer.features.corners import find_corners, smooth
 from recognizer.features.describe import describe, margin_for
 from recognizer.features.pattern import ANGLES, MAX_FERNS, Pattern
 from recognizer.ferns.counts import MAX_TESTS
-from recognizer.targets.training.keypoints import choose_keypoints
-from recognizer.targets.training.sampler import Catchment, Sampler
+from recognizer.targets.training.keypoints import catch, choose_keypoints
+from recognizer.targets.training.sampler import Sampler
+from recognizer.targets.training.views import BLUR_STEPS
 
 RINGS = ((0, 1), (2.6, 6), (5, 11), (7.4, 14), (9.7, 16), (12, 16))  # Radius and number of points.
 PICTURES = ("coffee", "astronaut", "chelsea", "camera", "immunohistochemistry", "page", "coins", "rocket", "text")
@@ -43,16 +44,16 @@ def gather(pattern: Pattern, rng: np.random.Generator) -> tuple[np.ndarray, np.n
         picture = getattr(skimage.data, name)()
         grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         sampler = Sampler(grey, pattern, TrainingOptions())
-        for layer, keypoints in zip(sampler.layers, choose_keypoints(sampler, list(sampler.survey(30))), strict=True):
-            catchment = Catchment(keypoints.xy, np.arange(len(keypoints.xy), dtype=np.int32), layer.size)
+        chosen = choose_keypoints(sampler, sampler.survey(8, lambda _: None))
+        for layer, keypoints in zip(sampler.layers, chosen, strict=True):
             last_seen = {}
             for index in range(VIEWS):
-                view = layer.view(rng)
+                (view,) = layer.views(1, rng.integers(BLUR_STEPS), rng)
                 smoothed = smooth(view.grey, np.empty(view.grey.shape, np.uint16))
                 corners = describe(smoothed, find_corners(smoothed, margin_for(pattern)), pattern)
                 x, y = (corners.xy[:, None] + pattern.turned_points[corners.angles]).T
                 patches = smoothed[y, x].T
-                caught, labels = catchment.catch(corners.xy, view.layer_from_view)
+                caught, labels = catch(keypoints.xy, view.to_layer(corners.xy), layer.size)
                 if index < 2:
                     singles += [patches[rng.random(len(patches)) < 0.15], patches[caught]]
                 angles = corners.angles[caught] * 2 * np.pi / ANGLES

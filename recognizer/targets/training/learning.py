@@ -1,5 +1,6 @@
 """From a grey picture to the counts of the ferns: choose keypoints, then count them in synthetic views."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +12,11 @@ from recognizer.ferns.counts import Counts, count_leaves
 from recognizer.progress import Reporter
 from recognizer.targets.training.keypoints import choose_keypoints
 from recognizer.targets.training.options import TrainingOptions
-from recognizer.targets.training.sampler import Catchment, Sampler, Samples, Stream
+from recognizer.targets.training.sampler import Sampler, Samples, Stream
 
 _MIN_KEYPOINTS = 12
-_SURVEY_VIEWS = 48
+_SURVEY_VIEWS_PER_BLUR = 12
+_PREVIEWS = 16  # Whole views, made only to be shown with the progress.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,30 +41,24 @@ def learn(
         else turned_pattern(options.ferns, options.tests)
     )
     sampler = Sampler(grey, pattern, options, mask)
-    fractions = iter(np.linspace(0.02, 0.9, _SURVEY_VIEWS + options.views + held_out_views).tolist())
-
-    surveys = []
-    for survey in sampler.survey(_SURVEY_VIEWS):
-        surveys.append(survey)
-        report("Choosing keypoints", next(fractions))
+    surveys = sampler.survey(_SURVEY_VIEWS_PER_BLUR, lambda done: report("Choosing keypoints", 0.05 + 0.25 * done))
     chosen = list(zip(sampler.layers, choose_keypoints(sampler, surveys), strict=True))
-    catchments, classes = [], 0
-    for layer, found in chosen:
-        catchments.append(Catchment(found.xy, classes + np.arange(len(found.xy), dtype=np.int32), layer.size))
-        classes += len(found.xy)
+    keypoints = [found.xy for _, found in chosen]
+    classes = sum(map(len, keypoints))
     if classes < _MIN_KEYPOINTS:
         raise InputError(f"the picture is blank or too plain: it has {classes} stable keypoints")
 
-    def gather(stream: Stream, views: int, stage: str) -> Samples:
-        parts = []
-        for samples, view in sampler.samples(catchments, stream, views):
-            parts.append(samples)
-            report(stage, next(fractions), view)
-        return Samples.joined(parts)
+    previews = list(sampler.layers[len(sampler.layers) // 3].views(_PREVIEWS, 0, np.random.default_rng(options.seed)))
+    turn = 0.3 + 0.6 * options.views / (options.views + held_out_views)
 
-    taught = gather(Stream.TRAINING, options.views, "Learning from synthetic views")
-    held_out = gather(Stream.HELD_OUT, held_out_views, "Making held-out views")
-    report("Counting", 0.9)
+    def stage(name: str, start: float, end: float) -> Callable[[float], None]:
+        return lambda done: report(name, start + (end - start) * done, previews[int(done * (_PREVIEWS - 1))].grey)
+
+    taught = sampler.samples(
+        keypoints, Stream.TRAINING, options.views, stage("Learning from synthetic views", 0.3, turn)
+    )
+    held_out = sampler.samples(keypoints, Stream.HELD_OUT, held_out_views, stage("Making held-out views", turn, 0.9))
+    report("Counting", 0.92)
     return Learned(
         pattern=pattern,
         xy=np.vstack([layer.to_picture(found.xy) for layer, found in chosen]),

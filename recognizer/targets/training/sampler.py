@@ -10,20 +10,24 @@ from typing import TypeVar
 
 import numpy as np
 
-from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Words
+from recognizer.arrays import Bools, Bytes, Floats, Ints, Words
 from recognizer.features.corners import find_corners, smooth
 from recognizer.features.describe import describe, margin_for
 from recognizer.features.pattern import ANGLES, Pattern
-from recognizer.jit import kernel
 from recognizer.targets.training.options import TrainingOptions
-from recognizer.targets.training.views import Layer, View
+from recognizer.targets.training.views import BLUR_STEPS, Layer, View, Windows
 
 # The scales at which keypoints are learned, as the side of a square of the picture's area, and each one's share of
 # the keypoints. The fine scales serve close-ups, and the coarse ones small and steep targets.
 _SCALES = {480: 0.15, 340: 0.17, 240: 0.18, 170: 0.19, 120: 0.16, 85: 0.1, 60: 0.05}
 _UPRIGHT_SIDE = 480
-_CATCH_PX = 1.8  # A corner this close to a keypoint counts as that keypoint.
+CATCH_PX = 1.8  # A corner this close to a keypoint counts as that keypoint.
+_SLACK_PX = 2  # How far from the middle of a tile a corner can lie, with all its tests inside.
+_MAX_WINDOWS = 128  # Views of one keypoint in one strip.
+_STRIP_TILES = 512  # Enough to outweigh the cost of the calls, and few enough to stay in the second-level cache.
+_DIRECTIONS = np.exp(2j * np.pi * np.arange(ANGLES) / ANGLES).view(np.float64).reshape(ANGLES, 2)
 
+Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
@@ -49,48 +53,33 @@ class Samples:
 class Survey:
     """Corners of a layer's views, mapped back into the layer."""
 
+    views: int
     xy: Floats  # (N, 2)
     directions: Floats  # (N, 2) unit vectors of their orientations
     leaves: Words  # (ferns, N)
 
-
-class Catchment:
-    """Tells which of a layer's keypoints a point falls on."""
-
-    def __init__(self, xy: Floats, labels: Ints, size: tuple[int, int]) -> None:
-        self.xy, self.labels = xy, labels
-        self._map = np.full(size[::-1], -1, np.int32)
-        steps = np.argwhere(np.ones((7, 7))) - 3
-        cells = np.rint(xy)[:, None] + steps
-        distances = np.linalg.norm(cells - xy[:, None], axis=2)
-        owners, near = np.nonzero((distances <= _CATCH_PX) & ((cells >= 0) & (cells < size)).all(axis=2))
-        nearest_last = np.argsort(-distances[owners, near])
-        x, y = cells[owners, near][nearest_last].astype(int).T
-        self._map[y, x] = labels[owners[nearest_last]]
-
-    def catch(self, xy: Floats | Ints, layer_from_xy: Floats) -> tuple[Longs, Ints]:
-        """Return which of the (N, 2) points fall on a keypoint under a (2, 3) affine map, and their labels."""
-        if xy.shape[1:] != (2,) or layer_from_xy.shape != (2, 3):
-            raise ValueError(f"expected (N, 2) and (2, 3), got {xy.shape} and {layer_from_xy.shape}")
-        caught, labels = np.empty(len(xy), np.int64), np.empty(len(xy), np.int32)
-        count = _catch(self._map, xy, layer_from_xy, caught, labels)
-        return caught[:count], labels[:count]
+    @staticmethod
+    def joined(parts: Sequence["Survey"]) -> "Survey":
+        xy, directions = np.vstack([part.xy for part in parts]), np.vstack([part.directions for part in parts])
+        return Survey(sum(part.views for part in parts), xy, directions, np.hstack([part.leaves for part in parts]))
 
 
-@kernel
-def _catch(label_map: Ints, xy: Floats | Ints, affine: Floats, caught: Longs, labels: Ints) -> int:
-    count = 0
-    for i in range(len(xy)):
-        x = affine[0, 0] * xy[i, 0] + affine[0, 1] * xy[i, 1] + affine[0, 2] + 0.5
-        y = affine[1, 0] * xy[i, 0] + affine[1, 1] * xy[i, 1] + affine[1, 2] + 0.5
-        if 0 <= x < label_map.shape[1] and 0 <= y < label_map.shape[0]:
-            caught[count], labels[count] = i, label_map[int(y), int(x)]
-            count += labels[count] >= 0
-    return count
+@dataclass(frozen=True, slots=True, eq=False)
+class _Strip:
+    """Tiles in a row, each a view of the surroundings of a keypoint. Only its middle rows are searched for corners."""
+
+    layer: Layer
+    windows: Windows
+    catchment: Bools  # The pixels of the windows at which a corner counts as the keypoint.
+    xy: Floats  # (N, 2) keypoints
+    first_label: int
 
 
 class Sampler:
-    """Runs the real corner detector and the tests on views of each layer, on all cores."""
+    """Runs the real corner detector and the tests on views of each layer, on all cores.
+
+    Each method calls `report` on the calling thread, with the share of its work that is done.
+    """
 
     def __init__(self, grey: Bytes, pattern: Pattern, options: TrainingOptions, mask: Bools | None = None) -> None:
         self.pattern, self.options = pattern, options
@@ -101,47 +90,73 @@ class Sampler:
         self.layers = [Layer(grey, wanted / side, self._margin + 1, options, mask) for wanted in scales]
         self.shares = np.array(list(scales.values())) / sum(scales.values())
 
-    def survey(self, views: int) -> Iterator[list[Survey]]:
-        """Yield, for each view, every corner in each layer."""
-        return self._map(lambda rng: [self._survey(layer.view(rng)) for layer in self.layers], Stream.SURVEY, views)
+    def survey(self, views_per_blur: int, report: Callable[[float], object]) -> list[Survey]:
+        """Return, for each layer, every corner in views of all of it."""
 
-    def samples(self, catchments: Sequence[Catchment], stream: Stream, views: int) -> Iterator[tuple[Samples, Bytes]]:
-        """Yield, for each view, the samples of the keypoints in all layers, and a picture of one layer's view."""
+        def survey(job: tuple[Layer, int], rng: np.random.Generator) -> Survey:
+            layer, blur_step = job
+            return Survey.joined([self._survey(view) for view in layer.views(views_per_blur, blur_step, rng)])
 
-        def sample(rng: np.random.Generator) -> tuple[Samples, Bytes]:
-            seen = [layer.view(rng) for layer in self.layers]
-            parts = [self._sample(view, catchment) for view, catchment in zip(seen, catchments, strict=True)]
-            return Samples.joined(parts), seen[len(seen) // 3].grey
+        jobs = [(layer, blur_step) for layer in self.layers for blur_step in range(BLUR_STEPS)]
+        parts = list(self._map(survey, jobs, Stream.SURVEY, report))
+        return [Survey.joined(parts[first : first + BLUR_STEPS]) for first in range(0, len(parts), BLUR_STEPS)]
 
-        return self._map(sample, stream, views)
+    def samples(
+        self, keypoints: Sequence[Floats], stream: Stream, views: int, report: Callable[[float], object]
+    ) -> Samples:
+        """Return the samples of each layer's (N, 2) keypoints, which are numbered on from layer to layer.
 
-    def _map(self, work: Callable[[np.random.Generator], Result], stream: Stream, views: int) -> Iterator[Result]:
-        def seeded(index: int) -> Result:  # Each view has its own generator, so threads cannot change the result.
-            return work(np.random.default_rng([self.options.seed, stream, index]))
+        Only the surroundings of the keypoints are rendered: in the finest layer, a sixth of a view.
+        """
+        rng, side = np.random.default_rng([self.options.seed, stream]), 2 * (self._margin + _SLACK_PX) + 1
+        sets = min(BLUR_STEPS * math.ceil(views / (BLUR_STEPS * _MAX_WINDOWS)), views)
+        tiles = [Windows.tiles((views + i) // sets, side, i % BLUR_STEPS, self.options, rng) for i in range(sets)]
+        catchments = [windows.distances() <= CATCH_PX for windows in tiles]
+        jobs, first = [], 0
+        for layer, xy in zip(self.layers, keypoints, strict=True):
+            for windows, catchment in zip(tiles, catchments, strict=True):
+                step = _STRIP_TILES // windows.count
+                for i in range(0, len(xy), step):
+                    jobs.append(_Strip(layer, windows, catchment, xy[i : i + step], first + i))
+            first += len(xy)
+        return Samples.joined(list(self._map(self._sample, jobs, stream, report)))
 
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "recognizer-training") as pool:
-            for first in range(0, views, 64):  # In batches, so that a cancelled job leaves little to wait for.
-                yield from pool.map(seeded, range(first, min(first + 64, views)))
+    def _map(
+        self,
+        work: Callable[[Job, np.random.Generator], Result],
+        jobs: Sequence[Job],
+        stream: Stream,
+        report: Callable[[float], object],
+    ) -> Iterator[Result]:
+        def seeded(index: int) -> Result:  # Each job has its own generator, so threads cannot change the result.
+            return work(jobs[index], np.random.default_rng([self.options.seed, stream, 1 + index]))
 
-    def _smooth(self, view: View) -> Words:
-        return smooth(view.grey, np.empty(view.grey.shape, np.uint16), box=self.pattern.upright)
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "recognizer-training")
+        try:
+            for done, result in enumerate(pool.map(seeded, range(len(jobs))), 1):
+                report(done / len(jobs))
+                yield result
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _smooth(self, grey: Bytes) -> Words:
+        return smooth(grey, np.empty(grey.shape, np.uint16), box=self.pattern.upright)
 
     def _survey(self, view: View) -> Survey:
-        smoothed = self._smooth(view)
+        smoothed = self._smooth(view.grey)
         found = describe(smoothed, find_corners(smoothed, self._margin), self.pattern)
         # An orientation is a gradient, so it maps back by the transpose rather than by the inverse.
-        angles = found.angles * (2 * np.pi / ANGLES)
-        directions = np.column_stack([np.cos(angles), np.sin(angles)]) @ view.view_from_layer[:, :2]
-        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        return Survey(found.xy @ view.layer_from_view[:, :2].T + view.layer_from_view[:, 2], directions, found.leaves)
+        directions = _DIRECTIONS @ view.view_from_layer[:, :2]
+        directions /= np.hypot(*directions.T)[:, None]
+        return Survey(1, view.to_layer(found.xy), directions.take(found.angles, axis=0), found.leaves)
 
-    def _sample(self, view: View, catchment: Catchment) -> Samples:
-        smoothed = self._smooth(view)
+    def _sample(self, strip: _Strip, rng: np.random.Generator) -> Samples:
+        smoothed = self._smooth(strip.layer.render(strip.windows, strip.xy, rng))
+        side, width = strip.catchment.shape
         if self.pattern.upright:
-            xy = np.rint(catchment.xy @ view.view_from_layer[:, :2].T + view.view_from_layer[:, 2]).astype(np.int32)
-            labels = catchment.labels
+            x = np.arange(side // 2, smoothed.shape[1], side, dtype=np.int32)
+            corners = np.column_stack([x, np.full_like(x, side // 2)])
         else:  # With the detector's own errors of position and angle.
-            xy = find_corners(smoothed, self._margin)
-            caught, labels = catchment.catch(xy, view.layer_from_view)
-            xy = xy[caught]
-        return Samples(describe(smoothed, xy, self.pattern).leaves, labels)
+            corners = find_corners(smoothed, self._margin)
+            corners = corners.compress(strip.catchment[corners[:, 1], corners[:, 0] % width], axis=0)
+        return Samples(describe(smoothed, corners, self.pattern).leaves, strip.first_label + corners[:, 0] // width)

@@ -1,31 +1,65 @@
 """Synthetic views: the picture under random affine maps, on clutter, with blur and noise."""
 
-import cmath
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import cast
 
 import cv2
 import numpy as np
 
-from recognizer.arrays import Bools, Bytes, Floats, Shorts, Singles
+from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Shorts, Singles, Words
 from recognizer.jit import kernel
 from recognizer.targets.training.options import TrainingOptions
 
-_BLUR_STEPS = 4
+BLUR_STEPS = 4
+_MAX_WIDTH = 16_384  # Of windows side by side. The longest view that the options allow has 10,000 px.
 _FINE = 2  # Views are read, nearest pixel, from a copy that is enlarged this much: as good as bilinear, and faster.
-_SHEET = 256  # Clutter and noise repeat after this many rows. A view starts at a random row and column of them.
-_ONE = 1 << 16  # Positions along a row are fixed-point numbers.
-_NO_HOLES = np.empty((0, 0), np.uint8)
-
-Linear = tuple[float, float, float, float]  # A 2 x 2 matrix, row by row.
+_SHEET = 256  # Clutter and noise are squares of this side, read like text: a longer row runs on into the next.
+# A texel's low byte is the picture times its alpha. Its high byte is how much clutter shows, in so few bits that the
+# product with the clutter fits 16.
+_CLEAR_BITS = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class View:
+    """All of a layer."""
+
     grey: Bytes
     view_from_layer: Floats  # (2, 3)
     layer_from_view: Floats
+
+    def to_layer(self, xy: Ints) -> Floats:
+        """Return (N, 2) points of the view in pixels of the layer."""
+        return xy @ self.layer_from_view[:, :2].T + self.layer_from_view[:, 2]
+
+
+class Windows:
+    """Views of one size side by side, and of one blur. They can be laid around any point of any layer."""
+
+    def __init__(self, maps: Floats, size: tuple[int, int], blur_step: int, rng: np.random.Generator) -> None:
+        """The (N, 2, 3) affine `maps` take each view's pixels to offsets from the point, in pixels of the layer."""
+        self.count, self.size, self.blur_step = len(maps), size, blur_step
+        if self.count * size[0] > _MAX_WIDTH:
+            raise ValueError(f"{self.count} views of {size[0]} px are too wide to lie side by side")
+        across, down, first = maps.transpose(2, 1, 0)[..., None]
+        # The offset of each column's top pixel, and of each pixel from the one above: both (2, columns).
+        self.tops = (first + across * np.arange(size[0])).reshape(2, -1)
+        self.steps = down.repeat(size[0]).reshape(2, -1)
+        self.columns = np.concatenate([self.tops, self.steps], dtype=np.float32) * _FINE
+        # The clutter's contrast in sixteenths, and its brightness.
+        self.grounds = (rng.random((2, self.count)) * [[10], [255]]).astype(np.int16).repeat(size[0], axis=1)
+
+    @staticmethod
+    def tiles(count: int, side: int, blur_step: int, options: TrainingOptions, rng: np.random.Generator) -> "Windows":
+        """Return random square views, each with the point within half a pixel of its middle."""
+        maps = _inverse(_random_linear(count, options, rng), side // 2 - 0.5 + rng.random((count, 2)))
+        return Windows(maps, (side, side), blur_step, rng)
+
+    def distances(self) -> Floats:
+        """Return how far each pixel of the views lies from the point, in pixels of the layer."""
+        return cast(Floats, np.hypot(*(self.tops[:, None] + self.steps[:, None] * np.arange(self.size[1])[:, None])))
 
 
 class Layer:
@@ -42,16 +76,8 @@ class Layer:
         sharp = self._reduced(grey if mask is None else grey * mask)
         alpha = None if mask is None else self._reduced(mask * np.uint8(255))
         self.texture = texture_of(sharp if alpha is None else cast(Bytes, cv2.divide(sharp, alpha, scale=255)), alpha)
-        sigmas = np.linspace(0, options.blur, _BLUR_STEPS if options.blur else 1)
-        self._enlarged = [_enlarged(sharp, sigma) for sigma in sigmas]
-        self._holes = [_NO_HOLES if alpha is None else _enlarged(~alpha, sigma) for sigma in sigmas]
-
-        longest = options.max_scale / math.sqrt(math.cos(math.radians(options.max_tilt_degrees)))
-        columns = math.ceil(math.hypot(*self.size) * longest) + 2 * margin + 2 + _SHEET
-        rng = np.random.default_rng(options.seed)
-        blotches = rng.integers(-100, 100, (_SHEET // 8, columns // 8), np.int16)
-        self._clutter = cast(Shorts, cv2.resize(blotches, (columns, _SHEET), interpolation=cv2.INTER_CUBIC))
-        self._noise = np.rint(options.noise * rng.standard_normal((_SHEET, columns), np.float32)).astype(np.int16)
+        self._texels = [_texels(sharp, alpha, sigma) for sigma in np.linspace(0, options.blur, BLUR_STEPS)]
+        self._clutter, self._noise = _sheets(options.seed, options.noise)
 
     def to_picture(self, xy: Floats) -> Floats:
         """Return (N, 2) points of the layer in pixels of the picture."""
@@ -64,33 +90,26 @@ class Layer:
         x, y = np.rint(self.to_picture(xy)).astype(int).clip(0, np.array(self._mask.shape[::-1]) - 1).T
         return self._mask[y, x]
 
-    def view(self, rng: np.random.Generator) -> View:
-        """Return a random view, with the whole picture at least the margin inside it."""
-        shift_x, shift_y, blur, top, left, contrast, brightness, *draws = rng.random(11).tolist()
-        a, b, c, d = (_any_affine if self._options.upright else _level_tilt)(self._options, *draws)
-        width, height = self.size
-        half_x = (abs(a) * width + abs(b) * height) / 2 + self._margin + 1
-        half_y = (abs(c) * width + abs(d) * height) / 2 + self._margin + 1
-        x = half_x + shift_x - 1 - (a * (width - 1) + b * (height - 1)) / 2
-        y = half_y + shift_y - 1 - (c * (width - 1) + d * (height - 1)) / 2
-        view_from_layer = np.array([[a, b, x], [c, d, y]])
-        layer_from_view = cast(Floats, cv2.invertAffineTransform(view_from_layer))
+    def views(self, count: int, blur_step: int, rng: np.random.Generator) -> Iterator[View]:
+        """Yield random views, each with the whole picture at least the margin inside it."""
+        linear, centre = _random_linear(count, self._options, rng), (np.array(self.size) - 1) / 2
+        halves = np.abs(linear) @ self.size / 2 + self._margin + 1
+        maps = _inverse(linear, halves + rng.random((count, 2)) - 1)
+        maps[..., 2] += centre
+        for size, back in zip((2 * halves).astype(int).tolist(), maps, strict=True):
+            grey = self.render(Windows(back[None], size, blur_step, rng), np.zeros((1, 2)), rng)
+            yield View(grey, cast(Floats, cv2.invertAffineTransform(back)), back)
 
-        grey = np.empty((int(2 * half_y), int(2 * half_x)), np.uint8)
-        step = int(blur * len(self._enlarged))
-        corner = int(top * _SHEET), int(left * _SHEET)
-        _render(
-            self._enlarged[step],
-            self._holes[step],
-            layer_from_view,
-            self._clutter,
-            int(10 * contrast),
-            int(255 * brightness),
-            self._noise,
-            corner,
-            grey,
-        )
-        return View(grey, view_from_layer, layer_from_view)
+    def render(self, windows: Windows, xy: Floats, rng: np.random.Generator) -> Bytes:
+        """Return the windows around each of (N, 2) points in turn, all side by side."""
+        texels, width = self._texels[windows.blur_step], windows.count * windows.size[0]
+        grey = np.empty((windows.size[1], len(xy), width), np.uint8)
+        origins = (xy.reshape(len(xy), 2) * _FINE + (_FINE / 2 + 1)).astype(np.float32, order="C")
+        starts = rng.integers(_SHEET * _SHEET, size=len(xy))
+        scratch = np.empty(width, np.int32), np.empty(width, np.uint16)
+        scene = texels.ravel(), *texels.shape, self._clutter, self._noise
+        _render(*scene, origins, starts, windows.columns, windows.grounds, *scratch, grey)
+        return grey.reshape(len(grey), -1)
 
     def _reduced(self, picture: Bytes) -> Bytes:
         return cast(Bytes, cv2.resize(picture, self.size, interpolation=cv2.INTER_AREA))
@@ -105,70 +124,79 @@ def texture_of(grey: Bytes, alpha: Bytes | None) -> Singles:
     return cast(Singles, cv2.cornerMinEigenVal(np.where(shown, grey, np.rint(around).astype(np.uint8)), 7) * shown)
 
 
-def _enlarged(picture: Bytes, sigma: float) -> Bytes:
-    blurred = cv2.GaussianBlur(picture, (0, 0), sigma) if sigma else picture
-    return cast(Bytes, cv2.resize(blurred, None, fx=_FINE, fy=_FINE))
+def _texels(grey: Bytes, alpha: Bytes | None, sigma: float) -> Words:
+    """Return the picture blurred and enlarged, inside a clear border of one texel."""
+
+    def enlarged(plane: Bytes) -> Bytes:
+        blurred = cv2.GaussianBlur(plane, (0, 0), sigma) if sigma else plane
+        return cast(Bytes, cv2.resize(blurred, None, fx=_FINE, fy=_FINE))
+
+    texels = np.full((_FINE * len(grey) + 2, _FINE * grey.shape[1] + 2), 256 << _CLEAR_BITS, np.uint16)
+    texels[1:-1, 1:-1] = enlarged(grey)
+    if alpha is not None:
+        texels[1:-1, 1:-1] += (enlarged(~alpha) + np.uint16(2)) >> (8 - _CLEAR_BITS) << 8
+    return texels
+
+
+@lru_cache(1)
+def _sheets(seed: int, noise: float) -> tuple[Shorts, Shorts]:
+    """Return clutter and noise, with enough rows after the square for the widest view to start anywhere in it."""
+    rng, rows = np.random.default_rng(seed), _SHEET + _MAX_WIDTH // _SHEET
+    blotches = rng.integers(-100, 100, (rows // 8, _SHEET // 8), np.int16)
+    clutter = cast(Shorts, cv2.resize(blotches, (_SHEET, rows), interpolation=cv2.INTER_CUBIC))
+    return clutter.ravel(), np.rint(noise * rng.standard_normal(clutter.size, np.float32)).astype(np.int16)
 
 
 @kernel
 def _render(
-    picture: Bytes,
-    holes: Bytes,
-    layer_from_view: Floats,
-    clutter: Shorts,
-    sixteenths: int,
-    brightness: int,
-    noise: Shorts,
-    corner: tuple[int, int],
-    out: Bytes,
-) -> None:
-    height, width = picture.shape
-    pixels, clear, line = picture.reshape(-1), holes.reshape(-1), np.empty(out.shape[1], np.int16)
-    step_u, step_v = int(layer_from_view[0, 0] * _FINE * _ONE), int(layer_from_view[1, 0] * _FINE * _ONE)
-    for y in range(len(out)):
-        sheet_row = (corner[0] + y) % _SHEET
-        ground, grain, row = clutter[sheet_row, corner[1] :], noise[sheet_row, corner[1] :], out[y]
-        for x in range(len(line)):
-            line[x] = (np.int16(ground[x] * sixteenths) >> 4) + brightness
-        u = int((layer_from_view[0, 1] * y + layer_from_view[0, 2] + 0.5) * _FINE * _ONE)
-        v = int((layer_from_view[1, 1] * y + layer_from_view[1, 2] + 0.5) * _FINE * _ONE)
-        first, last = _within(u, step_u, width * _ONE, 0, len(line))
-        first, last = _within(v, step_v, height * _ONE, first, last)
-        u, v, shown = u + first * step_u, v + first * step_v, line[first:last]
-        for x in range(len(shown)):
-            at = np.uint64((v >> 16) * width + (u >> 16))
-            shown[x] = pixels[at] + (shown[x] * clear[at] >> 8 if len(clear) else 0)
-            u, v = u + step_u, v + step_v
-        for x in range(len(line)):
-            row[x] = min(max(np.int16(line[x] + grain[x]), np.int16(0)), np.int16(255))
+    texels: Words, height: int, width: int, clutter: Shorts, noise: Shorts, origins: Singles, starts: Longs,
+    columns: Singles, grounds: Shorts, places: Ints, line: Words, out: Bytes,
+) -> None:  # fmt: skip
+    """Only the middle loop along a row cannot be vectorised, so it does nothing but fetch."""
+    right, bottom, zero = np.int32(width - 1), np.int32(height - 1), np.int32(0)
+    for point in range(len(origins)):
+        origin_u, origin_v = origins[point, 0], origins[point, 1]
+        for y in range(len(out)):
+            for x in range(len(line)):
+                u = np.int32(origin_u + columns[0, x] + np.float32(y) * columns[2, x])
+                v = np.int32(origin_v + columns[1, x] + np.float32(y) * columns[3, x])
+                places[x] = min(max(v, zero), bottom) * width + min(max(u, zero), right)
+            for x in range(len(line)):
+                line[x] = texels[np.uint32(places[x])]
+            sheet = (starts[point] + y * _SHEET) & (_SHEET * _SHEET - 1)
+            for x in range(len(line)):
+                ground = np.int16((np.int16(clutter[sheet + x] * grounds[0, x]) >> 4) + grounds[1, x])
+                shown = np.int16(ground * (line[x] >> 8)) >> _CLEAR_BITS
+                level = np.int16(shown + (line[x] & 255) + noise[sheet + x])
+                out[y, point, x] = min(max(level, np.int16(0)), np.int16(255))
 
 
-@kernel
-def _within(start: int, step: int, limit: int, first: int, last: int) -> tuple[int, int]:
-    """Narrow range(first, last) to the x for which 0 <= start + x * step < limit."""
-    if step < 0:
-        start, step = limit - 1 - start, -step
-    if step == 0:
-        return (first, last) if 0 <= start < limit else (0, 0)
-    first = max(first, -(start // step))
-    return first, max(min(last, (limit - 1 - start) // step + 1), 0)
+def _random_linear(count: int, options: TrainingOptions, rng: np.random.Generator) -> Floats:
+    return (_any_affine if options.upright else _level_tilt)(options, rng.random((4, count)))
 
 
-def _level_tilt(options: TrainingOptions, tilt: float, scale: float, axis: float, roll: float) -> Linear:
-    """A tilt that keeps the area. Turned tests do not see roll, so the picture lies nearly level, in a small view."""
+def _level_tilt(options: TrainingOptions, draws: Floats) -> Floats:
+    """Tilts that keep the area. Turned tests do not see roll, so the picture lies nearly level, in a small view."""
+    tilt, scale, axis, roll = draws
     stretch = math.cos(math.radians(options.max_tilt_degrees)) ** (-(tilt**0.7) / 2)
     scale = options.min_scale * (options.max_scale / options.min_scale) ** scale
-    level = -math.atan2(math.sin(math.pi * axis) / stretch, math.cos(math.pi * axis) * stretch)
-    return _linear(level + 0.2 * (roll - 0.5), scale * stretch, scale / stretch, math.pi * axis)
+    level = -np.arctan2(np.sin(np.pi * axis) / stretch, np.cos(np.pi * axis) * stretch)
+    return _linear(level + 0.2 * (roll - 0.5), scale * stretch, scale / stretch, np.pi * axis)
 
 
-def _any_affine(options: TrainingOptions, along: float, across: float, axis: float, roll: float) -> Linear:
-    low, span = options.min_scale, options.max_scale - options.min_scale
-    return _linear(2 * math.pi * roll, low + span * along, low + span * across, math.pi * axis)
+def _any_affine(options: TrainingOptions, draws: Floats) -> Floats:
+    along, across = options.min_scale + (options.max_scale - options.min_scale) * draws[:2]
+    return _linear(2 * np.pi * draws[3], along, across, np.pi * draws[2])
 
 
-def _linear(roll: float, along: float, across: float, axis: float) -> Linear:
-    """Return R(roll) diag(along, across) R(axis)."""
-    cos, sin, turn = math.cos(axis), math.sin(axis), cmath.exp(1j * roll)
-    first, second = turn * complex(along * cos, across * sin), turn * complex(-along * sin, across * cos)
-    return first.real, second.real, first.imag, second.imag
+def _linear(roll: Floats, along: Floats, across: Floats, axis: Floats) -> Floats:
+    """Return the (N, 2, 2) matrices R(roll) diag(along, across) R(axis)."""
+    cos, sin, turn = np.cos(axis), np.sin(axis), np.exp(1j * roll)
+    first, second = turn * (along * cos + 1j * across * sin), turn * (1j * across * cos - along * sin)
+    return np.array([[first.real, second.real], [first.imag, second.imag]]).transpose(2, 0, 1)
+
+
+def _inverse(linear: Floats, view_xy: Floats) -> Floats:
+    """Return the (N, 2, 3) inverses of the affine maps that take the origin to (N, 2) places in a view."""
+    back = np.linalg.inv(linear)
+    return np.concatenate([back, -back @ view_xy[..., None]], axis=2)

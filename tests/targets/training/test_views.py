@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from recognizer import TrainingOptions
-from recognizer.targets.training.sampler import Catchment
-from recognizer.targets.training.views import Layer
+from recognizer.targets.training.keypoints import catch
+from recognizer.targets.training.views import Layer, Windows
 from tests.staging import asset
 
 
@@ -12,7 +12,7 @@ from tests.staging import asset
 def test_a_view_is_the_picture_under_its_affine_map(preset):
     grey = cv2.GaussianBlur(asset("coffee")[:150, :200, 1], (0, 0), 2)
     layer, rng = Layer(grey, 1.0, 13, TrainingOptions.preset(preset, noise=0, blur=0)), np.random.default_rng(1)
-    for view in (layer.view(rng) for _ in range(20)):
+    for view in layer.views(20, 0, rng):
         size = view.grey.shape[::-1]
         inside = cv2.warpAffine(np.full_like(grey, 255), view.view_from_layer, size) == 255
         assert cv2.absdiff(view.grey, cv2.warpAffine(grey, view.view_from_layer, size))[inside].mean() < 1
@@ -22,7 +22,7 @@ def test_a_view_is_the_picture_under_its_affine_map(preset):
 def test_views_stay_within_the_ranges_and_have_the_noise():
     options = TrainingOptions(max_tilt_degrees=60, min_scale=0.7, max_scale=1.1, noise=7)
     layer, rng = Layer(np.full((80, 80), 128, np.uint8), 1.0, 5, options), np.random.default_rng(2)
-    views = [layer.view(rng) for _ in range(300)]
+    views = list(layer.views(300, 1, rng))
     long, short = np.array([np.linalg.svd(view.view_from_layer[:, :2])[1] for view in views]).T
 
     assert 1.9 < (long / short).max() <= 2
@@ -33,7 +33,21 @@ def test_views_stay_within_the_ranges_and_have_the_noise():
 
 
 def test_a_point_is_caught_by_the_nearest_keypoint_within_reach():
-    catchment = Catchment(np.array([[10.0, 10], [13, 10], [0, 0]]), np.array([7, 8, 9], np.int32), (20, 20))
+    keypoints = np.array([[10.0, 10], [13, 10], [0, 0]])
     points = np.array([[22.0, 20], [24, 20], [20, 26], [0, 2], [-9, 0], [500, 20]])
-    caught, labels = catchment.catch(points, np.eye(2, 3) / 2)
-    assert (caught.tolist(), labels.tolist()) == ([0, 1, 3], [7, 8, 9])
+    caught, labels = catch(keypoints, points / 2, (20, 20))
+    assert (caught.tolist(), labels.tolist()) == ([0, 1, 3], [0, 1, 2])
+
+
+def test_tiles_show_the_surroundings_of_each_point():
+    grey, rng = cv2.GaussianBlur(asset("coffee")[:150, :200, 1], (0, 0), 2), np.random.default_rng(3)
+    options, points = TrainingOptions(noise=0), np.array([[60.3, 70], [140, 81.6]])
+    windows = Windows.tiles(5, 29, 0, options, rng)
+
+    strips = np.hsplit(Layer(grey, 1.0, 13, options).render(windows, points, rng), 2)
+
+    offsets = windows.tops[:, None] + windows.steps[:, None] * np.arange(29)[:, None]
+    for point, strip in zip(points, strips, strict=True):
+        x, y = (offsets + point[:, None, None]).astype(np.float32)
+        assert cv2.absdiff(strip, cv2.remap(grey, x, y, cv2.INTER_LINEAR)).mean() < 1
+    assert windows.distances()[14, 14::29].max() < 1.6
