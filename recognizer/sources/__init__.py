@@ -1,11 +1,11 @@
-"""Frames from cameras, videos, pictures, depth files and the demo clip, behind one interface; and a video recorder."""
+"""Frames from cameras, streams, videos, pictures, depth files and the demo clip, behind one interface; a recorder."""
 
 from recognizer.sources.demo import DemoClip
 from recognizer.sources.depth_files import open_depth_source, read_depth, read_labels
 from recognizer.sources.devices import CameraDevice, list_cameras
 from recognizer.sources.opening import open_source
-from recognizer.sources.recorder import Recorder
 from recognizer.sources.source import Frame, Source, State, Status
+from recognizer.sources.video.recorder import Recorder
 
 __all__ = [
     "CameraDevice",

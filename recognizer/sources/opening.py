@@ -12,7 +12,8 @@ from recognizer.sources.demo import DemoClip
 from recognizer.sources.devices import CameraDevice
 from recognizer.sources.source import Source
 from recognizer.sources.stills import Stills
-from recognizer.sources.video import Video
+from recognizer.sources.video.network import NetworkCamera, is_address
+from recognizer.sources.video.reader import Video
 from recognizer.sources.webcam import Webcam
 
 
@@ -21,9 +22,10 @@ def open_source(
 ) -> Source[Bytes]:
     """Open a source of BGR frames.
 
-    `spec` is a camera (its index, part of its name, or an entry of `list_cameras`), the path of a video, picture or
-    folder, or `demo` or `demo:NAME`. `resolution` is the (width, height) to ask of a camera or the demo clip; files
-    keep their own. With `wait`, a camera that is absent, busy or denied at the start is waited for, and is no error.
+    `spec` is a camera (its index, part of its name, or an entry of `list_cameras`), a camera's `rtsp://` or `http://`
+    address, the path of a video, picture or folder, or `demo` or `demo:NAME`. `resolution` is the (width, height) to
+    ask of a camera or the demo clip; files and streams keep their own. With `wait`, a camera that is absent, busy or
+    denied at the start is waited for, and is no error.
 
     >>> with open_source("demo") as source:
     ...     next(iter(source)).image.shape
@@ -34,6 +36,8 @@ def open_source(
             return DemoClip(resolution=resolution)
         if spec.startswith("demo:"):
             return DemoClip(spec.removeprefix("demo:"), resolution)
+        if is_address(spec):
+            return NetworkCamera(spec, wait=wait)
         if spec.isdecimal() and len(spec) <= 4:  # A longer number is more likely a folder named by its date.
             spec = int(spec)
     if isinstance(spec, int | CameraDevice):

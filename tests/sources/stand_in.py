@@ -8,7 +8,7 @@ import cv2
 import cv2_enumerate_cameras
 import numpy as np
 
-from recognizer.sources import webcam
+from recognizer.sources import live, webcam
 
 
 def wait_until(condition, timeout_s=10):
@@ -81,8 +81,9 @@ class Bench:
         self._open_file = cv2.VideoCapture
         monkeypatch.setattr(cv2, "VideoCapture", self._open)
         monkeypatch.setattr(cv2_enumerate_cameras, "enumerate_cameras", self._list)
-        for name, seconds in {"_STALL_S": 0.1, "_GIVE_UP_S": 0.15, "_RETRY_S": 0.02, "_CLOSE_S": 0.2}.items():
-            monkeypatch.setattr(webcam, name, seconds)
+        monkeypatch.setattr(webcam, "_GIVE_UP_S", 0.15)
+        for name, seconds in {"_STALL_S": 0.1, "_RETRY_S": 0.02, "_CLOSE_S": 0.2}.items():
+            monkeypatch.setattr(live, name, seconds)
 
     def plug(self, index, name, shade=0, image=None):
         self.connected[index] = device = Device(index, name, shade, image)

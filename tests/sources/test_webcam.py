@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from recognizer import InputError, SourceError
-from recognizer.sources import State, devices, list_cameras, open_source, webcam
+from recognizer.sources import State, devices, list_cameras, open_source
 from tests.sources.stand_in import Bench, wait_until
 
 
@@ -167,7 +167,7 @@ def test_a_stall_is_reported_while_the_driver_blocks_and_frames_resume(bench):
 
 
 def test_a_camera_that_never_sends_a_frame_is_an_error(bench, monkeypatch):
-    monkeypatch.setattr(webcam, "_WARM_UP_S", 0.1)
+    monkeypatch.setattr("recognizer.sources.live._WARM_UP_S", 0.1)
     bench.plug(0, "Lid").flowing.clear()
 
     with open_source(0) as source, pytest.raises(SourceError, match="sending no frames"):

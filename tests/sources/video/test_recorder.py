@@ -1,13 +1,16 @@
 import shutil
 import subprocess
 import sys
+from itertools import islice
 from types import SimpleNamespace
 
+import av
 import numpy as np
 import pytest
 
 from recognizer import InputError, OutputError
 from recognizer.sources import Recorder, open_source
+from tests.sources.clips import beeps, heard, remux, times_of, write_clip
 
 
 def flat(shade, shape=(48, 64, 3)):
@@ -128,3 +131,76 @@ def test_writes_that_the_system_refuses_are_reported_and_leave_the_old_file(tmp_
     expected = [f"out.{kind}: cannot write: File too large" for kind in ("mp4", "mkv", "avi") for _ in range(2)]
     assert (done.stdout.splitlines(), done.stderr) == (expected, "")
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("out.mp4", b"old")]
+
+
+def copied(path, out, indices=None):
+    with open_source(path) as source, Recorder(out, source.fps, source=source) as recorder:
+        for first, last in indices or [(0, None)]:
+            source.seek(first)
+            for frame in islice(source, last and last - first):
+                recorder.write(frame.image, frame.time_s, cut=frame.index == first)
+    return out
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "aac"), ("a.mov", "pcm_s16le"), ("a.mkv", "libopus")])
+@pytest.mark.parametrize("out", ["out.mp4", "out.mov", "out.mkv"])
+def test_a_copy_has_the_sound_and_each_frames_time(tmp_path, name, codec, out):
+    times = [0, 0.02, 0.04, 0.3, 0.333, 1.9, 1.95, 2.0]
+    clip = write_clip(tmp_path / name, [flat(90)] * 8, times=times, sound=(codec, beeps(2.6, [0.25, 1.0, 2.4])))
+
+    copy = copied(clip, tmp_path / out)
+
+    first_s, (starts, end_s) = times_of(copy)[0], heard(copy)
+    np.testing.assert_allclose(np.array(times_of(copy)) - first_s, times, atol=1.1e-3)
+    np.testing.assert_allclose(starts - first_s, heard(clip)[0] - times_of(clip)[0], atol=0.003)
+    assert end_s == pytest.approx(2.6, abs=0.07)
+    with av.open(str(copy)) as container:
+        assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"]
+
+
+@pytest.mark.parametrize("out", ["out.mp4", "out.avi"])
+def test_the_sound_follows_a_seek_and_a_loop_and_ends_with_the_frames(tmp_path, out):
+    clip = write_clip(tmp_path / "a.mp4", [flat(90)] * 60, sound=("aac", beeps(3, [0.25, 1.0, 2.4])))
+
+    starts, end_s = heard(copied(clip, tmp_path / out, [(0, 10), (40, 60), (0, 10)]))
+
+    np.testing.assert_allclose(starts, [0.25, 0.9, 1.75], atol=0.003 if out == "out.mp4" else 0.025)
+    assert (len(times_of(tmp_path / out)), end_s) == (40, pytest.approx(2.0, abs=0.06))
+
+
+def test_a_trimmed_clips_sound_is_trimmed_too(tmp_path):
+    def earlier(packet, _):
+        packet.pts, packet.dts = (ticks - round(0.75 / packet.time_base) for ticks in (packet.pts, packet.dts))
+        return packet
+
+    clip = write_clip(tmp_path / "a.mp4", [flat(90)] * 40, sound=("aac", beeps(2, [0.25, 1.0])))
+
+    starts, _ = heard(copied(remux(clip, tmp_path / "cut.mp4", earlier), tmp_path / "out.mp4"))
+
+    np.testing.assert_allclose(starts, [0.25], atol=0.003)
+
+
+def test_a_cameras_frames_keep_their_times_but_a_pause_is_cut(tmp_path):
+    with Recorder(tmp_path / "out.mp4", 10, source=SimpleNamespace(live=True)) as recorder:
+        for time_s in 5.0, 5.03, 5.4, 90.0, 90.1:
+            recorder.write(flat(90), time_s)
+
+    np.testing.assert_allclose(times_of(recorder.path), [0, 0.03, 0.4, 1.4, 1.5], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "tags", [{}, {"colorspace": 1, "color_primaries": 12, "color_trc": 1}, {"colorspace": 1, "color_range": 2}]
+)
+def test_a_copy_has_the_sources_colours(tmp_path, tags):
+    def described(path):
+        with av.open(str(path)) as container:
+            frame = next(container.decode(video=0))
+            return frame.colorspace, frame.color_primaries, frame.color_trc
+
+    colours = np.array([[[40, 40, 220], [40, 200, 40], [220, 60, 40], [128, 128, 128]]], np.uint8)
+    clip = write_clip(tmp_path / "a.mp4", [colours.repeat(32, 0).repeat(32, 1)] * 2, **tags)
+
+    copy = copied(copied(clip, tmp_path / "b.mp4"), tmp_path / "c.mp4")
+
+    assert described(copy) == described(clip)
+    np.testing.assert_allclose(images_of(copy)[0][16, 16::32].astype(int), colours[0], atol=3)

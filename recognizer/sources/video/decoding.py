@@ -1,0 +1,151 @@
+"""From a video's packets to pictures as a player shows them: whole, upright, with square pixels, in BGR."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from typing import cast
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from recognizer.arrays import Bytes, Words
+from recognizer.io.files import PathLike
+from recognizer.io.frames import MAX_FRAME_PIXELS
+from recognizer.sources.source import DEFAULT_FPS
+from recognizer.sources.video.colours import EXACT, is_hdr, tone_mapped
+
+_MAX_FAILED_READS = 100  # In a row. After that many, the rest of a file is given up.
+_MAX_PIXEL_ASPECT = 4  # Anamorphic lenses reach 2. Far more is a mistake in the file.
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders drop a WebM's transparency.
+
+
+def ffmpeg_name(path: PathLike) -> str:
+    """Return a path as FFmpeg needs it: absolute, or it would take the start of `take:2.mp4` for a protocol."""
+    return str(Path(path).absolute())
+
+
+def open_file(path: PathLike) -> InputContainer:
+    """Open a file to read. If it is a playlist, it cannot lead to the network."""
+    return av.open(ffmpeg_name(path), options={"protocol_whitelist": "file"}, metadata_errors="replace")
+
+
+class Decoder:
+    """Decodes a container's main video, or raises ValueError. With `alpha`, one that has transparency gives BGRA."""
+
+    def __init__(self, container: InputContainer, *, alpha: bool = False, live: bool = False) -> None:
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+            raise ValueError("it holds no video that can be decoded")
+        if container.format.name == "tty" or stream.disposition & av.stream.Disposition.attached_pic:
+            raise ValueError("it is text or sound")  # FFmpeg would play a scrolling terminal, or an album's cover.
+        self.stream = stream
+        self.damaged = False  # Whether something had to be skipped.
+        rate = stream.average_rate or stream.guessed_rate or 0
+        self.fps = float(rate) if 0.01 <= rate <= 1000 else DEFAULT_FPS
+        self._container, self._alpha, self._live = container, alpha, live
+        self._codec = stream.codec_context
+        tags = {key.lower(): value for key, value in stream.metadata.items()}
+        if alpha and tags.get("alpha_mode") == "1" and self._codec.name in _ALPHA_DECODERS:
+            self._codec = cast(av.VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[self._codec.name], "r"))
+        self._codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+        self._codec.thread_type = "SLICE" if live else "AUTO"  # A thread for each frame delays them all.
+        self._reformatter = VideoReformatter()
+
+    def frames(self) -> Iterator[av.VideoFrame]:
+        """Yield the frames from where the container stands. What cannot be decoded is skipped."""
+        frames = self._decoded()
+        for frame in frames:
+            if frame.interlaced_frame:
+                yield from _deinterlaced(frame, frames)
+            else:
+                yield frame
+
+    def picture(self, frame: av.VideoFrame) -> Bytes:
+        aspect = self.stream.sample_aspect_ratio or 1
+        width = max(round(frame.width * aspect), 1) if 1 / _MAX_PIXEL_ASPECT <= aspect <= _MAX_PIXEL_ASPECT else None
+        transparent = self._alpha and (frame.format.has_palette or any(c.is_alpha for c in frame.format.components))
+        layout = "bgr48le" if is_hdr(frame) else "bgra" if transparent else "bgr24"
+        image = self._reformatter.reformat(frame, width, format=layout, interpolation=EXACT, threads=1).to_ndarray()
+        if is_hdr(frame):
+            image = tone_mapped(cast(Words, image), frame.color_trc, frame.color_primaries)
+        if not frame.format.is_planar:  # Then it may be the decoder's own memory, from which later frames are made.
+            image = image.copy()
+        return np.ascontiguousarray(_upright(cast(Bytes, image), frame))
+
+    def _decoded(self) -> Iterator[av.VideoFrame]:
+        started = False  # A stream that was joined between two keyframes starts with packets that mean nothing.
+        for packet in self._packets():
+            try:
+                frames = self._codec.decode(packet)
+            except av.FFmpegError:
+                self.damaged |= started
+                continue
+            for frame in frames:
+                self.damaged |= started and frame.is_corrupt
+                started = True
+                yield frame
+
+    def _packets(self) -> Iterator["av.Packet[av.VideoStream] | None"]:
+        """Yield the packets, and then None, which makes a decoder give up the frames that it holds."""
+        failures = 0
+        while failures < _MAX_FAILED_READS:
+            try:
+                for packet in self._container.demux(self.stream):
+                    if packet.size:
+                        failures = 0
+                        yield packet
+                break
+            except av.FFmpegError:
+                if self._live:
+                    raise
+                self.damaged, failures = True, failures + 1
+        yield None
+
+
+def _deinterlaced(first: av.VideoFrame, rest: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    """Yield one whole frame for each pair of fields, at the time of the first."""
+    graph, shape = None, None
+    for frame in chain([first], rest, [None]):
+        new_shape = frame and (frame.width, frame.height, frame.format.name)
+        if graph is not None and new_shape != shape:  # A filter takes one size only.
+            yield from _filtered(graph, None)
+        if frame is None:
+            return
+        if graph is None or new_shape != shape:
+            graph, shape = _deinterlacer(frame), new_shape
+        yield from _filtered(graph, frame)
+
+
+def _deinterlacer(frame: av.VideoFrame) -> av.filter.Graph:
+    graph = av.filter.Graph()
+    tags = f"colorspace={frame.colorspace}:range={frame.color_range}:time_base={frame.time_base or Fraction(1, 1000)}"
+    graph.link_nodes(
+        graph.add("buffer", f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:{tags}"),
+        graph.add("bwdif", "mode=send_frame:deint=interlaced"),
+        graph.add("settb", str(frame.time_base or Fraction(1, 1000))),  # bwdif halves the clock's tick.
+        graph.add("buffersink"),
+    ).configure()
+    return graph
+
+
+def _filtered(graph: av.filter.Graph, frame: av.VideoFrame | None) -> Iterator[av.VideoFrame]:
+    graph.vpush(frame)
+    while True:
+        try:
+            yield graph.vpull()
+        except (BlockingIOError, EOFError):
+            return
+
+
+def _upright(image: Bytes, frame: av.VideoFrame) -> Bytes:
+    """Apply the display matrix, by which a phone turns its video and some editors flip it."""
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return image
+    (a, b, _), (c, d, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3).tolist()  # x' = a x + c y.
+    if abs(b) > abs(a):
+        image, a, d = cast(Bytes, cv2.transpose(image)), c, b
+    return image if a >= 0 and d >= 0 else cast(Bytes, cv2.flip(image, -1 if a < 0 and d < 0 else int(a < 0)))

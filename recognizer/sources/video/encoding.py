@@ -1,0 +1,69 @@
+"""From pictures to a file of H.264 that browsers and phones play."""
+
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from recognizer.arrays import Bytes
+from recognizer.sources.video.colours import BT709, EXACT, Colours
+from recognizer.sources.video.decoding import ffmpeg_name
+from recognizer.sources.video.sound import Soundtrack
+
+_TICK_S = Fraction(1, 90_000)  # MPEG's clock, on which the frames of all usual rates fall.
+# Without B-frames, frames are stored in the order that they are shown, and every container keeps their times.
+_X264 = {"preset": "veryfast", "crf": "18", "bf": "0"}
+_KEYFRAME_EVERY_S = 2  # Less makes seeking quicker, and the file larger.
+
+
+class Encoder:
+    """A file that is being written. `sound` is a rate and a layout. Failures are FFmpeg's errors."""
+
+    def __init__(
+        self, path: Path, size: tuple[int, int], fps: float, colours: Colours, sound: tuple[int, str] | None
+    ) -> None:
+        kind, rate = path.suffix.lower(), Fraction(fps).limit_denominator(1001)
+        options = {"movflags": "faststart"} if kind in (".mp4", ".mov") else {}  # It then plays while it downloads.
+        self._container = av.open(ffmpeg_name(path), "w", container_options=options)
+        self._tick_s = 1 / rate if kind == ".avi" else _TICK_S  # An AVI has a place for every tick.
+        self._stream = self._container.add_stream("libx264", rate, _X264, time_base=self._tick_s)
+        codec = self._stream.codec_context
+        codec.width, codec.height, codec.pix_fmt, codec.time_base = *size, "yuv420p", self._tick_s
+        codec.colorspace, codec.color_primaries, codec.color_trc = colours
+        codec.color_range, codec.thread_type = ColorRange.MPEG, "AUTO"
+        codec.gop_size = max(round(_KEYFRAME_EVERY_S * fps), 1)
+        self._matrix = Colorspace.ITU709 if colours.matrix == BT709 else Colorspace.ITU601
+        self._reformatter = VideoReformatter()
+        self._frame_ticks = round(1 / rate / self._tick_s)
+        self._least_ticks = max(round(Fraction(1, 1000) / self._tick_s), 1)  # Matroska counts milliseconds.
+        self._pts = -self._least_ticks
+        self.sound = None if sound is None else Soundtrack(self._container, *sound)
+
+    def add(self, image: Bytes, time_s: float) -> None:
+        frame = self._reformatter.reformat(
+            av.VideoFrame.from_ndarray(image, "bgr24"),
+            format="yuv420p",
+            dst_colorspace=self._matrix,
+            dst_color_range=ColorRange.MPEG,
+            interpolation=EXACT,
+            threads=1,
+        )
+        self._pts = max(round(time_s / self._tick_s), self._pts + self._least_ticks)
+        frame.pts, frame.time_base = self._pts, self._tick_s
+        self._write(frame)
+
+    def finish(self) -> None:
+        self._write(None)
+        self._container.close()
+
+    def abandon(self) -> None:
+        """Let go of the file after a failure, which closing would only repeat."""
+        with suppress(av.FFmpegError):
+            self._container.close()
+
+    def _write(self, frame: av.VideoFrame | None) -> None:
+        for packet in self._stream.encode(frame):
+            packet.duration = self._frame_ticks  # It counts for the last frame; the others end at the next.
+            self._container.mux(packet)

@@ -1,0 +1,178 @@
+"""Writing a video."""
+
+import math
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+import av
+import cv2
+import numpy as np
+
+from recognizer.arrays import Bytes
+from recognizer.errors import InputError, OutputError, cause_of
+from recognizer.io.files import PathLike, atomic_output
+from recognizer.io.folders import Suffixes
+from recognizer.io.frames import checked_frame, to_bgr
+from recognizer.sources.source import DEFAULT_FPS, Source
+from recognizer.sources.video.colours import Colours
+from recognizer.sources.video.encoding import Encoder
+from recognizer.sources.video.reader import Video
+from recognizer.sources.video.sound import sound_of
+
+_MAX_SIDE = 4096
+_MAX_GAP_S = 1.0  # A longer pause, such as an unplugged camera, is cut down to this.
+_FRAMES_OF_ROOM = 4  # The frames that the encoder still holds need less room than so many raw ones.
+
+
+class Recorder:
+    """Writes frames to an H.264 video, which appears under its name, complete, when the recorder is closed.
+
+    Given the frames' `source`, the video has its sound and colours, and each frame keeps its own time. Without one,
+    it is silent and runs at a steady `fps`.
+
+    The first frame sets the size; frames of another size are fitted into it. Leaving a `with` block by an exception
+    keeps what was recorded. With no frames, no file is written.
+    """
+
+    def __init__(self, path: PathLike, fps: float = DEFAULT_FPS, *, source: Source[Any] | None = None) -> None:
+        if Path(path).suffix.lower() not in Suffixes.RECORDINGS:
+            raise OutputError(f"{path}: cannot write: a video's name must end in {', '.join(Suffixes.RECORDINGS)}")
+        if not 0.01 <= fps <= 1000:
+            raise InputError(f"{path}: the frame rate must be from 0.01 to 1000, got {fps}")
+        self.path = Path(path)
+        self.source = source  # May be changed between frames.
+        self.frames = 0  # Written so far.
+        self._fps = fps
+        self._encoder: Encoder | None = None
+        self._last: Bytes | None = None
+        self._last_source = source
+        self._last_s = -1 / fps  # When the last frame was taken,
+        self._shown_s = -1 / fps  # and when the video shows it.
+        self._start_s: float | None = None  # At a steady rate, the caller's time of the video's start.
+        self._closed = False
+        self._output = ExitStack()
+        self._scratch = self._output.enter_context(atomic_output(path))
+
+    def write(self, image: Bytes, time_s: float | None = None, *, cut: bool = False) -> None:
+        """Add a frame. With its `time_s`, the video plays at true speed: at a steady rate, frames are held or skipped.
+
+        `cut` says that the source was sent to another place, so that the time in between did not pass.
+        When the disk is nearly full, this saves the video as it is, closes the recorder and raises OutputError.
+        """
+        if self._closed:
+            raise OutputError(f"{self.path}: cannot write: the recording has ended")
+        if time_s is not None and not math.isfinite(time_s):
+            raise InputError(f"a frame's time must be finite, got {time_s}")
+        image = to_bgr(checked_frame(image))
+        image = _fitted(image, _video_size(image) if self._last is None else self._last.shape[1::-1])
+        if self.source is not None:
+            time_s = self._last_s + 1 / self._fps if time_s is None else time_s
+            self._encode(image, 1 / self._fps if cut else self._interval_s(self.source, time_s))
+            self._last_s = time_s
+        elif (held := 0 if time_s is None else self._frames_behind(time_s, cut)) >= 0:
+            for picture in [image if self._last is None else self._last] * held + [image]:
+                self._encode(picture, 1 / self._fps)
+        self._last, self._last_source = image, self.source
+
+    def close(self) -> None:
+        """Finish the video and give it its name, or raise OutputError. Closing twice is harmless."""
+        if self._closed:
+            return
+        if self._encoder is None:
+            self._discard()
+            return
+        with self._failing_cleanly():
+            if self._encoder.sound is not None:
+                video = _video(self._last_source)
+                self._encoder.sound.extend(self._shown_s + 1 / self._fps, video, self._last_s)
+                self._encoder.sound.finish(play_out=video is not None and video.final_time_s == self._last_s)
+            self._encoder.finish()
+        self._closed = True
+        self._output.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _interval_s(self, source: Source[Any], time_s: float) -> float:
+        """Return how long after the last frame one at `time_s` is shown."""
+        if self._last is None or source is not self._last_source or time_s <= self._last_s:  # The last is a loop.
+            return 1 / self._fps
+        return min(time_s - self._last_s, _MAX_GAP_S) if source.live else time_s - self._last_s
+
+    def _frames_behind(self, time_s: float, cut: bool) -> int:
+        """Return how many frames must go before one at `time_s`, or -1 if it comes too early to be needed."""
+        if self._start_s is None or cut:
+            self._start_s = time_s - self.frames / self._fps
+        behind = (time_s - self._start_s) * self._fps - self.frames
+        if not -2 <= behind <= _MAX_GAP_S * self._fps:  # A pause, or the clock went back because a clip looped.
+            behind = _MAX_GAP_S * self._fps if behind > 0 else 0.0
+            self._start_s = time_s - (self.frames + behind) / self._fps
+        return -1 if behind < -0.75 else int(behind + 0.25)  # The slack keeps jitter from holding and skipping in turn.
+
+    def _encode(self, image: Bytes, interval_s: float) -> None:
+        """Add the sound that goes with the last frame, and then this one."""
+        with self._failing_cleanly():
+            free = shutil.disk_usage(self._scratch.parent).free
+        if free < 2**20 + _FRAMES_OF_ROOM * image.nbytes + 64 * self.frames:  # Without its index, no frame would play.
+            self.close()
+            saved = f"; the first {self.frames} frames were saved" if self.frames else ""
+            raise OutputError(f"{self.path}: cannot write: the disk is full{saved}")
+        with self._failing_cleanly():
+            if self._encoder is None:
+                video, size = _video(self.source), (image.shape[1], image.shape[0])
+                colours = Colours.usual(*size) if video is None else video.colours
+                self._encoder = Encoder(self._scratch, size, self._fps, colours, video and sound_of(video))
+            elif self._encoder.sound is not None:
+                self._encoder.sound.extend(self._shown_s + interval_s, _video(self._last_source), self._last_s)
+            self._shown_s += interval_s
+            self._encoder.add(image, self._shown_s)
+        self.frames += 1
+
+    @contextmanager
+    def _failing_cleanly(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, av.FFmpegError) as error:
+            self._discard()
+            raise OutputError(f"{self.path}: cannot write: {cause_of(error)}") from error
+
+    def _discard(self) -> None:
+        self._closed, self.frames = True, 0
+        if self._encoder is not None:
+            self._encoder.abandon()
+        with suppress(_Discarded), self._output:
+            raise _Discarded
+
+
+class _Discarded(Exception):
+    """Makes `atomic_output` leave the final path alone."""
+
+
+def _video(source: Source[Any] | None) -> Video | None:
+    return source if isinstance(source, Video) else None
+
+
+def _video_size(image: Bytes) -> tuple[int, int]:
+    """Return the (width, height) nearest to an image's that the codec takes: even, and not too large."""
+    scale = min(_MAX_SIDE / max(image.shape[:2]), 1.0)
+    width, height = (max(round(side * scale) // 2 * 2, 16) for side in image.shape[1::-1])
+    return width, height
+
+
+def _fitted(image: Bytes, size: tuple[int, ...]) -> Bytes:
+    """Return an image at a (width, height), in its own proportions, between black bars."""
+    width, height = size
+    if 0 <= image.shape[1] - width <= 1 and 0 <= image.shape[0] - height <= 1:  # Cutting an odd row beats resampling.
+        return image[:height, :width]
+    scale = min(width / image.shape[1], height / image.shape[0])
+    w, h = (max(round(side * scale), 1) for side in image.shape[1::-1])
+    left, top = (width - w) // 2, (height - h) // 2
+    canvas = np.zeros((height, width, 3), np.uint8)
+    canvas[top : top + h, left : left + w] = cv2.resize(image, (w, h), interpolation=cv2.INTER_AREA)
+    return canvas
