@@ -86,8 +86,8 @@ LIBRARY = {
         State.ENDED
         DemoClip(picture="coffee", resolution=None)
         DemoClip.corners(index), DemoClip.camera_from_target(index)
-        Recorder(path, fps=30)
-        Recorder.write(image, time_s=None), Recorder.close()
+        Recorder(path, fps=30, *, source=None)
+        Recorder.write(image, time_s=None, *, cut=False), Recorder.close()
     """,
     "recognizer.io": """
         atomic_output(path), open_input(path, max_bytes), write_picture(path, picture), files_in(folder, suffixes)

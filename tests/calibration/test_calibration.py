@@ -14,7 +14,6 @@ from recognizer.calibration import Calibrator, board_picture, write_board
 from recognizer.calibration.board import View, find_board
 from recognizer.calibration.solve import solve
 from recognizer.io.pictures import read_picture, write_picture
-from recognizer.sources.opencv_io import silence_opencv
 from recognizer_app.cli import calibrate as command
 from tests.sources.stand_in import Bench
 from tools.boards import render_board, tour
@@ -151,7 +150,6 @@ def test_the_command_calibrates_from_a_folder_and_names_a_picture_of_another_siz
 
 
 def test_the_command_calibrates_from_a_video(run, tmp_path):
-    silence_opencv()  # FFmpeg takes its log level at its first use in the process, and later tests listen for it.
     video = cv2.VideoWriter(str(tmp_path / "tour.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 480), False)
     for frame in frames():
         video.write(frame)

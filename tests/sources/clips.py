@@ -4,8 +4,11 @@ from fractions import Fraction
 
 import av
 import numpy as np
+from av.video.reformatter import Interpolation
 
 RATE = 48_000
+ROUNDED = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+FINE = {"libx264": {"qp": "4"}, "mpeg4": {"qmax": "2"}}  # So that shades keep their numbers.
 
 
 def numbered(index):
@@ -24,7 +27,7 @@ def write_clip(
 ):
     """`sound` is a codec's name and mono samples. `tags` are attributes of the video's encoder."""
     with av.open(str(path), "w") as container:
-        video = container.add_stream(codec, fps, options or {})
+        video = container.add_stream(codec, fps, FINE.get(codec, {}) | (options or {}))
         video.height, video.width = images[0].shape[:2]
         video.pix_fmt, tick = pixels, Fraction(1, 1000 if times else fps)
         for name, value in {"time_base": tick, **tags}.items():
@@ -38,6 +41,7 @@ def write_clip(
             frame = av.VideoFrame.from_ndarray(image, "bgr24" if image.shape[2] == 3 else "bgra")
             if tags.get("colorspace") == 1:
                 frame = frame.reformat(format=pixels, dst_colorspace="itu709", dst_color_range=tags.get("color_range"))
+            frame = frame.reformat(format=pixels, interpolation=ROUNDED)
             frame.pts, frame.time_base = round(times[index] / tick) if times else index, tick
             container.mux(video.encode(frame))
         container.mux(video.encode(None))

@@ -12,6 +12,8 @@ from types import SimpleNamespace
 import av
 import cv2
 
+from tests.sources.clips import ROUNDED
+
 SDP = "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=phone\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
 
 
@@ -75,10 +77,11 @@ class _Call(socketserver.StreamRequestHandler):
         packets = []
         sink = SimpleNamespace(write=lambda data: packets.append(bytes(data)))
         with av.open(sink, "w", "rtp", container_options={"packetsize": "1400"}) as rtp:
-            stream = rtp.add_stream("libx264", 50, {"tune": "zerolatency", "g": "10"})
+            stream = rtp.add_stream("libx264", 50, {"tune": "zerolatency", "g": "10", "qp": "4"})
             stream.height, stream.width = self.server.image.shape[:2]
             for index in self.moments():
                 frame = av.VideoFrame.from_ndarray(self.server.image, "bgr24")
+                frame = frame.reformat(format="yuv420p", interpolation=ROUNDED)
                 frame.pts, frame.time_base = index, Fraction(1, 50)
                 rtp.mux(stream.encode(frame))
                 while packets:

@@ -25,9 +25,8 @@ def annotated_output(out: str, source: Source[Any]) -> Iterator[Writer]:
     if os.path.isdir(out) or out.endswith(("/", os.sep)) or not path.suffix:  # noqa: PTH112  # Path.is_dir can raise.
         yield lambda frame, picture: _write_into(path, frame, picture)
     elif path.suffix.lower() in Suffixes.RECORDINGS:
-        with Recorder(path, source.fps) as recorder:
-            # Files keep every frame, so that a frame has the same number in the video as in the JSON.
-            yield lambda frame, picture: recorder.write(picture, frame.time_s if source.live else None)
+        with Recorder(path, source.fps, source=source) as recorder:
+            yield _filming(recorder)
     elif path.suffix.lower() not in Suffixes.PICTURES:
         kinds = f"a video ({', '.join(Suffixes.RECORDINGS)}), a picture (.png, .jpg) or a folder"
         raise OutputError(f"{out}: cannot write: unknown extension; name {kinds}")
@@ -35,6 +34,18 @@ def annotated_output(out: str, source: Source[Any]) -> Iterator[Writer]:
         yield lambda frame, picture: _write(path, frame, picture)
     else:
         raise OutputError(f"{out}: cannot write many frames to one picture; name a video (.mp4) or a folder")
+
+
+def _filming(recorder: Recorder) -> Writer:
+    lap_s = 0.0
+
+    def film(frame: Frame[Any], picture: Bytes) -> None:
+        nonlocal lap_s
+        if frame.index == 0:  # Through a loop, time runs on. The sound is found by the source's own.
+            lap_s = frame.time_s
+        recorder.write(picture, frame.time_s - lap_s)
+
+    return film
 
 
 def _write_into(folder: Path, frame: Frame[Any], picture: Bytes) -> None:

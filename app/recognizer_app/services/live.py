@@ -134,7 +134,7 @@ class Live(Playing[Bytes]):
         self.views.offer(View(small, frame.index, camera, sightings, timings, guidance))
 
         if fresh:
-            failures += self._outlets.film(canvas.image, live=self.player.source.live)
+            failures += self._outlets.film(canvas.image, self.player.source, frame.time_s, cut=self.player.cut)
         for failure in failures:
             self.emit(Notice(failure))
         self.report(self._outlets.state)

@@ -1,9 +1,7 @@
 """Where tracked frames go besides the window: a recording, OSC and the WebSocket."""
 
-import time
-
 from recognizer import Camera, RecognizerError, Sighting
-from recognizer.sources import Frame, Recorder
+from recognizer.sources import Frame, Recorder, Source
 from recognizer_app.aliases import Bytes
 from recognizer_app.services.messages import Outputs
 from recognizer_app.streams import OscStream, WebSocketStream, frame_record
@@ -59,11 +57,12 @@ class Outlets:
             return [str(error)]
         return []
 
-    def film(self, shown: Bytes, *, live: bool) -> list[str]:
-        """Record a frame as it is shown, and return the messages of what failed. A file's frames are all kept."""
+    def film(self, shown: Bytes, source: Source[Bytes], time_s: float, *, cut: bool) -> list[str]:
+        """Record a frame as it is shown, with its source's sound, and return the messages of what failed."""
         try:
             if self._recorder is not None:
-                self._recorder.write(shown, time.perf_counter() if live else None)
+                self._recorder.source = source
+                self._recorder.write(shown, time_s, cut=cut)
         except RecognizerError as error:
             self._recorder = None  # It has closed itself, and saved what it could.
             return [str(error)]

@@ -1,6 +1,7 @@
 """A camera on the network, such as a phone with a webcam app."""
 
 import re
+import time
 from urllib.parse import urlsplit
 
 import av
@@ -47,6 +48,7 @@ class NetworkCamera(LiveSource):
 
     def _connect(self) -> None:
         options = _OPTIONS | {"timeout": str(round(_TIME_OUT_S * 1e6))}
+        silence, called_at = f"the camera has not answered for {_TIME_OUT_S:g} s", time.monotonic()
         try:
             with av.open(self._address, options=options, timeout=_TIME_OUT_S, metadata_errors="replace") as container:
                 self._stream(container)
@@ -55,9 +57,10 @@ class NetworkCamera(LiveSource):
             self._report(State.DENIED, "the camera refuses the user name or the password")
             return
         except (av.error.ExitError, TimeoutError):
-            cause = f"the camera has not answered for {_TIME_OUT_S:g} s"
-        except av.error.InvalidDataError:
-            cause = "this is not a video stream; a webcam app's address often ends in /video"
+            cause = silence
+        except av.error.InvalidDataError:  # RTSP also gives this for no answer at all.
+            no_stream = "this is not a video stream; a webcam app's address often ends in /video"
+            cause = silence if time.monotonic() - called_at >= _TIME_OUT_S else no_stream
         except (av.FFmpegError, ValueError) as error:
             cause = cause_of(error)
         finally:

@@ -127,7 +127,8 @@ class Recorder:
             if self._encoder is None:
                 video, size = _video(self.source), (image.shape[1], image.shape[0])
                 colours = Colours.usual(*size) if video is None else video.colours
-                self._encoder = Encoder(self._scratch, size, self._fps, colours, video and sound_of(video))
+                sound = None if video is None else sound_of(video)
+                self._encoder = Encoder(self._scratch, size, self._fps, colours, sound)
             elif self._encoder.sound is not None:
                 self._encoder.sound.extend(self._shown_s + interval_s, _video(self._last_source), self._last_s)
             self._shown_s += interval_s
