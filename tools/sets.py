@@ -1,4 +1,4 @@
-"""Drawn sets of pictures that look alike: trading cards, badges, hues, QR codes and pages of text. All are BGR."""
+"""Drawn sets of pictures that look alike: cards, badges, hues, QR codes and pages of text. All are BGR."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,13 @@ from PIL import Image, ImageDraw, ImageFont
 from tools.planar import Picture
 
 _LETTERS = list("eeettaaooiinnsshhrrddlcumwfgypb")
+_PIP_PLACES = (  # Of half of a playing card's pips.
+    [],
+    [(250, 140)],
+    [(150, 140), (350, 140)],
+    [(150, 140), (350, 140), (150, 350)],
+    [(150, 140), (350, 140), (140, 280), (360, 280)],
+)
 
 
 def trading_card(photographs: Sequence[Picture], seed: int) -> Picture:
@@ -35,6 +42,20 @@ def trading_card(photographs: Sequence[Picture], seed: int) -> Picture:
         _write(pen, (56, 452 + 30 * line), _words(rng, 33), 22)
     for x in 165, 365:
         _write(pen, (x, 614), str(rng.integers(10, 99)), 30)
+    return _bgr(card)
+
+
+def playing_card(pips: int) -> Picture:
+    """Return a card with 1 to 9 pips and two indices. One with an even number looks the same upside down."""
+    half = Image.new("RGB", (500, 700), "white")
+    pen = ImageDraw.Draw(half)
+    _write(pen, (24, 16), "A" if pips == 1 else str(pips), 72)
+    _pip(pen, 46, 125, 24)
+    for x, y in _PIP_PLACES[pips // 2]:
+        _pip(pen, x, y, 56)
+    card = Image.fromarray(np.minimum(half, half.rotate(180)))
+    if pips % 2:
+        _pip(ImageDraw.Draw(card), 250, 350, 110 if pips == 1 else 56)
     return _bgr(card)
 
 
@@ -70,6 +91,12 @@ def page(seed: int) -> Picture:
     for line in range(26):
         _write(ImageDraw.Draw(sheet), (48, 40 + 29 * line), _words(rng, 45), 23)
     return _bgr(sheet)
+
+
+def _pip(pen: ImageDraw.ImageDraw, x: int, y: int, radius: int) -> None:
+    for turn in 1j ** np.array([-1, 1 / 3, 5 / 3]):
+        pen.circle((x + turn.real * radius / 2, y + turn.imag * radius / 2), radius * 0.45, "black")
+    pen.polygon([(x, y - radius / 3), (x - radius / 3, y + radius), (x + radius / 3, y + radius)], "black")
 
 
 def _words(rng: np.random.Generator, length: int) -> str:

@@ -67,7 +67,8 @@ def test_of_two_look_alikes_the_better_match_wins(astronaut):
 
 
 def test_more_targets_than_one_index_holds(coffee, astronaut):
-    assert [s.name for s in Detector([*[coffee] * 22, astronaut]).detect(stage("astronaut").frame)] == ["astronaut"]
+    many = [coffee.with_name(f"coffee {i}") for i in range(22)]
+    assert [s.name for s in Detector([*many, astronaut]).detect(stage("astronaut").frame)] == ["astronaut"]
 
 
 def test_every_layout_of_a_frame_gives_one_answer(coffee):

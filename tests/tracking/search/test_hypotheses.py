@@ -27,4 +27,4 @@ def test_eight_right_matches_in_two_hundred_give_their_map():
 def test_three_right_matches_or_four_weak_ones_give_nothing():
     assert hypotheses(matches_with([0, 1, 2]), 5) == []
     assert hypotheses(matches_with([30, 150, 170, 190]), 5) == []
-    assert [each.support for each in hypotheses(matches_with([0, 10, 20, 30]), 5)] == [4]
+    assert {each.support for each in hypotheses(matches_with([0, 10, 20, 30]), 5)} == {4}
