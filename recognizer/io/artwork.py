@@ -12,6 +12,7 @@ from recognizer.arrays import Bytes
 from recognizer.errors import InputError, cause_of
 from recognizer.io.files import PathLike, open_input
 from recognizer.io.frames import checked_frame
+from recognizer.io.pages import read_page
 from recognizer.io.pictures import MAX_FILE_BYTES, decode_picture, pixels_of
 
 PictureLike = PathLike | Bytes | Image.Image | bytes | bytearray | memoryview | BinaryIO
@@ -62,4 +63,6 @@ def _contents(file: object, name: str) -> bytes | bytearray | memoryview:
 
 
 def _decoded(stream: BinaryIO, name: str) -> Artwork:
+    if page := read_page(stream, name):
+        return Artwork(pixels_of(page.image, name), page.width_m)
     return Artwork(decode_picture(stream, name, alpha=True))

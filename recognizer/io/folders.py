@@ -16,6 +16,7 @@ class Suffixes:
         *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg"),
         *(".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
     )
+    ARTWORK = (*PICTURES, ".pdf", ".svg", ".svgz")  # What trains.
     RECORDINGS = (".mp4", ".mov", ".mkv", ".avi")  # What a Recorder writes.
     DEPTH = (".npy", ".png", ".tif", ".tiff")
     REALSENSE = (".bag", ".db3")

@@ -13,6 +13,7 @@ from recognizer.arrays import Bytes, Singles
 from recognizer.errors import InputError, OutputError, cause_of
 from recognizer.io.files import PathLike, atomic_output, open_input
 from recognizer.io.frames import MAX_FRAME_PIXELS
+from recognizer.io.pages import read_page
 
 with suppress(ImportError):  # The optional extra.
     import pillow_heif
@@ -25,15 +26,19 @@ _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
 def read_picture(path: PathLike) -> Bytes:
-    """Return a picture file as (H, W, 3) BGR: upright, in 8 bits, and with transparency taken as white paper."""
+    """Return a picture file as (H, W, 3) BGR: upright, in 8 bits, and with transparency taken as white paper.
+
+    Of a PDF or an SVG, it is the first page, 2,400 px on its longer side.
+    """
     with open_input(path, MAX_FILE_BYTES) as stream:
-        return decode_picture(stream, str(path))
+        page = read_page(stream, str(path))
+        return _pixels(page.image, alpha=False) if page else decode_picture(stream, str(path))
 
 
 def decode_picture(
     stream: BinaryIO, name: str, max_pixels: int = MAX_FRAME_PIXELS, only: str | None = None, *, alpha: bool = False
 ) -> Bytes:
-    """Decode as `read_picture` does, in any format or `only` one. Errors start with `name`.
+    """Decode as `read_picture` does, in any of Pillow's formats or `only` one. Errors start with `name`.
 
     With `alpha`, a picture that has transparency keeps it, and comes as BGRA.
     """
@@ -53,6 +58,8 @@ def decode_picture(
 
 def pixels_of(image: Image.Image, name: str) -> Bytes:
     """Return a Pillow image as `decode_picture` with `alpha` would return its file. The image stays as it is."""
+    if 0 in image.size:
+        raise InputError(f"{name}: the picture has no pixels")
     with _decoding(name, MAX_FRAME_PIXELS):
         _check(image, MAX_FRAME_PIXELS)
         return _pixels(ImageOps.exif_transpose(image), alpha=True)

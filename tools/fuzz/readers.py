@@ -1,6 +1,7 @@
 """Each reader: how to make an input for it, and how to use all that it accepts."""
 
 import json
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +16,8 @@ from recognizer import Camera, InputError, depth
 from recognizer.depth.synthetic.bvh import read_bvh
 from recognizer.forest import OnlineForest, table_rows
 from recognizer.geometry.lengths import format_length, parse_length
+from recognizer.io.artwork import read_artwork
+from recognizer.io.pages import PAGE_SIDE
 from recognizer.sources.depth_files import read_depth
 from recognizer_app.gui.state.store import Store
 from tools.fuzz.mutations import spoil_json, spoil_model, spoil_text, spoil_words
@@ -101,6 +104,12 @@ def _use_width(path: Path, _: Random) -> None:
     assert abs(parse_length(format_length(metres)) / metres - 1) < 0.05
 
 
+def _use_page(path: Path, _: Random) -> None:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        pixels = read_artwork(path, str(path)).pixels
+    assert max(pixels.shape) == PAGE_SIDE
+
+
 def _spoil_app(rng: Random) -> bytes:
     seed = rng.choice(seeds("app/*.json"))
     return spoil_text(seed, rng) if rng.random() < 0.2 else json.dumps(spoil_json(json.loads(seed), rng)).encode()
@@ -130,6 +139,8 @@ READERS = {
     "ferns": Reader(10_000, _spoilt("ferns/*.ferns", spoil_model), _use_ferns),
     "calibration": Reader(30_000, _spoilt("calibration/*", spoil_text), _use_calibration),
     "width": Reader(20_000, lambda rng: spoil_words(rng.choice(_WIDTHS), rng).encode(), _use_width),
+    "pdf": Reader(5_000, _spoilt("pictures/*.pdf", spoil_text), _use_page),
+    "svg": Reader(2_000, _spoilt("pictures/*.svg", spoil_text), _use_page),
     "app": Reader(10_000, _spoil_app, _use_app),
     "bvh": Reader(20_000, _spoilt("forest/*.bvh", spoil_text), _use_bvh),
     "forest": Reader(8_000, _spoilt("forest/rings-*.forest", spoil_model), _use_forest),

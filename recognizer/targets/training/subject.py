@@ -13,7 +13,7 @@ from recognizer.arrays import Bools, Bytes
 from recognizer.errors import InputError
 from recognizer.io.artwork import PictureLike, origin_of, read_artwork
 from recognizer.io.frames import MAX_FRAME_SIDE, to_bgr, to_grey
-from recognizer.targets.parts import MAX_ASPECT, check_length
+from recognizer.targets.parts import MAX_ASPECT, MAX_WIDTH_M, MIN_WIDTH_M, check_length
 from recognizer.targets.training.views import texture_of
 
 Colour = str | tuple[int, int, int]
@@ -51,9 +51,10 @@ def subject_of(
     artwork = read_artwork(picture, origin)
     size = _checked_size(artwork.pixels, origin)
     print_aspect = _print_aspect(size, width_m, height_m)
-    if width_m is None:
-        width_m = artwork.width_m if height_m is None else height_m * size[0] / size[1]
-        check_length(width_m, "width")
+    if width_m is None and height_m is not None:
+        check_length(width_m := height_m * size[0] / size[1], "width")
+    if width_m is None and MIN_WIDTH_M <= (artwork.width_m or 0) <= MAX_WIDTH_M:
+        width_m = artwork.width_m
 
     stored_size = _stored_size(size, print_aspect)
     counts = np.ones(stored_size[::-1], np.bool_) if mask is None else _read_mask(mask, size, stored_size)

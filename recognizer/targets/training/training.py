@@ -174,7 +174,8 @@ def train(
     """Return a model of a picture: a path, a grey, BGR or BGRA array, a Pillow image, a file's bytes or an open file.
 
     `name` defaults to the file's stem. `width_m` and `height_m` are the print's, in metres. Either follows from the
-    other, so give both only if the print has other proportions than the picture.
+    other, so give both only if the print has other proportions than the picture. With neither, the page of a PDF or
+    an SVG gives them.
 
     `mask` is a picture of the same shape: white, true or, if it has transparency, opaque where the picture counts.
     `background` is what shows through the picture's transparency: a CSS colour such as "black" or "#203040", a tuple

@@ -1,0 +1,26 @@
+"""Artwork that is drawn rather than decoded: PDF and SVG."""
+
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from PIL import Image
+
+from recognizer.io.pdf import draw_pdf, is_pdf
+from recognizer.io.svg import draw_svg, is_svg
+
+PAGE_SIDE = 2400  # Pixels on the longer side, whatever the page's size: more than training keeps, and A4 at 200 dpi.
+_HEAD_BYTES = 16_384  # A licence and a list of entities may come before an SVG's first element.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Page:
+    image: Image.Image  # Transparent where nothing is drawn.
+    width_m: float | None
+
+
+def read_page(stream: BinaryIO, name: str) -> Page | None:
+    """Draw a PDF or an SVG, known by its contents. For any other file, return None and leave it at its start."""
+    head = stream.read(_HEAD_BYTES)
+    stream.seek(0)
+    draw = draw_pdf if is_pdf(head) else draw_svg if is_svg(head) else None
+    return Page(*draw(stream, name, PAGE_SIDE)) if draw else None
