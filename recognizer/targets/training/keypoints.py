@@ -58,7 +58,7 @@ def catch(keypoints: Floats, xy: Floats, size: tuple[int, int]) -> tuple[Longs, 
     return caught, labels[caught]
 
 
-def _pixels_at(xy: Floats, size: tuple[int, int]) -> Longs:
+def _pixels_at(xy: Floats | Longs, size: tuple[int, int]) -> Longs:
     """Return the numbers of the nearest pixels, row by row. Points outside get the number after the last."""
     x, y = np.rint(xy).astype(np.int64).T
     return np.where((x >= 0) & (x < size[0]) & (y >= 0) & (y < size[1]), y * size[0] + x, size[0] * size[1])

@@ -107,7 +107,7 @@ class Layer:
         origins = (xy.reshape(len(xy), 2) * _FINE + (_FINE / 2 + 1)).astype(np.float32, order="C")
         starts = rng.integers(_SHEET * _SHEET, size=len(xy))
         scratch = np.empty(width, np.int32), np.empty(width, np.uint16)
-        scene = texels.ravel(), *texels.shape, self._clutter, self._noise
+        scene = texels.ravel(), len(texels), texels.shape[1], self._clutter, self._noise
         _render(*scene, origins, starts, windows.columns, windows.grounds, *scratch, grey)
         return grey.reshape(len(grey), -1)
 
