@@ -16,12 +16,11 @@ from recognizer.tracking.align.swatch import Likeness
 _OUTSKIRTS = 0.85  # Of the way from the centre to the picture's outermost detail.
 _CHANCE = 0.12  # This share of the cells out there may be alike by chance.
 _ISLAND_AREA = 0.38  # A print in a frame or a sleeve shows more of its middle than this.
-_MAX_REACH = (
-    24  # A cover's area over its width at the edge, in cells: a finger across the print, or a hand on its wrist.
-)
+_MAX_REACH = 24  # A cover's area over its width at the edge, in cells: a finger across the print, a hand on its wrist.
 _STRAY_CELLS = 1  # So much of the rim fails by a small misalignment.
 _MAX_POCKETS = 0.25  # Of the cells with detail. Glare, or a coin on the print, takes fewer.
 _BENT = 0.8  # Pockets of which this share have the right colour are where the print bends, and are not foreign.
+_SAME_LETTERS = 0.2  # A mismatch. Lines of other words, too small to read, come to about 0.35.
 _MAX_FORGED = 0.04  # In a code or a text, whose parts agree with any other's by chance: the pockets that show
 _OTHER_DETAIL = 0.6  # clearly other detail, as blur and glare do not.
 _MAX_FORGED_ANYWHERE = 0.25  # Or such cells also at the edge, where another card that lies on it gives fewer.
@@ -34,7 +33,7 @@ def is_stranger(place: Place, telling: Sequence[Bools]) -> bool:
     """Return whether a print is something else. `telling` holds the cells in which each of its nearest kin differs."""
     likeness = place.likeness
     foreign, detail = pockets(likeness), likeness.detailed.sum()
-    if foreign.sum() > _MAX_POCKETS * detail and likeness.same_colour[foreign].mean() < _BENT:
+    if foreign.sum() > _MAX_POCKETS * detail and not _is_bent(place, foreign):
         return True
     if any(foreign[cells].mean() > _MAX_FOREIGN for cells in telling):
         return True
@@ -43,6 +42,15 @@ def is_stranger(place: Place, telling: Sequence[Bools]) -> bool:
     forged = _forged(likeness)
     anywhere = forged.sum() / max(forged.sum() + likeness.fit * detail, 1)
     return bool((forged & foreign).sum() > _MAX_FORGED * detail or anywhere > _MAX_FORGED_ANYWHERE)
+
+
+def _is_bent(place: Place, foreign: Bools) -> bool:
+    """Pockets of the right colour are where a print bends. Every text has that colour, so its rest must fit well."""
+    likeness = place.likeness
+    if likeness.same_colour[foreign].mean() < _BENT:
+        return False
+    rest = likeness.mismatch[likeness.alike & likeness.detailed]
+    return not place.reference.two_toned or 2 * np.count_nonzero(rest < _SAME_LETTERS) > len(rest)
 
 
 def _forged(likeness: Likeness) -> Bools:

@@ -6,12 +6,13 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from recognizer.arrays import Bools, Complexes, Floats
+from recognizer.arrays import Floats
 from recognizer.tracking.align.alignment import Start, align
 from recognizer.tracking.align.cover import is_island, is_stranger
 from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.reference import HALF_TURN, Reference
 from recognizer.tracking.align.swatch import Likeness, grid_for
+from recognizer.tracking.align.votes import Votes, vote
 
 # Who is kin.
 _SAME_SHAPE = 1.06  # A ratio of aspects. Pictures that are cut more differently meet as rivals instead.
@@ -19,21 +20,11 @@ _KIN_SIDE_PX = 128
 _SHARED_DETAIL = 0.15  # Of the cells with detail: a trading card's frame.
 _SHARED_CELLS = 0.5  # Or of all cells: a playing card's white.
 
-# How a cell votes.
-_DIFFERENT_DETAIL = 0.4  # A mismatch between the two pictures. JPEG and resampling stay below it.
-_CLEAR_LEAD = 0.4  # Of that mismatch: by how much less the print has to differ from the one than from the other.
-_DIFFERENT_HUE = 0.3  # A distance of hues, which are logarithms of ratios. Printing changes a hue by less.
-_SATURATIONS = 0.5, 1.4  # The least and the most that printing and a camera leave of a hue's strength.
-_MAX_CAST = 0.6  # What a lamp may add to every hue. The cells that are grey in both pictures tell how much it does.
-_GREY = 0.25  # A print whose hues spread less than this share of the pictures' is grey, or is seen in grey.
-
 # What the votes decide.
 _CHALLENGERS = 3  # The kin that fit best. Whoever beats these beats the others.
 _HUE_WEIGHT = 0.1  # In that fit, against the mismatch: enough to rank pictures that differ in nothing else.
 EXACT_FIT = 0.96  # A place that fits better leaves no room for a rival that is merely cut differently.
 _MAX_RENAMINGS = 3
-_MIN_EVIDENCE = 0.3  # Of the cells that differ. With fewer for it, they are hidden or show a third thing.
-_MIN_LEAD = 2.5  # Times the rival's votes. A stranger's chance votes fall evenly.
 _MIN_MAJORITY = 1.3  # Between two places that each have a name, a narrower lead will do. Below it, the better fit wins,
 _INCUMBENCY = 0.98  # and of equals the one that was there first.
 _BEYOND_DOUBT = 0.8  # With this share of its patches agreeing, a target without kin needs no second look.
@@ -46,22 +37,6 @@ class Kin(NamedTuple):
 
     reference: Reference
     turned: bool
-
-
-class Votes(NamedTuple):
-    """Of the cells in view in which two pictures differ: all, and how many show the one and the other."""
-
-    differing: Bools
-    own: int
-    rival: int
-
-    @property
-    def reversed(self) -> "Votes":
-        return Votes(self.differing, self.rival, self.own)
-
-    @property
-    def decided(self) -> bool:
-        return self.own >= max(_MIN_EVIDENCE * np.count_nonzero(self.differing), _MIN_LEAD * self.rival)
 
 
 class Families:
@@ -128,37 +103,12 @@ def named(place: Place, families: Families, *, tracked: bool = False) -> Place |
 
 def prevails(place: Place, rival: Place) -> bool:
     """Return whether a place explains the pixels that it shares with a rival at least as well."""
+    place, rival = _at_its_best(place, rival), _at_its_best(rival, place)
     small, large = sorted((place, rival), key=lambda each: each.extent.side)
     votes = vote(small.likeness, _laid_on(large, small))
     if max(votes.own, votes.rival) > _MIN_MAJORITY * min(votes.own, votes.rival):
         return (votes.own > votes.rival) == (small is place)
     return place.likeness.fit * place.extent.side >= _INCUMBENCY * rival.likeness.fit * rival.extent.side
-
-
-def vote(own: Likeness, rival: Likeness) -> Votes:
-    """Let each cell in which two pictures differ, in detail or else in hue, say which of them is seen."""
-    known, between = own.known & rival.known, Likeness(own.expected, rival.expected)
-    differing = known & (between.mismatch > _DIFFERENT_DETAIL)
-    lead = (rival.mismatch - own.mismatch) / np.maximum(between.mismatch, _DIFFERENT_DETAIL)
-    for_own, for_rival = differing & own.alike & (lead > _CLEAR_LEAD), differing & rival.alike & (lead < -_CLEAR_LEAD)
-
-    hues, rival_hues, seen = own.expected.hues, rival.expected.hues, own.seen.hues
-    in_hue = known & (np.minimum(_hue_miss(hues, rival_hues), _hue_miss(rival_hues, hues)) > _DIFFERENT_HUE)
-    if in_hue.any() and seen[known].std() > _GREY * min(hues[known].std(), rival_hues[known].std()):
-        neutral = own.alike & rival.alike & (np.abs(hues) + np.abs(rival_hues) < _DIFFERENT_HUE)
-        light = (seen - (hues + rival_hues) / 2)[neutral].sum() / (np.count_nonzero(neutral) + 1)
-        seen = seen - light * _MAX_CAST / max(abs(light), _MAX_CAST)
-        own_miss, rival_miss = _hue_miss(seen, hues), _hue_miss(seen, rival_hues)
-        for_own |= in_hue & own.alike & (_MIN_LEAD * own_miss < rival_miss)
-        for_rival |= in_hue & rival.alike & (_MIN_LEAD * rival_miss < own_miss)
-        differing |= in_hue
-    return Votes(differing, int(np.sum(for_own & ~for_rival)), int(np.sum(for_rival & ~for_own)))
-
-
-def _hue_miss(seen: Complexes, expected: Complexes) -> Floats:
-    """Return how far hues are from those expected, which a print or a camera may show paler or stronger."""
-    strength = ((seen * expected.conj()).real / (np.abs(expected) ** 2 + 1e-9)).clip(*_SATURATIONS)
-    return cast(Floats, np.abs(seen - strength * expected))
 
 
 def _is_beyond_doubt(place: Place) -> bool:
@@ -192,6 +142,14 @@ def _as(kin: Kin, place: Place) -> Place | None:
     start = place.from_square @ (HALF_TURN if kin.turned else np.eye(3)) @ kin.reference.to_square
     alignment = align(kin.reference, place.frame, start, Start.EXPECTED)
     return alignment and Place(kin.reference, alignment, place.frame)
+
+
+def _at_its_best(place: Place, rival: Place) -> Place:
+    """A place that is aligned worse than its rival would lose for that alone, so it may start again from there."""
+    if place.reference is rival.reference or place.alignment.share >= rival.alignment.share:
+        return place
+    again = _as(Kin(place.reference, False), rival)
+    return again if again and again.alignment.share > place.alignment.share else place
 
 
 def _laid_on(rival: Place, place: Place) -> Likeness:
