@@ -17,6 +17,8 @@ from recognizer.jit import on_first_compile
 from recognizer.progress import Progress
 from recognizer.rating.advice import Advice
 from recognizer.rating.rating import Rating, rate
+from recognizer.rating.survey import Survey, survey
+from recognizer.targets.building import CollectionUpdate, train_collection
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model, load
 from recognizer.targets.training.options import TrainingOptions
@@ -31,6 +33,7 @@ __all__ = [
     "Camera",
     "Cancelled",
     "Collection",
+    "CollectionUpdate",
     "Detector",
     "Event",
     "InputError",
@@ -42,6 +45,7 @@ __all__ = [
     "RecognizerError",
     "Sighting",
     "SourceError",
+    "Survey",
     "Tracker",
     "TradeOff",
     "Training",
@@ -55,5 +59,7 @@ __all__ = [
     "rate",
     "read_picture",
     "rectify",
+    "survey",
     "train",
+    "train_collection",
 ]

@@ -39,6 +39,10 @@ LIBRARY = {
         Model.with_width(width_m)
         Model.save(path)
         Collection(models), Collection.load(path), Collection.save(path)
+        train_collection(pictures, path, options=None, *, width_m=None, height_m=None, mask=None, background="white")
+        train_collection(pictures, path, *, processes=None, progress=None, cancel=None)
+        CollectionUpdate.collection, CollectionUpdate.trained, CollectionUpdate.removed, CollectionUpdate.skipped
+        survey(models, *, weakest=..., progress=None, cancel=None), Survey.weakest, Survey.families, Survey.duplicates
         Collection.names, Collection.with_widths(widths_m)
         Training(picture, options=None, *, name=None, width_m=None, progress=None, cancel=None)
         Training.lambda_0

@@ -9,8 +9,9 @@ import numpy as np
 
 from recognizer.arrays import Bytes
 from recognizer.io.frames import to_grey
-from recognizer.rating.advice import Advice, advice_on, detail_of, look_alikes, tinted
+from recognizer.rating.advice import Advice, advice_on, advice_on_kin, detail_of, tinted
 from recognizer.rating.trials import Trials, at_side
+from recognizer.targets.collection import as_collection
 from recognizer.targets.model import Model
 
 _HOLDS = 0.8  # A target holds to a tilt or a size if it is found in this share of the views.
@@ -27,7 +28,9 @@ class Rating:
     max_tilt_degrees: int | None  # The steepest tilt that it holds to. None if it fails even at the mildest.
     min_width_px: int | None  # The smallest width in the frame that it holds to, likewise.
     advice: tuple[Advice, ...]
-    coverage: Bytes = field(repr=False)  # BGR: the picture, tinted green where it has detail and red where not.
+    coverage: Bytes = field(
+        repr=False
+    )  # BGR: the picture, tinted green where it has detail, and red where it lacks it.
 
     @property
     def verdict(self) -> str:
@@ -36,20 +39,21 @@ class Rating:
 
 
 def rate(model: Model, others: Iterable[Model] = ()) -> Rating:
-    """Rate a target, and warn of any among `others` that could be taken for it. The same model rates the same."""
+    """Rate a target, and warn of any among `others` that cannot be told from it. The same model rates the same."""
     picture = at_side(model.picture, _STUDY_SIDE)
     grey, trials = to_grey(picture), Trials(model)
     by_tilt = _ladder(_TILTS, lambda tilt: trials.hit_rate(tilt_degrees=tilt))
     by_side = _ladder(_SIDES, lambda side: trials.hit_rate(side=side))
     rest = [trials.hit_rate(covered=share) for share in _COVERS] + [trials.hit_rate(gain=gain) for gain in _GAINS]
     least_side = _last_held(_SIDES, by_side)
-    detailed = detail_of(grey)
+    counts = np.ones(grey.shape, np.bool_) if (mask := model.mask) is None else at_side(mask, _STUDY_SIDE) > 0
+    detailed, (width, height) = detail_of(grey, counts), model.print_size
     return Rating(
         score=round(100 * float(np.mean(by_tilt + by_side + rest))),
         max_tilt_degrees=_last_held(_TILTS, by_tilt),
-        min_width_px=None if least_side is None else round(least_side * math.sqrt(model.size[0] / model.size[1])),
-        advice=(*advice_on(grey, detailed), *look_alikes(model, others)),
-        coverage=tinted(picture, detailed),
+        min_width_px=None if least_side is None else round(least_side * math.sqrt(width / height)),
+        advice=(*advice_on(grey, counts, detailed), *advice_on_kin(model, as_collection(others))),
+        coverage=tinted(picture, counts, detailed),
     )
 
 

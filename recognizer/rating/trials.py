@@ -16,7 +16,8 @@ _VIEW = (360, 280)
 _FOCAL_PX = 600
 _VIEWS_PER_TRIAL = 6
 _HIT_PX = 5
-SIDE = 210  # Sizes are the side, in pixels, of a square of the target's face-on area.
+_UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+_SIDE = 210  # Sizes are the side, in pixels, of a square of the target's face-on area.
 
 
 class Trials:
@@ -24,27 +25,34 @@ class Trials:
 
     def __init__(self, model: Model) -> None:
         self._detector = Detector([model])
-        self._model, self._grey = model, to_grey(model.picture)
+        self._size, self._grey = model.size, to_grey(model.picture)
+        self._mask = np.full_like(self._grey, 255) if (mask := model.mask) is None else mask
         self._rng = np.random.default_rng(0)
         blotches = self._rng.integers(30, 220, (24, 32), np.uint8)
         self._clutter = cv2.resize(blotches, _VIEW, interpolation=cv2.INTER_CUBIC)
         self._noise = self._rng.normal(128, 3, _VIEW[::-1]).round().astype(np.uint8)
 
-    def hit_rate(self, tilt_degrees: float = 20, side: float = SIDE, covered: float = 0, gain: float = 0.75) -> float:
+    def hit_rate(self, tilt_degrees: float = 20, side: float = _SIDE, covered: float = 0, gain: float = 0.75) -> float:
         # Reduced beforehand, to between the sizes of its long and its short way in the view.
-        source = at_side(self._grey, side * math.sqrt(math.cos(math.radians(tilt_degrees))) * 1.2)
+        reduced_side = side * math.sqrt(math.cos(math.radians(tilt_degrees))) * 1.2
+        source, counts = at_side(self._grey, reduced_side), at_side(self._mask, reduced_side) > 0
         height, width = source.shape
-        corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
+        # What counts is covered and measured. Where the mask leaves the picture out, something else shows.
+        source = np.where(counts, source, cv2.resize(self._clutter[::-1], (width, height)))
+        left, top, across, down = cv2.boundingRect(counts.view(np.uint8))
+        box = _UNIT_SQUARE * (across, down) + (left, top)
+        picture_xy = box / (width, height) * self._size - 0.5
         hits = 0
         for view in range(_VIEWS_PER_TRIAL):
             shown = source.copy()
-            hidden = np.rot90(shown, view)
+            hidden = np.rot90(shown[top : top + down, left : left + across], view)
             hidden[: round(covered * len(hidden))] = 128
             truth = self._homography(width, height, tilt_degrees, side)
             frame = cv2.warpPerspective(shown, truth, _VIEW, self._clutter.copy(), borderMode=cv2.BORDER_TRANSPARENT)
             frame = cv2.GaussianBlur(frame, (0, 0), self._rng.uniform(0.5, 1.2))
             for sighting in self._detector.detect(cast(Bytes, cv2.addWeighted(frame, gain, self._noise, 1, -128))):
-                hits += math.sqrt(((sighting.corners - transform(truth, corners)) ** 2).sum() / 4) <= _HIT_PX
+                misses = transform(sighting.homography, picture_xy) - transform(truth, box - 0.5)
+                hits += math.sqrt((misses**2).sum() / 4) <= _HIT_PX
         return hits / _VIEWS_PER_TRIAL
 
     def _homography(self, width: int, height: int, tilt_degrees: float, side: float) -> Floats:

@@ -65,7 +65,10 @@ class Collection(Sequence[Model]):
         if os.path.isdir(path) and path not in bundled_models():  # noqa: PTH112 - Path.is_dir may raise.
             return from_files(files_under(Path(path), (".ferns",), ".ferns files"))
         if (kind_of(path) or Path(path).suffix.lower()[1:]) == collectionfile.KIND:
-            return read(path)[0]
+            _, members, index = collectionfile.read(path)
+            collection = from_members((member, index.codes.of_target(i)) for i, member in enumerate(members))
+            collection._index = index
+            return collection
         return Collection([load(path)])
 
     def save(self, path: PathLike) -> None:
@@ -139,20 +142,17 @@ class Collection(Sequence[Model]):
         return self._places[name]
 
 
+def as_collection(models: Iterable[Model]) -> Collection:
+    """Return a collection itself, so that its index is worked out only once, and other models as one."""
+    return models if isinstance(models, Collection) else Collection(models)
+
+
 def from_members(members: Iterable[tuple[Member, Codes | None]]) -> Collection:
     collection = Collection([])
     for member, codes in members:
         collection._members.append(member)
         collection._codes.append(codes)
     return collection
-
-
-def read(path: PathLike) -> tuple[Collection, Archive]:
-    """Return a .targets file as a collection, and the open file that it reads from."""
-    archive, members, index = collectionfile.read(path)
-    collection = from_members((member, index.codes.of_target(place)) for place, member in enumerate(members))
-    collection._index = index
-    return collection, archive
 
 
 def from_files(paths: Sequence[Path]) -> Collection:

@@ -78,7 +78,10 @@ def _label_from(entry: Contents) -> Label:
     name = entry.field("name", str)
     width_m = None if entry.fields.get("width_m") is None else entry.field("width_m", float)
     Parts.check_labels(name, width_m)
-    return Label(name, width_m, entry.field("recognition_rate", float), entry.field("source", str))
+    keypoints, rate = entry.field("keypoints", int), entry.field("recognition_rate", float)
+    if not 1 <= keypoints <= MAX_KEYPOINTS:
+        raise ValueError(f"a model has 1 to {MAX_KEYPOINTS:,} keypoints")
+    return Label(name, width_m, keypoints, rate, entry.field("source", str))
 
 
 def _index_from(contents: Contents, targets: int) -> Index:

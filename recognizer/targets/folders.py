@@ -1,14 +1,39 @@
 """Finding the pictures or the models under a folder."""
 
 import os
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NoReturn
 
 from natsort import natsorted, ns
 
 from recognizer.errors import InputError, cause_of
+from recognizer.io.files import PathLike
+from recognizer.io.folders import Suffixes
 from recognizer.targets.collectionfile import MAX_TARGETS
+
+
+def named_pictures(paths: Iterable[PathLike], but: PathLike | None = None) -> dict[str, Path]:
+    """Return the pictures that are among these paths or under them, by name.
+
+    A name is the path within the folder, without the extension. Where two would be the same, they get their
+    extensions, and if that is not enough their whole paths.
+    """
+    choices: dict[Path, list[str]] = {}  # The best last.
+    for given in map(Path, paths):
+        is_folder = os.path.isdir(given)  # noqa: PTH112 - Path.is_dir raises where it may not look.
+        for path in files_under(given, Suffixes.ARTWORK, "pictures") if is_folder else [given]:
+            inner = path.relative_to(given if is_folder else given.parent)
+            if but is None or os.path.realpath(path) != os.path.realpath(but):
+                choices.setdefault(path, [path.as_posix(), inner.as_posix(), (inner.parent / inner.stem).as_posix()])
+    if not choices:
+        raise InputError("there are no pictures to train")
+    while len(counts := Counter(names[-1] for names in choices.values())) < len(choices):
+        for names in choices.values():
+            if counts[names[-1]] > 1 and len(names) > 1:
+                names.pop()
+    return {names[-1]: path for path, names in choices.items()}
 
 
 def files_under(folder: Path, suffixes: Container[str], what: str) -> list[Path]:

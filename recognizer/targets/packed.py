@@ -21,12 +21,13 @@ class Label:
 
     name: str
     width_m: float | None
+    keypoints: int
     recognition_rate: float
     source: str = ""  # A digest of the picture and the options that it was trained from, if a folder was trained.
 
     @staticmethod
     def of(model: Parts) -> "Label":
-        return Label(model.name, model.width_m, model.summary.recognition_rate)
+        return Label(model.name, model.width_m, len(model.keypoints), model.summary.recognition_rate)
 
 
 class Appearance(Model):
@@ -76,6 +77,9 @@ class Packed:
     def file(self) -> bytes:
         """Return the bytes of a .ferns file that has its label."""
         return modelfile.packed(self.model()) if self.relabelled else self.read()
+
+    def with_name(self, name: str) -> "Packed":
+        return self if name == self.label.name else replace(self, label=replace(self.label, name=name), relabelled=True)
 
     def with_width(self, width_m: float | None) -> "Packed":
         return replace(self, label=replace(self.label, width_m=width_m, source=""), relabelled=True)

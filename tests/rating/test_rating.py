@@ -1,6 +1,5 @@
 import cv2
 import numpy as np
-import pytest
 
 import recognizer
 from tests.staging import QUICK, asset
@@ -38,10 +37,32 @@ def test_a_tiled_picture_is_repetitive_and_poor():
     assert (kinds(rating), rating.verdict) == ({"repetitive"}, "poor")
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_look_alike_is_named(astronaut, order):
+def test_only_a_near_duplicate_is_warned_of(astronaut):
     variant = asset("astronaut").copy()
     variant[:150] = variant[:150, ::-1]
-    model, other = [astronaut, recognizer.train(variant, QUICK, name="variant")][::order]
-    (advice,) = recognizer.rate(model, [other]).advice
-    assert (advice.kind, f"'{other.name}'" in advice.text) == ("look-alike", True)
+    recut = cv2.resize(asset("astronaut")[12:, :-20], (400, 406), interpolation=cv2.INTER_AREA)
+    others = [recognizer.train(variant, QUICK, name="variant"), recognizer.train(recut, QUICK, name="recut")]
+    (advice,) = recognizer.rate(astronaut, others).advice
+    assert (advice.kind, "'recut'" in advice.text) == ("look-alike", True)
+
+
+def test_symmetry_is_named_unless_a_mark_breaks_it():
+    card = np.vstack([asset("coffee"), asset("coffee")[::-1, ::-1]])
+    assert kinds(rated(card)) >= {"symmetrical"}
+    card[:150, :200] = asset("astronaut")[50:200, 120:320]
+    assert "symmetrical" not in kinds(rated(card))
+
+
+def test_what_a_mask_leaves_out_is_neither_plain_nor_uneven():
+    picture, mask = np.full((500, 500, 3), 200, np.uint8), np.zeros((500, 500), bool)
+    picture[:290, 210:], mask[:290, 210:] = (
+        cv2.resize(asset("astronaut"), (290, 290), interpolation=cv2.INTER_AREA),
+        True,
+    )
+    rating = recognizer.rate(recognizer.train(picture, QUICK, mask=mask))
+    assert (rating.advice, len(set(rating.coverage[-40, 40])), rating.max_tilt_degrees is None) == ((), 1, False)
+
+
+def test_the_least_width_is_of_the_print():
+    rating = recognizer.rate(recognizer.train(asset("astronaut"), QUICK, width_m=0.4, height_m=0.1))
+    assert rating.min_width_px / 2 in (150, 110, 80, 64, 50)

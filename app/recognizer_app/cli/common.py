@@ -3,9 +3,12 @@
 import atexit
 import errno
 import gc
+import math
 import os
 import re
 import sys
+import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,11 +18,12 @@ import rich.progress
 import typer
 from rich.console import Console
 
-from recognizer import InputError, RecognizerError, on_first_compile
+from recognizer import InputError, Progress, RecognizerError, on_first_compile, parse_length
 from recognizer_app.aliases import ProgressCallback
 from recognizer_app.errors import cause_of, hide_decoder_warnings
 
 _stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_LOG_AFTER_S, _LOG_EVERY_S = 3, 20
 
 
 def new_app() -> typer.Typer:
@@ -35,6 +39,14 @@ def printable(text: object) -> str:
 def say(message: object) -> None:
     """Write one line to stderr."""
     _stderr.print(printable(message))
+
+
+def parse_length_of(option: str, text: str | None) -> float | None:
+    """Return the metres of an option such as --width 21cm, if it was given."""
+    try:
+        return None if text is None else parse_length(text)
+    except InputError as error:
+        raise InputError(f"{option}: {error}") from error
 
 
 def parse_pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
@@ -59,9 +71,38 @@ def progress_bar(title: str) -> Iterator[ProgressCallback]:
         )
 
 
+@contextmanager
+def long_progress(title: str) -> Iterator[ProgressCallback]:
+    """Like `progress_bar`, with the time left. Where stderr is no terminal, it writes a line now and then instead."""
+    text = rich.progress.TextColumn("{task.description}", markup=False)
+    left = rich.progress.TextColumn("{task.fields[left]}")
+    with rich.progress.Progress(
+        text, rich.progress.BarColumn(), left, console=_stderr, transient=True, disable=not _stderr.is_terminal
+    ) as bar:
+        task, begun, logged = bar.add_task(printable(title), total=1.0, left=""), time.monotonic(), -math.inf
+
+        def show(report: Progress) -> None:
+            nonlocal begun, logged
+            now, under_way = time.monotonic(), 0 < report.fraction < 1
+            begun = now if report.fraction == 0 else begun
+            left = f"about {_duration((now - begun) * (1 / report.fraction - 1))} left" if under_way else ""
+            bar.update(task, completed=report.fraction, description=f"{printable(title)}: {report.stage}", left=left)
+            if under_way and not _stderr.is_terminal and now - begun > _LOG_AFTER_S and now - logged > _LOG_EVERY_S:
+                say(f"{title}: {report.stage}, {left}")
+                logged = now
+
+        yield show
+
+
+def _duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    return f"{seconds:.0f} s" if seconds < 90 else f"{minutes} min" if minutes < 90 else f"{seconds / 3600:.1f} h"
+
+
 def run(app: typer.Typer) -> NoReturn:
     """Run a command. It exits with 1 on bad input, 2 on bad usage and 130 on Ctrl-C."""
     hide_decoder_warnings()
+    warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
     on_first_compile(lambda: say("Compiling for this machine. Each part needs that once, for up to half a minute."))
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 - pythonw has none, nor has `>&-`.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import typer
 
-from recognizer import Collection, InputError, parse_length
+from recognizer import Collection
+from recognizer_app.cli.common import parse_length_of
 
 MODEL_HELP = "A .ferns or .targets file, a folder of .ferns files, or a bundled model's name."
 
@@ -16,10 +17,7 @@ def load_models(arguments: Sequence[str], widths: Sequence[str] = ()) -> Collect
     """
     if len(widths) not in (0, 1, len(arguments)):
         raise typer.BadParameter(f"give --width once, or once for each of the {len(arguments)} models")
-    try:
-        widths_m = [parse_length(width) for width in widths]
-    except InputError as error:
-        raise InputError(f"--width: {error}") from error
+    widths_m = [parse_length_of("--width", width) for width in widths]
     parts = [Collection.load(argument) for argument in arguments]
     if widths_m:
         parts = [part.with_widths(dict.fromkeys(part.names, widths_m[i % len(widths)])) for i, part in enumerate(parts)]

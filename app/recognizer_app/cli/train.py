@@ -1,19 +1,28 @@
-"""recognizer-train: make a model from each picture."""
+"""recognizer-train: make a model from each picture, or one collection from many."""
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 import typer
 
 import recognizer
-from recognizer import InputError, Model, RecognizerError, TrainingOptions, parse_length
+from recognizer import InputError, Model, RecognizerError, TrainingOptions
 from recognizer_app.aliases import Preset
-from recognizer_app.cli.common import new_app, progress_bar, run, say
+from recognizer_app.cli.common import long_progress, new_app, parse_length_of, progress_bar, run, say
 from recognizer_app.cli.outputs import place_of
-from recognizer_app.cli.summary import print_summary
+from recognizer_app.cli.summary import print_summary, print_survey, some_of
 
 app = new_app()
+
+
+class _Print(TypedDict):
+    """How the pictures are printed, as arguments of training."""
+
+    width_m: float | None
+    height_m: float | None
+    mask: Path | None
+    background: str
 
 
 def _option(text: str, name: str, metavar: str = "N") -> Any:
@@ -23,12 +32,25 @@ def _option(text: str, name: str, metavar: str = "N") -> Any:
 
 @app.command()
 def train(
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE", help="A picture of a flat target.")],
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE", help="A flat target's picture, or a folder.")],
     out: Annotated[
-        str | None, typer.Option("--out", "-o", metavar="PATH", help="The model file, or a folder for the models.")
+        str | None,
+        typer.Option("--out", "-o", metavar="PATH", help="The model file, a folder for the models, or NAME.targets."),
     ] = None,
     width: Annotated[
         str | None, typer.Option(metavar="LENGTH", help="The printed width, such as 21cm, for poses in metres.")
+    ] = None,
+    height: Annotated[
+        str | None, typer.Option(metavar="LENGTH", help="The printed height. With --width, the picture is stretched.")
+    ] = None,
+    mask: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A picture that is white, or opaque, where the target counts.")
+    ] = None,
+    background: Annotated[
+        str, typer.Option(metavar="COLOUR|none", help="What shows through transparency; none ignores those parts.")
+    ] = "white",
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Processes for a collection. [default: one for each core]")
     ] = None,
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="The target's name, if not the file's.")] = None,
     preset: Annotated[Preset, typer.Option(help="Sets the options below.")] = "default",
@@ -51,11 +73,15 @@ def train(
     blur: Annotated[float | None, _option("The views' strongest blur, in pixels.", "blur", "SIGMA")] = None,
     seed: Annotated[int | None, _option("The same seed gives the same model.", "seed")] = None,
 ) -> None:
-    """Train on each IMAGE, and write its model beside it: poster.png gives poster.ferns."""
+    """Train on each IMAGE, and write its model beside it: poster.png gives poster.ferns.
+
+    A folder, or -o NAME.targets, gives one collection. Run again, that trains only what is new or changed.
+    """
+    collection = _collection_for(images, out)
     if size_kb is not None and lambda_ is not None:
         raise typer.BadParameter("give --size-kb or --lambda, not both")
-    if name is not None and len(images) > 1:
-        raise typer.BadParameter("--name is for one picture")
+    if name is not None and (len(images) > 1 or collection):
+        raise typer.BadParameter("--name is for one picture and its own model")
     ensemble = {"training": training, "keypoints": keypoints, "ferns": ferns, "tests": tests, "seed": seed}
     ranges = {
         "max_tilt_degrees": max_tilt,
@@ -69,24 +95,70 @@ def train(
         options = TrainingOptions.preset(preset, **{key: value for key, value in given.items() if value is not None})
     except InputError as error:
         raise typer.BadParameter(str(error)) from error
-    width_m = None if width is None else parse_length(width)
+    how = _Print(
+        width_m=parse_length_of("--width", width),
+        height_m=parse_length_of("--height", height),
+        mask=mask,
+        background=background,
+    )
+    if collection is None:
+        complete = _train_each(images, _outputs(images, out, mask), options, name, how)
+    else:
+        complete = _train_collection(images, collection, options, jobs, how)
+    if not complete:
+        raise typer.Exit(1)
 
+
+def _train_each(images: list[Path], paths: list[Path], options: TrainingOptions, name: str | None, how: _Print) -> bool:
+    """Write a model of each picture, and return whether all could be used."""
     trained: list[Model] = []
-    for image, path in zip(images, _outputs(images, out), strict=True):
+    for image, path in zip(images, paths, strict=True):
         try:  # One bad picture does not cost the others their models.
             with progress_bar(image.name) as progress:
-                model = recognizer.train(image, options, name=name, width_m=width_m, progress=progress)
+                model = recognizer.train(image, options, name=name, progress=progress, **how)
             model.save(path)
         except RecognizerError as error:
             say(f"error: {error}")
             continue
-        print_summary(path, model, recognizer.rate(model, trained))
+        print_summary(path, model, recognizer.rate(model))
         trained.append(model)
-    if len(trained) < len(images):
-        raise typer.Exit(1)
+    if len(trained) > 1 and ((found := recognizer.survey(trained, weakest=0)).families or found.duplicates):
+        print_survey(f"The {len(trained):,} together", [], found)
+    return len(trained) == len(images)
 
 
-def _outputs(images: list[Path], out: str | None) -> list[Path]:
+def _train_collection(images: list[Path], path: str, options: TrainingOptions, jobs: int | None, how: _Print) -> bool:
+    """Likewise for one collection."""
+    try:
+        with long_progress(Path(path).name) as progress:
+            update = recognizer.train_collection(images, path, options, processes=jobs, progress=progress, **how)
+    except KeyboardInterrupt:
+        say("Stopped. Run the same command again, and it trains only what is left.")
+        raise
+    for cause in update.skipped.values():
+        say(f"error: {cause}")
+    total, trained = len(update.collection), len(update.trained)
+    facts = [("Targets", f"{total:,}: {trained:,} trained now, and {total - trained:,} before")]
+    for label, names in ("Skipped", list(update.skipped)), ("Removed", update.removed):
+        facts += [(label, f"{len(names):,}: {some_of(names)}")] if names else []
+    with long_progress(Path(path).name) as progress:
+        found = recognizer.survey(update.collection, progress=progress)
+    print_survey(path, facts, found)
+    return not update.skipped
+
+
+def _collection_for(images: list[Path], out: str | None) -> str | None:
+    """Return the .targets file that the arguments ask for, or None if each picture is to get its own model."""
+    if out is not None and out.lower().endswith(".targets"):
+        return out
+    if not any(map(os.path.isdir, images)):
+        return None
+    if out is not None or len(images) > 1 or images[0].name in ("", ".."):
+        raise InputError("a folder of pictures is trained into one collection: give -o NAME.targets")
+    return f"{images[0]}.targets"
+
+
+def _outputs(images: list[Path], out: str | None, mask: Path | None) -> list[Path]:
     """Return where each model goes, having checked that none replaces a picture or another model."""
     names = [f"{image.stem}.ferns" for image in images]
     if out is None:
@@ -97,7 +169,7 @@ def _outputs(images: list[Path], out: str | None) -> list[Path]:
         raise InputError(f"{out}: there is no such folder to write the models to")
     else:
         paths = [Path(out)]
-    taken = {place_of(image): f"the picture {image}" for image in images}
+    taken = {place_of(image): f"the picture {image}" for image in (*images, *([mask] if mask else []))}
     for image, path in zip(images, paths, strict=True):
         if (place := place_of(path)) in taken:
             raise InputError(f"{path}: the model of {image} would replace {taken[place]}")

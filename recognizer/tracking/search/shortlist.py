@@ -15,7 +15,7 @@ from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Singles
 from recognizer.features.describe import Described
 from recognizer.features.pattern import ANGLES
 from recognizer.jit import kernel
-from recognizer.targets.codes import WORDS, Bits, answers_of, coded_pattern
+from recognizer.targets.codes import WORDS, Bits, Codes, answers_of, coded_pattern
 from recognizer.targets.collection import Collection
 from recognizer.targets.index import FAR, nearest_of_all
 from recognizer.tracking.search.hypotheses import KeypointMatches, hypotheses
@@ -111,12 +111,13 @@ class Shortlist:
 
     def resembling(self, target: int, count: int) -> list[int]:
         """Return at most `count` other targets that share a part of its picture, those that share most first."""
-        codes = self._index.codes.of_target(target)
-        answers, (u, v, scale, angle) = codes.bits[:, 0].T, codes.places.T
-        cos, sin = scale * np.cos(angle), scale * np.sin(angle)
-        frames = np.column_stack([u, v, cos, -sin, sin, cos])
-        scores = self._scores(_Corners(answers, frames, *self._index.nearest(answers, _RELATIVES)))
-        scores[target] = 0
+        sharing = self.sharing(self._index.codes.of_target(target), count + 1)
+        return [other for other in sharing if other != target][:count]
+
+    def sharing(self, codes: Codes, count: int) -> list[int]:
+        """Likewise for the codes of any one picture."""
+        answers = codes.bits[:, 0].T
+        scores = self._scores(_Corners(answers, _frames_of(codes), *self._index.nearest(answers, _RELATIVES)))
         return [other for other in np.argsort(-scores, kind="stable")[:count].tolist() if scores[other] >= _MIN_SHARED]
 
     def _scores(self, corners: _Corners) -> Ints:
@@ -133,6 +134,20 @@ class Shortlist:
         table = _table(codes.places, keypoints, corners.frames, corner)
         _agreement(table, keypoints, corner, weights[order], ends, scores)
         return scores
+
+
+def matches_between(sought: Codes, shown: Codes) -> KeypointMatches:
+    """Return the matches of one target in the stored picture of another."""
+    keypoints, distances = nearest_of_all(sought, shown.bits[:, 0].T)
+    table = _table(sought.places, keypoints, _frames_of(shown), np.arange(len(keypoints)))
+    return KeypointMatches(np.maximum(FAR - distances, 0), table, oriented=True)
+
+
+def _frames_of(codes: Codes) -> Singles:
+    """Return keypoints as the corners of a frame that shows their picture."""
+    u, v, scale, angle = codes.places.T
+    cos, sin = scale * np.cos(angle), scale * np.sin(angle)
+    return np.column_stack([u, v, cos, -sin, sin, cos])
 
 
 def _turned(frame_from_look: Floats) -> Floats:

@@ -1,0 +1,111 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+import pytest
+
+import recognizer
+from recognizer import Cancelled, InputError, TrainingOptions
+from recognizer.targets import collectionfile
+from recognizer.targets.folders import named_pictures
+from tests.staging import ASSETS
+
+HASTY = TrainingOptions(views=20, keypoints=40)
+
+
+@pytest.fixture(autouse=True)
+def shop(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("shop").mkdir()
+    for name in "chelsea", "coffee":
+        shutil.copy(ASSETS / f"{name}.jpg", "shop")
+
+
+def update(options=HASTY, **how):
+    return recognizer.train_collection("shop", "shop.targets", options, processes=1, **how)
+
+
+def test_names_are_paths_within_the_folder_and_stay_unique():
+    for name in "a/x.jpg", "a/x.PDF", "a/in/x.jpg", "a/v1.2.png", "a/.hidden/y.jpg", "a/notes.txt", "b/in/x.jpg":
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).touch()
+    assert set(named_pictures(["a"])) == {"x.jpg", "x.PDF", "in/x", "v1.2"}
+    assert set(named_pictures(["a", "b", "b"], but="a/x.PDF")) == {"x", "a/in/x.jpg", "b/in/x.jpg", "v1.2"}
+
+
+def test_only_what_is_new_or_changed_is_trained_again():
+    assert update().trained == ("chelsea", "coffee")
+    written = Path("shop.targets").stat().st_mtime_ns
+    assert (update().trained, Path("shop.targets").stat().st_mtime_ns) == ((), written)
+
+    Path("shop/chelsea.jpg").rename("shop/cat.jpg")
+    shutil.copy(ASSETS / "astronaut.jpg", "shop/coffee.jpg")
+    done = update()
+    assert (done.trained, done.removed) == (("coffee",), ("chelsea",))
+    assert [(model.name, model.size) for model in done.collection] == [("cat", (451, 300)), ("coffee", (512, 512))]
+    assert update(replace(HASTY, seed=1)).trained == ("cat", "coffee")
+    assert sorted(path.name for path in Path().iterdir()) == ["shop", "shop.targets"]
+
+
+def test_a_picture_that_has_gone_bad_keeps_its_model():
+    update()
+    Path("shop/coffee.jpg").write_text("torn")
+    Path("shop/empty.png").touch()
+    done = update()
+    assert (done.collection.names, list(done.skipped)) == (("chelsea", "coffee"), ["coffee", "empty"])
+    assert done.skipped["empty"] == f"{Path('shop/empty.png')}: the file is empty"
+
+
+def test_a_damaged_model_is_trained_again():
+    update()
+    whole = Path("shop.targets").read_bytes()
+    with zipfile.ZipFile("shop.targets") as archive:
+        at = archive.getinfo("models/1.ferns").header_offset + 500
+    Path("shop.targets").write_bytes(whole[:at] + bytes(50) + whole[at + 50 :])
+    assert (update().trained, Path("shop.targets").read_bytes()) == (("coffee",), whole)
+
+
+def test_another_file_is_not_replaced():
+    Path("shop.targets").write_text("my notes")
+    with pytest.raises(InputError, match="not a collection of targets; to train afresh, remove it"):
+        update()
+
+
+def test_too_many_pictures_are_refused_before_any_is_read(monkeypatch):
+    monkeypatch.setattr(collectionfile, "MAX_TARGETS", 1)
+    with pytest.raises(InputError, match="limited to 1 targets"):
+        update(progress=pytest.fail)
+
+
+def test_what_was_trained_before_a_cancel_is_kept():
+    cancel = threading.Event()
+    with pytest.raises(Cancelled):
+        update(cancel=cancel, progress=lambda report: report.fraction > 0 and cancel.set())
+    assert (Path("shop.targets").exists(), update().trained) == (False, ("coffee",))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
+@pytest.mark.parametrize("ending", ["Ctrl-C", "kill"])
+def test_the_command_leaves_no_process_behind_and_loses_no_finished_model(ending):
+    for number in range(12):  # Other bytes, so that each is trained.
+        Path(f"shop/{number}.jpg").write_bytes((ASSETS / "chelsea.jpg").read_bytes() + bytes(1 + number))
+    program = [sys.executable, "-c", "from recognizer_app.cli.train import main; main()"]
+    arguments = ["shop", "--views", "20", "--keypoints", "40", "--jobs", "2"]
+    with subprocess.Popen(program + arguments, stderr=subprocess.PIPE, text=True, start_new_session=True) as command:
+        while not (finished := list(Path().glob(".shop.targets.training/[!.]*"))) and command.poll() is None:
+            time.sleep(0.01)
+        children = psutil.Process(command.pid).children()
+        os.killpg(command.pid, signal.SIGINT) if ending == "Ctrl-C" else command.kill()
+        errors = command.communicate(timeout=60)[1]  # This ends when the children have closed stderr too.
+    assert (len(children) >= 2, command.returncode) == (True, 130 if ending == "Ctrl-C" else -signal.SIGKILL)
+    assert "Traceback" not in errors
+    done = update()
+    assert (len(done.collection), len(done.trained) <= 14 - len(finished)) == (14, True)
