@@ -7,6 +7,7 @@ from recognizer.arrays import Bytes
 from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
 from recognizer.io.frames import checked_frame
+from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
 from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.scene import Scene, checked_copies
@@ -21,7 +22,7 @@ class Detector:
     `copies` is how many prints of one target may be reported.
     """
 
-    def __init__(self, models: Iterable[Model], *, copies: int = 1) -> None:
+    def __init__(self, models: Iterable[Model | Collection], *, copies: int = 1) -> None:
         self._copies = checked_copies(copies)
         self._catalogue = Catalogue(models)
         self._search = Search(self._catalogue, self._copies)

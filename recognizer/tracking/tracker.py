@@ -13,6 +13,7 @@ from recognizer.features.buffers import Buffers
 from recognizer.features.looks import Pyramid
 from recognizer.geometry.camera import Camera
 from recognizer.io.frames import checked_frame
+from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
 from recognizer.tracking.align.place import Place
 from recognizer.tracking.events import Event
@@ -41,7 +42,7 @@ class Tracker:
 
     def __init__(
         self,
-        models: Iterable[Model],
+        models: Iterable[Model | Collection],
         camera: Camera | None = None,
         smoothing: str = "responsive",
         *,

@@ -130,7 +130,7 @@ class Sidebar(QFrame):
             self.menu.popup(self.list.mapToGlobal(at))
 
     def _choose_files(self) -> None:
-        kinds = patterns("Pictures and models", [*Suffixes.PICTURES, ".ferns"])
+        kinds = patterns("Pictures and models", [*Suffixes.ARTWORK, ".ferns"])
         self.add_paths(self._context.files.open_many("Add targets", kinds))
 
     def _paste(self) -> None:

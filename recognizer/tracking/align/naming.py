@@ -1,7 +1,8 @@
 """Naming a place. Look-alikes all align to the same print, so only the cells in which they differ can decide."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from recognizer.tracking.align.votes import Votes, vote
 # Who is kin.
 _SAME_SHAPE = 1.06  # A ratio of aspects. Pictures that are cut more differently meet as rivals instead.
 _KIN_SIDE_PX = 128
+_KEPT_FAMILIES = 128  # Of the targets last seen. They keep their members unpacked.
 _SHARED_DETAIL = 0.15  # Of the cells with detail: a trading card's frame.
 _SHARED_CELLS = 0.5  # Or of all cells: a playing card's white.
 
@@ -40,22 +42,16 @@ class Kin(NamedTuple):
 
 
 class Families:
-    """Who looks like whom among `members`. Each pair is compared once, when one of them is first seen."""
+    """Who looks like whom among `count` targets. Each is compared with those `resembling` it when it is first seen."""
 
-    def __init__(self, members: Sequence[Reference]) -> None:
-        self.members = members
-        self._kin: dict[Reference, list[Kin]] = {}
+    def __init__(self, resembling: Callable[[Reference], Iterable[Reference]], count: int) -> None:
+        self._resembling, self.count = resembling, count
+        self.kin_of = lru_cache(_KEPT_FAMILIES)(self._kin_of)
 
-    def kin_of(self, reference: Reference) -> list[Kin]:
+    def _kin_of(self, reference: Reference) -> list[Kin]:
         """Return a target's look-alikes. A symmetrical one is among its own."""
-        if reference not in self._kin:
-            self._kin[reference] = [
-                kin
-                for other in self.members
-                for kin in (Kin(other, False), Kin(other, True))
-                if kin != (reference, False) and are_kin(reference, kin)
-            ]
-        return self._kin[reference]
+        laid = (Kin(other, turned) for other in self._resembling(reference) for turned in (False, True))
+        return [kin for kin in laid if kin != (reference, False) and are_kin(reference, kin)]
 
     def has_kin(self, reference: Reference) -> bool:
         """Return whether a target looks like any but itself."""
@@ -162,4 +158,4 @@ def _laid_on(rival: Place, place: Place) -> Likeness:
 def _shows_enough(place: Place, families: Families) -> bool:
     """The frame's edge may leave too little of a print to tell it from other targets of its brand."""
     sliver = place.likeness.seen.known.mean() < _SLIVER and place.extent.side < _CLOSE_UP * min(place.frame.size)
-    return not (is_island(place.likeness) or (sliver and len(families.members) > 1))
+    return not (is_island(place.likeness) or (sliver and families.count > 1))

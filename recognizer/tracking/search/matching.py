@@ -1,7 +1,7 @@
 """Matching a frame's corners to the keypoints of every target at once."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,7 +60,11 @@ class Bank:
         for poll in self._polls:
             poll.scores[:, claims(poll.frame_xy)] = 0
 
-    def matches(self, target: int, depth: int) -> KeypointMatches:
+    def proposals(self, wanted: Callable[[Reference], bool], depth: int) -> Iterator[tuple[Reference, KeypointMatches]]:
+        """Yield each target that is wanted, with its matches."""
+        return ((each, self._matches(target, depth)) for target, each in enumerate(self.references) if wanted(each))
+
+    def _matches(self, target: int, depth: int) -> KeypointMatches:
         """Return the `depth` best corners of each of a target's keypoints. Several let each copy have its own."""
         keypoints = self._keypoints[target]
         scores, table = np.zeros(depth * len(keypoints), np.int32), np.zeros((ROWS, depth * len(keypoints)), np.float32)

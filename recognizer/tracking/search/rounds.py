@@ -34,9 +34,9 @@ class Plan:
     small: tuple[Round, ...]  # What each of those becomes, once something is found.
     steep: tuple[Round, ...]
 
-    def some_steep(self, count: int) -> tuple[Round, ...]:
-        """Return the `count`-th of a series of parts of the steep rounds. Any three in a row hold them all."""
-        return self.steep[count % 3 :: 3]
+    def share(self, count: int) -> tuple[Round, ...]:
+        """Return the `count`-th of a series of shares of all but the cheap round. Any four in a row hold them all."""
+        return (self.fine, self.steep[::2], self.fine, self.steep[1::2])[count % 4]
 
     def glance(self, count: int) -> tuple[Round, ...]:
         """Return the `count`-th of a series of small parts. Any three in a row look at every level."""

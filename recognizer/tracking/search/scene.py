@@ -100,7 +100,7 @@ class Scene:
         """Return each target's first few places by `rank`, in the order of the targets."""
         if len(self.places) < 2:
             return self.places
-        ordered = sorted(self.places, key=lambda place: (self._catalogue.order[place.reference], rank(place)))
+        ordered = sorted(self.places, key=lambda place: (self._catalogue.position(place.reference), rank(place)))
         return [
             place for _, same in groupby(ordered, lambda place: place.reference) for place in islice(same, self._copies)
         ]

@@ -1,7 +1,7 @@
 """Searching a frame for places: corners, ferns, hypotheses and alignment, round after round."""
 
 import itertools
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -15,9 +15,8 @@ from recognizer.tracking.align.alignment import align, align_part
 from recognizer.tracking.align.glimpse import glimpse
 from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.reference import Reference
-from recognizer.tracking.search.catalogue import Catalogue
-from recognizer.tracking.search.hypotheses import Hypothesis, hypotheses
-from recognizer.tracking.search.matching import Bank
+from recognizer.tracking.search.catalogue import Catalogue, Voter
+from recognizer.tracking.search.hypotheses import Hypothesis, KeypointMatches, hypotheses
 from recognizer.tracking.search.rounds import Plan, Round, plan_for
 from recognizer.tracking.search.scene import Scene
 from recognizer.tracking.timing import Stopwatch
@@ -46,15 +45,19 @@ class Search:
     def sweep(self, scene: Scene, stopwatch: Stopwatch, *, spread: bool = False) -> None:
         """Add all that the frame shows. It searches hardest while nothing at all is found.
 
-        With `spread`, it takes only some of the steep looks, and the others at the next calls.
+        With `spread`, it takes only some of the costly looks unless it finds something, and the others at later calls.
         """
         plan = self._plan(scene)
         self._run(scene, plan.cheap, stopwatch)
+        if spread and not scene.places:
+            for round_ in plan.share(next(self._glances)):
+                self._run(scene, round_, stopwatch)
+            return
         for fine, small in zip(plan.fine, plan.small, strict=True):
             if scene.complete:
                 return
             self._run(scene, fine if self._expects_more(scene) else small, stopwatch)
-        for round_ in plan.some_steep(next(self._glances)) if spread else plan.steep:
+        for round_ in plan.steep:
             if not scene.places:
                 self._run(scene, round_, stopwatch)
 
@@ -74,31 +77,39 @@ class Search:
     def _run(self, scene: Scene, round_: Round, stopwatch: Stopwatch) -> None:
         if scene.complete:
             return
-        banks = self._catalogue.banks(round_.small_only)
+        voters = self._catalogue.voters(round_.small_only)
         if round_.afresh:
-            for bank in banks:
-                bank.clear()
+            for voter in voters:
+                voter.clear()
         for look in round_.looks:
-            self._match(banks, scene, look, round_.corners_per_cell, stopwatch)
+            self._match(voters, scene, look, round_.corners_per_cell, stopwatch)
 
-        again: Collection[Reference] | None = None
+        settled: set[Reference] = set()  # The targets that another draw has nothing new for.
+
+        def wanted(reference: Reference) -> bool:
+            return reference not in settled and scene.wants(reference)
+
         for _ in range(_MAX_DRAWS):
-            candidates = self._draw(banks, scene, again)
+            depth = _DEPTH if scene.places or scene.refused or self._copies > 1 else 1
+            proposals = [proposal for voter in voters for proposal in voter.proposals(wanted, depth)]
+            candidates = _candidates(proposals)
             stopwatch.lap("hypotheses")
             before = scene.explaining
-            again = self._try(candidates, scene)
+            settled |= {reference for reference, _ in proposals} - self._try(candidates, scene)
             stopwatch.lap("alignment")
             if scene.complete or scene.explaining == before:
                 break
-            for bank in banks:
-                bank.drop(scene.claims)
+            for voter in voters:
+                voter.drop(scene.claims)
 
-    def _match(self, banks: list[Bank], scene: Scene, look: Look, corners_per_cell: int, stopwatch: Stopwatch) -> None:
+    def _match(
+        self, voters: list[Voter], scene: Scene, look: Look, corners_per_cell: int, stopwatch: Stopwatch
+    ) -> None:
         frame = scene.frame
         grey = look.render(frame)
         stopwatch.lap("looks")
         smoothed = frame.buffers.picture("smoothed", len(grey), grey.shape[1], np.uint16)
-        for _, group in itertools.groupby(banks, lambda bank: bank.pattern.key):
+        for _, group in itertools.groupby(voters, lambda voter: voter.pattern.key):
             alike = list(group)
             pattern = alike[0].pattern
             smooth(grey, smoothed, box=pattern.upright)
@@ -110,21 +121,9 @@ class Search:
             stopwatch.lap("corners")
             corners = describe(smoothed, xy, pattern)
             stopwatch.lap("tests")
-            for bank in alike:
-                bank.add(corners, frame_xy, look.level_from_look * 2.0**look.level)
+            for voter in alike:
+                voter.add(corners, frame_xy, look.level_from_look * 2.0**look.level)
             stopwatch.lap("ferns")
-
-    def _draw(self, banks: list[Bank], scene: Scene, among: Collection[Reference] | None) -> list[Candidate]:
-        """Return the hypotheses of the targets that are still wanted, the best supported first."""
-        depth = _DEPTH if scene.places or scene.refused or self._copies > 1 else 1
-        candidates = [
-            (hypothesis, reference)
-            for bank in banks
-            for target, reference in enumerate(bank.references)
-            if (among is None or reference in among) and scene.wants(reference)
-            for hypothesis in hypotheses(bank.matches(target, depth), _HYPOTHESES_PER_TARGET)
-        ]
-        return sorted(candidates, key=lambda candidate: -candidate[0].support)
 
     def _try(self, candidates: Iterable[Candidate], scene: Scene) -> set[Reference]:
         """Align the hypotheses that deserve it. Return the targets whose matches went to a place."""
@@ -167,6 +166,12 @@ class Search:
             for place in scene.sure
             if place in supports
         )
+
+
+def _candidates(proposals: Iterable[tuple[Reference, KeypointMatches]]) -> list[Candidate]:
+    """Return the targets' hypotheses, the best supported first."""
+    drawn = [(each, target) for target, matches in proposals for each in hypotheses(matches, _HYPOTHESES_PER_TARGET)]
+    return sorted(drawn, key=lambda candidate: -candidate[0].support)
 
 
 def _vouch_for(reference: Reference, agreeing_xy: Floats) -> bool:

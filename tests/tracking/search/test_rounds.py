@@ -15,3 +15,9 @@ def test_any_three_glances_in_a_row_look_at_every_level():
     plan = plan_for(1280, 720, upright=False)
     for first in range(3):
         assert levels(each for count in range(first, first + 3) for each in plan.glance(count)) == [0, 1, 2, 3, 4]
+
+
+def test_any_four_shares_in_a_row_hold_every_costly_round():
+    plan = plan_for(1280, 720, upright=False)
+    for first in range(4):
+        assert {each for count in range(first, first + 4) for each in plan.share(count)} == {*plan.fine, *plan.steep}
