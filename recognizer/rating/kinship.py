@@ -13,9 +13,9 @@ from recognizer.targets.codes import Codes, codes_of
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
 from recognizer.tracking.align.alignment import Start, align
-from recognizer.tracking.align.naming import vote
 from recognizer.tracking.align.reference import HALF_TURN, Reference
 from recognizer.tracking.align.swatch import Likeness, Swatch, grid_for
+from recognizer.tracking.align.votes import vote
 from recognizer.tracking.search.hypotheses import hypotheses
 from recognizer.tracking.search.shortlist import Shortlist, matches_between
 
