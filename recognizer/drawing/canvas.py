@@ -32,6 +32,7 @@ class Canvas:
     """A BGR copy of a frame to draw on; the result is `image`.
 
     Give it the tracker's camera. With `mirror`, the frame and all that is drawn are flipped, but text stays readable.
+    `mirrored` says that the frame came as a mirror image, as it does to a tracker.
 
         canvas = Canvas(frame, tracker.camera)
         for sighting in sightings:
@@ -40,13 +41,15 @@ class Canvas:
         cv2.imshow("recognizer", canvas.image)
     """
 
-    def __init__(self, frame: Bytes, camera: Camera | None = None, *, mirror: bool = False) -> None:
+    def __init__(
+        self, frame: Bytes, camera: Camera | None = None, *, mirror: bool = False, mirrored: bool = False
+    ) -> None:
         self.image = to_bgr(checked_frame(frame))
         if mirror:
             cv2.flip(self.image, 1, self.image)
         height, width = self.image.shape[:2]
         self._camera = camera.scaled_to(width, height) if camera else Camera.guess(width, height)
-        self._mirror = mirror
+        self._flipped, self._mirror = mirror, mirror != mirrored  # From the frame, and from the camera's own view.
         self._thickness = max(1, round(min(width, height) / 320))
         self._text_px = max(12, min(width, height) // 36)
         self._thumbnails_end = 0
@@ -124,7 +127,7 @@ class Canvas:
         thumbnail = cv2.resize(to_bgr(checked_frame(picture)), (width, height), interpolation=cv2.INTER_AREA)
         self.image[top : top + height, :width] = thumbnail
         starts = _fixed((sighting.matches.picture_xy + 0.5) * scale + (-0.5, top - 0.5))
-        ends = _fixed(self._mirrored(sighting.matches.frame_xy))
+        ends = _fixed(self._flip(sighting.matches.frame_xy, self._flipped))
         lines = np.stack([starts, ends], axis=1)[:: len(ends) // _MAX_MATCH_LINES + 1]
         cv2.polylines(self.image, list(lines), False, colour, 1, cv2.LINE_AA, _SHIFT)
         for end in ends.tolist():
@@ -135,7 +138,8 @@ class Canvas:
 
         It comes from the corners, not the pose, so that it fits the print even when the focal length is a guess.
         """
-        first, second, third, fourth = np.column_stack([self._camera.undistort(sighting.corners), np.ones(4)])
+        corners = self._flip(sighting.corners, self._flipped != self._mirror)
+        first, second, third, fourth = np.column_stack([self._camera.undistort(corners), np.ones(4)])
         # Scale three corners so that they complete a parallelogram with the fourth (Cramer's rule).
         a, b, c = np.linalg.det([[fourth, second, third], [first, third, fourth], [first, second, fourth]])
         homography = np.column_stack([b * second - a * first, c * third - b * second, a * first])
@@ -146,7 +150,10 @@ class Canvas:
         return pose.apply(target_xyz) @ self._camera.matrix.T
 
     def _mirrored(self, xy: Floats) -> Floats:
-        return xy * (-1, 1) + (self._camera.width - 1, 0) if self._mirror else xy
+        return self._flip(xy, self._mirror)
+
+    def _flip(self, xy: Floats, flip: bool) -> Floats:
+        return xy * (-1, 1) + (self._camera.width - 1, 0) if flip else xy
 
     def _on_screen(self, polygon: Floats) -> Floats:
         """Return the (M, 2) positions in `image` of what is in view of an (N, 3) convex polygon, or of a segment."""

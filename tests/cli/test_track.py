@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -173,6 +174,8 @@ def test_each_model_can_have_its_own_width(command, coffee):
         ("--source demo --fov nan", "field of view"),
         ("--source demo --calibration absent.yml", "absent.yml"),
         ("--source demo --calibration wide.yml --out out.mp4", "wide.yml: .*aspect ratio"),
+        ("--source demo --copies 0", "copies"),
+        ("--source demo --hold -1", "hold"),
         ("--source demo --osc 9000", "HOST:PORT"),
         ("--source demo --serve --port 70000", "port 70000"),
         ("--source demo --out absent/out.mp4", "absent/out.mp4: cannot write"),
@@ -222,7 +225,7 @@ def test_cameras_are_listed_as_text(command, monkeypatch):
 def test_a_camera_that_is_unplugged_and_comes_back_at_another_size_is_followed(command, coffee, monkeypatch):
     said, shown = [], []
     monkeypatch.setattr("recognizer_app.cli.playback.say", said.append)
-    monkeypatch.setattr("recognizer_app.cli.track_report._show", shown.append)
+    monkeypatch.setattr("recognizer_app.cli.tracking.report._show", shown.append)
 
     def meddle():
         try:
@@ -290,3 +293,52 @@ def test_qt_is_never_imported(coffee, command):
     done = subprocess.run([COMMAND[0], "-X", "importtime", *COMMAND[1:], *arguments], capture_output=True, text=True)
 
     assert (done.returncode, "recognizer.drawing" in done.stderr, "PyQt" in done.stderr) == (0, True, False)
+
+
+def test_copies_have_ids_and_events(command):
+    write_picture("two.png", np.hstack([demo_frame(0)[0], demo_frame(40)[0]]))
+
+    (one,), (two,) = (records_of(command("coffee", "--source", "two.png", "--json", "--copies", n)[1]) for n in (1, 2))
+
+    assert ([seen["id"] for seen in one["sightings"]], [seen["id"] for seen in two["sightings"]]) == ([1], [1, 2])
+    assert two["events"] == [{"kind": "found", "name": "coffee", "id": number, "time": 0} for number in (1, 2)]
+
+
+@pytest.mark.parametrize(("hold", "kinds"), [(0.3, ["found"]), (0, ["found", "lost", "found"])])
+def test_a_print_that_is_briefly_missing_is_held(command, hold, kinds):
+    with Recorder("blink.mp4") as recorder:
+        for index in range(6):
+            recorder.write(demo_frame(index)[0] * np.uint8(index != 3))
+
+    records = records_of(command("coffee", "--source", "blink.mp4", "--json", "--hold", hold)[1])
+
+    assert [event["kind"] for record in records for event in record["events"]] == kinds
+
+
+def test_a_mirror_image_gets_one_hint_and_is_read_with_the_flag(command):
+    image, corners = demo_frame(40)
+    write_picture("selfie.png", image[:, ::-1])
+
+    assert re.fullmatch(r"Nothing was found.*coffee.*--mirrored.\n", command("coffee", "--source", "selfie.png")[2])
+    assert command("chelsea", "--source", "selfie.png")[2] == ""
+    _, stdout, stderr = command("coffee", "--source", "selfie.png", "--mirrored", "--json", "-o", "flipped.png")
+    command("coffee", "--source", "shot.png", "-o", "plain.png")
+
+    (record,) = records_of(stdout)
+    assert (stderr, record["camera"]["mirrored"]) == ("", True)
+    np.testing.assert_allclose(record["sightings"][0]["corners"], corners * (-1, 1) + (639, 0), atol=1)
+    differs = cv2.absdiff(read_picture("flipped.png")[:, ::-1], read_picture("plain.png")).max(axis=2) > 60
+    assert differs[round(corners[:, 1].min()) :].mean() < 0.002  # Above that stands the name, which is not flipped.
+
+
+@pytest.mark.filterwarnings("default::UserWarning", "ignore::ResourceWarning")
+def test_two_models_of_one_name_get_one_line(command, coffee):
+    assert re.fullmatch("warning: .*named 'coffee'.*\n", command("coffee", coffee, "--source", "shot.png")[2])
+
+
+def test_collections_and_folders_are_models(command, coffee):
+    recognizer.Collection([recognizer.load("hubble"), recognizer.load("coffee")]).save("both.targets")
+
+    for models in "both.targets", Path(coffee).parent:
+        (record,) = records_of(command(models, "--source", "shot.png", "--json", "--width", "10cm")[1])
+        assert [(seen["name"], seen["size"][0]) for seen in record["sightings"]] == [("coffee", 0.1)]

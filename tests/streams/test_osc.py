@@ -6,7 +6,7 @@ import pytest
 from pythonosc.osc_bundle import OscBundle
 from pythonosc.udp_client import UDPClient
 
-from recognizer import InputError, OutputError
+from recognizer import Event, InputError, OutputError
 from recognizer_app.streams import OscStream, frame_record
 
 
@@ -38,6 +38,7 @@ def test_each_frame_is_one_bundle_and_a_loss_is_told_once(scene, listener, host)
         ("/recognizer/corners", name, *sighting.corners.flat),
         ("/recognizer/pose", name, *pose.translation, *pose.quaternion),
         ("/recognizer/smoothed_pose", name, *smoothed.translation, *smoothed.quaternion),
+        ("/recognizer/id", name, 0),
     ]
     assert received(listener) == [pytest.approx(message, abs=1e-3) for message in expected]
     assert received(listener)[1:] == [("/recognizer/lost", name)]
@@ -70,3 +71,45 @@ def test_a_network_that_is_down_is_an_error_only_from_the_start(scene, listener,
         working.send(record)
         with pytest.raises(OutputError, match="unreachable"):
             new.send(record)
+
+
+def test_copies_are_told_apart_by_ids_and_events(scene, listener):
+    frame, sighting, camera = scene
+    with OscStream(f"127.0.0.1:{listener.getsockname()[1]}") as stream:
+        stream.send(frame_record(frame, [replace(sighting, id=4), replace(sighting, id=7)], camera))
+        stream.send(frame_record(frame, [], camera, [Event("lost", "coffee", 7, 1.0)]))
+
+    assert [message[2] for message in received(listener) if message[0] == "/recognizer/id"] == [4, 7]
+    assert received(listener)[1:] == [("/recognizer/lost", "coffee"), ("/recognizer/event", "lost", "coffee", 7)]
+
+
+def test_with_numbers_only_each_print_keeps_an_address_of_its_own(scene, listener):
+    frame, sighting, camera = scene
+    names = ["my café/*", "my_cafe_"]
+
+    def channels(ids, events=()):
+        stream.send(frame_record(frame, [replace(sighting, name=names[0], id=each) for each in ids], camera, events))
+        return {address.removeprefix("/recognizer/"): values for address, *values in received(listener)}
+
+    with OscStream(f"127.0.0.1:{listener.getsockname()[1]}", numbers_for=names) as stream:
+        both, second, held = channels([1, 2]), channels([2]), channels([2, 3])
+        later = channels([2, 4], [Event("lost", names[0], 1, 1.0)])
+
+    assert not any(isinstance(value, str) for values in both.values() for value in values)
+    assert both["my_cafe__2/corners"] == pytest.approx(sighting.corners.ravel(), abs=1e-3)
+    assert (both["my_cafe__2/id"], both["my_cafe__2/2/id"], both["my_cafe_/visible"]) == ([1], [2], [0])
+    assert (second["my_cafe__2/visible"], second["my_cafe__2/2/visible"]) == ([0], [1])
+    assert (held["my_cafe__2/3/id"], later["my_cafe__2/id"], later["my_cafe__2/2/id"]) == ([3], [4], [2])
+
+
+def test_a_crowd_is_split_into_datagrams_that_every_system_sends(scene, listener):
+    frame, sighting, camera = scene
+    with OscStream(f"127.0.0.1:{listener.getsockname()[1]}") as stream:
+        stream.send(frame_record(frame, [replace(sighting, id=number) for number in range(60)], camera))
+
+    ids = []
+    while len(ids) < 60:
+        datagram = listener.recv(65536)
+        assert len(datagram) <= 9216
+        ids += [message.params[1] for message in OscBundle(datagram) if message.address == "/recognizer/id"]
+    assert ids == list(range(60))

@@ -10,6 +10,7 @@ import pytest
 from recognizer_app.streams import WebSocketStream, frame_record
 from recognizer_app.streams.page import THREE_VERSION
 from tests.chromium import THREE, needs_three, new_tab
+from tests.sources.stand_in import wait_until
 
 pytestmark = needs_three
 
@@ -40,9 +41,13 @@ def test_the_page_stands_an_object_on_the_target_and_follows_the_stream(scene, t
         cv2.imwrite(str(tmp_path / "page.png"), tracking)
         assert (tab.evaluate(labels), tab.evaluate("document.images.length")) == ([name], 0)
 
+        copies = frame_record(frame, [replace(sighting, id=1), replace(sighting, id=2)], camera)
+        wait_until(lambda: stream.send(copies, frame.image) or tab.evaluate(labels) == ["coffee", "coffee"], 60)
+        unseen["events"] = [{"kind": "lost", "name": "coffee", "id": number, "time": 0} for number in range(3)]
+
         tab.wait_for("Searching", lambda: stream.send(unseen, frame.image))
         assert changed(tab.screenshot(), frame.image).mean() < 0.002
-        assert tab.evaluate(labels) == []
+        assert tab.evaluate("document.querySelectorAll('.label').length") == 0
     tab.wait_for("Not connected")
     with WebSocketStream(stream.port) as restarted:
         tab.wait_for("Tracking", lambda: restarted.send(seen, frame.image))

@@ -21,10 +21,10 @@ def test_the_fields_are_fixed_and_documented(scene):
     documented = re.findall(r"`(\w+)`", (Path(__file__).parents[2] / "docs/streams.md").read_text("utf-8"))
 
     assert fields == [
-        ["version", "frame", "time", "sightings", "camera", "file"],
-        ["name", "corners", "homography", "confidence", "tracked", "size", "units", "pose", "smoothed_pose"],
+        ["version", "frame", "time", "sightings", "camera", "events", "file"],
+        ["name", "id", "corners", "homography", "confidence", "tracked", "size", "units", "pose", "smoothed_pose"],
         ["rotation", "translation", "quaternion", "opengl_matrix"],
-        ["width", "height", "fx", "fy", "cx", "cy", "distortion", "guessed", "opengl_projection"],
+        ["width", "height", "fx", "fy", "cx", "cy", "distortion", "guessed", "opengl_projection", "mirrored"],
     ]
     assert (record["version"], record["frame"], record["time"], record["file"]) == (1, 40, 1.333333, "a.png")
     assert {field for group in fields for field in group} <= set(documented)

@@ -10,10 +10,11 @@ import psutil
 import pytest
 from websockets.client import ClientProtocol
 from websockets.exceptions import ConnectionClosedOK, InvalidStatus
+from websockets.frames import Opcode
 from websockets.sync.client import connect
 from websockets.uri import parse_uri
 
-from recognizer import InputError, OutputError
+from recognizer import Event, InputError, OutputError
 from recognizer_app.streams import WebSocketStream, frame_record
 from tests.sources.stand_in import wait_until
 
@@ -139,3 +140,43 @@ def test_bad_options_are_refused(tmp_path):
         WebSocketStream(70000)
     with pytest.raises(InputError, match=r"three\.module\.js: .*build folder"):
         WebSocketStream(0, three_js=tmp_path)
+
+
+def offer_many(stream, scene, watcher):
+    """Send frames 1 to 50, each with an event. The watcher reads them all, which shows that they have gone out."""
+    for index in range(1, 51):
+        stream.send({**frame_record(scene[0], [], scene[2], [Event("found", "a", index, 0)]), "frame": index})
+        assert json.loads(watcher.recv(5))["frame"] == index
+
+
+def test_a_slow_client_gets_the_newest_record_and_misses_no_event(stream, scene):
+    protocol = ClientProtocol(parse_uri(f"ws://127.0.0.1:{stream.port}/"))
+
+    def read(opcode):
+        frames = []
+        while not frames:
+            protocol.receive_data(slow.recv(1))
+            frames = [event for event in protocol.events_received() if getattr(event, "opcode", None) is opcode]
+            slow.sendall(b"".join(protocol.data_to_send()))
+        return frames[0].data
+
+    with socket.create_connection(("127.0.0.1", stream.port), 5) as slow:
+        protocol.send_request(protocol.connect())
+        slow.sendall(b"".join(protocol.data_to_send()))
+        read(Opcode.PING)
+        with client(stream) as watcher:
+            wait_until(lambda: stream.clients == 2)
+            offer_many(stream, scene, watcher)
+        first, second = (json.loads(read(Opcode.TEXT)) for _ in range(2))
+
+    assert (first["frame"], second["frame"]) == (1, 50)
+    assert [event["id"] for event in second["events"]] == list(range(2, 51))
+
+
+def test_a_client_that_pulls_gets_one_record_for_each_request(stream, scene):
+    with client(stream, "/?pull") as puller, client(stream) as watcher:
+        wait_until(lambda: stream.clients == 2)
+        offer_many(stream, scene, watcher)
+        puller.send("next")
+
+        assert [json.loads(puller.recv(5))["frame"] for _ in range(2)] == [1, 50]

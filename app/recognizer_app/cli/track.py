@@ -1,25 +1,26 @@
 """recognizer-track: find and follow targets in a camera, video, picture or folder."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import recognizer
-from recognizer import Camera, InputError, Model, Sighting, Tracker, parse_length
-from recognizer.drawing import Canvas
-from recognizer.sources import Frame, list_cameras, open_source
-from recognizer_app.aliases import Bytes, Smoothing
-from recognizer_app.cli.annotated import Writer, annotated_output
+from recognizer import Tracker
+from recognizer.sources import list_cameras, open_source
+from recognizer_app.aliases import Smoothing
+from recognizer_app.cli.annotated import annotated_output
 from recognizer_app.cli.common import new_app, parse_pair, printable, run, say
+from recognizer_app.cli.models import MODEL_HELP, load_models
 from recognizer_app.cli.playback import Interruption, frames_of
-from recognizer_app.cli.track_report import Report
-from recognizer_app.streams import DEFAULT_PORT, OscStream, Record, WebSocketStream, frame_record, to_json
-
-_Optics = Callable[[int, int], Camera | None]
+from recognizer_app.cli.tracking.follower import Follower, MirrorCheck, optics_of
+from recognizer_app.cli.tracking.outlets import Outlets
+from recognizer_app.cli.tracking.report import Report
+from recognizer_app.streams import DEFAULT_PORT, OscStream, WebSocketStream, to_json
 
 app = new_app()
 
@@ -36,9 +37,12 @@ def _show_cameras(asked: bool) -> None:
 
 @app.command()
 def track(
-    models: Annotated[list[str], typer.Argument(metavar="MODEL", help="A .ferns file, or a bundled model's name.")],
+    models: Annotated[list[str], typer.Argument(metavar="MODEL", help=MODEL_HELP)],
     source: Annotated[
-        str, typer.Option(metavar="S", help="A camera's index or name; a video, picture or folder; demo or demo:NAME.")
+        str,
+        typer.Option(
+            metavar="S", help="A camera's index, name or address; a video, picture or folder; demo or demo:NAME."
+        ),
     ],
     json: Annotated[bool, typer.Option("--json", help="Print one line of JSON a frame, and nothing else.")] = False,
     out: Annotated[
@@ -46,6 +50,9 @@ def track(
         typer.Option("--out", "-o", metavar="PATH", help="Write annotated frames to a video, picture or folder."),
     ] = None,
     osc: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Send each frame's results as OSC.")] = None,
+    osc_numbers: Annotated[
+        bool, typer.Option("--osc-numbers", help="Send only numbers, under an OSC address for each target.")
+    ] = False,
     serve: Annotated[bool, typer.Option("--serve", help="Serve a WebSocket and a 3D page to this computer.")] = False,
     port: Annotated[
         int | None, typer.Option(metavar="N", help=f"The port for --serve, instead of {DEFAULT_PORT}.")
@@ -62,6 +69,9 @@ def track(
         typer.Option(metavar="LENGTH", help="Printed width, such as 21cm: for all models, or for each."),
     ] = None,
     smoothing: Annotated[Smoothing, typer.Option(help="How the pose is smoothed.")] = "responsive",
+    copies: Annotated[int, typer.Option(metavar="N", help="How many prints of one target may be reported.")] = 1,
+    hold: Annotated[float, typer.Option(metavar="SECONDS", help="How long a missing print keeps its id.")] = 0.3,
+    mirrored: Annotated[bool, typer.Option("--mirrored", help="The frames are a selfie camera's.")] = False,
     resolution: Annotated[str | None, typer.Option(metavar="WxH", help="The camera's or demo's frame size.")] = None,
     each_frame: Annotated[
         bool | None,
@@ -77,109 +87,49 @@ def track(
         raise typer.BadParameter("give --calibration or --fov, not both")
     if not serve and (port is not None or three_js is not None):
         raise typer.BadParameter("--port and --three-js need --serve")
-    targets = _load(models, width or [])
+    if osc_numbers and osc is None:
+        raise typer.BadParameter("--osc-numbers needs --osc")
     # A reader that leaves, such as `head`, is a normal end. typer would make it exit code 1.
-    with Interruption() as interruption, suppress(BrokenPipeError), ExitStack() as stack:
+    with _warnings_as_lines(), Interruption() as interruption, suppress(BrokenPipeError), ExitStack() as stack:
+        targets = load_models(models, width or [])
+        tracker = Tracker(targets, smoothing=smoothing, copies=copies, hold_s=hold, mirrored=mirrored)
         frames = stack.enter_context(
             open_source(_with_demo(source, models), resolution=parse_pair(resolution, "--resolution", "1280x720"))
         )
         alone = not frames.continuous if each_frame is None else each_frame
-        follower = _Follower(targets, _optics(calibration, fov, frames.camera), smoothing, alone)
-        outputs = _Outputs(
-            files=None if out is None else stack.enter_context(annotated_output(out, frames)),
-            osc=None if osc is None else stack.enter_context(OscStream(osc)),
-            web=stack.enter_context(WebSocketStream(DEFAULT_PORT if port is None else port, three_js))
-            if serve
-            else None,
-        )
-        if outputs.web is not None:
-            say(f"Serving on {outputs.web.url}")
-        report = None if json else stack.enter_context(Report(frames, [target.name for target in targets]))
+        follower = Follower(tracker, optics_of(calibration, fov, frames.camera), each_frame=alone)
+        outlets = Outlets(mirrored=mirrored)
+        if out is not None:
+            outlets.frames = stack.enter_context(annotated_output(out, frames))
+        if osc is not None:
+            outlets.osc = stack.enter_context(OscStream(osc, numbers_for=targets.names if osc_numbers else None))
+        if serve:
+            outlets.web = stack.enter_context(WebSocketStream(DEFAULT_PORT if port is None else port, three_js))
+            say(f"Serving on {outlets.web.url}")
+        report = None if json else stack.enter_context(Report(frames, targets.names))
+        mirror_check = MirrorCheck(targets, frames, wanted=not mirrored)
         for frame in frames_of(frames, interruption, loop=loop, real_time=serve or osc is not None):
-            sightings, camera = follower.update(frame)
+            result = follower.update(frame)
             interruption.defer()
-            record = outputs.send(frame, sightings, camera)
+            record = outlets.send(result)
             if report is None:
                 print(to_json(record), flush=True)
             else:
-                report.add(frame, sightings, camera)
+                report.add(result)
+            mirror_check.add(result)
         stack.close()  # The video must be complete before the summary says so.
         if report is not None:
-            report.summarise(out)
+            report.summarise(filter(None, [out]))
+        mirror_check.conclude()
     return interruption.exit_code
 
 
-@dataclass
-class _Follower:
-    """A tracker for each frame size in turn, since a folder's pictures differ and a webcam can change."""
-
-    models: list[Model]
-    optics: _Optics
-    smoothing: Smoothing
-    each_frame: bool
-    _tracker: Tracker | None = None
-    _size: tuple[int, ...] = ()
-
-    def update(self, frame: Frame[Bytes]) -> tuple[list[Sighting], Camera]:
-        height, width = frame.image.shape[:2]
-        if self._tracker is None or self._size != (width, height):
-            self._tracker = Tracker(self.models, camera=self.optics(width, height), smoothing=self.smoothing)
-            self._size = width, height
-        elif self.each_frame or frame.index == 0:  # The second is a loop's cut.
-            self._tracker.reset()
-        sightings = self._tracker.update(frame.image, frame.time_s)
-        assert self._tracker.camera is not None
-        return sightings, self._tracker.camera
-
-
-@dataclass(frozen=True)
-class _Outputs:
-    files: Writer | None
-    osc: OscStream | None
-    web: WebSocketStream | None
-
-    def send(self, frame: Frame[Bytes], sightings: list[Sighting], camera: Camera) -> Record:
-        """Give a frame's results to each output, the live ones first, and return its record."""
-        record = frame_record(frame, sightings, camera)
-        if self.osc is not None:
-            self.osc.send(record)
-        if self.web is not None:
-            self.web.send(record, frame.image)
-        if self.files is not None:
-            canvas = Canvas(frame.image, camera)
-            for sighting in sightings:
-                canvas.cube(sighting)
-                canvas.outline(sighting)
-            self.files(frame, canvas.image)
-        return record
-
-
-def _optics(calibration: Path | None, fov_degrees: float | None, known: Camera | None) -> _Optics:
-    """Return what gives the camera for a frame size. None leaves the guess to the tracker."""
-    if fov_degrees is not None:
-        return lambda width, height: Camera.guess(width, height, fov_degrees)
-    if calibration is None:
-        return lambda *_: known
-    camera = Camera.load(calibration)
-
-    def scaled(width: int, height: int) -> Camera:
-        try:
-            return camera.scaled_to(width, height)
-        except InputError as error:
-            raise InputError(f"{calibration}: {error}") from error
-
-    return scaled
-
-
-def _load(names: list[str], widths: list[str]) -> list[Model]:
-    if len(widths) not in (0, 1, len(names)):
-        raise typer.BadParameter(f"give --width once, or once for each of the {len(names)} models")
-    try:
-        metres = [parse_length(text) for text in widths]
-    except InputError as error:
-        raise InputError(f"--width: {error}") from error
-    models = [recognizer.load(name) for name in names]
-    return [model.with_width(metres[i % len(metres)]) for i, model in enumerate(models)] if metres else models
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    say_once = cache(say)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
+        yield
 
 
 def _with_demo(source: str, models: list[str]) -> str:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from itertools import islice
 
 import recognizer
-from recognizer import Camera, InputError, Model, Sighting, Tracker, read_picture
+from recognizer import Camera, InputError, Model, Tracker, read_picture
 from recognizer.calibration import Calibrator
 from recognizer.drawing import Canvas
 from recognizer.io import write_picture
 from recognizer.sources import CameraDevice, DemoClip, Frame, list_cameras, open_source
 from recognizer_app.aliases import Bytes
+from recognizer_app.services.following import Following
 from recognizer_app.services.host import Emit
 from recognizer_app.services.messages import Calibrated, Cameras, Guidance, Notice, View
 from recognizer_app.services.outlets import Outlets
@@ -31,9 +32,7 @@ class Live(Playing[Bytes]):
     def __init__(self, emit: Emit) -> None:
         super().__init__(emit)
         self._settings = Settings()
-        self._models: list[Model] = []
-        self._tracker: Tracker | None = None
-        self._tracker_for: tuple[object, ...] = ()
+        self._following = Following()
         self._overlays, self._outlets = Overlays(), Outlets()
         self._calibrator: Calibrator | None = None
         self._shown: Bytes | None = None
@@ -52,7 +51,8 @@ class Live(Playing[Bytes]):
                 self._overlays.picture = reduced(read_picture(settings.overlay_picture), 1280)
 
     def set_models(self, models: list[Model]) -> None:
-        self._models, self._tracker, self.stale = models, None, True
+        self.stale = True
+        self._following.set_models(models)
         self._overlays.set_models(models)
 
     def cameras(self) -> list[CameraDevice]:
@@ -123,8 +123,9 @@ class Live(Playing[Bytes]):
         if self._warm and self._calibrator is not None:
             image, guidance = self._guide(self._calibrator, image)
         elif self._warm:
-            sightings, timings = self._track(frame, camera, cut=self.player.cut)
-            failures += self._outlets.stream(frame, sightings, camera)
+            sightings = self._following.update(frame, camera, self._settings.smoothing, cut=self.player.cut and fresh)
+            timings = self._following.timings
+            failures += self._outlets.stream(frame, sightings, camera, self._following.events)
 
         started = time.perf_counter()
         canvas = Canvas(image, camera, mirror=self._settings.mirror)
@@ -162,16 +163,6 @@ class Live(Playing[Bytes]):
         except InputError as error:
             self.report(Notice(f"{source.name}: {error}"))
         return Camera.guess(width, height)
-
-    def _track(self, frame: Frame[Bytes], camera: Camera, *, cut: bool) -> tuple[list[Sighting], dict[str, float]]:
-        if not self._models:
-            return [], {}
-        wanted = camera, self._settings.smoothing
-        if self._tracker is None or self._tracker_for != wanted:
-            self._tracker, self._tracker_for = Tracker(self._models, *wanted), wanted
-        elif cut:
-            self._tracker.reset()
-        return self._tracker.update(frame.image, frame.time_s), self._tracker.timings
 
     def _guide(self, calibrator: Calibrator, image: Bytes) -> tuple[Bytes, Guidance]:
         calibrator.mirror = self._settings.mirror

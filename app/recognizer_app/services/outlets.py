@@ -1,6 +1,6 @@
 """Where tracked frames go besides the window: a recording, OSC and the WebSocket."""
 
-from recognizer import Camera, RecognizerError, Sighting
+from recognizer import Camera, Event, RecognizerError, Sighting
 from recognizer.sources import Frame, Recorder, Source
 from recognizer_app.aliases import Bytes
 from recognizer_app.services.messages import Outputs
@@ -42,11 +42,11 @@ class Outlets:
         if port is not None:
             self._web = WebSocketStream(port)
 
-    def stream(self, frame: Frame[Bytes], sightings: list[Sighting], camera: Camera) -> list[str]:
+    def stream(self, frame: Frame[Bytes], sightings: list[Sighting], camera: Camera, events: list[Event]) -> list[str]:
         """Send a frame's results, and return the messages of what failed."""
         if self._osc is None and self._web is None:
             return []
-        record = frame_record(frame, sightings, camera)
+        record = frame_record(frame, sightings, camera, events)
         if self._web is not None:
             self._web.send(record, frame.image)
         try:

@@ -1,24 +1,30 @@
 """Records as Open Sound Control bundles over UDP."""
 
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 from urllib.parse import urlsplit
 
+from pythonosc.osc_bundle import OscBundle
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
-from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 from pythonosc.udp_client import UDPClient
 
 from recognizer import InputError, OutputError
 from recognizer_app.errors import cause_of
+from recognizer_app.streams.osc_layouts import ByAddress, ByName, Message
 from recognizer_app.streams.record import Record
+
+_MAX_BUNDLE_BYTES = 8192  # macOS refuses a datagram of more than 9,216.
 
 
 class OscStream:
-    """Sends one bundle for each record to `address`, which is HOST:PORT. Sending never blocks."""
+    """Sends each record to `address`, which is HOST:PORT. Sending never blocks.
 
-    def __init__(self, address: str) -> None:
+    With `numbers_for`, the names of the targets, each print has an address of its own and all arguments are numbers.
+    """
+
+    def __init__(self, address: str, *, numbers_for: Sequence[str] | None = None) -> None:
         self.address = address
         host, port = _host_and_port(address)
         try:
@@ -27,19 +33,16 @@ class OscStream:
             self._client = UDPClient(str(resolved[0]), port, allow_broadcast=True, family=family)
         except (OSError, UnicodeError) as error:
             raise OutputError(f"OSC to {address}: {cause_of(error)}") from error
-        self._in_view: list[str] = []
+        self._layout = ByName() if numbers_for is None else ByAddress(numbers_for)
         self._has_worked = False
 
     def send(self, record: Record) -> None:
         """Send a record. Once one has gone out, a failure only drops that frame, as UDP may anyway."""
-        names = [sighting["name"] for sighting in record["sightings"]]
-        lost = [_message("lost", name) for name in self._in_view if name not in names]
-        self._in_view = names
-        bundle = OscBundleBuilder(IMMEDIATELY)
-        for message in (*_messages(record), *lost):
-            bundle.add_content(message)
+        size = record["camera"]["width"], record["camera"]["height"]
+        first: Message = "frame", [record["frame"], float(record["time"]), *size, len(record["sightings"])]
         try:
-            self._client.send(bundle.build())
+            for bundle in _bundles([first, *self._layout.messages(record)]):
+                self._client.send(bundle)
             self._has_worked = True
         except OSError as error:
             if not self._has_worked:
@@ -65,21 +68,17 @@ def _host_and_port(address: str) -> tuple[str, int]:
     raise InputError(f"OSC to {address}: expected HOST:PORT with a port from 1 to 65535, such as 127.0.0.1:9000")
 
 
-def _messages(record: Record) -> Iterator[OscMessage]:
-    """Names are arguments, never part of an address, where spaces and slashes would break them."""
-    size = record["camera"]["width"], record["camera"]["height"]
-    yield _message("frame", record["frame"], float(record["time"]), *size, len(record["sightings"]))
-    for sighting in record["sightings"]:
-        name = sighting["name"]
-        yield _message("sighting", name, sighting["confidence"], *sighting["size"], sighting["units"])
-        yield _message("corners", name, *(value for corner in sighting["corners"] for value in corner))
-        for field, pose in ("pose", sighting["pose"]), ("smoothed_pose", sighting["smoothed_pose"]):
-            if pose is not None:
-                yield _message(field, name, *pose["translation"], *pose["quaternion"])
-
-
-def _message(topic: str, *arguments: str | float) -> OscMessage:
-    builder = OscMessageBuilder(f"/recognizer/{topic}")
-    for argument in arguments:
-        builder.add_arg(argument.encode(errors="replace").decode() if isinstance(argument, str) else argument)
-    return builder.build()
+def _bundles(messages: Iterable[Message]) -> Iterator[OscBundle]:
+    """Yield one bundle, or several if one would be too large."""
+    bundle, size = OscBundleBuilder(IMMEDIATELY), 0
+    for topic, arguments in messages:
+        builder = OscMessageBuilder(f"/recognizer/{topic}")
+        for argument in arguments:
+            builder.add_arg(argument.encode(errors="replace").decode() if isinstance(argument, str) else argument)
+        message = builder.build()
+        if size + message.size > _MAX_BUNDLE_BYTES:
+            yield bundle.build()
+            bundle, size = OscBundleBuilder(IMMEDIATELY), 0
+        bundle.add_content(message)
+        size += message.size + 4  # Its length goes before it.
+    yield bundle.build()

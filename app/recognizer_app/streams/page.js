@@ -11,7 +11,7 @@ const scene = new THREE.Scene();
 const sun = new THREE.DirectionalLight(0xffffff, 2.2);
 sun.position.set(-1, 2, 2);
 scene.add(sun, new THREE.HemisphereLight(0xffffff, 0x445566, 1.4));
-const anchors = new Map(); // By target name.
+const anchors = new Map(); // By the print's id, so that each copy of a target has its own.
 
 // The object's axes: x right and y up along the print, z out of it. One unit is the print's shorter side.
 function makeObject() {
@@ -24,25 +24,32 @@ function makeObject() {
   return new THREE.Group().add(plinth, gem);
 }
 
-function anchorFor(name) {
-  if (!anchors.has(name)) {
+function anchorFor(id) {
+  if (!anchors.has(id)) {
     const object = makeObject();
     const group = new THREE.Group().add(object);
     group.matrixAutoUpdate = false;
     scene.add(group);
     const label = stage.appendChild(document.createElement("div"));
     label.className = "label";
-    label.textContent = name; // Never innerHTML: a name comes from a model file.
-    anchors.set(name, { group, object, label });
+    anchors.set(id, { group, object, label });
   }
-  return anchors.get(name);
+  return anchors.get(id);
 }
 
-function place({ name, smoothed_pose, size, corners }, { width, height }) {
-  const { group, object, label } = anchorFor(name);
+function forget(id) {
+  const { group, label } = anchors.get(id) ?? {};
+  group?.removeFromParent().traverse(({ geometry, material }) => [geometry, material].forEach((it) => it?.dispose()));
+  label?.remove();
+  anchors.delete(id);
+}
+
+function place({ id, name, smoothed_pose, size, corners }, { width, height }) {
+  const { group, object, label } = anchorFor(id);
   group.matrix.fromArray(smoothed_pose.opengl_matrix);
   group.matrixWorldNeedsUpdate = group.visible = true;
   object.scale.setScalar(Math.min(...size));
+  label.textContent = name; // Never innerHTML: a name comes from a model file.
   label.hidden = false;
   label.style.left = `${(100 * corners.reduce((sum, [x]) => sum + x, 0)) / 4 / width}%`;
   label.style.top = `${Math.min((100 * Math.max(...corners.map(([, y]) => y))) / height, 90)}%`;
@@ -58,7 +65,7 @@ function showSightings(sightings, intrinsics) {
 }
 
 function show(record, bitmap) {
-  const { width, height, opengl_projection, guessed } = record.camera;
+  const { width, height, opengl_projection, guessed, mirrored } = record.camera;
   if (frameCanvas.width !== width || frameCanvas.height !== height) {
     Object.assign(frameCanvas, { width, height });
     renderer.setSize(width, height, false);
@@ -66,6 +73,8 @@ function show(record, bitmap) {
   }
   frameCanvas.getContext("2d").drawImage(bitmap, 0, 0);
   camera.projectionMatrix.fromArray(opengl_projection);
+  sceneCanvas.style.transform = mirrored ? "scaleX(-1)" : ""; // Poses are those of the true camera.
+  for (const { kind, id } of record.events) if (kind === "lost") forget(id);
   showSightings(record.sightings, record.camera);
   const state = record.sightings.length ? "Tracking" : "Searching";
   status.textContent = guessed ? `${state} · the field of view is a guess` : state;
@@ -73,27 +82,20 @@ function show(record, bitmap) {
 
 // Each record is followed by its frame. They are drawn together, so that the object never slides over the picture.
 function connect() {
-  const socket = new WebSocket(`ws://${location.host}/frames`);
-  let record, newest, drawing;
+  const socket = new WebSocket(`ws://${location.host}/frames?pull`);
+  let record;
   socket.onopen = () => (status.textContent = "Waiting for frames…");
   socket.onmessage = async ({ data }) => {
     if (typeof data === "string") return void (record = JSON.parse(data));
-    newest = { record, jpeg: data }; // Frames that arrive while one is being drawn replace each other.
-    if (drawing) return;
-    drawing = true;
-    try {
-      while (newest) {
-        const { record, jpeg } = newest;
-        newest = null;
-        const bitmap = await createImageBitmap(jpeg);
-        if (socket.readyState === WebSocket.OPEN) show(record, bitmap);
-        bitmap.close();
-      }
-    } finally {
-      drawing = false;
+    const bitmap = await createImageBitmap(data);
+    if (socket.readyState === WebSocket.OPEN) {
+      show(record, bitmap);
+      socket.send("next"); // Only now, so that a slow computer skips frames and never falls behind.
     }
+    bitmap.close();
   };
   socket.onclose = () => {
+    [...anchors.keys()].forEach(forget);
     showSightings([]);
     status.textContent = "Not connected. Trying again…";
     setTimeout(connect, 1000);

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from typing import NotRequired, TypedDict
+from typing import NotRequired, TypedDict, cast
 
 import numpy as np
 
-from recognizer import Camera, Pose, Sighting
+from recognizer import Camera, Event, Sighting
 from recognizer.sources import Frame
 from recognizer_app.aliases import Bytes
 
@@ -22,6 +22,7 @@ class PoseRecord(TypedDict):
 
 class SightingRecord(TypedDict):
     name: str
+    id: int
     corners: list[list[float]]
     homography: list[list[float]]
     confidence: float
@@ -30,6 +31,13 @@ class SightingRecord(TypedDict):
     units: str
     pose: PoseRecord | None
     smoothed_pose: PoseRecord | None
+
+
+class EventRecord(TypedDict):
+    kind: str
+    name: str
+    id: int
+    time: float
 
 
 class CameraRecord(TypedDict):
@@ -42,6 +50,7 @@ class CameraRecord(TypedDict):
     distortion: list[float]
     guessed: bool
     opengl_projection: list[float]
+    mirrored: bool
 
 
 class Record(TypedDict):
@@ -50,17 +59,28 @@ class Record(TypedDict):
     time: float
     sightings: list[SightingRecord]
     camera: CameraRecord
+    events: list[EventRecord]
     file: NotRequired[str]
 
 
-def frame_record(frame: Frame[Bytes], sightings: Iterable[Sighting], camera: Camera) -> Record:
-    """Return the record of a frame, given what a tracker found in it and `Tracker.camera`. All numbers are finite."""
+def frame_record(
+    frame: Frame[Bytes],
+    sightings: Iterable[Sighting],
+    camera: Camera,
+    events: Iterable[Event] = (),
+    *,
+    mirrored: bool = False,
+) -> Record:
+    """Return the record of a frame, given a tracker's sightings, camera and events. All numbers are finite."""
     record = Record(
         version=VERSION,
         frame=frame.index,
         time=round(frame.time_s, 6),
-        sightings=[_sighting(s) for s in sightings if _finite(s.corners, s.homography, s.confidence)],
-        camera=_camera(camera),
+        sightings=[
+            cast(SightingRecord, s.to_dict()) for s in sightings if _finite(s.corners, s.homography, s.confidence)
+        ],
+        camera=_camera(camera, mirrored),
+        events=[EventRecord(kind=e.kind, name=e.name, id=e.id, time=round(e.time_s, 6)) for e in events],
     )
     if frame.path is not None:
         record["file"] = frame.path.name
@@ -72,32 +92,7 @@ def to_json(record: Record) -> str:
     return json.dumps(record, allow_nan=False, separators=(",", ":"))
 
 
-def _sighting(sighting: Sighting) -> SightingRecord:
-    return SightingRecord(
-        name=sighting.name,
-        corners=sighting.corners.round(3).tolist(),
-        homography=sighting.homography.tolist(),  # Not rounded: its entries span ten orders of magnitude.
-        confidence=round(float(sighting.confidence), 3),
-        tracked=bool(sighting.tracked),
-        size=[round(float(side), 7) for side in sighting.size],
-        units=sighting.units,
-        pose=_pose(sighting.pose),
-        smoothed_pose=_pose(sighting.smoothed_pose),
-    )
-
-
-def _pose(pose: Pose | None) -> PoseRecord | None:
-    if pose is None or not _finite(pose.rotation, pose.translation):
-        return None
-    return PoseRecord(
-        rotation=pose.rotation.round(9).tolist(),
-        translation=pose.translation.round(7).tolist(),
-        quaternion=pose.quaternion.round(9).tolist(),
-        opengl_matrix=pose.to_opengl().matrix.T.ravel().round(7).tolist(),
-    )
-
-
-def _camera(camera: Camera) -> CameraRecord:
+def _camera(camera: Camera, mirrored: bool) -> CameraRecord:
     return CameraRecord(
         width=camera.width,
         height=camera.height,
@@ -108,6 +103,7 @@ def _camera(camera: Camera) -> CameraRecord:
         distortion=list(camera.distortion),
         guessed=camera.guessed,
         opengl_projection=camera.opengl_projection(near=0.01, far=1000).T.ravel().round(7).tolist(),
+        mirrored=mirrored,
     )
 
 

@@ -8,22 +8,20 @@ import socket
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from http import HTTPStatus
 from typing import Self
+from urllib.parse import parse_qs
 from weakref import WeakSet
 
-import cv2
 from websockets.asyncio.server import ServerConnection, serve
-from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from recognizer import InputError, OutputError
 from recognizer_app.aliases import Bytes, PathLike
 from recognizer_app.errors import cause_of
+from recognizer_app.streams.client import Client, Update
 from recognizer_app.streams.page import page_files
-from recognizer_app.streams.record import Record, to_json
+from recognizer_app.streams.record import Record
 
 DEFAULT_PORT = 8765
 
@@ -33,24 +31,6 @@ _LOCAL_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 _RECORDS, _FRAMES = "/", "/frames"
 _GOODBYE_S = 0.5  # For clients to take the last record and close. Then they are cut off.
 _UNHEARD = logging.Logger(__name__, logging.CRITICAL)  # websockets logs a traceback for each client that vanishes.
-
-
-@dataclass(eq=False)
-class _Update:
-    """One frame's messages. They are encoded on the server's thread, once, and only if a client takes them."""
-
-    record: Record
-    image: Bytes | None
-
-    @cached_property
-    def text(self) -> str:
-        return to_json(self.record)
-
-    @cached_property
-    def jpeg(self) -> bytes | None:
-        if self.image is None:
-            return None
-        return cv2.imencode(".jpg", self.image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 
 
 class WebSocketStream:
@@ -64,8 +44,7 @@ class WebSocketStream:
         listener = _listen(port)
         self.port: int = listener.getsockname()[1]
         self.url = f"http://{_HOST}:{self.port}/"
-        self._newest: _Update | None = None
-        self._clients: dict[ServerConnection, asyncio.Event] = {}  # The event: there is news for this client.
+        self._clients: dict[ServerConnection, Client] = {}
         self._frame_clients = 0
         self._closing = asyncio.Event()
         self._closed = False
@@ -83,10 +62,10 @@ class WebSocketStream:
 
     def send(self, record: Record, image: Bytes | None = None) -> None:
         """Offer a record and its frame to the clients, without waiting for any. The image stays the caller's."""
-        self._newest = _Update(record, image.copy() if image is not None and self._frame_clients else None)
         if self._clients:
+            update = Update(record, image.copy() if image is not None and self._frame_clients else None)
             with suppress(RuntimeError):  # Another thread has just closed the stream.
-                self._loop.call_soon_threadsafe(self._wake_clients)
+                self._loop.call_soon_threadsafe(self._offer, update)
 
     def close(self) -> None:
         """Disconnect the clients and free the port, within a second. Closing twice is harmless."""
@@ -118,10 +97,12 @@ class WebSocketStream:
             process_request=self._answer_http,
             compression=None,
             ping_interval=None,  # Or a client that sits at a breakpoint would be thrown out.
-            max_size=1024,  # Clients have nothing to say.
+            max_size=1024,  # Clients only ask for more.
             logger=_UNHEARD,
         )
         await self._closing.wait()
+        for client in self._clients.values():
+            client.ready.set()  # For the last record.
         server.close()
         with suppress(TimeoutError):
             await asyncio.wait_for(server.wait_closed(), _GOODBYE_S)
@@ -141,34 +122,20 @@ class WebSocketStream:
         return response
 
     async def _attend(self, connection: ServerConnection) -> None:
-        wants_frames = connection.request is not None and _route(connection.request) == _FRAMES
-        self._frame_clients += wants_frames
-        self._clients[connection] = news = asyncio.Event()
-        feeding = asyncio.create_task(self._feed(connection, news, wants_frames))
+        assert connection.request is not None
+        pulls = "pull" in parse_qs(connection.request.path.partition("?")[2], keep_blank_values=True)
+        client = Client(connection, wants_frames=_route(connection.request) == _FRAMES, pulls=pulls)
+        self._frame_clients += client.wants_frames
+        self._clients[connection] = client
         try:
-            with suppress(ConnectionClosed):
-                async for _ in connection:  # Unread messages would hold back the client's goodbye.
-                    pass
+            await client.attend()
         finally:
-            feeding.cancel()
             del self._clients[connection]
-            self._frame_clients -= wants_frames
+            self._frame_clients -= client.wants_frames
 
-    async def _feed(self, connection: ServerConnection, news: asyncio.Event, wants_frames: bool) -> None:
-        """While a slow client holds up `send`, updates replace each other: nothing queues."""
-        sent = None
-        with suppress(ConnectionClosed):
-            while await news.wait():
-                news.clear()
-                if (update := self._newest) is not None and update is not sent:
-                    sent = update
-                    await connection.send(update.text)
-                    if wants_frames and update.jpeg is not None:
-                        await connection.send(update.jpeg)
-
-    def _wake_clients(self) -> None:
-        for news in self._clients.values():
-            news.set()
+    def _offer(self, update: Update) -> None:
+        for client in self._clients.values():
+            client.offer(update)
 
 
 def _route(request: Request) -> str:

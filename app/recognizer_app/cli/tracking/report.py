@@ -1,16 +1,19 @@
 """What recognizer-track tells a person."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import Self
 
 import numpy as np
 
 from recognizer import Camera, Progress, Sighting, format_length
-from recognizer.sources import Frame, Source
+from recognizer.sources import Source
 from recognizer_app.aliases import Bytes, ProgressCallback
 from recognizer_app.cli.common import printable, progress_bar, say
+from recognizer_app.cli.tracking.follower import Result
+
+_MAX_LISTED = 20  # Of more targets than this, the summary names only those that were found.
 
 
 class Report:
@@ -18,8 +21,7 @@ class Report:
 
     def __init__(self, source: Source[Bytes], names: Sequence[str]) -> None:
         self._source = source
-        self._seen = Counter(dict.fromkeys(names, 0))
-        self._in_view: set[str] = set()
+        self._seen = Counter(dict.fromkeys(names if len(names) <= _MAX_LISTED else (), 0))
         self._frames = 0
         self._camera: Camera | None = None
         self._bar = ExitStack()
@@ -33,8 +35,8 @@ class Report:
     def __exit__(self, *_: object) -> None:
         self._bar.close()
 
-    def add(self, frame: Frame[Bytes], sightings: Sequence[Sighting], camera: Camera) -> None:
-        names = {sighting.name for sighting in sightings}
+    def add(self, result: Result) -> None:
+        frame, sightings, camera = result.frame, result.sightings, result.camera
         if frame.path is not None:
             _show(f"{frame.path.name}: {'; '.join(map(_described, sightings)) or 'nothing found'}")
         elif self._progress is not None:
@@ -43,18 +45,20 @@ class Report:
         else:
             if self._frames == 0:
                 say(f"Watching {self._source.name} at {camera.width} x {camera.height}. Ctrl-C stops.")
-            for found in (sighting for sighting in sightings if sighting.name not in self._in_view):
-                _show(f"{frame.time_s:7.1f} s  found {_described(found)}")
-            for name in sorted(self._in_view - names):
-                _show(f"{frame.time_s:7.1f} s  lost {name}")
-        self._seen.update(names)
-        self._in_view, self._camera = names, camera
+            by_id = {sighting.id: sighting for sighting in sightings}
+            for event in result.events:
+                what = _described(by_id[event.id]) if event.kind == "found" else event.name
+                _show(f"{frame.time_s:7.1f} s  {event.kind} {what}")
+        self._seen.update({sighting.name for sighting in sightings})
+        self._camera = camera
         self._frames += 1
 
-    def summarise(self, out: str | None) -> None:
+    def summarise(self, written: Iterable[object]) -> None:
         if self._camera is None:
             return
         if self._source.length != 1:
+            if not self._seen:
+                _show(f"Nothing was found in {self._frames} frames.")
             for name, count in self._seen.items():
                 _show(f"{name}: found in {count} of {self._frames} frames ({100 * count // self._frames}%)")
         if self._camera.guessed:
@@ -62,8 +66,8 @@ class Report:
                 f"The field of view, {max(self._camera.fov_degrees):.0f} degrees, is a guess, so poses are "
                 "approximate. See recognizer-calibrate."
             )
-        if out is not None:
-            _show(f"Wrote {out}")
+        for path in written:
+            _show(f"Wrote {path}")
 
 
 def _described(sighting: Sighting) -> str:
