@@ -5,8 +5,10 @@ import pytest
 
 import recognizer
 from recognizer import Collection, InputError
+from recognizer.io.container import write_container
 from recognizer.targets import collectionfile, modelfile
-from tests.staging import FIXTURES, stage
+from recognizer.tracking.search import catalogue
+from tests.staging import FIXTURES, corner_error, stage
 
 NAMES = ("astronaut", "chelsea", "coffee")
 
@@ -119,16 +121,17 @@ def test_an_appearance_has_the_picture_without_the_votes(models, saved):
     assert (appearance.name, len(appearance.store.values)) == ("coffee", 0)
 
 
-def test_a_damaged_model_is_named_when_it_is_first_read(saved):
+def test_a_damaged_model_is_named_when_it_is_first_read(saved, monkeypatch):
     with zipfile.ZipFile(saved) as archive:
         middle = archive.getinfo("models/1.ferns").header_offset + 5000
     data = bytearray(saved.read_bytes())
     data[middle] ^= 1
     saved.write_bytes(data)
-    collection = Collection.load(saved)
-    assert collection[0].name == "astronaut"
+    monkeypatch.setattr(catalogue, "MAX_VOTING", 0)
+    detector = recognizer.Detector(Collection.load(saved))
     with pytest.raises(InputError, match=r"three\.targets: target 'chelsea': the file is damaged"):
-        collection[1]
+        detector.detect(stage("chelsea").frame)
+    assert [each.name for each in detector.detect(stage("astronaut").frame)] == ["astronaut"]
 
 
 def test_each_reader_names_the_other_kind_of_file(saved):
@@ -137,3 +140,21 @@ def test_each_reader_names_the_other_kind_of_file(saved):
     saved.write_bytes(saved.read_bytes()[:-100])
     with pytest.raises(InputError, match="truncated"):
         Collection.load(saved)
+
+
+def test_the_first_format_keeps_its_contents_and_its_answers(monkeypatch):
+    monkeypatch.setattr(catalogue, "MAX_VOTING", 0)
+    collection = Collection.load(FIXTURES / "targets" / "version-1.targets")
+    assert [(each.name, each.size, each.width_m) for each in collection] == [
+        ("caf\xe9", (600, 400), 0.21),
+        ("pets/cat", (451, 300), 0.21),
+    ]
+    for model, scene in zip(collection, (stage("coffee"), stage("chelsea")), strict=True):
+        (sighting,) = recognizer.Detector(collection).detect(scene.frame)
+        assert (sighting.name, corner_error(sighting, scene, model) < 2) == (model.name, True)
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    write_container(tmp_path / "next.targets", "targets", 2, {}, {})
+    with pytest.raises(InputError, match="version 2 is newer"):
+        Collection.load(tmp_path / "next.targets")

@@ -57,7 +57,7 @@ def fuzz(name: str, inputs: int, seed: int, folder: Path) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--readers", nargs="+", choices=READERS, default=list(READERS))
-    parser.add_argument("--share", type=float, default=1, help="of the full run's 100,000 inputs")
+    parser.add_argument("--share", type=float, default=1, help="of the full run's inputs")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     faulthandler.enable()

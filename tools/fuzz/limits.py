@@ -27,7 +27,7 @@ from recognizer.forest import ForestOptions, OnlineForest
 from recognizer.io.container import MAX_UNPACKED_BYTES
 from recognizer.io.pictures import encode_jpeg
 from recognizer_app.gui.state.store import Store
-from tools.fuzz.mutations import archive_of, opened
+from tools.fuzz.mutations import archive_of, models_in, opened
 from tools.fuzz.readers import seeds
 
 _CAP_BYTES, _REFUSAL_S, _HANG_S = 2 * 2**30, 2, 120
@@ -61,6 +61,24 @@ def _stored_picture(width: int, height: int, scans: int = 0) -> bytes:
         jpeg = stream.getvalue()[:-2]
         jpeg += jpeg[jpeg.rindex(b"\xff\xda") :] * scans + b"\xff\xd9"
     return _changed("ferns/*.ferns", {"width": width, "height": height}, picture=np.frombuffer(jpeg, np.uint8))
+
+
+def _targets(count: int, keypoints: int) -> bytes:
+    """Return a collection in which every corner meets full buckets. All its models are one."""
+    (manifest, arrays), rng = opened(seed := seeds("targets/*.targets")[0]), np.random.default_rng(0)
+    labels = [manifest["fields"]["targets"][0] | {"name": str(number)} for number in range(count)]
+    sizes = np.full_like(arrays["bucket_sizes"], 255)
+    arrays |= {
+        "code_counts": np.full(count, keypoints, np.uint16),
+        "codes": np.resize(arrays["codes"], (count * keypoints, 2, 3)),
+        "places": np.resize(arrays["places"], (count * keypoints, 4)),
+        "bucket_sizes": sizes,
+        "entries": rng.integers(count * keypoints, size=255 * len(sizes), dtype=np.uint32),
+    }
+    manifest["fields"]["targets"] = labels
+    manifest["arrays"] = {name: {"dtype": array.dtype.name, "shape": array.shape} for name, array in arrays.items()}
+    model = models_in(seed)["models/0.ferns"]
+    return archive_of(manifest, arrays, models={f"models/{number}.ferns": model for number in range(count)})
 
 
 def _members(count: int) -> bytes:
@@ -116,6 +134,10 @@ def _track(path: Path) -> None:
     recognizer.Tracker([recognizer.load(path)]).update(recognizer.load("coffee").picture)
 
 
+def _search(path: Path) -> None:
+    recognizer.Tracker(recognizer.Collection.load(path)).update(recognizer.load("coffee").picture)
+
+
 def _rate(path: Path) -> None:
     recognizer.rate(recognizer.load(path))
 
@@ -147,6 +169,9 @@ CASES: dict[str, tuple[Callable[[], bytes], Callable[[Path], object]]] = {
     "ferns, 4 megapixels": (lambda: _stored_picture(2000, 2000), _rate),
     "ferns, 32,000 x 16 px": (lambda: _stored_picture(32_000, 16), _rate),
     "ferns, 100,000 scans": (lambda: _stored_picture(2000, 2000, scans=100_000), _track),
+    "targets, largest": (lambda: _targets(10_000, 400), _search),
+    "targets, too many": (lambda: _targets(10_001, 20), _search),
+    "targets, too many keypoints": (lambda: _targets(801, 5000), _search),
     "archive, 200,000 members": (lambda: _members(200_000), _track),
     "archive, 8 million members": (lambda: _members(8_000_000), _track),
     "forest, 10 million active leaves": (lambda: _forest(fringe=10_000_000), OnlineForest.load),

@@ -92,11 +92,15 @@ def spoil_model(data: bytes, rng: Random) -> bytes:
     choice = rng.random()
     if choice < 0.15:
         return spoil_bytes(data, rng)
-    manifest, arrays = opened(data)
+    (manifest, arrays), models = opened(data), models_in(data)
     if choice < 0.2:
         return _understated(manifest, arrays, rng)
     if choice < 0.3:
-        return archive_of(spoil_json(manifest, rng), arrays)
+        return archive_of(spoil_json(manifest, rng), arrays, models=models)
+    if models and choice < 0.5:
+        name = rng.choice(list(models))
+        models[name] = spoil_model(models[name], rng) if choice < 0.47 else rng.choice([b"", *models.values()])
+        return archive_of(manifest, arrays, models=models)
     for _ in range(rng.choice((1, 1, 1, 2, 3))):
         if rng.random() < 0.3:
             manifest["fields"] = spoil_json(manifest["fields"], rng)
@@ -104,7 +108,7 @@ def spoil_model(data: bytes, rng: Random) -> bytes:
             name = rng.choice(list(arrays))
             array = arrays[name] = spoil_array(arrays[name], rng)
             manifest["arrays"][name] = {"dtype": array.dtype.name, "shape": array.shape}
-    return archive_of(manifest, arrays)
+    return archive_of(manifest, arrays, models=models)
 
 
 def opened(data: bytes) -> tuple[dict, dict[str, np.ndarray]]:
@@ -117,12 +121,25 @@ def opened(data: bytes) -> tuple[dict, dict[str, np.ndarray]]:
         }
 
 
-def archive_of(manifest: object, arrays: dict[str, np.ndarray], packing: int = zipfile.ZIP_STORED) -> bytes:
+def models_in(data: bytes) -> dict[str, bytes]:
+    """Return the files within a sound collection."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if name.endswith(".ferns")}
+
+
+def archive_of(
+    manifest: object,
+    arrays: dict[str, np.ndarray],
+    packing: int = zipfile.ZIP_STORED,
+    models: dict[str, bytes] | None = None,
+) -> bytes:
     """Return a container, without the checks of the library's writer."""
     with zipfile.ZipFile(stream := io.BytesIO(), "w", packing, compresslevel=1) as archive:
         archive.writestr("manifest.json", json.dumps(manifest))
         for name, array in arrays.items():
             archive.writestr(f"{name}.bin", array.tobytes())
+        for name, data in (models or {}).items():
+            archive.writestr(name, data)
     return stream.getvalue()
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from random import Random
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -19,6 +20,7 @@ from recognizer.geometry.lengths import format_length, parse_length
 from recognizer.io.artwork import read_artwork
 from recognizer.io.pages import PAGE_SIDE
 from recognizer.sources.depth_files import read_depth
+from recognizer.tracking.search import catalogue
 from recognizer_app.gui.state.store import Store
 from tools.fuzz.mutations import spoil_json, spoil_model, spoil_text, spoil_words
 
@@ -64,6 +66,20 @@ def _use_ferns(path: Path, rng: Random) -> None:
     if rng.random() < 0.01:
         recognizer.rate(model)
         model.save(path.with_name("saved"))
+
+
+def _use_targets(path: Path, rng: Random) -> None:
+    collection = recognizer.Collection.load(path)
+    with mock.patch.object(catalogue, "MAX_VOTING", 0):  # So that even these few are found through their index.
+        tracker = recognizer.Tracker(
+            [collection, _sound_model().with_name("sound")] if rng.random() < 0.1 else collection
+        )
+    for sighting in tracker.update(_frame()) + tracker.update(_frame()):
+        assert np.isfinite(sighting.corners).all()
+    assert [model.name for model in collection] == list(collection.names)
+    if rng.random() < 0.1:
+        recognizer.survey(collection, weakest=0)
+        collection[::-1].save(path.with_name("saved"))
 
 
 def _use_forest(path: Path, rng: Random) -> None:
@@ -137,6 +153,7 @@ def _spoilt(pattern: str, spoil: Callable[[bytes, Random], bytes]) -> Callable[[
 
 READERS = {
     "ferns": Reader(10_000, _spoilt("ferns/*.ferns", spoil_model), _use_ferns),
+    "targets": Reader(5_000, _spoilt("targets/*.targets", spoil_model), _use_targets),
     "calibration": Reader(30_000, _spoilt("calibration/*", spoil_text), _use_calibration),
     "width": Reader(20_000, lambda rng: spoil_words(rng.choice(_WIDTHS), rng).encode(), _use_width),
     "pdf": Reader(5_000, _spoilt("pictures/*.pdf", spoil_text), _use_page),
