@@ -29,8 +29,8 @@ model_of = cache(recognizer.train)
 class Bench:
     seed = 0  # Of the deals.
 
-    def __init__(self, data: Path, peers: tuple[str, ...], plots: Path) -> None:
-        self.data, self.peers, self.plots = data, peers, plots
+    def __init__(self, data: Path, peers: tuple[str, ...], plots: Path, collection: Path) -> None:
+        self.data, self.peers, self.plots, self.collection = data, peers, plots, collection
         self.pairs = sorted((data / "planar" / "pairs").iterdir())
         self.videos = sorted((data / "planar" / "videos").iterdir())
         self.negatives = negatives(data)

@@ -1,8 +1,6 @@
-"""Time and memory from 1 to 200 targets, and from 320 x 240 to 4K, with a plot."""
+"""Time and memory from 320 x 240 to 4K, with a plot."""
 
-import tempfile
 import tracemalloc
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,49 +9,22 @@ import recognizer
 from tools.benchmark.bench import Bench, milliseconds, model_of, picture_of, print_table
 from tools.planar import Peer
 
-COUNTS = (1, 2, 5, 10, 20, 50, 100, 200)
 SIZES = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
 
 
 def run(bench: Bench) -> None:
-    tables = _by_targets(bench), _by_size(bench)
-    (left, right), save = bench.plot("scaling", columns=2)
-    for axes, (header, rows) in zip((left, right), tables, strict=True):
-        print_table(header, rows)
-        for column, label in enumerate(header):
-            if label.endswith(", ms"):
-                axes.plot([str(row[0]) for row in rows], [row[column] for row in rows], "o-", label=label[:-4])
-        axes.set(xlabel=header[0], ylabel="CPU milliseconds a frame", yscale="log")
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.set_yticks([1, 2, 5, 10, 20, 50, 100])
-        axes.minorticks_off()
-        axes.legend()
+    header, rows = _by_size(bench)
+    print_table(header, rows)
+    (axes,), save = bench.plot("scaling")
+    for column, label in enumerate(header):
+        if label.endswith(", ms"):
+            axes.plot([str(row[0]) for row in rows], [row[column] for row in rows], "o-", label=label[:-4])
+    axes.set(xlabel=header[0], ylabel="CPU milliseconds a frame", yscale="log")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.set_yticks([1, 2, 5, 10, 20, 50, 100])
+    axes.minorticks_off()
+    axes.legend()
     save()
-
-
-def _by_targets(bench: Bench) -> tuple[list[str], list[list[object]]]:
-    target = bench.scene_targets[0]
-    frames, orb = [shot.frame for shot in bench.scenes(picture_of(target), 12)], Peer("ORB", picture_of(target))
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        # The other targets are those of the evaluation data, loaded again and again. Copies cost what strangers do.
-        paths = [Path(folder) / f"{i}.ferns" for i in range(1 + len(bench.pairs))]
-        for path, picture in zip(paths, [target, *(pair / "target.png" for pair in bench.pairs)], strict=True):
-            model_of(picture).save(path)
-        for count in COUNTS:
-            tracemalloc.start()
-            models = [recognizer.load(paths[i and 1 + i % len(bench.pairs)]) for i in range(count)]
-            detector = recognizer.Detector(models)
-            memory = tracemalloc.get_traced_memory()[0] / 1e6
-            tracemalloc.stop()
-            tracker = recognizer.Tracker(models)
-            detector.detect(frames[0]), tracker.update(frames[0]), tracker.update(frames[0])  # Load the kernels.
-            times = [
-                [milliseconds(detector.detect, f), milliseconds(tracker.update, frames[0]), milliseconds(orb, f)]
-                for f in frames
-            ]
-            rows.append([count, *np.mean(times, axis=0), memory])
-    return ["Targets loaded, one in view", "Detection, ms", "Tracking, ms", "ORB for one, ms", "Memory, MB"], rows
 
 
 def _by_size(bench: Bench) -> tuple[list[str], list[list[object]]]:
