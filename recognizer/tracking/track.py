@@ -11,7 +11,7 @@ from recognizer.features.looks import Pyramid
 from recognizer.geometry.camera import Camera
 from recognizer.geometry.homography import transform
 from recognizer.geometry.pose import Pose, estimate_pose
-from recognizer.tracking.align.alignment import Alignment, Start, align, align_part
+from recognizer.tracking.align.alignment import Alignment, Start, align, align_closely, align_part
 from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.reference import Reference
 from recognizer.tracking.sighting import Sighting, sighting_of
@@ -19,7 +19,8 @@ from recognizer.tracking.smoothing import PoseSmoother
 
 _MOMENTUM = 0.9  # The share of its last motion that a target is expected to repeat.
 _MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
-_PROBES, _EVEN_PX = 4, 1.0  # A prediction is nearly exact if the first few patches, which lie far apart, miss by less.
+_PROBES = 4  # The first few patches lie far apart, and tell how far a prediction missed.
+_IN_THE_OPEN = 0.85  # A print with less of its patches agreeing is blurred or covered, and needs the coarse levels.
 _SURROUND = 0.03  # How much of the frame is read beyond the target, as a share of its size.
 _GRID = 16  # That region starts on this grid, so that its pyramid samples the same pixels from frame to frame.
 _MOSTLY_HIDDEN = 0.5  # A print with less of its patches agreeing may have to be followed by that part alone,
@@ -41,7 +42,7 @@ class Track:
         self.time_s = time_s  # When it was last seen.
         self._motion: Floats | None = None  # The last change of the homography,
         self._interval_s = 0.0  # and how long it took.
-        self._even = False  # Whether the last prediction was nearly exact.
+        self._miss_px = math.inf  # How far off the last prediction was.
         self._pose: Pose | None = None
         self._smoother = PoseSmoother(smoothing)
 
@@ -50,19 +51,19 @@ class Track:
         """Of more prints than may be reported, those stay that were, the oldest first. Then come the best."""
         return not self.shown, self.id or math.inf, -self.alignment.correlation
 
-    def follow(self, frame: Bytes, time_s: float, buffers: Buffers) -> Alignment | None:
+    def follow(self, frame: Pyramid, time_s: float, buffers: Buffers) -> Alignment | None:
         """Align the target where its motion should have taken it or, failing that, where it was."""
         last = self.alignment.frame_from_reference
         if self._motion is not None and not self.missing:
             steps = (time_s - self.time_s) / self._interval_s if self._interval_s > 0 else 1
             ahead = last + _MOMENTUM * min(max(steps, 0), _MAX_STEPS_AHEAD) * self._motion
-            kind = Start.CLOSE if self._even else Start.EXPECTED
-            if (alignment := self._align_around(frame, ahead, kind, buffers)) is not None:
+            alignment = align_closely(self.reference, frame, ahead, self._miss_px)
+            if (alignment := alignment or self._align_around(frame.frame, ahead, buffers)) is not None:
                 miss = transform(ahead, alignment.reference_xy[:_PROBES]) - alignment.frame_xy[:_PROBES]
-                self._even = alignment.share > 0.85 and max(map(abs, miss.ravel().tolist())) < _EVEN_PX
+                self._miss_px = max(map(abs, miss.ravel().tolist())) if alignment.share > _IN_THE_OPEN else math.inf
                 return alignment
-        self._even = False
-        return self._align_around(frame, last, Start.EXPECTED, buffers)
+        self._miss_px = math.inf
+        return self._align_around(frame.frame, last, buffers)
 
     def advance(self, alignment: Alignment, time_s: float, *, followed: bool) -> None:
         """Move on to a new frame. A target that had to be searched for has jumped, which tells nothing of its speed."""
@@ -100,7 +101,7 @@ class Track:
         smoothed = None if self._pose is None else self._smoother.update(self._pose, self.time_s)
         return sighting_of(self.reference, self.alignment, self.id or 0, self._motion is not None, self._pose, smoothed)
 
-    def _align_around(self, frame: Bytes, start: Floats, kind: Start, buffers: Buffers) -> Alignment | None:
+    def _align_around(self, frame: Bytes, start: Floats, buffers: Buffers) -> Alignment | None:
         """Align from a start, converting only the part of the frame around it."""
         xs, ys = zip(*transform(start, self.reference.corners).tolist(), strict=True)
         margin = _GRID + _SURROUND * min(max(max(xs) - min(xs), max(ys) - min(ys)), max(frame.shape))
@@ -109,7 +110,7 @@ class Track:
         if region.size == 0:
             return None
         pyramid, start = Pyramid(region, buffers), _shifted(start, -left, -top)
-        alignment = align(self.reference, pyramid, start, kind)
+        alignment = align(self.reference, pyramid, start, Start.EXPECTED)
         if alignment is None and self.alignment.share < _MOSTLY_HIDDEN and not self.missing:
             part = align_part(self.reference, pyramid, start)
             alignment = part if part and part.correlation > _SAME_PART * self.alignment.correlation else None

@@ -140,7 +140,7 @@ class Tracker:
         followed: dict[Place, Track] = {}
         disturbed = False
         for track in sorted(self._tracks, key=lambda track: track.missing):
-            alignment = None if scene.complete else track.follow(scene.frame.frame, self._time_s, self._track_buffers)
+            alignment = None if scene.complete else track.follow(scene.frame, self._time_s, self._track_buffers)
             if alignment is None:
                 disturbed |= not track.missing
                 continue

@@ -39,6 +39,7 @@ _PROMISING = Quorum(5, 0.2)  # One more than fixes a homography. Most wrong star
 _LOCKED = Quorum(7, 0.25)  # Worth the finer levels' time.
 _UNDISTURBED = Quorum(7, 0.4)  # With less where the target was expected, it has probably jerked away.
 _SETTLED = Quorum(10, _GOOD_SHARE)  # Half of a quick pass's patches: a wider search would find the same.
+_NUDGED = Quorum(7, 0.7)  # Few patches, so nearly all must agree.
 _EXACT = Quorum(20, _GOOD_SHARE)  # Enough at the finest level to do without the coarse one.
 _FOUND = Quorum(12, 0.3)  # Chance does not reach this in fine detail, and a half covered target does.
 _FOUND_BLURRED = Quorum(20, 0.55)  # Coarse detail is easier to match by chance, so more of it has to agree.
@@ -73,6 +74,7 @@ _WIDE = _Pass(24, 4, np.array([8.0, 5, 3, 2, 2]))  # From keypoint matches, whic
 _FAR = _Pass(24, 9, np.array([16.0, 10, 6, 4, 3, 2, 2]))  # After a jerk of the hand.
 _GROW = _Pass(40, 3, _WIDE.cutoffs)  # From a fit that holds in one part only.
 _QUICK = _Pass(20, 2, np.array([4.0, 3, 2, 1.5]))  # From a prediction.
+_NUDGE = _Pass(10, 4, _WIDE.cutoffs)  # From a prediction that is good enough for the finest level.
 _NEAR = _Pass(40, 2, _QUICK.cutoffs)  # From the level above.
 _AGAIN = _Pass(64, 2, _QUICK.cutoffs)  # Once more, where that was too rough.
 _FINE = _Pass(64, 1, np.array([2.5, 1.5, 1.5]))  # The last, which sets the precision.
@@ -83,7 +85,6 @@ class Start(Enum):
 
     GUESSED = auto()  # From keypoint matches, and most often wrong.
     EXPECTED = auto()  # From the frames before: a narrow search comes first, and a far one is worth its time.
-    CLOSE = auto()  # Likewise, of a target that moves so evenly that the finest level alone may do.
 
 
 def align(reference: Reference, frame: Pyramid, start: Floats, kind: Start = Start.GUESSED) -> Alignment | None:
@@ -93,10 +94,23 @@ def align(reference: Reference, frame: Pyramid, start: Floats, kind: Start = Sta
         return None
     level, finest = _levels_for(extent)
     aligner = _Aligner(reference, frame, extent.scale)
-    if kind is Start.CLOSE and (fine_only := aligner.once(start, finest, _FINE)).has(_EXACT):
-        return fine_only
-    coarse = aligner.lock_on(start, level, expected=kind is not Start.GUESSED)
+    coarse = aligner.lock_on(start, level, expected=kind is Start.EXPECTED)
     return None if coarse is None else aligner.plausible(aligner.descend(coarse, level, finest))
+
+
+def align_closely(reference: Reference, frame: Pyramid, start: Floats, miss_px: float) -> Alignment | None:
+    """Align at the finest level alone, from a start that misses by about so much. That needs no pyramid."""
+    extent = extent_in_frame(start, reference.size, frame.size)
+    if extent.side < _MIN_SIDE:
+        return None
+    aligner, finest = _Aligner(reference, frame, extent.scale), _levels_for(extent)[1]
+    if miss_px > _NUDGE.radius << finest:
+        return None
+    if miss_px > _FINE.radius << finest:
+        if not (nudged := aligner.once(start, finest, _NUDGE)).has(_NUDGED):
+            return None
+        start = nudged.frame_from_reference
+    return found if (found := aligner.once(start, finest, _FINE)).has(_EXACT) else None
 
 
 def align_part(reference: Reference, frame: Pyramid, start: Floats) -> Alignment | None:
@@ -174,8 +188,9 @@ class _Aligner:
             max(math.floor(level - math.log2(self.scale) + _SOFTNESS_BIAS), 0), len(reference.levels) - 1
         )
         picture, anchors = reference.levels[picture_level], reference.anchors(picture_level)
+        frame = self.frame.sparsely(level)
         patches = measure_patches(
-            picture, picture_level, anchors, self.frame[level], level, start, count=how.patches, radius=how.radius
+            picture, picture_level, anchors, frame, level, start, count=how.patches, radius=how.radius
         )
         homography, errors = refine_homography(
             start,

@@ -30,6 +30,7 @@ _MAX_RENAMINGS = 3
 _MIN_MAJORITY = 1.3  # Between two places that each have a name, a narrower lead will do. Below it, the better fit wins,
 _INCUMBENCY = 0.98  # and of equals the one that was there first.
 _BEYOND_DOUBT = 0.8  # With this share of its patches agreeing, a target without kin needs no second look.
+_RIGHT_WAY_UP = 0.45  # It is not upside down if that share exceeds its own symmetry by so much.
 _SLIVER = 0.15  # Of a print. With less in the frame it is a sliver,
 _CLOSE_UP = 0.5  # unless that part is this much of the frame's side.
 
@@ -39,6 +40,7 @@ class Kin(NamedTuple):
 
     reference: Reference
     turned: bool
+    fit: float = 0.0  # The share of their detail that the two have in common.
 
 
 class Families:
@@ -50,8 +52,8 @@ class Families:
 
     def _kin_of(self, reference: Reference) -> list[Kin]:
         """Return a target's look-alikes. A symmetrical one is among its own."""
-        laid = (Kin(other, turned) for other in self._resembling(reference) for turned in (False, True))
-        return [kin for kin in laid if kin != (reference, False) and are_kin(reference, kin)]
+        laid = ((other, turned) for other in self._resembling(reference) for turned in (False, True))
+        return [kin for way in laid if way != (reference, False) and (kin := as_kin(reference, *way))]
 
     def has_kin(self, reference: Reference) -> bool:
         """Return whether a target looks like any but itself."""
@@ -61,13 +63,15 @@ class Families:
         return one is other or any(kin.reference is other for kin in self.kin_of(one))
 
 
-def are_kin(reference: Reference, kin: Kin) -> bool:
-    (width, height), (other_width, other_height) = reference.size, kin.reference.size
+def as_kin(reference: Reference, other: Reference, turned: bool) -> Kin | None:
+    """Return another target as one of a target's kin, or None if they are not alike that way up."""
+    (width, height), (other_width, other_height) = reference.size, other.size
     if not 1 / _SAME_SHAPE < width * other_height / (height * other_width) < _SAME_SHAPE:
-        return False
+        return None
     grid = grid_for(reference.size, _KIN_SIDE_PX)
-    likeness = Likeness(reference.swatch(grid), kin.reference.swatch(grid, kin.turned))
-    return likeness.fit >= _SHARED_DETAIL or likeness.alike.sum() >= _SHARED_CELLS * likeness.known.sum() > 0
+    likeness = Likeness(reference.swatch(grid), other.swatch(grid, turned))
+    alike = likeness.fit >= _SHARED_DETAIL or likeness.alike.sum() >= _SHARED_CELLS * likeness.known.sum() > 0
+    return Kin(other, turned, likeness.fit) if alike else None
 
 
 def named(place: Place, families: Families, *, tracked: bool = False) -> Place | None:
@@ -78,7 +82,7 @@ def named(place: Place, families: Families, *, tracked: bool = False) -> Place |
     for renamings in itertools.count():
         family = families.kin_of(place.reference)
         family = [kin for kin in family if kin.reference is not place.reference] if tracked else family
-        if (not family and _is_beyond_doubt(place)) or _nothing_new(place):
+        if _is_beyond_doubt(place, family) or _nothing_new(place):
             return place
         contests = _contests(place, family)
         winner = next((kin for kin, votes in contests if votes.reversed.decided and votes.rival), None)
@@ -107,8 +111,10 @@ def prevails(place: Place, rival: Place) -> bool:
     return place.likeness.fit * place.extent.side >= _INCUMBENCY * rival.likeness.fit * rival.extent.side
 
 
-def _is_beyond_doubt(place: Place) -> bool:
+def _is_beyond_doubt(place: Place, family: Sequence[Kin]) -> bool:
     share = place.alignment.share
+    if any(kin.reference is not place.reference or kin.fit > share - _RIGHT_WAY_UP for kin in family):
+        return False
     return place.alignment.whole and (share == 1 or (share >= _BEYOND_DOUBT and not place.reference.two_toned))
 
 

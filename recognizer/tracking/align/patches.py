@@ -63,15 +63,16 @@ def measure_patches(
 ) -> Patches:
     """Measure the first `count` anchors in view, within `radius` pixels of where the homography puts them.
 
-    `picture` and `frame` are pyramid levels, the first through `mark_known`. The anchors and the homography are in
-    pixels of level 0.
+    `picture` and `frame` are pyramid levels, the first through `mark_known`, and the second grey or BGR. The anchors
+    and the homography are in pixels of level 0.
     """
-    if picture.ndim != 2 or frame.ndim != 2 or min(picture.shape) < 2 or frame.size == 0 or radius < 0:
-        raise ValueError(f"expected two grey pictures and a radius, got {picture.shape}, {frame.shape} and {radius}")
+    if picture.ndim != 2 or frame.shape[2:] not in ((), (3,)) or min(picture.shape) < 2 or not frame.size or radius < 0:
+        raise ValueError(f"expected two pictures and a radius, got {picture.shape}, {frame.shape} and {radius}")
     if anchors.shape[1:] != (2,) or frame_from_reference.shape != (3, 3):
         raise ValueError(f"expected (N, 2) and (3, 3), got {anchors.shape} and {frame_from_reference.shape}")
     found = np.empty((count, 2)), np.empty((count, 2)), np.empty((count, 3)), np.empty(count)
-    n = _measure(picture, 2.0**picture_level, anchors, frame, 2.0**frame_level, frame_from_reference, radius, *found)
+    pixels = frame.reshape(len(frame), frame.shape[1], -1)
+    n = _measure(picture, 2.0**picture_level, anchors, pixels, 2.0**frame_level, frame_from_reference, radius, *found)
     return Patches(found[0][:n], found[1][:n], found[2][:n], found[3][:n])
 
 
@@ -80,7 +81,7 @@ def _measure(
     picture: Bytes, picture_step: float, anchors: Singles, frame: Bytes, frame_step: float, h: Floats, radius: int,
     reference_xy: Floats, frame_xy: Floats, information: Floats, correlations: Floats,
 ) -> int:  # fmt: skip
-    height, width = frame.shape
+    height, width, _ = frame.shape
     reach = radius + 1  # The refinement may move one pixel past the search.
     stride = PATCH + 2 * reach
     window, patch = np.zeros(stride * (stride + 2), float32), np.zeros((4, PATCH * stride), float32)
@@ -184,15 +185,19 @@ def _prepare(drawing: Singles, stride: int, patch: Singles) -> tuple[float, floa
 
 @kernel
 def _cut(frame: Bytes, left: int, top: int, side: int, window: Singles) -> None:
-    height, width = frame.shape
+    """Fill in a square of the frame in grey, with OpenCV's weights and rounding."""
+    height, width, channels = frame.shape
+    pixels, green, red = frame.reshape(-1), uint64(channels // 2), uint64(channels - 1)
     for j in range(side):
-        y = uint64(min(max(top + j, 0), height - 1))
-        if 0 <= left <= width - side:
+        row = min(max(top + j, 0), height - 1) * width
+        if channels == 1 and 0 <= left <= width - side:
             for i in range(side):
-                window[uint64(j * side + i)] = float32(frame[y, uint64(left + i)]) - float32(128)
+                window[uint64(j * side + i)] = float32(pixels[uint64(row + left + i)]) - float32(128)
         else:
             for i in range(side):
-                window[uint64(j * side + i)] = float32(frame[y, min(max(left + i, 0), width - 1)]) - float32(128)
+                at = uint64((row + min(max(left + i, 0), width - 1)) * channels)
+                grey = 3735 * pixels[at] + 19235 * pixels[at + green] + 9798 * pixels[at + red] + 16384 >> 15
+                window[uint64(j * side + i)] = float32(np.int32(grey - 128))
 
 
 @kernel

@@ -72,7 +72,7 @@ class Scene:
                 miss = np.abs(transform(place.from_square, 1 - square_xy if turned else square_xy) - frame_xy).max()
                 if miss < _SAME_SPOT * place.extent.side:
                     family = self._catalogue.families.kin_of(place.reference)
-                    if (reference, turned) in ((place.reference, False), *family):
+                    if (reference, turned) in ((place.reference, False), *(kin[:2] for kin in family)):
                         return True
         return False
 
