@@ -37,10 +37,10 @@ class Pyramid:
             self._levels.append(cast(Bytes, cv2.pyrDown(self._levels[-1], halved)))
         return self._levels[level]
 
-    def sparsely(self, level: int) -> Bytes:
-        """Return a level of which little will be read. That is the BGR frame itself, if it has not been made grey."""
-        as_it_is = level == 0 and not self._levels and self.frame.shape[2:] == (3,) and self.frame.flags.carray
-        return self.frame if as_it_is else self[level]
+    @property
+    def raw(self) -> Bytes:
+        """Level 0 for those who read little of it: a BGR frame itself, unless it has been made grey already."""
+        return self.frame if not self._levels and self.frame.shape[2:] == (3,) and self.frame.flags.carray else self[0]
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,6 @@ from recognizer.tracking.smoothing import PoseSmoother
 _MOMENTUM = 0.9  # The share of its last motion that a target is expected to repeat.
 _MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
 _PROBES = 4  # The first few patches lie far apart, and tell how far a prediction missed.
-_IN_THE_OPEN = 0.85  # A print with less of its patches agreeing is blurred or covered, and needs the coarse levels.
 _SURROUND = 0.03  # How much of the frame is read beyond the target, as a share of its size.
 _GRID = 16  # That region starts on this grid, so that its pyramid samples the same pixels from frame to frame.
 _MOSTLY_HIDDEN = 0.5  # A print with less of its patches agreeing may have to be followed by that part alone,
@@ -57,10 +56,10 @@ class Track:
         if self._motion is not None and not self.missing:
             steps = (time_s - self.time_s) / self._interval_s if self._interval_s > 0 else 1
             ahead = last + _MOMENTUM * min(max(steps, 0), _MAX_STEPS_AHEAD) * self._motion
-            alignment = align_closely(self.reference, frame, ahead, self._miss_px)
+            alignment = align_closely(self.reference, frame, ahead, self._miss_px, self.alignment.share)
             if (alignment := alignment or self._align_around(frame.frame, ahead, buffers)) is not None:
                 miss = transform(ahead, alignment.reference_xy[:_PROBES]) - alignment.frame_xy[:_PROBES]
-                self._miss_px = max(map(abs, miss.ravel().tolist())) if alignment.share > _IN_THE_OPEN else math.inf
+                self._miss_px = max(map(abs, miss.ravel().tolist()))
                 return alignment
         self._miss_px = math.inf
         return self._align_around(frame.frame, last, buffers)

@@ -24,6 +24,10 @@ _MAX_GROWTH_PASSES = 4  # By then a start that fits one part has reached the who
 _MIN_GROWTH = 0.05  # and a pass that adds less than this share has stalled.
 _ROUGH_DROP = 0.2  # A share that falls this much at a finer level suggests that the search there was too narrow,
 _HOPELESS_SHARE = 0.1  # unless so few agree that the level shows no detail at all.
+_LEVELS_A_STEP = 2  # A good fit is precise enough for the level that is so much finer.
+_CLOSE_SHARE = 0.6  # A print with less of its patches agreeing is blurred or covered, and needs the pyramid.
+_USUAL_DROP = 0.1  # So does one whose share falls by more in a frame,
+_EXACT_PATCHES = 20  # or that has fewer at the finest level.
 _FINEST_BIAS = 0.3  # In octaves. A level at which the stored picture is enlarged by up to 1.6 still adds precision.
 _SOFTNESS_BIAS = 0.6  # In octaves. Drawn a little enlarged, the picture is about as soft as a camera's frame.
 
@@ -39,8 +43,7 @@ _PROMISING = Quorum(5, 0.2)  # One more than fixes a homography. Most wrong star
 _LOCKED = Quorum(7, 0.25)  # Worth the finer levels' time.
 _UNDISTURBED = Quorum(7, 0.4)  # With less where the target was expected, it has probably jerked away.
 _SETTLED = Quorum(10, _GOOD_SHARE)  # Half of a quick pass's patches: a wider search would find the same.
-_NUDGED = Quorum(7, 0.7)  # Few patches, so nearly all must agree.
-_EXACT = Quorum(20, _GOOD_SHARE)  # Enough at the finest level to do without the coarse one.
+_NUDGED = Quorum(7, 0.55)  # Few patches, so most must agree.
 _FOUND = Quorum(12, 0.3)  # Chance does not reach this in fine detail, and a half covered target does.
 _FOUND_BLURRED = Quorum(20, 0.55)  # Coarse detail is easier to match by chance, so more of it has to agree.
 _FOUND_IN_PART = Quorum(15, 0.23)  # At any level, where other evidence has ruled out chance.
@@ -74,7 +77,8 @@ _WIDE = _Pass(24, 4, np.array([8.0, 5, 3, 2, 2]))  # From keypoint matches, whic
 _FAR = _Pass(24, 9, np.array([16.0, 10, 6, 4, 3, 2, 2]))  # After a jerk of the hand.
 _GROW = _Pass(40, 3, _WIDE.cutoffs)  # From a fit that holds in one part only.
 _QUICK = _Pass(20, 2, np.array([4.0, 3, 2, 1.5]))  # From a prediction.
-_NUDGE = _Pass(10, 4, _WIDE.cutoffs)  # From a prediction that is good enough for the finest level.
+_NUDGE = _Pass(12, 2, _QUICK.cutoffs)  # From one that was good in the last frame,
+_SHOVE = _Pass(14, 5, _WIDE.cutoffs)  # or at least not far off.
 _NEAR = _Pass(40, 2, _QUICK.cutoffs)  # From the level above.
 _AGAIN = _Pass(64, 2, _QUICK.cutoffs)  # Once more, where that was too rough.
 _FINE = _Pass(64, 1, np.array([2.5, 1.5, 1.5]))  # The last, which sets the precision.
@@ -84,6 +88,7 @@ class Start(Enum):
     """What is known of the homography that an alignment starts from."""
 
     GUESSED = auto()  # From keypoint matches, and most often wrong.
+    MATCHED = auto()  # From so many of them that a narrow search comes first.
     EXPECTED = auto()  # From the frames before: a narrow search comes first, and a far one is worth its time.
 
 
@@ -94,23 +99,26 @@ def align(reference: Reference, frame: Pyramid, start: Floats, kind: Start = Sta
         return None
     level, finest = _levels_for(extent)
     aligner = _Aligner(reference, frame, extent.scale)
-    coarse = aligner.lock_on(start, level, expected=kind is Start.EXPECTED)
+    coarse = aligner.lock_on(start, level, kind)
     return None if coarse is None else aligner.plausible(aligner.descend(coarse, level, finest))
 
 
-def align_closely(reference: Reference, frame: Pyramid, start: Floats, miss_px: float) -> Alignment | None:
-    """Align at the finest level alone, from a start that misses by about so much. That needs no pyramid."""
+def align_closely(
+    reference: Reference, frame: Pyramid, start: Floats, miss_px: float, share: float
+) -> Alignment | None:
+    """Align without a pyramid, from a start that misses by about so much, to about the `share` of the last frame."""
     extent = extent_in_frame(start, reference.size, frame.size)
-    if extent.side < _MIN_SIDE:
+    if extent.side < _MIN_SIDE or share < _CLOSE_SHARE:
         return None
-    aligner, finest = _Aligner(reference, frame, extent.scale), _levels_for(extent)[1]
-    if miss_px > _NUDGE.radius << finest:
-        return None
+    (coarsest, finest), aligner = _levels_for(extent), _Aligner(reference, frame, extent.scale, raw=True)
     if miss_px > _FINE.radius << finest:
-        if not (nudged := aligner.once(start, finest, _NUDGE)).has(_NUDGED):
+        level = min(coarsest, finest + _LEVELS_A_STEP)
+        nudged = aligner.once(start, level, _NUDGE if miss_px < _NUDGE.radius << level else _SHOVE)
+        if not nudged.has(_NUDGED):
             return None
         start = nudged.frame_from_reference
-    return found if (found := aligner.once(start, finest, _FINE)).has(_EXACT) else None
+    found = aligner.once(start, finest, _FINE)
+    return found if found.has(Quorum(_EXACT_PATCHES, share - _USUAL_DROP)) else None
 
 
 def align_part(reference: Reference, frame: Pyramid, start: Floats) -> Alignment | None:
@@ -138,13 +146,14 @@ class _Aligner:
     reference: Reference
     frame: Pyramid
     scale: float  # Pixels of the frame to one of the reference.
+    raw: bool = False  # Whether patches are read from the frame itself, and not from its pyramid.
 
-    def lock_on(self, start: Floats, level: int, expected: bool) -> Alignment | None:
+    def lock_on(self, start: Floats, level: int, kind: Start) -> Alignment | None:
         """Align at the coarsest level. Most wrong starts end here, after one pass."""
-        if expected and (found := self.once(start, level, _QUICK)).has(_SETTLED):
+        if kind is not Start.GUESSED and (found := self.once(start, level, _QUICK)).has(_SETTLED):
             return found
         found = self.once(start, level, _WIDE)
-        if expected and not found.has(_UNDISTURBED):
+        if kind is Start.EXPECTED and not found.has(_UNDISTURBED):
             found = max(found, self.once(start, level, _FAR), key=lambda alignment: alignment.share)
         if not found.has(_PROMISING):
             return None
@@ -159,7 +168,7 @@ class _Aligner:
     def descend(self, found: Alignment, level: int, finest: int) -> Alignment | None:
         """Align at finer and finer levels, and return the finest alignment that passes the appearance check."""
         while True:
-            finer_level = max(level - (2 if found.share >= _GOOD_SHARE else 1), finest)
+            finer_level = max(level - (_LEVELS_A_STEP if found.share >= _GOOD_SHARE else 1), finest)
             finer = self.once(found.frame_from_reference, finer_level, _FINE if finer_level == finest else _NEAR)
             if _HOPELESS_SHARE < finer.share < found.share - _ROUGH_DROP:
                 finer = self.once(finer.frame_from_reference, finer_level, _AGAIN)
@@ -188,9 +197,17 @@ class _Aligner:
             max(math.floor(level - math.log2(self.scale) + _SOFTNESS_BIAS), 0), len(reference.levels) - 1
         )
         picture, anchors = reference.levels[picture_level], reference.anchors(picture_level)
-        frame = self.frame.sparsely(level)
+        frame = self.frame.raw if self.raw else self.frame[level]
         patches = measure_patches(
-            picture, picture_level, anchors, frame, level, start, count=how.patches, radius=how.radius
+            picture,
+            picture_level,
+            anchors,
+            frame,
+            level,
+            start,
+            count=how.patches,
+            radius=how.radius,
+            reduced=not self.raw,
         )
         homography, errors = refine_homography(
             start,

@@ -80,9 +80,9 @@ def named(place: Place, families: Families, *, tracked: bool = False) -> Place |
     A `tracked` place keeps its name, and its way up, while what would tell is hidden.
     """
     for renamings in itertools.count():
-        family = families.kin_of(place.reference)
-        family = [kin for kin in family if kin.reference is not place.reference] if tracked else family
-        if _is_beyond_doubt(place, family) or _nothing_new(place):
+        upright = 1 if tracked else place.alignment.share - _RIGHT_WAY_UP
+        family = [k for k in families.kin_of(place.reference) if k.reference is not place.reference or k.fit > upright]
+        if (not family and _is_beyond_doubt(place)) or _nothing_new(place):
             return place
         contests = _contests(place, family)
         winner = next((kin for kin, votes in contests if votes.reversed.decided and votes.rival), None)
@@ -111,10 +111,8 @@ def prevails(place: Place, rival: Place) -> bool:
     return place.likeness.fit * place.extent.side >= _INCUMBENCY * rival.likeness.fit * rival.extent.side
 
 
-def _is_beyond_doubt(place: Place, family: Sequence[Kin]) -> bool:
+def _is_beyond_doubt(place: Place) -> bool:
     share = place.alignment.share
-    if any(kin.reference is not place.reference or kin.fit > share - _RIGHT_WAY_UP for kin in family):
-        return False
     return place.alignment.whole and (share == 1 or (share >= _BEYOND_DOUBT and not place.reference.two_toned))
 
 

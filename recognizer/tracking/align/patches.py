@@ -7,7 +7,6 @@ window are flat arrays of one row length, with zero weights beside the patch, so
 
 import math
 from dataclasses import dataclass
-from typing import cast
 
 import cv2
 import numpy as np
@@ -20,12 +19,13 @@ PATCH = 12  # Pixels a side. Larger patches are surer, but fewer fit beside a co
 _HALF = PATCH // 2
 _ROW = 16  # A patch is drawn with a rim for its gradients, in rows of a whole number of vectors.
 _DRAWN = _ROW * (PATCH + 2)
+_CENTRE = _ROW * (_HALF + 1) + _HALF
+_COLUMNS = (np.arange(_ROW * PATCH) % _ROW < PATCH).astype(float32)  # Which of those are the patch itself.
 _MAX_TAPS = 4
 _MIN_KNOWN = 200  # Of 255: a reduced pixel counts if so much of it is inside the mask.
 _MIN_CORRELATION_TO_REFINE = 0.4
 _MIN_CORRELATION = 0.7  # Below this, a patch counts as not found.
-# The planes of a patch. For plain ints, numba would compile a helper again for each value.
-_MASK, _TEMPLATE, _SLOPE_X, _SLOPE_Y = cast(list[int], np.arange(4))
+_MASK, _TEMPLATE, _SLOPE_X, _SLOPE_Y = range(4)  # The planes of a patch.
 _VALUE, _INSIDE, _RIGHT, _DOWN = range(4)  # The planes of a drawing.
 
 Linear = tuple[float, float, float, float]  # A 2 x 2 matrix, row by row.
@@ -60,31 +60,33 @@ def measure_patches(
     *,
     count: int,
     radius: int,
+    reduced: bool = True,
 ) -> Patches:
     """Measure the first `count` anchors in view, within `radius` pixels of where the homography puts them.
 
     `picture` and `frame` are pyramid levels, the first through `mark_known`, and the second grey or BGR. The anchors
-    and the homography are in pixels of level 0.
+    and the homography are in pixels of level 0. A frame that is not `reduced` is level 0, and is read sparsely.
     """
-    if picture.ndim != 2 or frame.shape[2:] not in ((), (3,)) or min(picture.shape) < 2 or not frame.size or radius < 0:
+    if picture.ndim != 2 or frame.shape[2:] not in ((), (3,)) or min(picture.shape) < 2 or not frame.size or radius < 1:
         raise ValueError(f"expected two pictures and a radius, got {picture.shape}, {frame.shape} and {radius}")
     if anchors.shape[1:] != (2,) or frame_from_reference.shape != (3, 3):
         raise ValueError(f"expected (N, 2) and (3, 3), got {anchors.shape} and {frame_from_reference.shape}")
     found = np.empty((count, 2)), np.empty((count, 2)), np.empty((count, 3)), np.empty(count)
-    pixels = frame.reshape(len(frame), frame.shape[1], -1)
-    n = _measure(picture, 2.0**picture_level, anchors, pixels, 2.0**frame_level, frame_from_reference, radius, *found)
+    seen = frame.reshape(len(frame), frame.shape[1], -1), 2.0**frame_level, 1 if reduced else 1 << frame_level
+    n = _measure(picture, 2.0**picture_level, anchors, *seen, frame_from_reference, radius, *found)
     return Patches(found[0][:n], found[1][:n], found[2][:n], found[3][:n])
 
 
 @kernel
 def _measure(
-    picture: Bytes, picture_step: float, anchors: Singles, frame: Bytes, frame_step: float, h: Floats, radius: int,
-    reference_xy: Floats, frame_xy: Floats, information: Floats, correlations: Floats,
+    picture: Bytes, picture_step: float, anchors: Singles, frame: Bytes, frame_step: float, skip: int, h: Floats,
+    radius: int, reference_xy: Floats, frame_xy: Floats, information: Floats, correlations: Floats,
 ) -> int:  # fmt: skip
-    height, width, _ = frame.shape
+    height, width = -(-frame.shape[0] // skip), -(-frame.shape[1] // skip)
     reach = radius + 1  # The refinement may move one pixel past the search.
     stride = PATCH + 2 * reach
     window, patch = np.zeros(stride * (stride + 2), float32), np.zeros((4, PATCH * stride), float32)
+    narrow = patch if stride == _ROW else np.zeros((4, PATCH * _ROW), float32)
     drawing, cells = np.empty((4, _DRAWN), float32), np.empty(_DRAWN, np.int32)
     count = 0
     for anchor in range(len(anchors)):
@@ -103,18 +105,20 @@ def _measure(
         u, v = u + k * (yv * (column - x) - xv * (row - y)), v + k * (xu * (row - y) - yu * (column - x))
         k /= picture_step
         _draw(picture, u / picture_step, v / picture_step, (k * yv, -k * xv, -k * yu, k * xu), drawing, cells)
-        area, energy = _prepare(drawing, stride, patch)
+        area, energy, tensor = _prepare(drawing, narrow)
         if area < 0.45 * PATCH * PATCH or not energy > 4 * area:  # Mostly off the picture, or flat at this scale.
             continue
-        xx, xy, yy = _dot(patch, _SLOPE_X, _SLOPE_X), _dot(patch, _SLOPE_X, _SLOPE_Y), _dot(patch, _SLOPE_Y, _SLOPE_Y)
-        floor = 0.02 * (xx + yy) + 1e-6  # Keeps a step along an edge finite.
-        xx, yy = xx + floor, yy + floor
+        for row_of_planes in range(4 * PATCH if stride > _ROW else 0):
+            plane, j = row_of_planes // PATCH, row_of_planes % PATCH
+            for i in range(PATCH):
+                patch[plane, uint64(j * stride + i)] = narrow[plane, uint64(j * _ROW + i)]
 
-        _cut(frame, column - _HALF - reach, row - _HALF - reach, stride, window)
+        _cut(frame, skip, column - _HALF - reach, row - _HALF - reach, stride, window)
         best, x, y = _slide(window, stride, patch, area, energy)
         if best > _MIN_CORRELATION_TO_REFINE:
-            best, x, y = _refine(window, stride, patch, area, energy, (xx, xy, xy, yy), x, y)
+            best, x, y = _refine(window, stride, patch, area, energy, tensor, x, y)
 
+        xx, xy, _, yy = tensor
         strongest = ((xx + yy) / 2 + math.sqrt(((xx - yy) / 2) ** 2 + xy * xy)) * frame_step**2
         reference_xy[count, 0], reference_xy[count, 1] = u, v
         frame_xy[count, 0], frame_xy[count, 1] = (column + x - reach) * frame_step, (row + y - reach) * frame_step
@@ -144,7 +148,7 @@ def _draw(picture: Bytes, u: float, v: float, slopes: Linear, drawing: Singles, 
         along = (tap - (taps - 1) / 2) * spacing
         u0, v0 = float32(u + along * streak_u), float32(v + along * streak_v)
         for i in range(_DRAWN):
-            x, y = float32(np.int32((i & (_ROW - 1)) - _HALF - 1)), float32(np.int32(i // _ROW - _HALF - 1))
+            x, y = float32(np.int32((i + 1 & (_ROW - 1)) - _HALF - 1)), float32(np.int32((i + 1) // _ROW - _HALF - 1))
             at_u, at_v = u0 + float32(ux) * x + float32(uy) * y, v0 + float32(vx) * x + float32(vy) * y
             held_u, held_v = at_u if at_u > zero else zero, at_v if at_v > zero else zero  # NaN becomes zero, too.
             held_u, held_v = held_u if held_u < last_u else last_u, held_v if held_v < last_v else last_v
@@ -165,56 +169,97 @@ def _draw(picture: Bytes, u: float, v: float, slopes: Linear, drawing: Singles, 
 
 
 @kernel
-def _prepare(drawing: Singles, stride: int, patch: Singles) -> tuple[float, float]:
-    """Fill in the mask, the template without its mean, and its slopes. Return the area and the template's energy."""
-    for j in range(PATCH):
-        for i in range(PATCH):
-            at, to = _ROW * (j + 1) + i + 1, uint64(j * stride + i)
-            inside = drawing[_INSIDE, at]
-            patch[_MASK, to], patch[_TEMPLATE, to] = inside, inside * drawing[_VALUE, at]
-            patch[_SLOPE_X, to] = inside * (drawing[_VALUE, at + 1] - drawing[_VALUE, at - 1]) * float32(0.5)
-            patch[_SLOPE_Y, to] = inside * (drawing[_VALUE, at + _ROW] - drawing[_VALUE, at - _ROW]) * float32(0.5)
-    area = _dot(patch, _MASK, _MASK) + 1e-9
-    _remove(patch, _TEMPLATE, _MASK, area)
-    energy = _dot(patch, _TEMPLATE, _TEMPLATE) + 1e-9
-    for slope in range(_SLOPE_X, _SLOPE_Y + 1):
-        _remove(patch, slope, _MASK, area)
-        _remove(patch, slope, _TEMPLATE, energy)
-    return area, energy
+def _prepare(drawing: Singles, patch: Singles) -> tuple[float, float, Linear]:
+    """Fill in the mask, the template without its mean, and its slopes without their parts along those two.
+
+    Return the area, the template's energy, and the slopes' tensor.
+    """
+    drawn, known, size, half = drawing[_VALUE], drawing[_INSIDE], uint64(_ROW * PATCH), float32(0.5)
+    left, centre, right, below = uint64(_ROW - 1), uint64(_ROW), uint64(_ROW + 1), uint64(2 * _ROW)
+    area = total = squares = sum_x = sum_y = along_x = along_y = float32(0)
+    grey = drawn[_CENTRE]  # Sums about a grey of the patch keep their precision.
+    for n in range(size):
+        inside = known[n + centre] * _COLUMNS[n]
+        value = inside * (drawn[n + centre] - grey)
+        x, y = inside * (drawn[n + right] - drawn[n + left]), inside * (drawn[n + below] - drawn[n])
+        area, total, squares = area + inside, total + value, squares + value * value
+        sum_x, sum_y, along_x, along_y = sum_x + x, sum_y + y, along_x + x * value, along_y + y * value
+    area += float32(1e-6)
+    mean, energy = total / area, squares - total * total / area + float32(1e-6)
+    along_x, along_y = (along_x - mean * sum_x) / energy, (along_y - mean * sum_y) / energy
+    mask, template, slope_x, slope_y = patch[_MASK], patch[_TEMPLATE], patch[_SLOPE_X], patch[_SLOPE_Y]
+    for n in range(size):
+        mask[n] = known[n + centre] * _COLUMNS[n]
+        template[n] = mask[n] * (drawn[n + centre] - (grey + mean))
+    for n in range(size):  # Loops that write few arrays vectorise.
+        slope_x[n] = half * (mask[n] * (drawn[n + right] - drawn[n + left] - sum_x / area) - along_x * template[n])
+    for n in range(size):
+        slope_y[n] = half * (mask[n] * (drawn[n + below] - drawn[n] - sum_y / area) - along_y * template[n])
+    xx = xy = yy = float32(0)
+    for n in range(size):
+        xx, xy, yy = xx + slope_x[n] * slope_x[n], xy + slope_x[n] * slope_y[n], yy + slope_y[n] * slope_y[n]
+    floor = 0.02 * (xx + yy) + 1e-6  # Keeps a step along an edge finite.
+    return float(area), float(energy), (xx + floor, float(xy), float(xy), yy + floor)
 
 
 @kernel
-def _cut(frame: Bytes, left: int, top: int, side: int, window: Singles) -> None:
-    """Fill in a square of the frame in grey, with OpenCV's weights and rounding."""
+def _cut(frame: Bytes, step: int, left: int, top: int, side: int, window: Singles) -> None:
+    """Fill in a square of the frame in grey. A frame that is `step` times too large is sampled, roughly, in green."""
     height, width, channels = frame.shape
     pixels, green, red = frame.reshape(-1), uint64(channels // 2), uint64(channels - 1)
+    within, spread = 0 <= left <= width - side, step // 2
     for j in range(side):
         row = min(max(top + j, 0), height - 1) * width
-        if channels == 1 and 0 <= left <= width - side:
+        if step > 1:
+            upper, lower = (top + j) * step - spread, (top + j) * step + spread
+            upper, lower = min(max(upper, 0), height - 1) * width, min(max(lower, 0), height - 1) * width
+            before = 0
+            for i in range(-1, side):
+                x = min(max((left + i) * step + spread, 0), width - 1)
+                after = pixels[uint64((upper + x) * channels) + green] + pixels[uint64((lower + x) * channels) + green]
+                window[uint64(j * side + max(i, 0))] = float32(np.int32(before + after - 512)) * float32(0.25)
+                before = np.int64(after)
+        elif within and channels == 1:
             for i in range(side):
                 window[uint64(j * side + i)] = float32(pixels[uint64(row + left + i)]) - float32(128)
+        elif within and channels == 3:
+            for i in range(side):
+                at = uint64(3 * (row + left + i))
+                window[uint64(j * side + i)] = _grey(pixels[at], pixels[at + uint64(1)], pixels[at + uint64(2)])
         else:
             for i in range(side):
                 at = uint64((row + min(max(left + i, 0), width - 1)) * channels)
-                grey = 3735 * pixels[at] + 19235 * pixels[at + green] + 9798 * pixels[at + red] + 16384 >> 15
-                window[uint64(j * side + i)] = float32(np.int32(grey - 128))
+                window[uint64(j * side + i)] = _grey(pixels[at], pixels[at + green], pixels[at + red])
+
+
+@kernel
+def _grey(blue: int, green: int, red: int) -> np.float32:
+    """Return OpenCV's grey, less 128."""
+    return float32(np.int32(np.int32(3735 * blue + 19235 * green + 9798 * red + 16384) >> 15) - np.int32(128))
 
 
 @kernel
 def _slide(window: Singles, stride: int, patch: Singles, area: float, energy: float) -> tuple[float, float, float]:
-    """Return the best correlation at whole pixels, and the patch's top-left corner in the window there."""
+    """Return the best correlation at whole pixels, and the patch's top-left corner in the window there.
+
+    It tries the black squares of a chessboard, and then the white ones beside the best.
+    """
     reach = (stride - PATCH) // 2
     best, x, y = -1.0, reach, reach
-    for j in range(1, 2 * reach):
-        for i in range(1, 2 * reach):
-            total = squares = product = float32(0)
-            for n in range(patch.shape[1]):
-                seen = window[uint64(j * stride + i + n)] * patch[_MASK, n]
-                total, squares, product = total + seen, squares + seen * seen, product + seen * patch[_TEMPLATE, n]
-            found = _correlation(float(product), float(squares - total * total / area), area, energy)
-            found -= 0.002 * ((i - reach) ** 2 + (j - reach) ** 2)  # Along an edge, stay near the prediction.
-            if found > best:
-                best, x, y = found, i, j
+    for white in range(2 if reach > 2 else 1):
+        black_x, black_y = x, y
+        for j in range(1, 2 * reach):
+            for i in range(1 + (j + 1 + white) % 2, 2 * reach, 2):
+                if white and abs(i - black_x) + abs(j - black_y) > 1:
+                    continue
+                total = squares = product = float32(0)
+                for n in range(patch.shape[1]):
+                    seen = window[uint64(j * stride + i + n)] * patch[_MASK, n]
+                    total, squares, product = total + seen, squares + seen * seen, product + seen * patch[_TEMPLATE, n]
+                found = _correlation(float(product), float(squares - total * total / area), area, energy)
+                found -= 0.002 * ((i - reach) ** 2 + (j - reach) ** 2)  # Along an edge, stay near the prediction.
+                if found > best:
+                    best, x, y = found, i, j
     return best, float(x), float(y)
 
 
@@ -249,19 +294,3 @@ def _refine(
 @kernel
 def _correlation(product: float, seen_energy: float, area: float, energy: float) -> float:
     return product / math.sqrt(energy * max(seen_energy, 0.1 * area))  # A flat window correlates with nothing.
-
-
-@kernel
-def _dot(planes: Singles, a: int, b: int) -> float:
-    total = float32(0)
-    for i in range(planes.shape[1]):
-        total += planes[uint64(a), i] * planes[uint64(b), i]
-    return float(total)
-
-
-@kernel
-def _remove(planes: Singles, a: int, basis: int, basis_energy: float) -> None:
-    """Take from plane `a` its part along plane `basis`."""
-    share, plane, along = float32(_dot(planes, a, basis) / basis_energy), planes[a], planes[basis]
-    for i in range(len(plane)):
-        plane[i] -= share * along[i]

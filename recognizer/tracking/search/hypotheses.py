@@ -61,14 +61,11 @@ class Hypothesis:
 
     def homography(self, side: float) -> tuple[Floats, Floats]:
         """Return the map refined to a homography, and the (N, 2) keypoints of the matches that come to agree."""
-        table = self.matches.table.T[self.matches.scores > 0].astype(np.float64)
-        # Errors are measured in the reference, in pixels of each keypoint's patch.
-        (a, b), (c, d) = self.affine[:2, :2].tolist()
-        metric = np.array([c * c + d * d, -a * c - b * d, a * a + b * b]) / (a * d - b * c) ** 2
-        information, weights = metric / table[:, SCALE, None] ** 2, np.full(len(table), _MATCH_WEIGHT)
-        reference_xy, frame_xy = table[:, U : V + 1].copy(), table[:, X : Y + 1].copy()
-        refined, errors = refine_homography(self.affine, reference_xy, frame_xy, information, weights, side, _CUTOFFS)
-        return refined, reference_xy[errors < _CORNER_ERROR]
+        scores, count = self.matches.scores, np.count_nonzero(self.matches.scores)
+        pairs = np.empty((count, 2)), np.empty((count, 2)), np.empty((count, 3)), np.empty(count)
+        _pair_up(self.matches.table, scores, self.affine, *pairs)
+        refined, errors = refine_homography(self.affine, *pairs, side, _CUTOFFS)
+        return refined, pairs[0].compress(errors < _CORNER_ERROR, axis=0)
 
 
 def hypotheses(matches: KeypointMatches, count: int) -> list[Hypothesis]:
@@ -80,6 +77,24 @@ def hypotheses(matches: KeypointMatches, count: int) -> list[Hypothesis]:
     _grow_seeds(matches.table.take(strongest, axis=1), matches.oriented, supports, affines, boxes)
     ranked = sorted((-support, seed) for seed, support in enumerate(supports.tolist()) if support >= _MIN_SUPPORT)
     return [Hypothesis(-support, affines[seed], boxes[seed], matches) for support, seed in ranked[:count]]
+
+
+@kernel
+def _pair_up(
+    table: Singles, scores: Ints, affine: Floats, reference_xy: Floats, frame_xy: Floats, information: Floats,
+    weights: Floats,
+) -> None:  # fmt: skip
+    """Lay out the matches for `refine_homography`. Errors count in the reference, in pixels of a keypoint's patch."""
+    a, b, c, d = _inverse((affine[0, 0], affine[0, 1], affine[1, 0], affine[1, 1]))
+    n = 0
+    for match in range(len(scores)):
+        if scores[match]:
+            for axis in range(2):
+                reference_xy[n, axis], frame_xy[n, axis] = table[U + axis, match], table[X + axis, match]
+            k = 1 / table[SCALE, match] ** 2
+            information[n, 0], information[n, 1] = k * (a * a + c * c), k * (a * b + c * d)
+            information[n, 2], weights[n] = k * (b * b + d * d), _MATCH_WEIGHT
+            n += 1
 
 
 @kernel

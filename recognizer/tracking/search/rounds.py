@@ -25,11 +25,13 @@ class Round:
     # Whether only each target's coarse keypoints vote, which takes a third of the time. They are the ones that find a
     # target which is small in the look, and a larger one has had its chance in a coarser look.
     small_only: bool = False
+    hasty: bool = False  # Whether only a strong hypothesis is tried, since a round with more matches will follow.
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
     cheap: Round
+    hasty: tuple[Round, Round]  # The same in two steps, for a search that ends at its first place.
     fine: tuple[Round, ...]  # From coarse to fine.
     small: tuple[Round, ...]  # What each of those becomes, once something is found.
     steep: tuple[Round, ...]
@@ -55,6 +57,7 @@ def plan_for(width: int, height: int, upright: bool) -> Plan:
     steep = min(level for level, size in pixels.items() if level >= 0 and size < _LARGE_PIXELS)
     return Plan(
         cheap=Round(cheap, 7),
+        hasty=(Round(cheap[-1:], 7, hasty=True), Round(cheap[:-1], 7, afresh=False)),
         fine=tuple(Round((look,), per_cell, afresh=False) for look, per_cell in fine.items()),
         small=tuple(Round((look,), per_cell, small_only=True) for look, per_cell in fine.items()),
         steep=tuple(Round((Look(steep, _SQUEEZE, math.pi * step / _DIRECTIONS),), 4) for step in range(_DIRECTIONS)),

@@ -39,6 +39,8 @@ class Scene:
         """Whether every target has all the prints that may be reported."""
         if len(self.places) < self._copies * len(self._catalogue):
             return False
+        if len(self.places) == 1:
+            return True
         counts = Counter(place.reference for place in self.places)
         return len(counts) == len(self._catalogue) and min(counts.values(), default=self._copies) >= self._copies
 

@@ -11,7 +11,7 @@ from recognizer.features.corners import find_corners, smooth
 from recognizer.features.describe import describe, margin_for
 from recognizer.features.looks import Look
 from recognizer.geometry.homography import transform
-from recognizer.tracking.align.alignment import align, align_part
+from recognizer.tracking.align.alignment import Start, align, align_part
 from recognizer.tracking.align.glimpse import glimpse
 from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.reference import Reference
@@ -25,9 +25,11 @@ from recognizer.tracking.timing import Stopwatch
 # have failed in a round before a hypothesis of each support is passed over. Stronger ones are always tried,
 _FAILURES_ALLOWED = {4: 1, 5: 2, 6: 3, 7: 4}
 _GOOD_GLIMPSE = 0.5  # and so is one that correlates this well, however many other targets have failed before it.
+_HASTY_SUPPORT = 7  # A start from fewer matches takes longer to align than the next round takes to improve it.
 _HYPOTHESES_PER_TARGET = 2
 _DEPTH = 3  # Corners for each keypoint, where a motif may be in view several times. More only add wrong matches.
 _MAX_DRAWS = 4  # Of hypotheses in a round. Each further draw finds the prints whose matches the last ones had taken.
+_MANY = 12  # A homography that so many matches agree with is within a pixel or two at the coarsest level.
 _PART_MATCHES = 14  # So many matches agree on a homography only where a part of the picture is really there.
 _PART_AREA = 0.15  # They span about half of that part, and a shared logo or banner is smaller.
 _RIVAL_SUPPORT = 0.5  # A hypothesis with this share of a place's own support may be the better name for it.
@@ -48,7 +50,8 @@ class Search:
         With `spread`, it takes only some of the costly looks unless it finds something, and the others at later calls.
         """
         plan = self._plan(scene)
-        self._run(scene, plan.cheap, stopwatch)
+        for round_ in plan.hasty if len(self._catalogue) * self._copies == 1 and not spread else [plan.cheap]:
+            self._run(scene, round_, stopwatch)
         if spread and not scene.places:
             for round_ in plan.share(next(self._glances)):
                 self._run(scene, round_, stopwatch)
@@ -93,6 +96,8 @@ class Search:
             depth = _DEPTH if scene.places or scene.refused or self._copies > 1 else 1
             proposals = [proposal for voter in voters for proposal in voter.proposals(wanted, depth)]
             candidates = _candidates(proposals)
+            if round_.hasty:
+                candidates = [candidate for candidate in candidates[:1] if candidate[0].support >= _HASTY_SUPPORT]
             stopwatch.lap("hypotheses")
             before = scene.explaining
             settled |= {reference for reference, _ in proposals} - self._try(candidates, scene)
@@ -139,7 +144,9 @@ class Search:
                 or glimpse(reference, scene.frame, hypothesis.affine, hypothesis.box) > _GOOD_GLIMPSE
             ):
                 start, agreeing_xy = hypothesis.homography(reference.side)
-                alignment = align(reference, scene.frame, start)
+                alignment = align(
+                    reference, scene.frame, start, Start.MATCHED if len(agreeing_xy) >= _MANY else Start.GUESSED
+                )
                 if alignment is None and _vouch_for(reference, agreeing_xy):
                     alignment = align_part(reference, scene.frame, start)
                 if alignment is None:

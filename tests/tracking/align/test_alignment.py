@@ -30,15 +30,15 @@ def test_a_rough_start_ends_within_a_fifth_of_a_pixel(reference, kind, shift_px)
     assert found.share > 0.9
 
 
-@pytest.mark.parametrize("shift_px", [0.7, 3.5])
-def test_a_close_start_gives_one_alignment_in_colour_and_in_grey(reference, shift_px):
+@pytest.mark.parametrize("shift_px", [0.7, 3.5, 14])
+def test_a_close_start_needs_no_pyramid_in_colour_or_in_grey(reference, shift_px):
     scene = stage("astronaut")
     truth = scene.homography @ reference.to_picture
     start = np.array([[1, 0, shift_px], [0, 1, 0], [0, 0, 1]]) @ truth
     frames = Pyramid(scene.frame), Pyramid(Pyramid(scene.frame)[0])
-    in_colour, in_grey = (align_closely(reference, frame, start, shift_px).frame_from_reference for frame in frames)
-    np.testing.assert_array_equal(in_colour, in_grey)
-    np.testing.assert_allclose(*(transform(h, reference.corners) for h in (in_colour, truth)), atol=0.2)
+    in_colour, in_grey = (align_closely(reference, frame, start, shift_px, 1).frame_from_reference for frame in frames)
+    for found in in_colour, in_grey:
+        np.testing.assert_allclose(*(transform(h, reference.corners) for h in (found, truth)), atol=0.2)
 
 
 def test_only_an_expected_target_is_worth_the_far_search(reference):

@@ -26,7 +26,7 @@ def test_a_shift_is_measured_to_a_fraction_of_a_pixel_whatever_the_exposure():
 
 def test_the_correlation_is_the_normalised_one():
     frame = np.clip(PICTURE + np.random.default_rng(0).normal(0, 8, PICTURE.shape), 0, 255).astype(np.uint8)
-    patches = measured(frame, np.eye(3), radius=0)
+    patches = measured(frame, np.eye(3), radius=1)
     cut = lambda image, xy: cv2.getRectSubPix(image, (12, 12), xy - 0.5, patchType=cv2.CV_32F).ravel()  # noqa: E731
     expected = [
         np.corrcoef(cut(PICTURE, a), cut(frame, b))[0, 1]
