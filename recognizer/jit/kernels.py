@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from numba.core import caching, compiler_lock, event, registry, sigutils
 
 from recognizer.jit import crew
+from recognizer.jit.shortcuts import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,8 +54,9 @@ class _Kernel(registry.CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         # Other kernels call this twin. It needs no cache, nor the code that unpacks Python's arguments, which often
         # takes longer to compile than the kernel itself.
-        self._inner = registry.CPUDispatcher(function, targetoptions=_OPTIONS | {"no_cpython_wrapper": True})
-        super().__init__(function, targetoptions=dict(_OPTIONS))
+        options = _OPTIONS | {"no_cpython_wrapper": True}
+        self._inner = registry.CPUDispatcher(function, targetoptions=options, pipeline_class=Compiler)
+        super().__init__(function, targetoptions=dict(_OPTIONS), pipeline_class=Compiler)
         with suppress(RuntimeError, ValueError):  # Neither the installation nor the home folder is writable.
             self._cache = _Cache(function)
 
