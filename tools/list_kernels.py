@@ -1,36 +1,47 @@
-"""Rebuild the list of kernels that a first run compiles, after one has changed: python -m tools.list_kernels [FILE]"""
+"""List the kernels that a first run compiles, after one has changed: python -m tools.list_kernels [FILE]"""
 
 import json
 import sys
+from collections.abc import Callable
+from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
 
 import recognizer
-from recognizer.jit.crew import FIRST_RUN
-from recognizer.jit.kernels import _Cache
+from recognizer.jit.crew import FIRST_RUNS
+from recognizer.jit.kernels import Cache
 
 
-def first_run() -> None:
-    """Do what `recognizer-train` and `recognizer-track` do."""
-    model = recognizer.train(recognizer.bundled_files("coffee").picture, recognizer.TrainingOptions(views=40))
-    recognizer.rate(model)
+def track() -> None:
+    model = recognizer.load("coffee")
     frame = cv2.copyMakeBorder(cv2.resize(model.picture, (360, 240)), 120, 120, 140, 140, cv2.BORDER_CONSTANT)
-    tracker = recognizer.Tracker([recognizer.load("coffee")])
+    tracker = recognizer.Tracker([model])
     for _ in range(3):
         tracker.update(frame)
 
 
-def main() -> None:
-    signatures, load = {}, _Cache.load_overload
+def train() -> None:
+    recognizer.rate(recognizer.train(recognizer.bundled_files("coffee").picture, recognizer.TrainingOptions(views=40)))
+
+
+def signatures_in(work: Callable[[], None]) -> dict[str, list[str]]:
+    """Return those of each kernel that Python calls for the first time in this process, in the order of the calls."""
+    signatures, load = {}, Cache.load_overload
 
     def noted(cache, signature, context):
         signatures.setdefault(cache.name, []).append(repr(signature))
         return load(cache, signature, context)
 
-    _Cache.load_overload = noted
-    first_run()
-    Path(sys.argv[1] if sys.argv[1:] else FIRST_RUN).write_text(json.dumps(signatures, indent=1) + "\n")
+    Cache.load_overload = noted
+    work()
+    return signatures
+
+
+def main() -> None:
+    with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        runs = {work.__name__: pool.apply(signatures_in, [work]) for work in (track, train)}
+    Path(sys.argv[1] if sys.argv[1:] else FIRST_RUNS).write_text(json.dumps(runs, indent=1) + "\n")
 
 
 if __name__ == "__main__":

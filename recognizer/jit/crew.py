@@ -1,7 +1,7 @@
 """Compiling on the idle cores. numba compiles one kernel at a time in a process, so this takes more processes.
 
-`first_run.json` lists the kernels that training and tracking call, in the order in which they come to need them. The
-program works from the top, as it would alone. The crew works from the bottom, and leaves its code in the cache.
+`first_runs.json` lists the kernels that tracking calls, and those that training does, in the order of their first calls.
+The program works from the top of its list, as it would alone. The crew works from the bottom, and fills the cache.
 A list that is out of date, or a process that fails, only costs time.
 """
 
@@ -11,32 +11,35 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 from numba.core import sigutils
 
-FIRST_RUN = Path(__file__).with_name("first_run.json")  # Written by `python -m tools.list_kernels`.
+FIRST_RUNS = Path(__file__).with_name("first_runs.json")  # Written by `python -m tools.list_kernels`.
 _MAX_PROCESSES = 3  # Each takes 250 MB. With more, all would wait for the longest kernel.
 _SERVE = "from recognizer.jit.crew import serve; serve()"
 
 
 class Crew:
-    """Processes that start when a listed kernel is first missing from the cache, and end with the list."""
+    """Processes that start when a listed kernel is first missing from the cache, and end with the first list it is in."""
 
-    def __init__(self, signatures: dict[str, list[str]], processes: int) -> None:
-        self._left, self._unstarted = signatures, processes
+    def __init__(self, runs: Iterable[dict[str, list[str]]], processes: int) -> None:
+        self._runs, self._processes = list(runs), processes
+        self._left: dict[str, list[str]] = {}  # Each kernel's signatures.
         self._taken: dict[str, threading.Event] = {}
         self._lock = threading.Lock()
 
     def claim(self, name: str) -> bool:
         """Take a kernel off the list. If the crew has taken it already, wait until it is done, and return True."""
         with self._lock:
-            if self._left.pop(name, None) is not None:
-                for _ in range(self._unstarted):
+            if run := next((run for run in self._runs if name in run), None):
+                self._left, self._runs = run, []
+                for _ in range(self._processes):
                     threading.Thread(target=self._employ, name="recognizer-compiling", daemon=True).start()
-                self._unstarted = 0
+            self._left.pop(name, None)
         return name in self._taken and self._taken[name].wait()
 
     def _employ(self) -> None:
@@ -64,14 +67,14 @@ class Crew:
             return name, signatures
 
 
-crew = Crew({}, 0)
+crew = Crew([], 0)
 
 
 def compile_on_all_cores() -> None:
     """Let up to three more processes help, should kernels have to be compiled. Call it before training or tracking."""
-    global crew  # noqa: PLW0603 - There is one cache to fill.
+    global crew
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    crew = Crew(json.loads(FIRST_RUN.read_bytes()), min(cores - 1, _MAX_PROCESSES))
+    crew = Crew(json.loads(FIRST_RUNS.read_bytes()).values(), min(cores - 1, _MAX_PROCESSES))
 
 
 def serve() -> None:

@@ -17,7 +17,7 @@ _FASTMATH = {"reassoc", "contract", "nsz", "arcp"}
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": _FASTMATH, "no_cfunc_wrapper": True}
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
+class Cache(caching.FunctionCache):  # type: ignore[misc]
     """numba's cache, made so that its failure costs a compilation and nothing more."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -58,7 +58,7 @@ class _Kernel(registry.CPUDispatcher):  # type: ignore[misc]
         self._inner = registry.CPUDispatcher(function, targetoptions=options, pipeline_class=Compiler)
         super().__init__(function, targetoptions=dict(_OPTIONS), pipeline_class=Compiler)
         with suppress(RuntimeError, ValueError):  # Neither the installation nor the home folder is writable.
-            self._cache = _Cache(function)
+            self._cache = Cache(function)
 
     @property
     def _numba_type_(self) -> Any:

@@ -1,5 +1,6 @@
 import ast
 import errno
+import gc
 import runpy
 import subprocess
 import sys
@@ -78,7 +79,22 @@ def names_in(nodes):
 
 
 def test_numba_keeps_its_cache_where_a_kernel_replaces_it():
-    """The inner parts that jit.py leans on. Check these before raising the bound on numba's version."""
+    """The inner parts that the cache leans on. Check these before raising the bound on numba's version."""
     assert type(numba.njit(cache=True)(names_in)._cache) is numba.core.caching.FunctionCache
     assert isinstance(kernel(names_in)._cache, numba.core.caching.FunctionCache)
     assert {"load_overload", "save_overload", "flush"} <= set(dir(numba.core.caching.FunctionCache))
+
+
+@kernel
+def halve(x):
+    return x / 2
+
+
+def test_a_kernel_that_another_has_called_can_still_be_called_from_python():
+    assert (kernel(lambda x: halve(x) + 1)(3.0), halve(3.0)) == (2.5, 1.5)
+
+
+def test_garbage_is_collected_again_after_a_compilation_that_fails():
+    with pytest.raises(numba.TypingError):
+        kernel(lambda x: x.absent)(1)
+    assert gc.isenabled()
