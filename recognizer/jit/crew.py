@@ -1,6 +1,6 @@
 """Compiling on the idle cores. numba compiles one kernel at a time in a process, so this takes more processes.
 
-`first_runs.json` lists the kernels that tracking calls, and those that training does, in the order of their first calls.
+`first_runs.json` lists the kernels of tracking, and those of training, in the order of their first calls.
 The program works from the top of its list, as it would alone. The crew works from the bottom, and fills the cache.
 A list that is out of date, or a process that fails, only costs time.
 """
@@ -24,7 +24,7 @@ _SERVE = "from recognizer.jit.crew import serve; serve()"
 
 
 class Crew:
-    """Processes that start when a listed kernel is first missing from the cache, and end with the first list it is in."""
+    """Processes that start when a listed kernel is missing from the cache, and work on the first list it is in."""
 
     def __init__(self, runs: Iterable[dict[str, list[str]]], processes: int) -> None:
         self._runs, self._processes = list(runs), processes
@@ -49,7 +49,7 @@ class Crew:
             subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True) as process,
         ):
             atexit.register(process.kill)
-            assert process.stdin and process.stdout
+            assert process.stdout
             ready = process.stdout.readline()
             while ready and (job := self._take()):
                 try:

@@ -10,6 +10,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -19,6 +20,7 @@ import recognizer
 from recognizer.io.pictures import write_picture
 from tools.benchmark.bench import Bench, model_of, picture_of, print_table
 from tools.benchmark.gains import CHECKOUT
+from tools.planar import video_shots
 
 ROUNDS = 3
 _TRAIN = "from recognizer_app.cli.train import main; main()"
@@ -79,9 +81,19 @@ def _timed(bench: Bench, checkout: Path) -> list[float]:
             return time.perf_counter() - start, done.stdout
 
         first_train, _ = python("train", _TRAIN, video / "target.png", "-o", "a.ferns")
-        first_track, _ = python("track", _TRACK, "a.ferns", "--source", video / "video.mp4", "--max-frames", 30)
+        first_track, _ = python("track", _TRACK, "a.ferns", "--source", _clip(video, Path(folder)))
         _, mean = python("train", _TRAIN_EACH, *(target.resolve() for target in bench.scene_targets))
     return [float(mean), first_train, first_track]
+
+
+def _clip(video: Path, folder: Path) -> Path:
+    """Write the video's first second, so that the wait is measured and not the video's length."""
+    frames = [shot.frame for shot in islice(video_shots(video), 30)]
+    writer = cv2.VideoWriter(str(folder / "clip.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, frames[0].shape[1::-1])
+    for frame in frames:
+        writer.write(frame)
+    writer.release()
+    return folder / "clip.avi"
 
 
 def _commands(bench: Bench, folder: Path) -> Iterator[list[object]]:
