@@ -65,6 +65,10 @@ class Look:
         return np.ascontiguousarray(np.linalg.inv(np.linalg.cholesky(metric).T))
 
     @cached_property
+    def frame_from_look(self) -> Floats:
+        return self.level_from_look * 2.0**self.level
+
+    @cached_property
     def _taps(self) -> Ints:
         """The (x, y) offsets of the pixels that are averaged into one, which lie along the squeeze."""
         count = round(self.squeeze)

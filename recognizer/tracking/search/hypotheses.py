@@ -75,8 +75,8 @@ def hypotheses(matches: KeypointMatches, count: int) -> list[Hypothesis]:
     strongest = (-matches.scores).argsort()[: min(_MAX_MATCHES, np.count_nonzero(matches.scores))]
     supports, affines, boxes = np.zeros(_SEEDS, np.int64), np.zeros((_SEEDS, 3, 3)), np.zeros((_SEEDS, 4))
     _grow_seeds(matches.table.take(strongest, axis=1), matches.oriented, supports, affines, boxes)
-    ranked = sorted((-support, seed) for seed, support in enumerate(supports.tolist()) if support >= _MIN_SUPPORT)
-    return [Hypothesis(-support, affines[seed], boxes[seed], matches) for support, seed in ranked[:count]]
+    ranked = (-supports).argsort(kind="stable")[:count].tolist()
+    return [Hypothesis(int(supports[i]), affines[i], boxes[i], matches) for i in ranked if supports[i] >= _MIN_SUPPORT]
 
 
 @kernel

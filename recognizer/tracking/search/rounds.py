@@ -13,6 +13,7 @@ _LARGE_PIXELS = 600_000  # Levels above this size keep fewer corners, and steep 
 # leave no view up to 6 times (80 degrees) further than that from one of them.
 _SQUEEZE = 4.3
 _DIRECTIONS = 6
+_NARROW = 160  # Pixels. A steep look that is narrower has room for a small target only.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,7 @@ class Round:
 @dataclass(frozen=True, slots=True)
 class Plan:
     cheap: Round
-    hasty: tuple[Round, Round]  # The same in two steps, for a search that ends at its first place.
+    hasty: tuple[Round, ...]  # They come before it in a search that ends at its first place, and mostly end that.
     fine: tuple[Round, ...]  # From coarse to fine.
     small: tuple[Round, ...]  # What each of those becomes, once something is found.
     steep: tuple[Round, ...]
@@ -55,10 +56,14 @@ def plan_for(width: int, height: int, upright: bool) -> Plan:
     cheap = tuple(Look(level) for level, size in pixels.items() if _MIN_PIXELS <= size < _CHEAP_PIXELS)
     fine = {Look(level): 4 if size < _LARGE_PIXELS else 3 for level, size in pixels.items() if size >= _CHEAP_PIXELS}
     steep = min(level for level, size in pixels.items() if level >= 0 and size < _LARGE_PIXELS)
+    narrow = max(width, height) / 2**steep / _SQUEEZE < _NARROW
     return Plan(
         cheap=Round(cheap, 7),
-        hasty=(Round(cheap[-1:], 7, hasty=True), Round(cheap[:-1], 7, afresh=False)),
+        hasty=tuple(Round((look,), 7, afresh=look == cheap[-1], small_only=True, hasty=True) for look in cheap[:-3:-1]),
         fine=tuple(Round((look,), per_cell, afresh=False) for look, per_cell in fine.items()),
         small=tuple(Round((look,), per_cell, small_only=True) for look, per_cell in fine.items()),
-        steep=tuple(Round((Look(steep, _SQUEEZE, math.pi * step / _DIRECTIONS),), 4) for step in range(_DIRECTIONS)),
+        steep=tuple(
+            Round((Look(steep, _SQUEEZE, math.pi * step / _DIRECTIONS),), 4, small_only=narrow)
+            for step in range(_DIRECTIONS)
+        ),
     )

@@ -1,7 +1,7 @@
 """The places of one frame: which prints are known to be there, and which pixels they have explained."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import groupby, islice
 from numbers import Integral
 from typing import cast
@@ -10,13 +10,17 @@ import numpy as np
 
 from recognizer.arrays import Bools, Floats
 from recognizer.errors import InputError
-from recognizer.features.looks import Pyramid
+from recognizer.features.corners import find_corners, smooth
+from recognizer.features.describe import Described, describe, margin_for
+from recognizer.features.looks import Look, Pyramid
+from recognizer.features.pattern import Pattern
 from recognizer.geometry.homography import transform
 from recognizer.tracking.align.naming import named, prevails
 from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.reference import Reference
 from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.hypotheses import Hypothesis
+from recognizer.tracking.timing import Stopwatch
 
 MAX_COPIES = 1000  # More prints than a frame has room for.
 _SURE_FIT = 0.7  # A place that fits worse may be a row of pips aligned one step off, and must not hide the true one.
@@ -33,6 +37,7 @@ class Scene:
         self.suspects: set[Place] = set()  # Tracked places that may have been swapped for a look-alike.
         self.refused: list[Place] = []  # Strangers, and places that lost their pixels to a rival.
         self._strangers: list[Place] = []
+        self._corners: dict[Hashable, tuple[Described, Floats]] = {}
 
     @property
     def complete(self) -> bool:
@@ -62,6 +67,23 @@ class Scene:
         for place in self.explaining:
             claimed |= place.claims(frame_xy)
         return cast(Bools, claimed)
+
+    def corners(self, look: Look, per_cell: int, pattern: Pattern, stopwatch: Stopwatch) -> tuple[Described, Floats]:
+        """Return a look's corners that are not explained, and where they lie in the frame."""
+        key = look, per_cell, pattern.key, *self.explaining
+        if key not in self._corners:
+            grey = look.render(self.frame)
+            stopwatch.lap("looks")
+            smoothed = smooth(grey, self.frame.buffers.picture("smoothed", *grey.shape, np.uint16), box=pattern.upright)
+            xy = find_corners(smoothed, margin_for(pattern), per_cell)
+            frame_xy = look.to_frame(xy, self.frame)
+            if self.explaining:
+                free = ~self.claims(frame_xy)
+                xy, frame_xy = xy[free], frame_xy[free]
+            stopwatch.lap("corners")
+            self._corners[key] = describe(smoothed, xy, pattern), frame_xy
+            stopwatch.lap("tests")
+        return self._corners[key]
 
     def has_seen(self, reference: Reference, hypothesis: Hypothesis) -> bool:
         """Return whether a hypothesis would lead to a place at which its target has been considered already."""

@@ -7,8 +7,6 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Floats
-from recognizer.features.corners import find_corners, smooth
-from recognizer.features.describe import describe, margin_for
 from recognizer.features.looks import Look
 from recognizer.geometry.homography import transform
 from recognizer.tracking.align.alignment import Start, align, align_part
@@ -50,8 +48,10 @@ class Search:
         With `spread`, it takes only some of the costly looks unless it finds something, and the others at later calls.
         """
         plan = self._plan(scene)
-        for round_ in plan.hasty if len(self._catalogue) * self._copies == 1 and not spread else [plan.cheap]:
+        alone = len(self._catalogue) * self._copies == 1 and not spread
+        for round_ in plan.hasty if alone else ():
             self._run(scene, round_, stopwatch)
+        self._run(scene, plan.cheap, stopwatch)
         if spread and not scene.places:
             for round_ in plan.share(next(self._glances)):
                 self._run(scene, round_, stopwatch)
@@ -107,27 +107,9 @@ class Search:
             for voter in voters:
                 voter.drop(scene.claims)
 
-    def _match(
-        self, voters: list[Voter], scene: Scene, look: Look, corners_per_cell: int, stopwatch: Stopwatch
-    ) -> None:
-        frame = scene.frame
-        grey = look.render(frame)
-        stopwatch.lap("looks")
-        smoothed = frame.buffers.picture("smoothed", len(grey), grey.shape[1], np.uint16)
-        for _, group in itertools.groupby(voters, lambda voter: voter.pattern.key):
-            alike = list(group)
-            pattern = alike[0].pattern
-            smooth(grey, smoothed, box=pattern.upright)
-            xy = find_corners(smoothed, margin_for(pattern), corners_per_cell)
-            frame_xy = look.to_frame(xy, frame)
-            if scene.explaining:
-                free = ~scene.claims(frame_xy)
-                xy, frame_xy = xy[free], frame_xy[free]
-            stopwatch.lap("corners")
-            corners = describe(smoothed, xy, pattern)
-            stopwatch.lap("tests")
-            for voter in alike:
-                voter.add(corners, frame_xy, look.level_from_look * 2.0**look.level)
+    def _match(self, voters: list[Voter], scene: Scene, look: Look, per_cell: int, stopwatch: Stopwatch) -> None:
+        for voter in voters:
+            voter.add(*scene.corners(look, per_cell, voter.pattern, stopwatch), look.frame_from_look)
             stopwatch.lap("ferns")
 
     def _try(self, candidates: Iterable[Candidate], scene: Scene) -> set[Reference]:
