@@ -154,7 +154,8 @@ def _inked(grey: Bytes, opaque: Bools) -> Bools:
     That is its opaque part, if most of the detail lies in there. But lettering has little more than its outline,
     which only shows against a ground. It keeps a rim of `grey`, in which it lies on one that contrasts with it.
     """
-    inner = np.count_nonzero(texture_of(grey, opaque * np.uint8(255)) > _DETAIL)
+    core = cv2.erode(opaque * np.uint8(255), np.ones((5, 5), np.uint8))  # A soft edge is outline, not detail.
+    inner = np.count_nonzero(texture_of(grey, cast(Bytes, core)) > _DETAIL)
     if 2 * inner >= np.count_nonzero(texture_of(grey, None) > _DETAIL):
         return opaque
     distances = cv2.distanceTransform((~opaque).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)

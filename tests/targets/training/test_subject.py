@@ -101,6 +101,12 @@ def test_a_cut_out_photograph_counts_where_it_is_opaque_and_lettering_keeps_a_ri
     assert 2 * opaque.mean() < logo.mask.mean() < 0.8
 
 
+@pytest.mark.parametrize("softness_px", [0.6, 1, 2])
+def test_lettering_keeps_its_rim_however_soft_its_edges_are(softness_px):
+    logo = cv2.GaussianBlur(lettering(255), (0, 0), softness_px)
+    assert prepared(logo, background=None).mask.mean() > 2 * (logo[..., 3] > 127).mean()
+
+
 @pytest.mark.parametrize("background", ["#102030", "rgb(16, 32, 48)", (48, 32, 16)])
 def test_the_background_shows_through(background):
     subject = prepared(lettering(200), background=background)
