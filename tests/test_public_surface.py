@@ -99,11 +99,14 @@ LIBRARY = {
     """,
     "recognizer.drawing": """
         write_pdf(path, picture, width_m=None, *, paper="a4", title="")
-        Canvas(frame, camera=None, *, mirror=False)
+        Canvas(frame, camera=None, *, mirror=False, mirrored=False)
         Canvas.outline(sighting, colour=..., *, name=True)
         Canvas.axes(sighting)
         Canvas.cube(sighting, colour=...)
         Canvas.picture(sighting, picture)
+        Canvas.overlay(sighting, overlay, time_s=0)
+        Overlay(content, models, *, fit="cover", matte=True, light=True), Overlay.close()
+        Matte(models), Matte.update(frame, sighting, camera=None, *, mirrored=False)
         Canvas.matches(sighting, picture, size, colour=...)
         Canvas.text(text, xy, ink=..., ground=...)
     """,

@@ -21,6 +21,7 @@ import recognizer
 from recognizer.io.pictures import read_picture, write_picture
 from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer_app.cli import track
+from tests.sources.clips import beeps, heard, number_of, numbered, times_of, write_clip
 from tests.sources.stand_in import Bench, wait_until
 
 COMMAND = [sys.executable, "-c", "from recognizer_app.cli.track import main; main()"]
@@ -176,6 +177,16 @@ def test_each_model_can_have_its_own_width(command, coffee):
         ("--source demo --calibration wide.yml --out out.mp4", "wide.yml: .*aspect ratio"),
         ("--source demo --copies 0", "copies"),
         ("--source demo --hold -1", "hold"),
+        ("--source demo --overlay absent.png -o out.mp4", "absent.png"),
+        ("--source demo --overlay wide.yml -o out.mp4", "wide.yml: is not a video"),
+        ("--source demo --overlay tea=shot.png -o out.mp4", "no target is named 'tea'"),
+        ("--source demo --overlay shot.png --overlay clip.mp4 -o out.mp4", "already has"),
+        ("--source demo --overlay coffee=clip.mp4 -o ./clip.mp4", "replace an input"),
+        ("--source clip.mp4 --matte-out clip.mp4 --export a.csv", "replace the source"),
+        ("--source demo --matte-out a.mp4 -o a.mp4", "same name"),
+        ("--source demo --draw sphere -o out.mp4", "--draw"),
+        ("--source demo --export a.fbx -o out.mp4", "a.fbx"),
+        ("--source demo --export absent/a.glb", "absent/a.glb: cannot write"),
         ("--source demo --osc 9000", "HOST:PORT"),
         ("--source demo --serve --port 70000", "port 70000"),
         ("--source demo --out absent/out.mp4", "absent/out.mp4: cannot write"),
@@ -199,7 +210,8 @@ def test_bad_input_is_one_line_and_changes_nothing(command, coffee, tmp_path, mo
 
 
 @pytest.mark.parametrize(
-    "arguments", ["--smoothing lots", "--fov 50 --calibration a.yml", "--port 9000", "--width 1m --width 2m"]
+    "arguments",
+    ["--smoothing lots", "--fov 50 --calibration a.yml", "--port 9000", "--overlay shot.png", "--width 1m --width 2m"],
 )
 def test_bad_usage_is_one_line(command, coffee, arguments):
     code, stdout, stderr = command(coffee, "--source", "demo", *arguments.split())
@@ -342,3 +354,20 @@ def test_collections_and_folders_are_models(command, coffee):
     for models in "both.targets", Path(coffee).parent:
         (record,) = records_of(command(models, "--source", "shot.png", "--json", "--width", "10cm")[1])
         assert [(seen["name"], seen["size"][0]) for seen in record["sightings"]] == [("coffee", 0.1)]
+
+
+def test_from_a_clip_to_a_finished_video(command, tmp_path):
+    times = [0, 0.03, 0.11, 0.15, 0.32, 0.45]
+    write_clip("phone.mp4", [demo_frame(i)[0] for i in range(6)], times=times, sound=("aac", beeps(0.5, [0.2])))
+    write_clip("a=b.mp4", [numbered(4 * index) for index in range(6)], fps=10)
+    outputs = "-o", "done.mp4", "--matte-out", "matte.mp4", "--export", "a.glb", "--export", "a.csv"
+
+    code, stdout, _ = command("coffee", "--source", "phone.mp4", "--overlay", "coffee=a=b.mp4", "--no-light", *outputs)
+
+    assert (code, re.findall("Wrote (.*)", stdout)) == (0, list(outputs[1::2]))
+    assert (times_of("done.mp4"), heard("done.mp4")[0]) == (pytest.approx(times), pytest.approx([0.2], abs=0.01))
+    with open_source("done.mp4") as done, open_source("matte.mp4") as matte:
+        middles = [(a.image[220:260, 300:340], b.image) for a, b in zip(done, matte, strict=True)]
+    assert [number_of(middle) for middle, _ in middles] == [0, 0, 4, 4, 12, 16]  # No cube stands there.
+    assert (middles[0][1][240, 320, 0] > 250, middles[0][1][20, 20, 0] < 5) == (True, True)
+    assert (len(Path("a.csv").read_text().splitlines()), Path("a.glb").read_bytes()[:4]) == (7, b"glTF")

@@ -17,12 +17,26 @@ from tools.benchmark import (
     speed,
     tracking,
     training,
+    video,
 )
 from tools.benchmark.bench import Bench
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (detection, tracking, speed, gains, training, lookalikes, collection, scaling, sizes, ratings, soak)
+    for part in (
+        detection,
+        tracking,
+        speed,
+        gains,
+        training,
+        lookalikes,
+        collection,
+        scaling,
+        sizes,
+        ratings,
+        soak,
+        video,
+    )
 }
 
 

@@ -1,7 +1,7 @@
 """Where `--out` goes: a video, a picture or a folder of pictures, as its name says."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,21 +9,22 @@ from typing import Any
 from recognizer import OutputError
 from recognizer.io import Suffixes, write_picture
 from recognizer.sources import Frame, Recorder, Source
-from recognizer_app.aliases import Bytes
+from recognizer_app.aliases import Bytes, PathLike
+from recognizer_app.cli.outputs import refuse_clashes
 from recognizer_app.errors import cause_of
 
 Writer = Callable[[Frame[Any], Bytes], None]  # Takes a frame, and the picture that was drawn for it.
 
 
 @contextmanager
-def annotated_output(out: str, source: Source[Any]) -> Iterator[Writer]:
-    """Yield the function that writes each of a source's frames to `out`. The source is never written over."""
+def annotated_output(out: str, source: Source[Any], inputs: Sequence[PathLike] = ()) -> Iterator[Writer]:
+    """Yield the function that writes each of a source's frames to `out`. It spares the source and other `inputs`."""
     path = Path(out)
     if not out:
-        raise OutputError("--out: the name is empty")
+        raise OutputError("an output's name is empty")
     _refuse_to_replace(path, Path(source.name))
     if os.path.isdir(out) or out.endswith(("/", os.sep)) or not path.suffix:  # noqa: PTH112  # Path.is_dir can raise.
-        yield lambda frame, picture: _write_into(path, frame, picture)
+        yield lambda frame, picture: _write_into(path, frame, picture, inputs)
     elif path.suffix.lower() in Suffixes.RECORDINGS:
         with Recorder(path, source.fps, source=source) as recorder:
             yield _filming(recorder)
@@ -48,7 +49,7 @@ def _filming(recorder: Recorder) -> Writer:
     return film
 
 
-def _write_into(folder: Path, frame: Frame[Any], picture: Bytes) -> None:
+def _write_into(folder: Path, frame: Frame[Any], picture: Bytes, inputs: Sequence[PathLike]) -> None:
     if frame.path is None:
         name = f"{frame.index:06d}.jpg"
     else:  # The old extension stays, or a.gif and a.bmp would become one file.
@@ -57,6 +58,7 @@ def _write_into(folder: Path, frame: Frame[Any], picture: Bytes) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise OutputError(f"{folder}: cannot make the folder: {cause_of(error)}") from error
+    refuse_clashes([folder / name], inputs)
     _write(folder / name, frame, picture)
 
 

@@ -1,26 +1,30 @@
 """recognizer-track: find and follow targets in a camera, video, picture or folder."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 import recognizer
 from recognizer import Tracker
+from recognizer.drawing import Matte, Overlay
 from recognizer.sources import list_cameras, open_source
 from recognizer_app.aliases import Smoothing
 from recognizer_app.cli.annotated import annotated_output
 from recognizer_app.cli.common import new_app, parse_pair, printable, run, say
 from recognizer_app.cli.models import MODEL_HELP, load_models
+from recognizer_app.cli.outputs import refuse_clashes
 from recognizer_app.cli.playback import Interruption, frames_of
+from recognizer_app.cli.tracking.artist import Artist, overlay_files, shapes_of
 from recognizer_app.cli.tracking.follower import Follower, MirrorCheck, optics_of
 from recognizer_app.cli.tracking.outlets import Outlets
 from recognizer_app.cli.tracking.report import Report
-from recognizer_app.streams import DEFAULT_PORT, OscStream, WebSocketStream, to_json
+from recognizer_app.streams import DEFAULT_PORT, OscStream, WebSocketStream, exported, to_json
 
 app = new_app()
 
@@ -48,6 +52,26 @@ def track(
     out: Annotated[
         str | None,
         typer.Option("--out", "-o", metavar="PATH", help="Write annotated frames to a video, picture or folder."),
+    ] = None,
+    overlay: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]FILE", help="Lay a picture, animation or video on one target, or on all."),
+    ] = None,
+    fit: Annotated[
+        Literal["cover", "contain", "stretch"], typer.Option(help="For an overlay of other proportions than the print.")
+    ] = "cover",
+    matte: Annotated[bool, typer.Option(help="Keep what is in front of a print in front of its overlay.")] = True,
+    light: Annotated[bool, typer.Option(help="Let the print's light fall on its overlay.")] = True,
+    draw: Annotated[
+        str | None,
+        typer.Option(metavar="SHAPES", help="none, or some of outline,cube,axes. Without an overlay: outline,cube."),
+    ] = None,
+    matte_out: Annotated[
+        str | None, typer.Option(metavar="PATH", help="As --out, but white where a print is seen and black elsewhere.")
+    ] = None,
+    export: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Write a .glb or .gltf scene, or a .csv table of the tracks."),
     ] = None,
     osc: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Send each frame's results as OSC.")] = None,
     osc_numbers: Annotated[
@@ -89,9 +113,21 @@ def track(
         raise typer.BadParameter("--port and --three-js need --serve")
     if osc_numbers and osc is None:
         raise typer.BadParameter("--osc-numbers needs --osc")
+    if (overlay or draw) and out is None:
+        raise typer.BadParameter("--overlay and --draw need --out")
+    written = [path for path in (out, matte_out, *(export or [])) if path is not None]
     # A reader that leaves, such as `head`, is a normal end. typer would make it exit code 1.
     with _warnings_as_lines(), Interruption() as interruption, suppress(BrokenPipeError), ExitStack() as stack:
         targets = load_models(models, width or [])
+        films = overlay_files(overlay or [], targets.names)
+        inputs = [*films.values(), *filter(os.path.isfile, [*models, str(calibration or "")])]
+        refuse_clashes(written, inputs)
+        refuse_clashes(export or [], [source])
+        overlays = {
+            name: stack.enter_context(Overlay(file, targets, fit=fit, matte=matte, light=light))
+            for name, file in films.items()
+        }
+        artist = Artist(overlays, shapes_of(draw, with_overlay=bool(overlays)), Matte(targets), mirrored)
         tracker = Tracker(targets, smoothing=smoothing, copies=copies, hold_s=hold, mirrored=mirrored)
         frames = stack.enter_context(
             open_source(_with_demo(source, models), resolution=parse_pair(resolution, "--resolution", "1280x720"))
@@ -99,8 +135,10 @@ def track(
         alone = not frames.continuous if each_frame is None else each_frame
         follower = Follower(tracker, optics_of(calibration, fov, frames.camera), each_frame=alone)
         outlets = Outlets(mirrored=mirrored)
-        if out is not None:
-            outlets.frames = stack.enter_context(annotated_output(out, frames))
+        outlets.exports = [stack.enter_context(exported(path, targets)) for path in export or []]
+        for picture_of, path in (artist.picture_of, out), (artist.matte_of, matte_out):
+            if path is not None:
+                outlets.pictures.append((picture_of, stack.enter_context(annotated_output(path, frames, inputs))))
         if osc is not None:
             outlets.osc = stack.enter_context(OscStream(osc, numbers_for=targets.names if osc_numbers else None))
         if serve:
@@ -119,7 +157,7 @@ def track(
             mirror_check.add(result)
         stack.close()  # The video must be complete before the summary says so.
         if report is not None:
-            report.summarise(filter(None, [out]))
+            report.summarise(written)
         mirror_check.conclude()
     return interruption.exit_code
 

@@ -1,11 +1,12 @@
 """Where a frame's results go."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
-from recognizer.drawing import Canvas
+from recognizer_app.aliases import Bytes
 from recognizer_app.cli.annotated import Writer
 from recognizer_app.cli.tracking.follower import Result
-from recognizer_app.streams import OscStream, Record, WebSocketStream, frame_record
+from recognizer_app.streams import Exporter, OscStream, Record, WebSocketStream, frame_record
 
 
 @dataclass(kw_only=True)
@@ -13,7 +14,8 @@ class Outlets:
     mirrored: bool
     osc: OscStream | None = None
     web: WebSocketStream | None = None
-    frames: Writer | None = None
+    exports: list[Exporter] = field(default_factory=list)
+    pictures: list[tuple[Callable[[Result], Bytes], Writer]] = field(default_factory=list)  # What draws, and where to.
 
     def send(self, result: Result) -> Record:
         """Give a frame's results to each outlet, the live ones first, and return its record."""
@@ -22,10 +24,8 @@ class Outlets:
             self.osc.send(record)
         if self.web is not None:
             self.web.send(record, result.frame.image)
-        if self.frames is not None:
-            canvas = Canvas(result.frame.image, result.camera, mirrored=self.mirrored)
-            for sighting in result.sightings:
-                canvas.cube(sighting)
-                canvas.outline(sighting)
-            self.frames(result.frame, canvas.image)
+        for draw, write in self.pictures:
+            write(result.frame, draw(result))
+        for export in self.exports:
+            export(record)
         return record

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from recognizer import InputError
+from recognizer.drawing.film import Film
+from tests.sources.clips import number_of, numbered, write_clip
+
+
+@pytest.mark.parametrize("name", ["film.mp4", "film.gif", "film.png", "film.webp"])
+def test_a_film_plays_at_its_own_speed_repeats_and_goes_back(tmp_path, name):
+    path, images = tmp_path / name, [numbered(index) for index in range(5)]
+    if name == "film.mp4":
+        write_clip(path, images, fps=10)
+    else:
+        first, *rest = map(Image.fromarray, images)
+        first.save(path, save_all=True, append_images=rest, duration=100, lossless=True)
+    film = Film(path)
+
+    assert [number_of(film.picture_at(index / 30)) for index in range(40)] == [i // 3 % 5 for i in range(40)]
+    assert [number_of(film.picture_at(time_s)) for time_s in (0.05, 3600.25, 0.15)] == [0, 2, 1]
+    film.close()
+
+
+def test_each_frame_of_an_animation_has_its_own_time_as_in_a_browser(tmp_path):
+    first, *rest = (Image.fromarray(numbered(index)) for index in range(3))
+    first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=[500, 0, 200])
+    film = Film(tmp_path / "a.gif")
+
+    assert [number_of(film.picture_at(time_s)) for time_s in (0.45, 0.55, 0.65, 0.85)] == [0, 1, 2, 0]
+    film.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"), [("a.webm", "libvpx-vp9", "yuva420p"), ("a.mov", "qtrle", "argb")]
+)
+def test_a_videos_transparency_is_kept(tmp_path, name, codec, pixels):
+    image = np.full((48, 64, 4), 200, np.uint8)
+    image[..., 3] = np.where(np.arange(64) < 32, 255, 0)
+    film = Film(write_clip(tmp_path / name, [image] * 2, codec=codec, pixels=pixels))
+
+    np.testing.assert_allclose(film.picture_at(0)[20, [10, 50]], [(200, 200, 200, 255), (0, 0, 0, 0)], atol=4)
+    film.close()
+
+
+@pytest.mark.parametrize("name", ["bad.png", "bad.mp4", "absent.gif", "absent.mov"])
+def test_a_bad_file_is_refused_at_once(tmp_path, name):
+    for each in "bad.png", "bad.mp4":
+        (tmp_path / each).write_text("nothing")
+
+    with pytest.raises(InputError, match=name):
+        Film(tmp_path / name)

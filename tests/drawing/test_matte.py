@@ -1,0 +1,57 @@
+import cv2
+import numpy as np
+import pytest
+
+import recognizer
+from recognizer.drawing import Matte
+from tests.staging import CAMERA, stage
+from tools import fingers
+from tools.planar import Shot
+
+
+@pytest.mark.parametrize(("name", "skin"), [("coffee", "tan"), ("coffee", "dark"), ("astronaut", "pale")])
+def test_a_finger_stays_in_front_without_flicker(name, skin):
+    scenes = [stage(name, tilt=20 + index, width_px=380, gain=0.85, seed=index) for index in range(6)]
+
+    score = fingers.score(recognizer.load(name), [Shot("", s.frame, s.homography) for s in scenes], fingers.SKINS[skin])
+
+    assert score.print_overlaid >= 0.98
+    assert score.finger_overlaid <= 0.1
+    assert score.flicker < 0.003
+
+
+def shadowed(frame):
+    return frame * cv2.GaussianBlur(np.where(np.indices(frame.shape[:2])[1] < 280, 0.55, 1), (0, 0), 6)[..., None]
+
+
+TROUBLES = {
+    "a shadow": shadowed,
+    "a sheen": lambda frame: 255 - shadowed(255 - frame) * 0.5 - (255 - frame) * 0.5,
+    "motion blur": lambda frame: cv2.blur(frame, (9, 1)),
+    "a grey camera": lambda frame: frame.mean(axis=2),
+    "other inks": lambda frame: 255 * (frame / 255) ** (0.6, 1, 1.5),
+    "overexposure": lambda frame: np.minimum(frame * 2.2, 255),
+}
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_light_and_blur_are_not_taken_for_cover(coffee, trouble):
+    frame = stage("coffee", tilt=0, roll=0).frame
+    (sighting,) = recognizer.Detector([coffee]).detect(frame)
+
+    matte = Matte([coffee]).update(np.uint8(TROUBLES[trouble](np.float64(frame))), sighting)
+
+    assert matte[143:337, 173:467].mean() > 0.99 * 255
+    assert not matte[:, :165].any()
+
+
+def test_it_works_through_a_lens_and_a_mirror(coffee):
+    camera = recognizer.Camera(CAMERA.fx, CAMERA.fy, CAMERA.cx, CAMERA.cy, 640, 480, (-0.3, 0.05, 0, 0))
+    ideal = camera.undistort(np.dstack(np.meshgrid(np.arange(640.0), np.arange(480.0)))).astype(np.float32)
+    frame = cv2.remap(stage("coffee", tilt=0, roll=0, at=(140, 0)).frame, ideal, None, cv2.INTER_LINEAR)[:, ::-1].copy()
+    frame[280:, 100:140] = (120, 150, 210)
+    (sighting,) = recognizer.Tracker([coffee], camera, mirrored=True).update(frame)
+
+    matte = Matte([coffee]).update(frame, sighting, camera, mirrored=True)
+
+    assert (matte[286:, 106:134].max(), matte[160:274, 70:320].min()) == (0, 255)

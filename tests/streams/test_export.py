@@ -1,0 +1,119 @@
+import csv
+import json
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import recognizer
+from recognizer import Collection, OutputError, Pose, SourceError
+from recognizer.sources import Frame
+from recognizer_app.streams import exported, frame_record
+from recognizer_app.streams.matchmove import Matchmove
+from tests.chromium import THREE
+from tools.scenes import rotation_of
+
+needs_node = pytest.mark.skipif(
+    not (shutil.which("node") and THREE.is_dir() and THREE.with_name("gltf-validator").is_dir()),
+    reason="needs Node, and the npm packages that .ci/run installs",
+)
+OUTLINE = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]) / 2
+
+
+def filmed(sighting, camera, prints):
+    """Return the records of a camera that rolls past prints in a row. Each is a name, an id and when it is seen."""
+    records = []
+    for index in range(12):
+        rotation, sightings = rotation_of(30, 10 * index, 35 * index), []
+        for place, (name, number, when) in enumerate(prints):
+            pose = Pose(rotation, rotation @ (0.25 * place, 0, 0) + (0.01 * index, 0, 1))
+            corners = camera.project(pose.apply(OUTLINE * (*sighting.size, 0)))
+            sightings += [replace(sighting, name=name, id=number, pose=pose, corners=corners)] * (index in when)
+        records.append(frame_record(Frame(None, index, index / 30 + index**2 / 500), sightings, camera))
+    return records
+
+
+def loaded(path, records, models):
+    with exported(path, Collection(models)) as export:
+        for record in records:
+            export(record)
+    arguments = Path(__file__).with_name("project.mjs"), path, 640, 480, *(record["time"] for record in records)
+    return json.loads(subprocess.run(["node", *map(str, arguments)], capture_output=True, check=True).stdout)
+
+
+@needs_node
+@pytest.mark.parametrize(
+    ("name", "lens", "error_px"), [("a.glb", {}, 0.01), ("a.gltf", {"cx": 335, "distortion": (-0.1, 0, 0, 0)}, 1.5)]
+)
+def test_a_scene_is_valid_and_its_prints_project_onto_their_corners(
+    scene, coffee, astronaut, tmp_path, name, lens, error_px
+):
+    prints = [("coffee", 1, range(2, 10)), ("astronaut", 2, range(5)), ("astronaut", 3, range(4, 11))]
+    records = filmed(scene[1], replace(scene[2], **lens), prints)
+
+    result = loaded(tmp_path / name, records, [coffee, astronaut])
+
+    assert [issue for issue in result["issues"] if issue["severity"] < 2] == []  # Errors and warnings.
+    for record, frame in zip(records, result["frames"], strict=True):
+        for seen in record["sightings"]:
+            node = "coffee" if seen["name"] == "coffee" else f"astronaut {seen['id']}"
+            np.testing.assert_allclose(frame[node], seen["corners"], atol=error_px)
+
+
+@needs_node
+@pytest.mark.parametrize("when", [[], [3]])
+def test_a_scene_with_one_sighting_or_none_is_valid(scene, coffee, tmp_path, when):
+    result = loaded(tmp_path / "a.glb", filmed(*scene[1:], [("coffee", 1, when)]), [coffee])
+
+    assert [issue for issue in result["issues"] if issue["severity"] < 2] == []
+    assert list(result["frames"][0]) == ["coffee"] * len(when)
+
+
+def test_prints_that_lie_still_stay_still_while_the_first_is_away(scene):
+    run = Matchmove()
+    for record in filmed(*scene[1:], [("a", 1, range(2, 10)), ("b", 2, [0, 1, 2, 9, 10, 11])]):
+        run.add(record)
+
+    camera, prints = run.solve()
+
+    assert len(camera) == 12
+    np.testing.assert_allclose([matrix[:3, 3] for matrix in prints["b", 0].values()], [(0.25, 0, 0)] * 6, atol=1e-5)
+
+
+def test_a_table_has_a_row_for_each_sighting_and_no_formula(scene, tmp_path):
+    frame, sighting, camera = scene
+    with exported(tmp_path / "a.csv", Collection([])) as export:
+        export(frame_record(frame, [sighting, replace(sighting, name='=1+1,"é"', pose=None)], camera))
+
+    first, second = csv.DictReader((tmp_path / "a.csv").read_text("utf-8").splitlines())
+
+    numbers = [float(first[column]) for column in ("frame", "x0", "y3", "z", "smoothed_qw")]
+    truth = (
+        40,
+        sighting.corners[0, 0],
+        sighting.corners[3, 1],
+        sighting.pose.translation[2],
+        sighting.smoothed_pose.quaternion[3],
+    )
+    assert numbers == pytest.approx(truth, abs=1e-3)
+    assert (second["name"], second["z"]) == ('\'=1+1,"é"', "")
+
+
+@pytest.mark.parametrize("frames", [0, 2])
+def test_a_run_that_fails_keeps_what_it_has_or_else_the_old_file(scene, tmp_path, frames):
+    def run():
+        with exported(path, Collection([recognizer.load("coffee")])) as export:
+            for _ in range(frames):
+                export(frame_record(scene[0], [scene[1]], scene[2]))
+            raise SourceError("gone")
+
+    (path := tmp_path / "a.csv").write_text("old")
+    with pytest.raises(SourceError):
+        run()
+
+    assert (len(path.read_text().splitlines()), list(tmp_path.iterdir())) == (1 + frames, [path])
+    with pytest.raises(OutputError, match=r"\.glb, \.gltf or \.csv"), exported(tmp_path / "a.fbx", Collection([])):
+        pass

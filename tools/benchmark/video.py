@@ -1,0 +1,85 @@
+"""Overlays: how well the matte keeps a finger in front, and frames a second at 1280 x 720."""
+
+import tempfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+import recognizer
+from recognizer.drawing import Canvas, Overlay
+from recognizer.sources import DemoClip, Recorder
+from tools import fingers, scenes
+from tools.benchmark.bench import Bench, milliseconds, model_of, picture_of, print_table
+from tools.planar import Peer, Picture, Shot, video_shots
+
+FRAMES = 20  # For one crossing.
+TIMED_FRAMES = 90
+SIZE = 1280, 720
+
+
+def run(bench: Bench) -> None:
+    print_table(["A finger crosses", "Print overlaid", "Finger overlaid", "Flicker"], _accuracy(bench))
+    print_table(["Print's width, px", "Overlay", "Frames a second", "Time, as a share of ORB's"], _speed(bench))
+
+
+def drifting(picture: Picture, background: Picture, width_px: float, count: int, seed: int = 0) -> list[Shot]:
+    """Return generated scenes in which a print turns slowly."""
+    rng = np.random.default_rng(seed)
+    axis, blur, gain = rng.uniform(0, 360), rng.uniform(0.5, 1.3), rng.uniform(0.55, 1)
+    place = np.array([0, 0, scenes.intrinsics(SIZE)[0, 0] / width_px])
+    rotations = (scenes.rotation_of(20 + index / 2, axis, index / 3) for index in range(count))
+    made = (scenes.render(picture, background, each, place, rng, size=SIZE, blur=blur, gain=gain) for each in rotations)
+    return [Shot("scene", scene.frame, scene.homography) for scene in made]
+
+
+def crossings(bench: Bench) -> Iterator[tuple[str, recognizer.Model, list[Shot]]]:
+    for seed, target in enumerate(bench.scene_targets):
+        name = target.parent.name if target.stem == "target" else target.stem
+        yield (
+            f"{name}, generated",
+            model_of(target),
+            drifting(picture_of(target), bench.negatives[seed], 560, FRAMES, seed),
+        )
+    for folder in bench.videos:
+        shots = islice((shot for shot in video_shots(folder) if shot.truth is not None), FRAMES)
+        yield f"{folder.name}, filmed", model_of(folder / "target.png"), list(shots)
+
+
+def _accuracy(bench: Bench) -> Iterator[list[object]]:
+    for name, model, shots in crossings(bench):
+        scores = [fingers.score(model, shots, skin, angle=2.0 * i) for i, skin in enumerate(fingers.SKINS.values())]
+        yield [name, *(f"{mean:.3f}" for mean in np.mean(scores, axis=0))]
+
+
+def _speed(bench: Bench) -> Iterator[list[object]]:
+    """Time the tracker, the decoding of a 720p film, and the drawing; but not the encoder."""
+    model = recognizer.load("coffee")
+    picture, rng = picture_of(recognizer.bundled_files("coffee").picture), np.random.default_rng(0)
+    orb = Peer("ORB", picture)
+    with tempfile.TemporaryDirectory() as folder:
+        with Recorder(Path(folder, "film.mp4")) as film:
+            for frame in islice(DemoClip("hubble", SIZE), TIMED_FRAMES):
+                film.write(frame.image)
+        for width_px in 500, 1000:
+            shots = drifting(picture, bench.negatives[0], width_px, TIMED_FRAMES)
+            phases = np.linspace(0, 1, len(shots))
+            frames = [
+                fingers.with_finger(s, model.size, fingers.SKINS["tan"], p, rng)[0]
+                for s, p in zip(shots, phases, strict=True)
+            ]
+            for label, both in ("with matte and light", True), ("with neither", False):
+                with Overlay(film.path, [model], matte=both, light=both) as overlay:
+                    tracker = recognizer.Tracker([model])
+                    times = [
+                        (milliseconds(_show, tracker, overlay, frame, index / 30), milliseconds(orb, frame))
+                        for index, frame in enumerate(frames)
+                    ]
+                ours, peer = np.mean(times[2:], axis=0)  # The first two load the kernels.
+                yield [width_px, label, f"{1000 / ours:.0f}", ours / peer]
+
+
+def _show(tracker: recognizer.Tracker, overlay: Overlay, frame: Picture, time_s: float) -> None:
+    (sighting,) = tracker.update(frame, time_s)
+    Canvas(frame, tracker.camera).overlay(sighting, overlay, time_s)
