@@ -24,6 +24,8 @@ _MAX_GROWTH_PASSES = 4  # By then a start that fits one part has reached the who
 _MIN_GROWTH = 0.05  # and a pass that adds less than this share has stalled.
 _ROUGH_DROP = 0.2  # A share that falls this much at a finer level suggests that the search there was too narrow,
 _HOPELESS_SHARE = 0.1  # unless so few agree that the level shows no detail at all.
+_ALONE = 6  # A patch is alone if so many lost ones lie nearer to it than the second that was found.
+_ALONE_WEIGHT = 0.01  # Then it only settles what the others leave open.
 _LEVELS_A_STEP = 2  # A good fit is precise enough for the level that is so much finer.
 _CLOSE_SHARE = 0.6  # A print with less of its patches agreeing is blurred or covered, and needs the pyramid.
 _USUAL_DROP = 0.1  # So does one whose share falls by more in a frame,
@@ -209,20 +211,34 @@ class _Aligner:
             radius=how.radius,
             reduced=not self.raw,
         )
+        weights = _weigh(patches.reference_xy, patches.correlations)
         homography, errors = refine_homography(
-            start,
-            patches.reference_xy,
-            patches.frame_xy,
-            patches.information,
-            patches.correlations,
-            reference.side,
-            how.cutoffs,
+            start, patches.reference_xy, patches.frame_xy, patches.information, weights, reference.side, how.cutoffs
         )
         count, total = _gather_agreeing(errors, patches.correlations, patches.reference_xy, patches.frame_xy)
         tried = max(len(errors), 1)
         return Alignment(
             homography, patches.reference_xy[:count], patches.frame_xy[:count], count / tried, total / tried
         )
+
+
+@kernel
+def _weigh(xy: Floats, correlations: Floats) -> Floats:
+    """A patch that is found amid lost ones is likely the cover's, and from out there it would bend the whole fit."""
+    weights, lost = np.empty(len(xy)), 0
+    for i in range(len(xy)):
+        weights[i], lost = correlations[i], lost + (correlations[i] == 0)
+    for i in range(len(xy) if lost >= _ALONE else 0):
+        nearest = second = np.inf
+        for j in range(len(xy)):
+            distance = (xy[i, 0] - xy[j, 0]) ** 2 + (xy[i, 1] - xy[j, 1]) ** 2
+            if correlations[j] and j != i:
+                nearest, second = min(nearest, distance), min(second, max(nearest, distance))
+        between = 0
+        for j in range(len(xy)):
+            between += (correlations[j] == 0) & ((xy[i, 0] - xy[j, 0]) ** 2 + (xy[i, 1] - xy[j, 1]) ** 2 < second)
+        weights[i] *= _ALONE_WEIGHT if between >= _ALONE else 1.0
+    return weights
 
 
 @kernel
