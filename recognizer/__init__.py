@@ -13,7 +13,7 @@ from recognizer.geometry.lengths import format_length, parse_length
 from recognizer.geometry.pose import Pose
 from recognizer.geometry.rectification import rectify
 from recognizer.io.pictures import read_picture
-from recognizer.jit import on_first_compile
+from recognizer.jit import compile_on_all_cores, on_first_compile
 from recognizer.progress import Progress
 from recognizer.rating.advice import Advice
 from recognizer.rating.rating import Rating, rate
@@ -52,6 +52,7 @@ __all__ = [
     "TrainingOptions",
     "bundled_files",
     "bundled_models",
+    "compile_on_all_cores",
     "format_length",
     "load",
     "on_first_compile",

@@ -35,3 +35,4 @@ def astronaut():
 def no_compile_notice(monkeypatch):
     """A command run in this process would otherwise speak up in whichever later test first compiles a kernel."""
     monkeypatch.setattr("recognizer_app.cli.common.on_first_compile", lambda notify: None)
+    monkeypatch.setattr("recognizer_app.cli.common.compile_on_all_cores", lambda: None)

@@ -30,7 +30,7 @@ LIBRARY = {
         bundled_models(), bundled_files(name)
         parse_length(text), format_length(metres)
         rectify(frame, corners, camera=None, *, max_side=...)
-        on_first_compile(notify)
+        on_first_compile(notify), compile_on_all_cores()
         Model.check_labels(name, width_m), Model.file_bytes()
         TradeOff.lambda_, TradeOff.sparse_bytes, TradeOff.error
         read_picture(path)

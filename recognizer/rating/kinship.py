@@ -62,6 +62,8 @@ class Relatives:
 
 def duplicates_of(model: Model, others: Collection) -> Iterator[str]:
     """Yield the names of the other targets that show the same picture."""
+    if not others:  # Or a first run would compile the index's kernels for nothing.
+        return
     relatives, reference, codes = Relatives(others), Reference(model), codes_of(model)
     for place in relatives.candidates(codes):
         itself = others.names[place] == model.name and relatives.reference(place).model.jpeg == model.jpeg

@@ -18,7 +18,7 @@ import rich.progress
 import typer
 from rich.console import Console
 
-from recognizer import InputError, Progress, RecognizerError, on_first_compile, parse_length
+from recognizer import InputError, Progress, RecognizerError, compile_on_all_cores, on_first_compile, parse_length
 from recognizer_app.aliases import ProgressCallback
 from recognizer_app.errors import cause_of, hide_decoder_warnings
 
@@ -103,6 +103,7 @@ def run(app: typer.Typer) -> NoReturn:
     """Run a command. It exits with 1 on bad input, 2 on bad usage and 130 on Ctrl-C."""
     hide_decoder_warnings()
     warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+    compile_on_all_cores()
     on_first_compile(lambda: say("Compiling for this machine. Each part needs that once, for up to half a minute."))
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 - pythonw has none, nor has `>&-`.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO, NoReturn
 
-from recognizer import on_first_compile
+from recognizer import compile_on_all_cores, on_first_compile
 from recognizer_app.errors import hide_decoder_warnings, message_for
 from recognizer_app.services.messages import Call, Compiling, Notice, Reply
 
@@ -71,6 +71,7 @@ def host(name: str) -> NoReturn:
             outbox.flush()
 
     hide_decoder_warnings()
+    compile_on_all_cores()
     on_first_compile(lambda: emit(Compiling()))
     service: Service = pkgutil.resolve_name(name)(emit)
     calls: queue.SimpleQueue[Call | None] = queue.SimpleQueue()

@@ -37,11 +37,15 @@ class OscStream:
         self._has_worked = False
 
     def send(self, record: Record) -> None:
-        """Send a record. Once one has gone out, a failure only drops that frame, as UDP may anyway."""
+        """Send a record."""
         size = record["camera"]["width"], record["camera"]["height"]
         first: Message = "frame", [record["frame"], float(record["time"]), *size, len(record["sightings"])]
+        self.send_messages([first, *self._layout.messages(record)])
+
+    def send_messages(self, messages: Iterable[Message]) -> None:
+        """Send one frame's messages. Once some have gone out, a failure only drops that frame, as UDP may anyway."""
         try:
-            for bundle in _bundles([first, *self._layout.messages(record)]):
+            for bundle in _bundles(messages):
                 self._client.send(bundle)
             self._has_worked = True
         except OSError as error:
