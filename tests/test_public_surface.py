@@ -59,6 +59,10 @@ LIBRARY = {
         Detector.detect(frame)
         Tracker(models, camera=None, smoothing="responsive")
         Tracker.update(frame, time_s=None)
+        Detector(models, *, copies=1), Tracker(models, *, copies=1, hold_s=..., mirrored=False)
+        Tracker.add(model), Tracker.remove(name), Event.kind, Event.name, Event.id, Event.time_s
+        Sighting.id, Sighting.to_dict()
+        train(picture, *, mask=None, background="white", height_m=None)
         Tracker.reset()
         Tracker.camera
         Sighting.name, Sighting.homography, Sighting.corners, Sighting.confidence, Sighting.matches, Sighting.size

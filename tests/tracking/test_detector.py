@@ -1,5 +1,6 @@
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 import recognizer
 from recognizer import Detector, InputError
 from tests.staging import QUICK, asset, clutter, corner_error, stage
-from tools.planar import Shot, pair_shots
+from tools.planar import Shot, pair_shots, video_shots
 
 
 @pytest.mark.parametrize(
@@ -125,3 +126,8 @@ def test_nothing_large_is_allocated_for_a_frame(coffee):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     assert peak < 1920 * 1440 / 3
+
+
+def test_a_photograph_of_other_things_is_not_found_in_a_map(data):
+    (shot,) = islice(video_shots(data / "planar" / "videos" / "pot_map"), 100, 101)
+    assert Detector([recognizer.train(data / "planar" / "negatives" / "opencv_stuff.jpg")]).detect(shot.frame) == []

@@ -151,3 +151,10 @@ def test_threads_may_share_a_tracker_or_a_model(coffee):
     for own, shared in zip(apart, together, strict=True):
         np.testing.assert_array_equal([sighting.corners for sighting in own], alone)
         assert max(corner_error(*pair, coffee) for pair in zip(shared, scenes, strict=True)) < 1
+
+
+@pytest.mark.parametrize("wait", range(1, 5))
+@pytest.mark.parametrize(("view", "frames"), [({}, 1), ({"width_px": 70}, 2), ({"tilt": 78, "width_px": 380}, 4)])
+def test_an_idle_tracker_finds_a_new_target_within_four_frames(astronaut, wait, view, frames):
+    tracker, shown = Tracker([astronaut]), stage("astronaut", axis=60, **view).frame
+    assert names([tracker.update(frame) for frame in [clutter()] * wait + [shown] * frames][-1]) == ["astronaut"]
