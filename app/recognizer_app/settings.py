@@ -39,7 +39,10 @@ class Settings:
         """Of the training options, only the changes are kept, so that the rest follow a new release's defaults."""
         usual = asdict(TrainingOptions())
         changes = {name: value for name, value in asdict(self.training).items() if value != usual[name]}
-        return asdict(self) | {"training": changes}
+        stored = asdict(self) | {"training": changes}
+        for camera in stored["calibrations"].values():
+            del camera["unsized"]  # The app keeps only cameras that have a size, and version 1 has no such field.
+        return stored
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -53,6 +56,8 @@ class Settings:
             values[name] = value
         if not 0 <= values.get("port", 0) <= 65535 or not all(type(o) is str for o in values.get("overlays", ())):
             raise ValueError("the port or an overlay is impossible")
-        values["calibrations"] = {name: Camera(**camera) for name, camera in values.get("calibrations", {}).items()}
+        values["calibrations"] = {
+            name: Camera(**camera, unsized=False) for name, camera in values.get("calibrations", {}).items()
+        }
         values["training"] = TrainingOptions(**values.get("training", {}))
         return cls(**values)

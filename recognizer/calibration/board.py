@@ -21,6 +21,7 @@ _MARKER_SHARE = 0.7  # Of a square's side.
 _SQUARE_PX = 240
 _PRINTED_WIDTH_M = 0.25  # Fits A4 and Letter.
 _MIN_CORNERS = 12
+_MIN_SIDE_PX = 64
 _SEARCH_SIDE_PX = 1280  # Larger frames are searched at this size, and only refined at their own.
 
 
@@ -47,14 +48,21 @@ def write_board(path: PathLike, paper: str = "a4") -> None:
 
 def find_board(grey: Bytes, chessboard: tuple[int, int] | None = None) -> View | None:
     """Return the corners of the board, or of a plain `chessboard` with (columns, rows) inner corners, or None."""
-    if min(grey.shape) < 64:
+    if min(grey.shape) < _MIN_SIDE_PX:
         return None
-    scale = min(1.0, _SEARCH_SIDE_PX / max(grey.shape))
-    small = cast(Bytes, cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+    small, scale = _reduced(grey)
     view = _find_chessboard(small, chessboard) if chessboard else _find_charuco(small)
     if view is None:
         return None
     return _refined(grey, View(view.board_xy, (view.frame_xy + 0.5) / scale - 0.5))
+
+
+def counts_squares(grey: Bytes, chessboard: tuple[int, int]) -> bool:
+    """Return whether the frame shows a chessboard that has (columns, rows) squares, and so a corner fewer each way."""
+    if min(grey.shape) < _MIN_SIDE_PX or min(chessboard) <= 3:
+        return False
+    flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
+    return cv2.findChessboardCorners(_reduced(grey)[0], (chessboard[0] - 1, chessboard[1] - 1), flags=flags)[0]
 
 
 def edge_width_px(grey: Bytes, view: View) -> float:
@@ -71,6 +79,11 @@ def edge_width_px(grey: Bytes, view: View) -> float:
     return float((white - black) / max(steepest, 1e-3))
 
 
+def _reduced(grey: Bytes) -> tuple[Bytes, float]:
+    scale = min(1.0, _SEARCH_SIDE_PX / max(grey.shape))
+    return cast(Bytes, cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)), scale
+
+
 def _charuco() -> cv2.aruco.CharucoBoard:
     return cv2.aruco.CharucoBoard(SQUARES, 1.0, _MARKER_SHARE, cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50))
 
@@ -85,7 +98,10 @@ def _find_charuco(grey: Bytes) -> View | None:
 
 
 def _find_chessboard(grey: Bytes, size: tuple[int, int]) -> View | None:
-    found, corners = cv2.findChessboardCornersSB(grey, size)
+    """The classic finder copes with a narrow margin and a steep tilt, and the sector-based one with blur and noise."""
+    found, corners = cv2.findChessboardCorners(grey, size)
+    if not found:
+        found, corners = cv2.findChessboardCornersSB(grey, size)
     if not found:
         return None
     board_xy = np.dstack(np.meshgrid(np.arange(size[0]), np.arange(size[1]))).reshape(-1, 2)

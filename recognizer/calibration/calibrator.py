@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.arrays import Bools, Bytes, Floats
-from recognizer.calibration.board import View, edge_width_px, find_board
+from recognizer.calibration.board import View, counts_squares, edge_width_px, find_board
 from recognizer.calibration.solve import Calibration, solve
 from recognizer.errors import InputError
 from recognizer.geometry.camera import Camera
@@ -44,6 +44,7 @@ class Calibrator:
         self.mirror = mirror
         self._chessboard = chessboard
         self._size = (0, 0)
+        self._miscount = ""  # What to say if the chessboard seems to have been given in squares.
         self._views: list[View] = []
         self._placements: list[Floats] = []
         self._covered = np.zeros(_GRID, bool)
@@ -74,7 +75,7 @@ class Calibrator:
     def advice(self) -> str:
         """What the views still lack."""
         if not self._views:
-            return "Show the board to the camera."
+            return self._miscount or "Show the board to the camera."
         if self._covered.mean() < _WANTED_COVERAGE:
             return f"Move the board to the {self._emptiest_part()} of the picture."
         for (one_way, other_way), how in zip(self._tilts.reshape(2, 2), ("sideways", "up or down"), strict=True):
@@ -88,7 +89,11 @@ class Calibrator:
         height, width = grey.shape
         view = find_board(grey, self._chessboard)
         if view is None:
-            return Feedback(np.empty((0, 2)), False, "Show the board to the camera, near and well lit.")
+            self._check_count(grey)
+            return Feedback(
+                np.empty((0, 2)), False, self._miscount or "Show the board to the camera, near and well lit."
+            )
+        self._miscount = ""
         if self._views and (width, height) != self._size:
             raise InputError(f"the frame is {width} x {height}, but the others are {self._size[0]} x {self._size[1]}")
         self._size = width, height
@@ -102,7 +107,14 @@ class Calibrator:
 
     def calibrate(self) -> Calibration:
         """Return the camera, or raise InputError if the views so far do not pin it down. It takes up to a second."""
+        if self._miscount:
+            raise InputError(f"the chessboard was not found. {self._miscount}")
         return solve(self._views, *self._size)
+
+    def _check_count(self, grey: Bytes) -> None:
+        if self._chessboard and not (self._views or self._miscount) and counts_squares(grey, self._chessboard):
+            columns, rows = self._chessboard
+            self._miscount = f"Count its inner corners, not its squares: {columns - 1}x{rows - 1}."
 
     def _keep_if_new(self, view: View, placement: Floats) -> bool:
         covered = self._covered.copy()

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import warnings
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,6 +17,7 @@ from recognizer.io.files import PathLike
 
 _MAX_SIDE = 100_000
 _MAX_MAGNITUDE = 1e9  # Far above any real figure, and far below where the lens polynomial overflows.
+_MAX_TURN_ERROR_DEGREES = 1.5  # Of any ray. A guessed field of view is off by several times as much.
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class Camera:
     height: int
     distortion: tuple[float, ...] = ()  # As in OpenCV: k1, k2, p1, p2[, k3[, k4, k5, k6[, s1 to s4]]]. Empty if none.
     guessed: bool = False  # The focal length was assumed, not measured: distances and tilts are approximate.
+    unsized: bool = False  # Its file gave no frame size, so `width` and `height` only centre the principal point.
 
     def __post_init__(self) -> None:
         for name in ("width", "height"):
@@ -59,11 +62,12 @@ class Camera:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Read a calibration as OpenCV (YAML, XML or JSON) or ROS (YAML) writes it."""
+        """Read a calibration as OpenCV, ROS or Kalibr writes it, MATLAB's as JSON, or a script's .npz."""
         stored = camera_file.read(path)
         fx, _, cx, _, fy, cy = stored.matrix[:6]
+        width, height = stored.size or (round(2 * min(max(at, 0), _MAX_SIDE) + 1) for at in (cx, cy))
         try:
-            camera = cls(fx, fy, cx, cy, stored.width, stored.height, stored.distortion, stored.guessed)
+            camera = cls(fx, fy, cx, cy, width, height, stored.distortion, stored.guessed, stored.size is None)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         if not (0 <= cx <= camera.width and 0 <= cy <= camera.height):
@@ -75,8 +79,8 @@ class Camera:
 
     def save(self, path: PathLike) -> None:
         """Write a file that OpenCV reads too: XML or JSON if the extension says so, else YAML."""
-        stored = camera_file.Stored(tuple(self.matrix.flat), self.distortion, self.width, self.height, self.guessed)
-        camera_file.write(path, stored)
+        size = None if self.unsized else (self.width, self.height)
+        camera_file.write(path, camera_file.Stored(tuple(self.matrix.flat), self.distortion, size, self.guessed))
 
     @property
     def matrix(self) -> Floats:
@@ -95,15 +99,21 @@ class Camera:
         """Return this camera at another resolution of the same aspect ratio, or raise InputError.
 
         Cameras reach another aspect ratio by cropping their sensor, each in its own way, so that cannot be worked out.
+        A camera turned by a quarter serves if it hardly matters which way. An `unsized` one takes the size as its own.
         """
+        width, height = _checked_side("width", width), _checked_side("height", height)
+        if self.unsized:
+            return self._sized(width, height)
         if (width, height) == (self.width, self.height):
             return self
-        x, y = _checked_side("width", width) / self.width, _checked_side("height", height) / self.height
-        if abs(x - y) * min(self.width, self.height) > max(1.0, x):  # A side may be rounded, as in 854 x 480.
+        if not self._has_aspect_of(width, height):
+            if self._has_aspect_of(height, width):
+                return self.scaled_to(height, width)._turned()
             raise InputError(
                 f"the calibration is for {self.width} x {self.height} and does not fit frames of {width} x {height}, "
                 "which have another aspect ratio: calibrate at this resolution"
             )
+        x, y = width / self.width, height / self.height
         cx, cy = (self.cx + 0.5) * x - 0.5, (self.cy + 0.5) * y - 0.5  # What stays in place is the image's edge.
         return replace(self, fx=self.fx * x, fy=self.fy * y, cx=cx, cy=cy, width=width, height=height)
 
@@ -141,6 +151,41 @@ class Camera:
                 [0.0, 0.0, -1.0, 0.0],
             ]
         )
+
+    def _has_aspect_of(self, width: int, height: int) -> bool:
+        x, y = width / self.width, height / self.height
+        return abs(x - y) * min(self.width, self.height) <= max(1.0, x)  # A side may be rounded, as in 854 x 480.
+
+    def _sized(self, width: int, height: int) -> Self:
+        if camera_file.off_centre((self.cx, self.cy), (width, height)) > camera_file.MAX_OFF_CENTRE:
+            raise InputError(
+                f"the calibration gives no frame size, and its principal point ({self.cx:.0f}, {self.cy:.0f}) does not "
+                f"fit frames of {width} x {height}: add image_width and image_height to it"
+            )
+        message = f"the calibration gives no frame size, so it is taken to be for {width} x {height}"
+        warnings.warn(message, UserWarning, stacklevel=3)
+        return replace(self, width=width, height=height, unsized=False)
+
+    def _turned(self) -> Self:
+        """Return this camera on its side. A frame does not tell which, so only what is the same for both is kept."""
+        radial = tuple(k if i in (0, 1, 4, 5, 6, 7) else 0.0 for i, k in enumerate(self.distortion))
+        even = replace(self, cx=(self.width - 1) / 2, cy=(self.height - 1) / 2, distortion=radial)
+        grid = np.dstack(np.meshgrid(np.linspace(0, self.width - 1, 5), np.linspace(0, self.height - 1, 5)))
+        error = math.degrees(np.linalg.norm(self._rays(grid) - even._rays(grid), axis=-1).max())
+        if error > _MAX_TURN_ERROR_DEGREES:
+            raise InputError(
+                f"the calibration is for the camera turned by a quarter, and frames of {self.height} x {self.width} do "
+                f"not tell which way, which matters with a lens {error:.1f} degrees off centre: "
+                "calibrate it as it is held"
+            )
+        return replace(even, fx=even.fy, fy=even.fx, cx=even.cy, cy=even.cx, width=even.height, height=even.width)
+
+    def _rays(self, frame_xy: Floats) -> Floats:
+        """Return the (..., 3) unit vectors along which (..., 2) frame pixels look."""
+        xy = (self.undistort(frame_xy) - (self.cx, self.cy)) / (self.fx, self.fy)
+        rays: Floats = np.concatenate([xy, np.ones_like(xy[..., :1])], axis=-1)
+        rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
+        return rays
 
     def _lens(self) -> lens.Lens:
         return lens.prepare((self.fx, self.fy, self.cx, self.cy), self.distortion, self.width, self.height)

@@ -61,6 +61,23 @@ def test_a_plain_chessboard_serves_too():
     )
 
 
+def test_the_chessboard_is_found_in_every_real_photograph(data):
+    calibrator = Calibrator((9, 6))
+    found = [len(calibrator.add(read_picture(path)).corners) for path in (data / "planar/chessboards").glob("*.png")]
+
+    assert found == [54] * 13
+    assert calibrator.calibrate().error_px < 0.25
+
+
+def test_a_chessboard_given_in_squares_gets_a_hint(run, tmp_path):
+    frame = render_board(CHESSBOARD, CAMERA, rotation_of(10), np.array([0, 0, 1.6]), np.random.default_rng(0))
+    write_picture(tmp_path / "board.png", frame)
+
+    assert "9x6" in Calibrator((10, 7)).add(frame).advice
+    code, _, errors = run("--source", "board.png", "--chessboard", "10x7")
+    assert (code, errors.endswith("not its squares: 9x6.\n")) == (1, True)
+
+
 def test_the_layout_of_printed_boards_stays_readable_at_any_size(tmp_path):
     write_board(tmp_path / "board.png")
     view = find_board(read_picture(tmp_path / "board.png")[..., 0].copy())

@@ -154,6 +154,32 @@ def test_a_calibration_is_rescaled_and_is_no_guess(command, coffee):
     assert (camera["fx"], camera["cx"], camera["width"], camera["guessed"]) == (600, 319.5, 640, False)
 
 
+@pytest.mark.parametrize(("asked", "width"), [([], 1280), (["--resolution", "640x360"], 640)])
+def test_a_camera_is_asked_for_the_size_of_its_calibration(command, coffee, monkeypatch, asked, width):
+    recognizer.Camera(1000, 1000, 639.5, 359.5, 1280, 720).save("lens.yml")
+    to_json = track.to_json
+    monkeypatch.setattr(track, "to_json", lambda record: signal.raise_signal(signal.SIGINT) or to_json(record))
+
+    with Bench(monkeypatch) as bench:
+        bench.plug(0, "Lid")
+        stdout = command(coffee, "--source", "0", "--json", "--calibration", "lens.yml", *asked)[1]
+
+    camera = records_of(stdout)[0]["camera"]
+    assert (camera["width"], camera["fx"]) == (width, 1000 * width / 1280)
+
+
+def test_a_calibration_without_a_size_serves_at_the_source_s_own(command, coffee):
+    np.savez("lens.npz", mtx=[[533, 0, 342], [0, 533, 234], [0, 0, 1]], dist=np.zeros((1, 5)))
+
+    _, stdout, stderr = command(coffee, "--source", "shot.png", "--json", "--calibration", "lens.npz")
+    code, _, refusal = command(coffee, "--source", "demo", "--resolution", "1280x720", "--calibration", "lens.npz")
+
+    camera = records_of(stdout)[0]["camera"]
+    assert (camera["fx"], camera["cx"], camera["width"], camera["height"]) == (533, 342, 640, 480)
+    assert re.fullmatch("warning: .*no frame size.*640 x 480\n", stderr)
+    assert (code, "lens.npz" in refusal, "principal point" in refusal) == (1, True, True)
+
+
 def test_each_model_can_have_its_own_width(command, coffee):
     stdout = command("chelsea", coffee, "--source", "shot.png", "--json", "--width", "1m", "--width", "4in")[1]
 

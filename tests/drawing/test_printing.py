@@ -1,9 +1,11 @@
 import io
 import re
+from contextlib import closing
 
 import numpy as np
+import pypdfium2 as pdfium
 import pytest
-from PIL import Image
+from PIL import Image, PdfParser
 
 from recognizer import InputError, OutputError
 from recognizer.drawing.printing import largest_width_m, write_pdf
@@ -34,6 +36,17 @@ def test_the_picture_and_the_bar_measure_what_they_should(tmp_path, width_m, pap
     assert red.sum(axis=1).max() * mm == pytest.approx(width_m * 1000, abs=0.2)
     assert red.sum(axis=0).max() * mm == pytest.approx(width_m * 750, abs=0.2)
     assert len(bar) * mm == pytest.approx(100, abs=0.1)
+
+
+def test_a_viewer_shows_the_page_and_is_asked_not_to_scale_it(tmp_path):
+    write_pdf(tmp_path / "page.pdf", RED, 0.1)
+
+    with closing(pdfium.PdfDocument(tmp_path / "page.pdf")) as document:
+        assert not pdfium.raw.FPDF_VIEWERREF_GetPrintScaling(document)
+        shown = np.asarray(document[0].render(25.4 / 72).to_pil())
+    assert ((shown[..., 0] > 200) & (shown[..., 1] < 50)).sum() == pytest.approx(100 * 75, rel=0.03)
+    with PdfParser.PdfParser(str(tmp_path / "page.pdf"), mode="rb") as strict:  # PDFium would mend wrong offsets.
+        assert len(strict.pages) == 1
 
 
 def test_with_no_width_it_is_as_large_as_fits(tmp_path):

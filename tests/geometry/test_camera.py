@@ -60,9 +60,25 @@ def test_scaling_keeps_the_edges_of_the_image_in_place():
 def test_scaling_allows_a_rounded_side_but_no_other_aspect_ratio():
     wide = Camera.guess(1920, 1080)
     assert wide.scaled_to(854, 480).scaled_to(1920, 1080).fx == pytest.approx(wide.fx)
-    for size in (640, 480), (1080, 1920), (1920, 1088), (848, 480):
+    for size in (640, 480), (480, 640), (1920, 1088), (848, 480):
         with pytest.raises(InputError, match=f"1920 x 1080.*{size[0]} x {size[1]}"):
             wide.scaled_to(*size)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_camera_turned_upright_serves_whichever_way_it_was_turned(way):
+    wide = Camera(1500, 1510, 965, 535, 1920, 1080, (0.1, -0.2, 0.001, -0.001, 0.05))
+    x, y, z = np.random.default_rng(0).uniform((-0.6, -0.34, 1), (0.6, 0.34, 1), (50, 3)).T
+    from_centre = wide.project(np.column_stack([x, y, z])) - (959.5, 539.5)
+
+    seen = wide.scaled_to(540, 960).project(np.column_stack([-way * y, way * x, z]))
+
+    np.testing.assert_allclose(seen, from_centre[:, ::-1] * (-way, way) / 2 + (269.5, 479.5), atol=5)
+
+
+def test_a_turned_camera_whose_lens_is_far_off_centre_says_why_it_does_not_serve():
+    with pytest.raises(InputError, match=r"turned by a quarter.*480 x 640.*2\.\d degrees off centre"):
+        Camera(533, 533, 342, 234, 640, 480).scaled_to(480, 640)
 
 
 @each_lens

@@ -1,3 +1,6 @@
+import io
+import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -11,7 +14,8 @@ from recognizer import Camera, InputError, OutputError
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "calibration"
 SAMPLES = {path.name: path.read_text() for path in sorted(FIXTURES.iterdir())}
 CAMERA = Camera(612.5, 611.25, 318.75, 241.5, 640, 480, (-0.25, 0.125, 0.001, -0.002, 0.03))
-ROS = SAMPLES["ros.yaml"]
+ROS, KALIBR = SAMPLES["ros.yaml"], SAMPLES["kalibr.yaml"]
+K, D = CAMERA.matrix, np.array(CAMERA.distortion)
 
 AS_SAVED = {
     "clean": str.encode,
@@ -26,6 +30,20 @@ AS_SAVED = {
 }
 
 
+def npz(*unnamed, save=np.savez, **arrays):
+    save(stream := io.BytesIO(), *unnamed, **arrays)
+    return stream.getvalue()
+
+
+def npz_that_claims(shape):
+    np.lib.format.write_array_header_1_0(
+        header := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": shape}
+    )
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("mtx.npy", header.getvalue())
+    return stream.getvalue()
+
+
 def load(folder, content):
     path = folder / "Kamera é.txt"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -35,7 +53,61 @@ def load(folder, content):
 @pytest.mark.parametrize("sample", SAMPLES)
 @pytest.mark.parametrize("how", AS_SAVED)
 def test_every_format_gives_the_same_camera_however_it_was_saved(tmp_path, sample, how):
-    assert load(tmp_path, AS_SAVED[how](SAMPLES[sample])) == CAMERA
+    expected = replace(CAMERA, distortion=CAMERA.distortion[:4]) if sample == "kalibr.yaml" else CAMERA  # It has no k3.
+    assert load(tmp_path, AS_SAVED[how](SAMPLES[sample])) == expected
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"mtx": K, "dist": [D], "image_size": (640, 480), "ret": 0.2, "rvecs": np.array([None, [1]], object)},
+        {"cameraMatrix": np.asfortranarray(K), "distCoeffs": D[:, None], "imageSize": (480, 640)},
+        {"Camera_matrix": K.astype(">f8"), "dist_coeffs": D, "img_shape": (480, 640, 3), "map_x": np.ones((480, 640))},
+        {"K": K, "D": D, "width": 640, "height": np.uint16(480), "distortion_model": "plumb_bob"},
+    ],
+)
+def test_an_npz_is_read_under_the_usual_names(tmp_path, save, arrays):
+    assert load(tmp_path, npz(save=save, **arrays)) == CAMERA
+
+
+def test_a_calibration_without_a_size_takes_the_frame_s_if_its_principal_point_fits(tmp_path):
+    camera = load(tmp_path, npz(K, D))
+    camera.save(tmp_path / "again.yaml")
+
+    assert Camera.load(tmp_path / "again.yaml") == camera
+    with pytest.warns(UserWarning, match="taken to be for 640 x 480"):
+        assert camera.scaled_to(640, 480) == CAMERA
+    for size in (1280, 960), (320, 240), (640, 360), (480, 640):
+        with pytest.raises(InputError, match="principal point"):
+            camera.scaled_to(*size)
+
+
+def test_matlab_s_older_transposed_matrix_is_read(tmp_path):
+    old = '"IntrinsicMatrix": [[612.5, 0, 0], [0, 611.25, 0], [319.75, 242.5, 1]]}'
+    assert load(tmp_path, SAMPLES["matlab.json"].partition('"K"')[0] + old) == CAMERA
+
+
+def test_an_upright_camera_s_size_is_not_turned(tmp_path):
+    camera = load(tmp_path, "image_size: [480, 640]\nK: [600, 0, 240, 0, 600, 320, 0, 0, 1]")
+    assert (camera.width, camera.height) == (480, 640)
+
+
+@pytest.mark.parametrize(
+    ("content", "doubt"),
+    [
+        (KALIBR + KALIBR.replace("cam0", "cam1").replace("612.5", "700"), "cam0 is used"),
+        (npz(K=K, D=D[:4, None], DIM=(640, 480)), "wrong for a fisheye"),
+    ],
+    ids=["rig", "no model"],
+)
+def test_what_has_to_be_assumed_is_said(tmp_path, content, doubt):
+    with pytest.warns(UserWarning, match=f"Kamera é.txt: .*{doubt}"):
+        assert load(tmp_path, content).fx == CAMERA.fx
+
+
+def test_the_make_of_a_camera_is_no_lens_model(tmp_path):
+    assert load(tmp_path, ROS + "model: C920\n") == CAMERA
 
 
 @pytest.mark.parametrize("suffix", [".yaml", ".XML", ".json"])
@@ -56,6 +128,20 @@ def test_an_unwritable_path_is_named(tmp_path):
 
 
 REFUSALS = [
+    (ROS.replace("distortion_model: plumb_bob", "camera_model: equidistant"), "'equidistant' is not"),
+    (ROS + "Camera_Model: Novel\n", "'novel' is not"),
+    (ROS + "model_type: KANNALA_BRANDT\n", "'kannala_brandt' is not"),
+    (ROS + "model: OPENCV_FISHEYE\n", "'opencv_fisheye' is not"),
+    (KALIBR.replace("radtan", "fov"), "'fov' is not"),
+    (KALIBR.replace("pinhole", "omni").replace("[612.5", "[0.8, 612.5"), "'omni' is not"),
+    ('{"MappingCoefficients": [800, -0.0003, 0, 0], "ImageSize": [480, 640]}', "'fisheye' is not"),
+    (npz(K=K, D=D[:4], fisheye=True), "'fisheye' is"),
+    (npz(mtx=K.astype(object)), "pickled"),
+    (npz(mtx=K, lens_dist=D), "no distortion_coeff"),
+    (npz(mtx=np.zeros((1000, 1000)), save=np.savez_compressed), "short list"),
+    (npz(mtx=K)[:-30], "damaged"),
+    (npz_that_claims((10**6, 10**6)), "in .npz"),
+    (b"\x80\x04N.", "pickle and"),
     (ROS.replace("plumb_bob", "equidistant"), "'equidistant' is not supported"),
     (SAMPLES["opencv-4.yml"].replace("fisheye_model: 0", "fisheye_model: 1"), "'fisheye' is not supported"),
     (SAMPLES["version-1.yaml"].replace("version: 1", "version: 2"), "newer version"),
@@ -100,7 +186,15 @@ def damaged_samples(draw):
     return text.encode()
 
 
-@given(damaged_samples() | st.binary())
+@st.composite
+def damaged_archives(draw):
+    content = npz(mtx=K, dist=D, save=draw(st.sampled_from([np.savez, np.savez_compressed])))
+    at = draw(st.integers(2, len(content)))
+    return content[:at] + draw(st.binary(min_size=1, max_size=1)) + content[at + 1 :]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@given(damaged_samples() | damaged_archives() | st.binary())
 def test_any_file_gives_a_usable_camera_or_one_line_of_error(tmp_path_factory, content):
     try:
         outcome = load(tmp_path_factory.getbasetemp(), content).project([[0.1, 0.2, 1.0]])

@@ -104,7 +104,9 @@ def _use_bvh(path: Path, _: Random) -> None:
 
 
 def _use_calibration(path: Path, rng: Random) -> None:
-    camera = Camera.load(path)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # These tell what had to be assumed.
+        camera = Camera.load(path)
+        camera = camera.scaled_to(camera.width, camera.height)
     assert np.isfinite(camera.undistort(camera.project([[0.1, 0.2, 1], [5, 0, -1]]))).all()
     if rng.random() < 0.03 and max(camera.width, camera.height) <= 2000:
         frame = cv2.resize(_frame(), (camera.width, camera.height))

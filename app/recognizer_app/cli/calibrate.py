@@ -55,7 +55,7 @@ def calibrate(
     # The output is opened first, so that nobody waves a board about only to hear that it cannot be written.
     with Interruption() as interruption, atomic_output(out) as scratch, open_source(source, resolution=size) as frames:
         _collect(frames, calibrator, interruption)
-        calibration = _solve(calibrator, frames.name, interruption)
+        calibration = _solve(calibrator, frames.name, interruption, plain=chessboard is not None)
         calibration.camera.save(scratch)
     _summarise(calibration, out)
     if not calibrator.ready:
@@ -85,14 +85,14 @@ def _collect(frames: Source[Bytes], calibrator: Calibrator, interruption: Interr
                 return
 
 
-def _solve(calibrator: Calibrator, source: str, interruption: Interruption) -> Calibration:
+def _solve(calibrator: Calibrator, source: str, interruption: Interruption, *, plain: bool) -> Calibration:
     try:
         return calibrator.calibrate()
     except InputError as error:
         if interruption.exit_code:
             say(f"Nothing was written: {error}")
             raise typer.Exit(interruption.exit_code) from error
-        hint = "" if calibrator.views else " (for a plain chessboard, see --chessboard)"
+        hint = "" if calibrator.views or plain else " (for a plain chessboard, see --chessboard)"
         raise InputError(f"{source}: {error}{hint}") from error
 
 

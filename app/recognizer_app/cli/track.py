@@ -21,7 +21,7 @@ from recognizer_app.cli.models import MODEL_HELP, load_models
 from recognizer_app.cli.outputs import refuse_clashes
 from recognizer_app.cli.playback import Interruption, frames_of
 from recognizer_app.cli.tracking.artist import Artist, overlay_files, shapes_of
-from recognizer_app.cli.tracking.follower import Follower, MirrorCheck, optics_of
+from recognizer_app.cli.tracking.follower import Calibrated, Follower, MirrorCheck, uncalibrated
 from recognizer_app.cli.tracking.outlets import Outlets
 from recognizer_app.cli.tracking.report import Report
 from recognizer_app.streams import DEFAULT_PORT, OscStream, WebSocketStream, exported, to_json
@@ -84,7 +84,9 @@ def track(
     three_js: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="three.js's build folder, for the page without the internet.")
     ] = None,
-    calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="An OpenCV or ROS calibration.")] = None,
+    calibration: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A calibration from OpenCV, ROS or Kalibr, or an .npz.")
+    ] = None,
     fov: Annotated[
         float | None, typer.Option(metavar="DEGREES", help="Field of view across the longer side; 60 by default.")
     ] = None,
@@ -129,11 +131,13 @@ def track(
         }
         artist = Artist(overlays, shapes_of(draw, with_overlay=bool(overlays)), Matte(targets), mirrored)
         tracker = Tracker(targets, smoothing=smoothing, copies=copies, hold_s=hold, mirrored=mirrored)
-        frames = stack.enter_context(
-            open_source(_with_demo(source, models), resolution=parse_pair(resolution, "--resolution", "1280x720"))
-        )
+        calibrated = None if calibration is None else Calibrated(calibration)
+        size = parse_pair(resolution, "--resolution", "1280x720")
+        if size is None and calibrated and source.partition(":")[0] != "demo":
+            size = calibrated.resolution
+        frames = stack.enter_context(open_source(_with_demo(source, models), resolution=size))
         alone = not frames.continuous if each_frame is None else each_frame
-        follower = Follower(tracker, optics_of(calibration, fov, frames.camera), each_frame=alone)
+        follower = Follower(tracker, calibrated or uncalibrated(fov, frames.camera), each_frame=alone)
         outlets = Outlets(mirrored=mirrored)
         outlets.exports = [stack.enter_context(exported(path, targets)) for path in export or []]
         for picture_of, path in (artist.picture_of, out), (artist.matte_of, matte_out):

@@ -85,3 +85,17 @@ def test_a_camera_is_calibrated_with_guidance(window, bench, until):
     assert any("Move the board" in line for line in advice)
     assert not live.guide.isVisible()
     assert window.targets.settings.calibrations["Lid"].fx == pytest.approx(truth.fx, rel=0.02)
+
+
+def test_a_camera_is_opened_again_to_fit_a_calibration_that_is_loaded(window, bench, until, monkeypatch, tmp_path):
+    live = window.live
+    Camera(520, 520, 319.5, 239.5, 640, 480).save(tmp_path / "lens.yaml")
+    monkeypatch.setattr(live._context.files, "open", lambda *_: str(tmp_path / "lens.yaml"))
+    bench.plug(0, "Lid")
+    window.targets.configure(resolution=(1280, 720))
+    window.start()
+    until(lambda: live.view and live.view.camera.width == 1280)
+
+    live.guide.load.trigger()
+
+    until(lambda: live.view and (live.view.camera.width, live.view.camera.fx) == (640, 520))

@@ -12,6 +12,7 @@ from recognizer_app.cli.common import say
 Optics = Callable[[int, int], Camera | None]  # The camera for a frame size. None leaves the guess to the tracker.
 
 _MIRROR_EVERY = 15  # Frames. Looking in the mirror then adds little to a search that finds nothing.
+_CAMERA_SIDES = range(120, 4097)  # Of a video mode. A larger calibration was made from photographs.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,17 +69,26 @@ class MirrorCheck:
         self._over = True
 
 
-def optics_of(calibration: Path | None, fov_degrees: float | None, known: Camera | None) -> Optics:
+class Calibrated:
+    """The optics of a calibration file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._camera = path, Camera.load(path)
+
+    @property
+    def resolution(self) -> tuple[int, int] | None:
+        """What to ask of a camera, whose default may have another aspect ratio."""
+        size = self._camera.width, self._camera.height
+        return None if self._camera.unsized or not all(side in _CAMERA_SIDES for side in size) else size
+
+    def __call__(self, width: int, height: int) -> Camera:
+        try:
+            return self._camera.scaled_to(width, height)
+        except InputError as error:
+            raise InputError(f"{self._path}: {error}") from error
+
+
+def uncalibrated(fov_degrees: float | None, known: Camera | None) -> Optics:
     if fov_degrees is not None:
         return lambda width, height: Camera.guess(width, height, fov_degrees)
-    if calibration is None:
-        return lambda *_: known
-    camera = Camera.load(calibration)
-
-    def scaled(width: int, height: int) -> Camera:
-        try:
-            return camera.scaled_to(width, height)
-        except InputError as error:
-            raise InputError(f"{calibration}: {error}") from error
-
-    return scaled
+    return lambda *_: known

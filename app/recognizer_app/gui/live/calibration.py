@@ -12,6 +12,7 @@ from recognizer_app.gui.kit.widgets import action, button, column, fill, label, 
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.state.context import Context
 from recognizer_app.services.messages import Guidance
+from recognizer_app.settings import RESOLUTIONS
 
 if TYPE_CHECKING:
     from recognizer_app.services.live import Live
@@ -23,11 +24,13 @@ class CalibrationGuide(QWidget):
     """Shown while a calibration is made. A calibration belongs to the source that it was made or loaded for."""
 
     active_changed = Signal(bool)
+    resolution_changed = Signal()
 
     def __init__(self, context: Context, worker: Worker["Live"]) -> None:
         super().__init__()
         self._context, self._targets, self._worker = context, context.targets, worker
         self._source: str | None = None
+        self._live = False
         self.camera: Camera | None = None  # That of the frame on show.
         self.begin = action(self, "&Calibrate…", lambda: self._collect(True))
         self.load = action(self, "&Load a Calibration…", self._load)
@@ -41,7 +44,8 @@ class CalibrationGuide(QWidget):
         self._targets.settings_changed.connect(self._enable_actions)
         self._enable_actions()
 
-    def set_source(self, name: str | None) -> None:
+    def set_source(self, name: str | None, *, live: bool) -> None:
+        self._live = live
         if name != self._source:
             self._source, self.camera = name, None
             self.active_changed.emit(False)
@@ -93,19 +97,25 @@ class CalibrationGuide(QWidget):
         self._targets.configure(calibrations=calibrations | ({source: camera} if source and camera else {}))
 
     def _load(self) -> None:
-        source, seen = self._source, self.camera
+        source, seen, live = self._source, self.camera, self._live
 
-        def fitting() -> Camera:
+        def fitting() -> tuple[Camera, tuple[int, int] | None]:
             """One that does not fit must not displace one that does."""
             camera = Camera.load(path)
             try:
-                camera.scaled_to((seen or camera).width, (seen or camera).height)
+                return _fitted(camera, seen, live=live)
             except InputError as error:
                 raise InputError(f"{path}: {error}") from error
-            return camera
 
-        if path := self._context.files.open("Load a calibration", patterns("Calibrations", _SUFFIXES)):
-            self._context.disk.run(fitting, lambda camera: self._set(source, camera))
+        def adopt(fitted: tuple[Camera, tuple[int, int] | None]) -> None:
+            camera, resolution = fitted
+            self._set(source, camera)
+            if resolution is not None:
+                self._targets.configure(resolution=resolution)
+                self.resolution_changed.emit()
+
+        if path := self._context.files.open("Load a calibration", patterns("Calibrations", (*_SUFFIXES, ".npz"))):
+            self._context.disk.run(fitting, adopt)
 
     def _export(self) -> None:
         camera = self._targets.settings.calibrations[self._source or ""]
@@ -118,3 +128,19 @@ class CalibrationGuide(QWidget):
                 lambda shop: shop.print_board(path, self._targets.settings.paper),
                 then=lambda _: self._context.banner.saved(path),
             )
+
+
+def _fitted(camera: Camera, seen: Camera | None, *, live: bool) -> tuple[Camera, tuple[int, int] | None]:
+    """Return the calibration to keep for a source that shows `seen`, and any other resolution to ask of a camera."""
+    if seen is None:
+        if camera.unsized:
+            raise InputError("the calibration gives no frame size: load it once the camera's picture is on show")
+        return camera, None
+    try:
+        scaled = camera.scaled_to(seen.width, seen.height)
+    except InputError:
+        alike = [size for size in RESOLUTIONS if size[0] * camera.height == size[1] * camera.width]
+        if camera.unsized or not (live and alike):
+            raise
+        return camera, min(alike, key=lambda size: abs(size[0] - camera.width))
+    return scaled if camera.unsized else camera, None

@@ -54,6 +54,7 @@ class LivePage(QWidget):
         self.worker.started.connect(self._send_models)
         self.worker.crashed.connect(self._recover)
         self.guide.active_changed.connect(self._show_guide)
+        self.guide.resolution_changed.connect(self.reopen_camera)
         self.transport.loop.setChecked(self._targets.settings.loop)
         self.transport.loop.toggled.connect(lambda on: self._targets.configure(loop=on))
         self._targets.settings_changed.connect(self._send_settings)
@@ -201,7 +202,7 @@ class LivePage(QWidget):
             self.readout.clear()
             self._mark_in_view(set())
         self.transport.show_playback(playback)
-        self.guide.set_source(playback.name)
+        self.guide.set_source(playback.name, live=playback.live)
         self._screens.setCurrentIndex(playback.name is not None)
         self._source.set_title(_title_of(playback))
         for each in self.stop, self.capture, self.snapshot:
