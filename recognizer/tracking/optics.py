@@ -36,7 +36,7 @@ class Optics:
         if not (self.camera.distortion or self._mirrored):
             return frame
         if not in_colour:
-            frame = to_grey(frame, self._buffers.picture("grey", *frame.shape[:2], np.uint8))
+            frame = to_grey(frame, self._buffers.picture("grey", len(frame), frame.shape[1], np.uint8))
         shape = self.straight.height, self.straight.width, *frame.shape[2:]
         out = self._buffers.picture("straight", shape[0], math.prod(shape[1:]), np.uint8).reshape(shape)
         if not self.camera.distortion:

@@ -51,16 +51,13 @@ class Tracker:
         mirrored: bool = False,
     ) -> None:
         PoseSmoother(smoothing)  # Refuse an unknown preset now, not at the first sighting.
-        if not (isinstance(hold_s, Real) and 0 <= hold_s < math.inf):
+        if not (isinstance(hold_s, int | float | Real) and 0 <= hold_s < math.inf):
             raise InputError(f"the hold must be a number of seconds from 0 up, got {hold_s!r}")
         self._lock = threading.Lock()
-        self.camera = camera
-        self._smoothing, self._copies, self._hold_s, self._mirrored = (
-            smoothing,
-            checked_copies(copies),
-            hold_s,
-            mirrored,
-        )
+        self._optics: Optics | None = None
+        self._calibration = _checked_camera(camera)
+        self._smoothing, self._mirrored = smoothing, mirrored
+        self._copies, self._hold_s = checked_copies(copies), hold_s
         self._catalogue = Catalogue(models)
         self._search = Search(self._catalogue, self._copies)
         self._frame_buffers, self._track_buffers = Buffers(), Buffers()
@@ -78,11 +75,8 @@ class Tracker:
 
     @camera.setter
     def camera(self, camera: Camera | None) -> None:
-        if camera is not None and not isinstance(camera, Camera):
-            raise InputError(f"camera must be a recognizer.Camera, got {type(camera).__name__}")
         with self._lock:
-            self._calibration = camera
-            self._optics: Optics | None = None
+            self._calibration, self._optics = _checked_camera(camera), None
 
     def add(self, model: Model) -> None:
         """Look for one more target, after the others. The tracks go on."""
@@ -208,3 +202,9 @@ class Tracker:
     def _end(self, tracks: list[Track]) -> None:
         self._ended += tracks
         self._tracks = [track for track in self._tracks if track not in tracks]
+
+
+def _checked_camera(camera: Camera | None) -> Camera | None:
+    if camera is not None and not isinstance(camera, Camera):
+        raise InputError(f"camera must be a recognizer.Camera, got {type(camera).__name__}")
+    return camera

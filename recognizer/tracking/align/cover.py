@@ -9,7 +9,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from recognizer.arrays import Bools
+from recognizer.arrays import Bools, Ints
 from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.swatch import Likeness
 
@@ -50,7 +50,7 @@ def _is_bent(place: Place, foreign: Bools) -> bool:
     if likeness.same_colour[foreign].mean() < _BENT:
         return False
     rest = likeness.mismatch[likeness.alike & likeness.detailed]
-    return not place.reference.two_toned or 2 * np.count_nonzero(rest < _SAME_LETTERS) > len(rest)
+    return not place.reference.two_toned or bool(2 * np.count_nonzero(rest < _SAME_LETTERS) > len(rest))
 
 
 def _forged(likeness: Likeness) -> Bools:
@@ -69,10 +69,10 @@ def pockets(likeness: Likeness) -> Bools:
     breach = wrong & ~likeness.rim_agrees
     breach[1:-1, 1:-1] = False
     breach |= ~likeness.known
-    count, regions = cv2.connectedComponents(wrong.view(np.uint8), connectivity=8)
+    count, regions = cast(tuple[int, Ints], cv2.connectedComponents(wrong.view(np.uint8), connectivity=8))
     widths, areas = np.bincount(regions[breach], minlength=count), np.bincount(regions.ravel())
     covered = areas <= _MAX_REACH * (widths - _STRAY_CELLS)
-    return cast(Bools, likeness.detailed & ~likeness.alike & ~covered[regions])
+    return likeness.detailed & ~likeness.alike & ~covered[regions]
 
 
 def is_island(likeness: Likeness) -> bool:

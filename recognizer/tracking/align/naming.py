@@ -141,7 +141,7 @@ def _as(kin: Kin, place: Place) -> Place | None:
     """Return the same print, aligned as another target."""
     start = place.from_square @ (HALF_TURN if kin.turned else np.eye(3)) @ kin.reference.to_square
     alignment = align(kin.reference, place.frame, start, Start.EXPECTED)
-    return alignment and Place(kin.reference, alignment, place.frame)
+    return Place(kin.reference, alignment, place.frame) if alignment else None
 
 
 def _at_its_best(place: Place, rival: Place) -> Place:

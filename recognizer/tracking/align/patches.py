@@ -198,8 +198,8 @@ def _prepare(drawing: Singles, patch: Singles) -> tuple[float, float, Linear]:
     xx = xy = yy = float32(0)
     for n in range(size):
         xx, xy, yy = xx + slope_x[n] * slope_x[n], xy + slope_x[n] * slope_y[n], yy + slope_y[n] * slope_y[n]
-    floor = 0.02 * (xx + yy) + 1e-6  # Keeps a step along an edge finite.
-    return float(area), float(energy), (xx + floor, float(xy), float(xy), yy + floor)
+    floor = 0.02 * float(xx + yy) + 1e-6  # Keeps a step along an edge finite.
+    return float(area), float(energy), (float(xx) + floor, float(xy), float(xy), float(yy) + floor)
 
 
 @kernel
@@ -218,7 +218,7 @@ def _cut(frame: Bytes, step: int, left: int, top: int, side: int, window: Single
                 x = min(max((left + i) * step + spread, 0), width - 1)
                 after = pixels[uint64((upper + x) * channels) + green] + pixels[uint64((lower + x) * channels) + green]
                 window[uint64(j * side + max(i, 0))] = float32(np.int32(before + after - 512)) * float32(0.25)
-                before = np.int64(after)
+                before = int(after)
         elif within and channels == 1:
             for i in range(side):
                 window[uint64(j * side + i)] = float32(pixels[uint64(row + left + i)]) - float32(128)

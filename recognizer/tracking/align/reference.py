@@ -83,7 +83,7 @@ def _scaling(factors: Floats, shifts: Floats) -> Floats:
 
 def _anchors(grey: Bytes) -> Singles:
     """Return textured places, in such an order that the first few within any region are spread over it."""
-    texture = cv2.cornerMinEigenVal(grey, 7) * cv2.erode(grey & 1, None)
+    texture = cv2.cornerMinEigenVal(grey, 7) * cv2.erode(grey & 1, np.ones((3, 3), np.uint8))
     rows, columns = len(grey) // _CELL, grey.shape[1] // _CELL
     top, left = len(grey) % _CELL // 2, grey.shape[1] % _CELL // 2
     blocks = texture[top : top + rows * _CELL, left : left + columns * _CELL].reshape(rows, _CELL, columns, _CELL)

@@ -56,7 +56,7 @@ class Swatch:
     @cached_property
     def colours(self) -> Singles:
         """The (rows, columns, 3) logarithms of the cells' mean colours."""
-        return _logarithm(cv2.resize(self.dots, self.grid[:2], interpolation=cv2.INTER_AREA))
+        return _logarithm(cast(Bytes, cv2.resize(self.dots, self.grid[:2], interpolation=cv2.INTER_AREA)))
 
     @cached_property
     def hues(self) -> Complexes:
@@ -87,7 +87,7 @@ def swatch_of(
     columns, rows, cell = grid
     height, width = levels[0].shape
     centres = transform(from_square, _centres(columns, rows)).reshape(rows, columns, 2)
-    known = ((centres >= 0) & (centres < (width, height))).all(axis=2)
+    known = cast(Bools, ((centres >= 0) & (centres < (width, height))).all(axis=2))
     step = np.abs(np.linalg.det(from_square) / from_square[2].dot((0.5, 0.5, 1)) ** 3 / (rows * columns)) ** 0.5 / cell
     halvings = int(math.log2(max(min(step, width / 16, height / 16), 1)))
 
@@ -100,8 +100,8 @@ def swatch_of(
 
     grey = warped(levels[halvings], 0.5**halvings, 0.5**halvings, cell, -1)
     # The outermost pixels are repeated from further in: in the frame they are mixed with what lies beside the print.
-    grey = cv2.copyMakeBorder(grey[1:-1, 1:-1], 3, 3, 3, 3, cv2.BORDER_REPLICATE)
-    grey = cast(Bytes, cv2.GaussianBlur(grey, (5, 5), _SOFTNESS))
+    rimmed = cv2.copyMakeBorder(grey[1:-1, 1:-1], 3, 3, 3, 3, cv2.BORDER_REPLICATE)
+    grey = cast(Bytes, cv2.GaussianBlur(rimmed, (5, 5), _SOFTNESS))
     dots = warped(colour, colour.shape[1] / width, len(colour) / height, _DOTS)
     dots = dots[..., :3] if dots.ndim == 3 else np.dstack([dots] * 3)
     if mask is not None:
@@ -128,7 +128,7 @@ class Likeness:
     @cached_property
     def alike(self) -> Bools:
         """The cells that have the same detail, or are both plain."""
-        return cast(Bools, self.known & (self.mismatch < _ALIKE))
+        return self.known & (self.mismatch < _ALIKE)
 
     @cached_property
     def detailed(self) -> Bools:
@@ -137,7 +137,7 @@ class Likeness:
     @cached_property
     def fit(self) -> float:
         """The share of the cells with detail that are alike."""
-        return np.count_nonzero(self.alike & self.detailed) / max(np.count_nonzero(self.detailed), 1)
+        return int(np.count_nonzero(self.alike & self.detailed)) / max(int(np.count_nonzero(self.detailed)), 1)
 
     @cached_property
     def agrees(self) -> Bools:

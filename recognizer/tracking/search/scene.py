@@ -74,7 +74,8 @@ class Scene:
         if key not in self._corners:
             grey = look.render(self.frame)
             stopwatch.lap("looks")
-            smoothed = smooth(grey, self.frame.buffers.picture("smoothed", *grey.shape, np.uint16), box=pattern.upright)
+            smoothed = self.frame.buffers.picture("smoothed", len(grey), grey.shape[1], np.uint16)
+            smooth(grey, smoothed, box=pattern.upright)
             xy = find_corners(smoothed, margin_for(pattern), per_cell)
             frame_xy = look.to_frame(xy, self.frame)
             if self.explaining:
