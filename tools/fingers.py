@@ -51,6 +51,9 @@ def mattes(model: recognizer.Model, frames: Iterable[Picture]) -> Iterator[np.nd
 
 def score(model: recognizer.Model, shots: list[Shot], skin: tuple[float, ...], angle: float = 0) -> Score:
     """Let a finger cross the print during these shots. Frames in which the print is not found are left out."""
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    exposure = cv2.warpPerspective(shots[0].frame, shots[0].truth, model.size, None, flags, cv2.BORDER_REPLICATE).mean()
+    skin = np.multiply(skin, min(exposure / model.picture.mean(), 1))  # It is in the print's light.
     rng, phases = np.random.default_rng(0), np.linspace(0, 1, len(shots))
     crossed = [
         with_finger(shot, model.size, skin, phase, rng, angle) for shot, phase in zip(shots, phases, strict=True)
@@ -62,7 +65,6 @@ def score(model: recognizer.Model, shots: list[Shot], skin: tuple[float, ...], a
             continue
         whole = cv2.warpPerspective(np.ones(model.size[::-1], np.uint8), shot.truth, matte.shape[::-1])
         bare, hidden = (cv2.erode(whole & part, brush) for part in (~finger, finger))
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
         truth, shown = (
             cv2.warpPerspective(each, shot.truth, model.size, flags=flags) for each in (bare + 2 * hidden, matte)
         )

@@ -5,6 +5,7 @@ field of light. Both are fitted on coarse cells, which blur and small shifts lea
 texture agrees.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -20,10 +21,12 @@ _DETAIL_PX = 5  # Texture is what is finer than this,
 _WINDOW_PX = 7  # and is compared over squares of this side.
 _DARK = 24.0  # Grey levels. Added before a ratio is taken, because noise rules the dark.
 _FAINT = 0.012**2  # The variance of a log brightness that is mere noise.
-_FITS = 3
-_OUTLIER = 4.0  # In medians of the error. A cell that is further off has no say in the fit.
+_SHARP = 0.6  # With less of the detail's contrast left, the frame is blurred, and the prediction is blurred to match:
+_BLUR_PX, _MAX_BLUR_PX = 1.3, 3.0  # by this much where half is left, and by this at most.
+_FITS = 3  # Of colours and light in turn. More change nothing.
+_OUTLIER = 8.0  # In medians of the error. A cell that is further off has no say in the fit.
 _LEAST_ERROR = 3.0  # Grey levels.
-_LIGHT_REACH = 0.06  # Of the print's side. Less follows shadows better, and lets a hand pass for one.
+_LIGHT_REACH = 0.035  # Of the print's side. Less follows shadows better, and lets a hand pass for one.
 _GAINS = 0.05, 1.1  # The least and the most light that falls on an overlay.
 _MAX_CAST = 1.3  # A channel's gain may differ from the mean by this much. More is the ink's doing.
 
@@ -47,6 +50,7 @@ class Expectation:
 
     seen: Singles
     expected: Singles
+    steps: Singles  # How much the picture changes within a pixel or so.
     known: Bools  # Where it is in view, and inside the model's mask.
     trusted: Singles  # (H, W), from 0 to 1: what the fit relied on.
     texture: Singles  # (H, W), from -1 where the picture's texture is seen to 1 where it is missing.
@@ -57,7 +61,7 @@ def expectation(face: Face, seen: Bytes, in_view: Bools, covered: Bools) -> Expe
     """Compare a rectified print with its picture. `covered` is where something lay a frame ago."""
     soft, known = _softened(seen), in_view & face.counts
     cells, whole = _cells(soft), _cells(known.astype(np.float32)) > 0.99
-    agreeing = np.clip(-2 * _cells(_missing_texture(soft, face.picture, known)), 0, 1)
+    agreeing = np.clip(-2 * _cells(_missing_texture(soft, face.picture, known)[0]), 0, 1)
     prior = whole * np.maximum(agreeing, 0.3 * (1 - _cells(covered.astype(np.float32))))
     weights, shade = whole * (agreeing + 0.01), np.ones_like(cells)
     for _ in range(_FITS):
@@ -68,10 +72,15 @@ def expectation(face: Face, seen: Bytes, in_view: Bools, covered: Bools) -> Expe
         limit = _OUTLIER * max(median(errors, weights), _LEAST_ERROR)
         weights = (prior * np.maximum(1 - (errors / limit) ** 2, 0) ** 2).astype(np.float32)
     flat = (face.terms.reshape(-1, len(colours)) @ colours).reshape(soft.shape)
-    expected = np.clip((flat + _DARK) * cv2.resize(shade, face.size) - _DARK, 0, 255)
+    expected = ((flat + _DARK) * cv2.resize(shade, face.size) - _DARK).clip(0, 255)
+    steps = cast(Singles, cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, np.ones((3, 3))))
+    texture, contrast = _missing_texture(soft, expected, known)
+    if contrast < _SHARP:
+        expected = cv2.GaussianBlur(expected, (0, 0), min(_BLUR_PX * math.sqrt(1 / contrast - 1), _MAX_BLUR_PX))
+        texture, _ = _missing_texture(soft, expected, known)
     light = _light(cells, _cells(face.picture), weights)
     trusted = cast(Singles, cv2.resize(weights, face.size))
-    return Expectation(soft, expected, known, trusted, _missing_texture(soft, expected, known), light)
+    return Expectation(soft, expected, steps, known, trusted, texture, light)
 
 
 def median(values: NDArray[Any], weights: NDArray[Any]) -> float:
@@ -81,15 +90,18 @@ def median(values: NDArray[Any], weights: NDArray[Any]) -> float:
     return float(values.ravel()[order[np.searchsorted(total, total[-1] / 2)]]) if total[-1] > 0 else 0.0
 
 
-def _missing_texture(seen: Singles, picture: Singles, known: Bools) -> Singles:
-    """Weigh "the detail is the picture's" against "it is not there". In log brightness, a shadow changes nothing."""
+def _missing_texture(seen: Singles, picture: Singles, known: Bools) -> tuple[Singles, float]:
+    """Return where the picture's detail is missing, and the share of its contrast that blur has left elsewhere.
+
+    Detail is taken of the log brightness, which a shadow only shifts.
+    """
     actual, wanted = _detail(seen), _detail(picture)
     both, due, there = (cv2.blur(a * b, (_WINDOW_PX,) * 2) for a, b in [(actual, wanted), (wanted,) * 2, (actual,) * 2])
     sparse = np.s_[:: 2 * _CELL_PX, :: 2 * _CELL_PX]
     fit = np.maximum(both[sparse], 0) ** 2 / ((due[sparse] + _FAINT) * (there[sparse] + _FAINT))
-    contrast = max(median(both[sparse] / (due[sparse] + _FAINT), fit * known[sparse]), 0.1)  # What the blur has left.
+    contrast = max(median(both[sparse] / (due[sparse] + _FAINT), fit * known[sparse]), 0.1)
     due = due * contrast**2
-    return np.asarray((due - 2 * contrast * both) / (np.maximum(due, there) + _FAINT), np.float32)
+    return np.asarray((due - 2 * contrast * both) / (np.maximum(due, there) + _FAINT), np.float32), contrast
 
 
 def _detail(picture: Singles) -> Singles:
@@ -108,7 +120,7 @@ def _smooth_ratio(seen: Singles, flat: Singles, weights: Singles) -> Singles:
     """Return the ratio of two pictures near each cell. Far from all weight, it tends to that of a wider region."""
     sigma = _LIGHT_REACH * np.sqrt(weights.size)
     above, below = (each * flat * weights[..., None] for each in (seen, flat))
-    ratio = (above.sum(axis=(0, 1)) + 1) / (below.sum(axis=(0, 1)) + 1)
+    ratio = (_total(above) + 1) / (_total(below) + 1)
     slack = 0.02 * below.mean() + 1e-3
     for reach in 3 * sigma, sigma:
         side = (2 * round(1.2 * reach) + 1,) * 2
@@ -122,11 +134,17 @@ def _light(seen: Singles, picture: Singles, weights: Singles) -> Singles:
     there, due = (
         np.asarray(cv2.cvtColor(each, cv2.COLOR_BGR2GRAY), np.float32)[..., None] + 1 for each in (seen, picture)
     )
-    pale = weights[..., None] * (picture.min(axis=2, keepdims=True) + 1) ** 2  # Paper shows the light's colour.
-    tint = ((seen * pale).sum(axis=(0, 1)) + 1) / ((picture * pale).sum(axis=(0, 1)) + 1)
+    pale = (
+        weights[..., None] * (np.minimum.reduce(cv2.split(picture))[..., None] + 1) ** 2
+    )  # Paper shows the light's colour.
+    tint = (_total(seen * pale) + 1) / (_total(picture * pale) + 1)
     brightness = _smooth_ratio(there, due, weights).reshape(*weights.shape, 1)
     tint = np.clip(tint / tint.mean(), 1 / _MAX_CAST, _MAX_CAST)
     return np.asarray(brightness.clip(*_GAINS) * tint, np.float32)
+
+
+def _total(picture: NDArray[Any]) -> Singles:
+    return np.array(cv2.sumElems(picture), np.float32)[: picture.shape[2]]
 
 
 def _softened(picture: NDArray[Any]) -> Singles:

@@ -44,7 +44,7 @@ class Canvas:
             cv2.flip(self.image, 1, self.image)
         height, width = self.image.shape[:2]
         self._view = View(self._frame, camera, mirror=mirror, mirrored=mirrored)
-        self._frame_view = View(self._frame, camera, mirrored=mirrored)
+        self._frame_view = View(self._frame, self._view.camera, mirrored=mirrored)
         self._camera = self._view.camera
         self._thickness = max(1, round(min(width, height) / 320))
         self._text_px = max(12, min(width, height) // 36)
@@ -152,8 +152,11 @@ def _blend(layer: Bytes, mask: Bytes, image: Bytes, left: int, top: int) -> None
     for y in range(mask.shape[0]):
         for x in range(mask.shape[1]):
             share = np.int32(mask[y, x])
-            if share > 0:
-                kept = 255 * 255 - share * (layer[y, x, 3] if layer.shape[2] == 4 else 255)
+            kept = 255 * 255 - share * (layer[y, x, 3] if layer.shape[2] == 4 else 255)
+            if kept == 0:
+                for c in range(3):
+                    image[top + y, left + x, c] = layer[y, x, c]
+            elif share > 0:
                 for c in range(3):
                     mixed = 255 * share * layer[y, x, c] + kept * image[top + y, left + x, c]
                     image[top + y, left + x, c] = min((mixed + 255 * 255 // 2) // (255 * 255), 255)

@@ -94,7 +94,7 @@ def _animation(image: Image.Image, name: str) -> _Shots:
 
 
 def _video(path: PathLike) -> _Shots:
-    with closing(Video(path, alpha=True)) as video:
+    with closing(Video(path, overlay=True)) as video:
         shown = video.read()
         while shown is not None:
             following = video.read()

@@ -17,7 +17,7 @@ from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
 from recognizer.tracking.sighting import Sighting
 
-_MAX_FACE_PIXELS = 60_000  # A print is compared at no more than this. More gives finer edges, and takes longer.
+_MAX_FACE_PIXELS = 40_000  # A print is compared at no more than this. More gives finer edges, and takes longer.
 _MIN_FACE_SIDE = 16
 _RESIZE_AT = 1.25  # The size of the comparison changes only once it is off by this much, so that the matte is steady.
 _KEPT_PRINTS = 32  # The last to be seen.

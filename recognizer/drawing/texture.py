@@ -11,7 +11,7 @@ from recognizer.arrays import Bytes, Floats
 from recognizer.drawing.view import Sizes
 from recognizer.io.frames import to_bgr
 
-_EVEN_ENOUGH = 1.4  # A print whose near end is less than this much larger than its far end is filtered as one.
+_EVEN_ENOUGH = 1.7  # A print whose near end is less than this much larger than its far end is filtered as one.
 _MAX_LEVELS = 5
 _CAUTION = 0.25  # In levels. A little blur is seen less than a little shimmer.
 _SMALL_ENOUGH = 1.15  # A picture that is shown this little reduced does not shimmer.

@@ -20,7 +20,7 @@ SHIFT = 4  # OpenCV draws at fixed-point positions with this many bits of fracti
 _PIECES = 16  # A lens bends an edge, so it is drawn in this many pieces.
 _GRID_PX = 8  # Distortion is smooth enough to be worked out only this often.
 _SIZE_STEPS = 16
-_MAX_SAMPLES = 3  # Along each side of a rectified pixel.
+_MAX_SAMPLES = 2  # Along each side of a rectified pixel.
 
 
 class Sizes(NamedTuple):

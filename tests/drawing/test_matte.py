@@ -55,3 +55,14 @@ def test_it_works_through_a_lens_and_a_mirror(coffee):
     matte = Matte([coffee]).update(frame, sighting, camera, mirrored=True)
 
     assert (matte[286:, 106:134].max(), matte[160:274, 70:320].min()) == (0, 255)
+
+
+def test_a_large_hand_that_is_smeared_by_its_speed_is_cover(coffee):
+    frame = stage("coffee", tilt=0, roll=0).frame
+    (sighting,) = recognizer.Detector([coffee]).detect(frame)
+    alpha = cv2.blur(np.float32(np.indices(frame.shape[:2])[1] < 310), (25, 1))[..., None]
+
+    matte = Matte([coffee]).update(np.uint8(frame * (1 - alpha) + alpha * (130, 150, 200)), sighting)
+
+    assert matte[143:337, 173:295].mean() < 0.05 * 255
+    assert matte[143:337, 328:467].mean() > 0.98 * 255

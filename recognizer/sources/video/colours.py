@@ -13,6 +13,7 @@ from recognizer.arrays import Bytes, Singles, Words
 
 # FFmpeg's default conversion is darker by two levels in 255, each time that a video is read and written.
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+EXACT_UNSCALED = Interpolation.POINT | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT  # In half the time.
 
 BT709, UNSTATED, BT470, BT601, BT2020, PQ, HLG = 1, 2, 5, 6, 9, 16, 18  # The code points of ITU-T H.273.
 

@@ -10,13 +10,13 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 
 from recognizer.arrays import Bytes, Words
 from recognizer.io.files import PathLike
 from recognizer.io.frames import MAX_FRAME_PIXELS
 from recognizer.sources.source import DEFAULT_FPS
-from recognizer.sources.video.colours import EXACT, is_hdr, tone_mapped
+from recognizer.sources.video.colours import EXACT, EXACT_UNSCALED, is_hdr, tone_mapped
 
 _MAX_FAILED_READS = 100  # In a row. After that many, the rest of a file is given up.
 _MAX_PIXEL_ASPECT = 4  # Anamorphic lenses reach 2. Far more is a mistake in the file.
@@ -34,9 +34,12 @@ def open_file(path: PathLike) -> InputContainer:
 
 
 class Decoder:
-    """Decodes a container's main video, or raises ValueError. With `alpha`, one that has transparency gives BGRA."""
+    """Decodes a container's main video, or raises ValueError.
 
-    def __init__(self, container: InputContainer, *, alpha: bool = False, live: bool = False) -> None:
+    An `overlay` keeps its transparency, as BGRA. Its colours are converted ten times as fast, and a level darker.
+    """
+
+    def __init__(self, container: InputContainer, *, overlay: bool = False, live: bool = False) -> None:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             raise ValueError("it holds no video that can be decoded")
@@ -46,10 +49,10 @@ class Decoder:
         self.damaged = False  # Whether something had to be skipped.
         rate = stream.average_rate or stream.guessed_rate or 0
         self.fps = float(rate) if 0.01 <= rate <= 1000 else DEFAULT_FPS
-        self._container, self._alpha, self._live = container, alpha, live
+        self._container, self._overlay, self._live = container, overlay, live
         self._codec = stream.codec_context
         tags = {key.lower(): value for key, value in stream.metadata.items()}
-        if alpha and tags.get("alpha_mode") == "1" and self._codec.name in _ALPHA_DECODERS:
+        if overlay and tags.get("alpha_mode") == "1" and self._codec.name in _ALPHA_DECODERS:
             self._codec = cast(av.VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[self._codec.name], "r"))
         self._codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         self._codec.thread_type = "SLICE" if live else "AUTO"  # A thread for each frame delays them all.
@@ -67,9 +70,10 @@ class Decoder:
     def picture(self, frame: av.VideoFrame) -> Bytes:
         aspect = self.stream.sample_aspect_ratio or 1
         width = max(round(frame.width * aspect), 1) if 1 / _MAX_PIXEL_ASPECT <= aspect <= _MAX_PIXEL_ASPECT else None
-        transparent = self._alpha and (frame.format.has_palette or any(c.is_alpha for c in frame.format.components))
+        transparent = self._overlay and (frame.format.has_palette or any(c.is_alpha for c in frame.format.components))
         layout = "bgr48le" if is_hdr(frame) else "bgra" if transparent else "bgr24"
-        image = self._reformatter.reformat(frame, width, format=layout, interpolation=EXACT, threads=1).to_ndarray()
+        how = Interpolation.BILINEAR if self._overlay else EXACT_UNSCALED if aspect == 1 else EXACT
+        image = self._reformatter.reformat(frame, width, format=layout, interpolation=how, threads=1).to_ndarray()
         if is_hdr(frame):
             image = tone_mapped(cast(Words, image), frame.color_trc, frame.color_primaries)
         if not frame.format.is_planar:  # Then it may be the decoder's own memory, from which later frames are made.

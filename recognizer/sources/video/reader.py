@@ -20,12 +20,12 @@ _MAX_REORDERING = 32  # A frame is shown at most this many places from where it 
 
 
 class Video(Source[Bytes]):
-    """Every frame of a video, as a player shows it, with the file's own timestamps. See `Decoder` for `alpha`."""
+    """Every frame of a video, as a player shows it, with the file's own timestamps. See `Decoder` for `overlay`."""
 
-    def __init__(self, path: PathLike, *, alpha: bool = False) -> None:
+    def __init__(self, path: PathLike, *, overlay: bool = False) -> None:
         self.name, self.path = str(path), ffmpeg_name(path)
         open_input(path, _MAX_BYTES).close()  # For its clearer messages.
-        self._alpha = alpha
+        self._overlay = overlay
         self._warning = ""
         self._index = _Index(self.path)
         self._container: av.container.InputContainer | None = None
@@ -81,7 +81,7 @@ class Video(Source[Bytes]):
             self._container.close()
         self._container = open_file(self.path)
         self._kind = self._container.format.name.partition(",")[0]
-        self._decoder = Decoder(self._container, alpha=self._alpha)
+        self._decoder = Decoder(self._container, overlay=self._overlay)
         self._frames = self._decoder.frames()
         self._next = 0
         self._time_s: float | None = None  # Of the last frame that was decoded.
