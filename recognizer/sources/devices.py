@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 
@@ -15,6 +16,9 @@ from recognizer.sources.opencv_io import silence_opencv
 # Foundation can take 20 s, and it also lists virtual cameras.
 _BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
 _MACOS_UNDECIDED, _MACOS_AUTHORISED = 0, 3  # AVAuthorizationStatus; 1 is restricted and 2 denied.
+_MACOS_TURN_S = 0.01
+# How Linux names the receivers and image processors of a Raspberry Pi's camera port, and of Intel's laptop cameras.
+_LIBCAMERA_DEVICES = ("unicam", "rp1-cfe", "bcm2835-isp", "pispbe", "ipu3-", "intel ipu")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,16 +106,28 @@ def ask_permission() -> None:
         cv2.VideoCapture(0, _BACKEND).release()
 
 
-def notice_new_cameras() -> None:
-    """Let macOS update its list of cameras. It does so in the main thread's run loop, which listing turns once."""
+def attend_to_system() -> None:
+    """Give the main thread's run loop a turn. Only there does macOS show its question, and see cameras come and go."""
     if sys.platform == "darwin" and threading.current_thread() is threading.main_thread():
-        list_cameras()
+        framework = _avfoundation()
+        until = framework.NSDate.dateWithTimeIntervalSinceNow_(_MACOS_TURN_S)
+        framework.NSRunLoop.currentRunLoop().runUntilDate_(until)
+
+
+def needs_libcamera(device: CameraDevice) -> bool:
+    """Return whether a device is part of a bare sensor's pipeline, which sends nothing until libcamera sets it up."""
+    return sys.platform == "linux" and device.name.casefold().startswith(_LIBCAMERA_DEVICES)
+
+
+def _avfoundation() -> Any:
+    import AVFoundation  # type: ignore[import-not-found, unused-ignore]  # Comes with cv2-enumerate-cameras.
+
+    return AVFoundation
 
 
 def _macos_permission() -> int:
-    import AVFoundation  # type: ignore[import-not-found, unused-ignore]  # Comes with cv2-enumerate-cameras.
-
-    return int(AVFoundation.AVCaptureDevice.authorizationStatusForMediaType_(AVFoundation.AVMediaTypeVideo))
+    framework = _avfoundation()
+    return int(framework.AVCaptureDevice.authorizationStatusForMediaType_(framework.AVMediaTypeVideo))
 
 
 def _windows_denies() -> bool:

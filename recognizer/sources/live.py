@@ -39,8 +39,8 @@ class LiveSource(Source[Bytes]):
     def _connect(self) -> None:
         """Open the camera and deliver its frames for as long as that works, then report why it ended."""
 
-    def _while_missing(self) -> None:
-        """Called now and then on the reader's thread, while the camera is absent or unplugged."""
+    def _while_waiting(self) -> None:
+        """Called now and then on the reader's thread, while the camera is not running."""
 
     @property
     def status(self) -> Status:
@@ -60,8 +60,8 @@ class LiveSource(Source[Bytes]):
                 return frame
             if not (self._wait or self._count or status.state is State.OPENING):
                 raise SourceError(status.message)
-            if status.state in (State.ABSENT, State.UNPLUGGED):
-                self._while_missing()
+            if status.state is not State.RUNNING:
+                self._while_waiting()
             if time.monotonic() >= deadline:
                 return None
 

@@ -35,6 +35,7 @@ class State(StrEnum):
     ABSENT = "absent"
     BUSY = "busy"
     DENIED = "denied"
+    UNSUPPORTED = "unsupported"
     STALLED = "stalled"
     UNPLUGGED = "unplugged"
 

@@ -14,6 +14,10 @@ from recognizer.sources.live import LiveSource
 from recognizer.sources.source import State, checked_resolution
 
 _GIVE_UP_S = 3.0  # When reads have failed for this long, the device is closed and opened again.
+_LIBCAMERA = (
+    "this is a libcamera device, such as a Raspberry Pi's camera module, which OpenCV cannot read: "
+    "use a USB camera or a network stream, or try the command under libcamerify"
+)
 
 
 class Webcam(LiveSource):
@@ -31,8 +35,8 @@ class Webcam(LiveSource):
         devices.ask_permission()
         self._thread.start()
 
-    def _while_missing(self) -> None:
-        devices.notice_new_cameras()
+    def _while_waiting(self) -> None:
+        devices.attend_to_system()
 
     def _connect(self) -> None:
         try:
@@ -60,7 +64,9 @@ class Webcam(LiveSource):
             capture.release()
         if self._find() is None:
             return
-        if was_silent or self._count > count_before:
+        if not self._count and devices.needs_libcamera(device):
+            self._report(State.UNSUPPORTED, _LIBCAMERA)
+        elif was_silent or self._count > count_before:
             self._report(State.STALLED, "the camera is sending no frames")
         else:  # V4L2 refuses to open a camera that is in use. DirectShow opens it, and then every read fails.
             self._report(State.BUSY, "the camera is busy: close the other program that is using it")
@@ -86,8 +92,9 @@ class Webcam(LiveSource):
         self._expect_frames()
         last_frame_at = time.monotonic()
         while not self._closing.is_set():
-            delivered, image = capture.read()
-            if delivered:
+            # Not `read`: after a time-out in DirectShow it reports success, with an image that was never filled.
+            delivered, image = capture.retrieve() if capture.grab() else (False, None)
+            if delivered and image is not None:
                 last_frame_at = time.monotonic()
                 self._deliver(cast(Bytes, image) if image.ndim == 3 else to_bgr(cast(Bytes, image)))  # Infrared.
             elif time.monotonic() - last_frame_at > _GIVE_UP_S or self._find() is None:

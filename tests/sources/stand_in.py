@@ -1,5 +1,6 @@
 """Stand-ins for camera hardware, at the two places where the library meets it."""
 
+import sys
 import threading
 import time
 from types import SimpleNamespace
@@ -8,7 +9,7 @@ import cv2
 import cv2_enumerate_cameras
 import numpy as np
 
-from recognizer.sources import live, webcam
+from recognizer.sources import devices, live, webcam
 
 
 def wait_until(condition, timeout_s=10):
@@ -24,7 +25,7 @@ class Device:
     def __init__(self, index, name, shade, image):
         self.index, self.name, self.path = index, name, f"stand-in-{index}"
         self.shade, self.shape, self.image = shade, (48, 64, 3), image
-        self.refuses_to_open = self.fails_reads = self.raises = False
+        self.refuses_to_open = self.fails_reads = self.times_out = self.raises = False
         self.flowing = threading.Event()  # While it is clear, reads block, as in a stalled driver.
         self.flowing.set()
         self.frames = self.held = 0
@@ -56,14 +57,18 @@ class Capture:
         height = value if setting == cv2.CAP_PROP_FRAME_HEIGHT else height
         self.device.shape = (height, value if setting == cv2.CAP_PROP_FRAME_WIDTH else width, 3)
 
-    def read(self):
+    def grab(self):
         device = self.device
         device.flowing.wait()
         time.sleep(0.002)
         if device.raises:
             raise cv2.error("the driver failed")
-        if device.fails_reads:
-            return False, None
+        return not device.fails_reads
+
+    def retrieve(self):
+        device = self.device
+        if device.times_out:  # As DirectShow does. Its `read` would call this a frame.
+            return False, np.zeros(device.shape, np.uint8)
         device.frames += 1
         return True, np.full(device.shape, device.shade, np.uint8) if device.image is None else device.image.copy()
 
@@ -71,6 +76,25 @@ class Capture:
         if self.device:
             self.device.held -= 1
         self.device = None
+
+
+class Mac:
+    """AVFoundation, which shows its question and updates its list of cameras only in the main thread's run loop."""
+
+    def __init__(self, monkeypatch, permission):
+        self.permission, self.pending = permission, []  # What the run loop has yet to do.
+        framework = SimpleNamespace(
+            AVCaptureDevice=SimpleNamespace(authorizationStatusForMediaType_=lambda _: self.permission),
+            AVMediaTypeVideo="vide",
+            NSDate=SimpleNamespace(dateWithTimeIntervalSinceNow_=float),
+            NSRunLoop=SimpleNamespace(currentRunLoop=lambda: self),
+        )
+        monkeypatch.setitem(sys.modules, "AVFoundation", framework)
+        monkeypatch.setattr(devices, "sys", SimpleNamespace(platform="darwin"))
+
+    def runUntilDate_(self, _):
+        while self.pending and threading.current_thread() is threading.main_thread():
+            self.pending.pop()()
 
 
 class Bench:

@@ -1,6 +1,5 @@
 """Webcams, through stand-ins for cv2.VideoCapture and for the system's list of cameras."""
 
-import sys
 import threading
 import time
 from types import SimpleNamespace
@@ -11,7 +10,7 @@ import pytest
 
 from recognizer import InputError, SourceError
 from recognizer.sources import State, devices, list_cameras, open_source
-from tests.sources.stand_in import Bench, wait_until
+from tests.sources.stand_in import Bench, Mac, wait_until
 
 
 @pytest.fixture
@@ -112,7 +111,7 @@ def test_an_absurd_resolution_is_refused(bench):
         open_source(0, resolution=(0, 480))
 
 
-@pytest.mark.parametrize("fault", ["refuses_to_open", "fails_reads"])  # As in V4L2, and as in DirectShow.
+@pytest.mark.parametrize("fault", ["refuses_to_open", "times_out"])  # As in V4L2, and as in DirectShow.
 def test_a_busy_camera_is_an_error_or_is_waited_for(bench, fault):
     device = bench.plug(0, "Lid")
     setattr(device, fault, True)
@@ -137,18 +136,57 @@ def test_a_denied_camera_on_linux_names_the_remedy(bench, monkeypatch):
 
 def test_macos_is_asked_on_the_calling_thread_and_its_answer_is_followed(bench, monkeypatch):
     device = bench.plug(0, "FaceTime HD")
-    answer = [0]
-    capture_device = SimpleNamespace(authorizationStatusForMediaType_=lambda _: answer[0])
-    framework = SimpleNamespace(AVCaptureDevice=capture_device, AVMediaTypeVideo="vide")
-    monkeypatch.setitem(sys.modules, "AVFoundation", framework)
-    monkeypatch.setattr(devices, "sys", SimpleNamespace(platform="darwin"))
+    mac = Mac(monkeypatch, permission=0)
 
     with open_source(0, wait=True) as source:
         wait_until(lambda: "waiting for permission" in source.status.message)
         assert device.opened_on == [threading.main_thread()]
-        answer[0] = 2
+        mac.permission = 2
         assert "System Settings" in reaches(source, State.DENIED)
-        answer[0] = 3
+        mac.permission = 3
+        assert source.read(5) is not None
+
+
+def test_macos_can_show_its_question_for_as_long_as_a_reader_waits(bench, monkeypatch):
+    bench.plug(0, "FaceTime HD")
+    mac = Mac(monkeypatch, permission=0)
+
+    with open_source(0) as source:
+        mac.pending.append(lambda: setattr(mac, "permission", 3))
+        assert source.read(5) is not None
+
+
+def test_macos_gets_to_notice_that_a_silent_camera_was_unplugged(bench, monkeypatch):
+    device = bench.plug(0, "Desk")
+    mac = Mac(monkeypatch, permission=3)
+
+    with open_source(0) as source:
+        source.read(5)
+        device.fails_reads = True
+        mac.pending.append(lambda: bench.unplug(device))
+        wait_until(lambda: source.read(0.01) is None and source.status.state is State.UNPLUGGED)
+
+
+def test_a_time_out_in_directshow_is_a_stall_and_not_a_frame(bench):
+    device = bench.plug(0, "Lid", shade=90)
+
+    with open_source(0) as source:
+        source.read(5)
+        device.times_out = True
+        reaches(source, State.STALLED)
+        assert all(frame is None or frame.image.all() for frame in (source.read(0), source.read(0.05)))
+
+
+@pytest.mark.parametrize(("name", "fault"), [("unicam-image", "fails_reads"), ("rp1-cfe-csi2_ch0", "refuses_to_open")])
+def test_a_raspberry_pi_s_camera_module_is_called_what_it_is(bench, monkeypatch, name, fault):
+    monkeypatch.setattr(devices, "sys", SimpleNamespace(platform="linux"))
+    device = bench.plug(0, name)
+    setattr(device, fault, True)
+
+    with open_source(0) as source, pytest.raises(SourceError, match=f"{name}: this is a libcamera device"):
+        source.read(5)
+    setattr(device, fault, False)  # As under libcamerify.
+    with open_source(0) as source:
         assert source.read(5) is not None
 
 
@@ -188,7 +226,7 @@ def test_closing_does_not_wait_for_a_blocked_driver(bench):
     wait_until(lambda: device.held == 0)
 
 
-@pytest.mark.parametrize("fault", ["fails_reads", "raises"])
+@pytest.mark.parametrize("fault", ["fails_reads", "times_out", "raises"])
 def test_a_camera_whose_reads_fail_is_opened_again(bench, fault):
     device = bench.plug(0, "Lid")
 
