@@ -122,8 +122,8 @@ def read_container(path: PathLike, kind: str, newest_version: int) -> Contents:
 
 def kind_of(path: PathLike) -> str | None:
     """Return what a file says it is ("ferns", "forest", "targets"), or None if it is no container that can be read."""
-    with suppress(KeyError, *_DAMAGE), open_input(path, sys.maxsize) as stream, _zip_file(stream) as archive:
-        name, dash, kind = str(_manifest_of(archive)["format"]).partition("-")
+    with suppress(KeyError, *_DAMAGE), _Rationed(cast(io.RawIOBase, open_input(path, sys.maxsize))) as stream:
+        name, dash, kind = str(_manifest_of(_zip_file(stream))["format"]).partition("-")
         return kind if name + dash == "recognizer-" else None
     return None
 
@@ -132,11 +132,12 @@ class Archive:
     """An open container, read part by part. Errors start with `path`. It closes `stream` when it is dropped."""
 
     def __init__(self, stream: BinaryIO, path: str, kind: str, newest_version: int) -> None:
-        self.path, self.close = path, weakref.finalize(self, stream.close)
+        rationed = _Rationed(cast(io.RawIOBase, stream))
+        self.path, self.close = path, weakref.finalize(self, rationed.close)
         with self._reading():
-            if stream.read(2) != b"PK":
+            if rationed.read(2) != b"PK":
                 raise InputError(f"{path}: not a {_noun(kind)}")
-            self._zip = _zip_file(stream)
+            self._zip = _zip_file(rationed)
             if _MANIFEST not in self._zip.namelist():
                 raise InputError(f"{path}: not a {_noun(kind)}")
             self._manifest = _manifest_of(self._zip)
@@ -166,8 +167,8 @@ class Archive:
             raise InputError(f"{self.path}: the file is truncated or damaged: {cause_of(error)}") from error
 
 
-def _zip_file(stream: BinaryIO) -> zipfile.ZipFile:
-    archive = zipfile.ZipFile(_Rationed(cast(io.RawIOBase, stream)))
+def _zip_file(stream: "_Rationed") -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(stream)
     if min((member.header_offset for member in archive.infolist()), default=0) != 0:
         raise ValueError("its end is missing")  # What zipfile has found is the last whole archive inside this one.
     return archive
