@@ -21,7 +21,7 @@ KIND = "targets"
 MAX_TARGETS = 10_000
 MAX_CODES = 4_000_000  # That many targets of the default size.
 _VERSION = 1
-_MAX_INDEX_BYTES = 450_000_000  # What that many codes take.
+_MAX_INDEX_BYTES = 500_000_000  # What that many codes take.
 _MAX_FILE_BYTES = 100_000_000_000
 _LOWEST_PLACE, _HIGHEST_PLACE = (-1e5, -1e5, 1e-6, -7), (1e5, 1e5, 1e9, 7)  # All that a sound model can give.
 

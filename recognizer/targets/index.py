@@ -13,15 +13,17 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from recognizer.arrays import Bytes, Ints
+from recognizer.ferns.store import _prefetch
 from recognizer.jit import kernel
 from recognizer.targets.codes import BITS, WORDS, Bits, Codes
 
 TABLES = 32
 MAX_KEY_BITS = 20
-FAR = 40  # Differing answers. Hardly any right match is this far off.
-_COPIES = 8  # The tables that a keypoint goes in.
-_BUCKET = 32  # A fuller one holds plain edges and blobs, which every picture has. This bounds a corner's cost.
-_CROWDING = 0.8  # Twice the company in a bucket is as bad as this many unsure answers in its key.
+_COPIES = 12  # The tables that a keypoint goes in.
+_BUCKET = 48  # A fuller one holds plain edges and blobs, which every picture has. This bounds a corner's cost.
+_CROWDING = 1.5  # Twice the company in a bucket is as bad as this many unsure answers in its key.
+_MAX_BUCKET = 255  # What a file can state.
+_BATCH, _AHEAD = 16, 24  # Corners; and how many keypoints before its turn a code is asked for.
 _ONE = np.uint64(1)
 
 Numbers = NDArray[np.uint32]
@@ -54,17 +56,20 @@ class Index:
     def sizes(self) -> Bytes:
         return np.diff(self.starts).astype(np.uint8)
 
-    def nearest(self, answers: Bits, count: int) -> tuple[Ints, Ints]:
-        """Return (N, count) keypoints and their distances, the nearest first. A place left empty is FAR away."""
+    def nearest(self, answers: Bits, count: int, within: int, tables: int = TABLES) -> tuple[Ints, Ints]:
+        """Return (N, count) keypoints and their distances, the nearest first. A place left empty is `within` away.
+
+        Fewer `tables` take less time, and miss more of the keypoints that are not very near.
+        """
         if answers.ndim != 2 or len(answers) != WORDS or count < 1:
             raise ValueError(f"expected answers of shape ({WORDS}, N) and a count, got {answers.shape} and {count}")
         keypoints = np.zeros((answers.shape[1], count), np.int32)
-        distances = np.full_like(keypoints, FAR)
+        distances = np.full_like(keypoints, within)
         answers = np.ascontiguousarray(answers)
-        buckets = _keys(answers, self.key_tests)
-        buckets += np.arange(len(buckets), dtype=np.uint32)[:, None] << self.key_tests.shape[1]
-        first, last = self.starts.take(buckets), self.starts.take(buckets + 1)
-        _nearest(answers, first, last, self.entries, self.codes.bits.reshape(-1), keypoints, distances)
+        buckets = _keys(answers, self.key_tests[:tables]).T.astype(np.int64, order="C")
+        buckets += np.arange(buckets.shape[1]) << self.key_tests.shape[1]
+        first, last = self.starts.take(buckets), self.starts[1:].take(buckets)
+        _nearest(answers, first, last, self.entries, self.codes.bits, keypoints, distances)
         return keypoints, distances
 
 
@@ -128,28 +133,36 @@ def _ones(_: object, word: Any) -> Any:
 def _nearest(
     answers: Bits, first: Numbers, last: Numbers, entries: Numbers, bits: Bits, keypoints: Ints, distances: Ints
 ) -> None:
-    met, apart = np.empty(256 * len(first), np.uint32), np.empty(256 * len(first), np.int32)
-    for corner in range(len(keypoints)):
-        # In three loops, of which the first two hardly branch, so that their cache misses overlap.
-        count = 0
-        for table in range(len(first)):
-            for entry in range(np.uint64(first[table, corner]), np.uint64(last[table, corner])):
-                met[count] = entries[entry]
-                count += 1
-        a, b, c = answers[0, corner], answers[1, corner], answers[2, corner]
-        for i in range(count):
-            code = bits[np.int64(met[i]) * 6 :]
-            apart[i] = _ones((a ^ code[0]) & code[3]) + _ones((b ^ code[1]) & code[4]) + _ones((c ^ code[2]) & code[5])
-        kept, kept_apart = keypoints[corner], distances[corner]
-        for i in range(count):
-            if apart[i] < kept_apart[-1]:
-                keypoint, distance, known = np.int32(met[i]), apart[i], False
-                for k in range(len(kept)):
-                    known |= (kept[k] == keypoint) & (kept_apart[k] == distance)
-                for k in range(0 if known else len(kept)):
-                    if distance < kept_apart[k]:
-                        kept[k], keypoint = keypoint, kept[k]
-                        kept_apart[k], distance = distance, kept_apart[k]
+    """Nearly every read here misses the cache. So a batch's keypoints are listed first, and are asked for early."""
+    met, ends = np.zeros(_BATCH * first.shape[1] * _MAX_BUCKET + _AHEAD, np.uint32), np.zeros(_BATCH + 1, np.uint64)
+    coming = met[_AHEAD:]
+    for start in range(0, len(first), _BATCH):
+        size, count = min(_BATCH, len(first) - start), np.uint64(0)
+        for n in range(size):
+            for table in range(first.shape[1]):
+                _prefetch(entries, np.int64(first[min(start + n + 1, len(first) - 1), table]))
+                entry, end = np.uint64(first[start + n, table]), np.uint64(last[start + n, table])
+                while entry < end:  # A `for` would be vectorised, which costs more than so short a list.
+                    met[count] = entries[entry]
+                    count, entry = count + _ONE, entry + _ONE
+            ends[n + 1] = count
+        for corner in range(start, start + size):
+            a, b, c, worst = answers[0, corner], answers[1, corner], answers[2, corner], distances[corner, -1]
+            for i in range(ends[corner - start], ends[corner - start + 1]):
+                _prefetch(bits, np.int64(coming[i]) * 6)
+                _prefetch(bits, np.int64(coming[i]) * 6 + 5)  # Half of the codes lie across two cache lines.
+                k = met[i]
+                distance = _ones((a ^ bits[k, 0, 0]) & bits[k, 1, 0]) + _ones((b ^ bits[k, 0, 1]) & bits[k, 1, 1])
+                distance += _ones((c ^ bits[k, 0, 2]) & bits[k, 1, 2])
+                if distance < worst:
+                    keypoint, known = np.int32(k), False
+                    for rank in range(keypoints.shape[1]):
+                        known |= (keypoints[corner, rank] == keypoint) & (distances[corner, rank] == distance)
+                    for rank in range(0 if known else keypoints.shape[1]):
+                        if distance < distances[corner, rank]:
+                            keypoints[corner, rank], keypoint = keypoint, keypoints[corner, rank]
+                            distances[corner, rank], distance = distance, distances[corner, rank]
+                    worst = distances[corner, -1]
 
 
 @kernel

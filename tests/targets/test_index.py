@@ -1,7 +1,9 @@
 import numpy as np
 
 from recognizer.targets.codes import BITS, FERNS, TESTS, answers_of, codes_of, joined
-from recognizer.targets.index import FAR, index_of, nearest_of_all
+from recognizer.targets.index import index_of, nearest_of_all
+
+FAR = 40
 
 
 def flags(words):
@@ -41,7 +43,7 @@ def test_trying_all_codes_gives_the_nearest(coffee):
 def test_the_index_nearly_always_gives_the_nearest_and_always_true_distances(coffee, astronaut):
     codes = joined([codes_of(coffee), codes_of(astronaut)])
     answers = disturbed(codes, 0.05)
-    keypoints, apart = index_of(codes).nearest(answers, 3)
+    keypoints, apart = index_of(codes).nearest(answers, 3, FAR)
     truth = distances(codes, answers)
     assert np.mean(apart[:, 0] == truth.min(axis=1)) > 0.95
     np.testing.assert_array_equal(apart[apart < FAR], np.take_along_axis(truth, keypoints, 1)[apart < FAR])

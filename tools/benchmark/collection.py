@@ -22,7 +22,7 @@ from tools.benchmark.bench import Bench, milliseconds, model_of, picture_of, pri
 from tools.planar import HIT_PX, Peer, Picture, video_shots
 
 COUNTS = (1, 3, 10, 30, 64, 100, 300, 1000, 3000, 10_000)
-_CHANGED = 0.1  # Of a made-up code's answers. A real one lies about that far from its nearest stranger.
+_CHANGED = 0.02  # Of a made-up code's answers. Three real ones in four lie no further from their nearest stranger.
 
 Photograph = tuple[Path, Path]  # And its cover.
 

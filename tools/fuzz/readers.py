@@ -49,7 +49,7 @@ def _frame() -> np.ndarray:
 
 @cache
 def _sound_model() -> recognizer.Model:
-    return recognizer.load(FIXTURES / "ferns" / "version-1.ferns")
+    return recognizer.load(FIXTURES / "ferns" / "version-1.ferns").with_name("sound")
 
 
 @cache
@@ -71,9 +71,7 @@ def _use_ferns(path: Path, rng: Random) -> None:
 def _use_targets(path: Path, rng: Random) -> None:
     collection = recognizer.Collection.load(path)
     with mock.patch.object(catalogue, "MAX_VOTING", 0):  # So that even these few are found through their index.
-        tracker = recognizer.Tracker(
-            [collection, _sound_model().with_name("sound")] if rng.random() < 0.1 else collection
-        )
+        tracker = recognizer.Tracker([collection, _sound_model()] if rng.random() < 0.1 else collection)
     for sighting in tracker.update(_frame()) + tracker.update(_frame()):
         assert np.isfinite(sighting.corners).all()
     assert [model.name for model in collection] == list(collection.names)

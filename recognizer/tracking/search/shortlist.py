@@ -17,25 +17,32 @@ from recognizer.features.pattern import ANGLES
 from recognizer.jit import kernel
 from recognizer.targets.codes import WORDS, Bits, Codes, answers_of, coded_pattern
 from recognizer.targets.collection import Collection
-from recognizer.targets.index import FAR, nearest_of_all
+from recognizer.targets.index import TABLES, nearest_of_all
 from recognizer.tracking.search.hypotheses import KeypointMatches, hypotheses
 
-_NEIGHBOURS = 4  # Of a corner, in the index. Look-alikes share these out among them.
-_VOTE = 2  # What a match weighs beyond its lead, in answers, over the corner's last neighbour,
+# Looking corners up. Distances are in answers that differ.
+_NEIGHBOURS = 6  # Of a corner. Look-alikes share these out among them.
+_FAR = 24  # Hardly any right match is this far off.
+_FIRST_TABLES = 12  # These find a target in plain view. All are asked once the first looks at a frame were not enough.
+
+# Scoring targets.
+_VOTE = 4  # What a match weighs beyond its lead over the corner's last neighbour,
 _MAX_LEAD = 6  # which counts up to here, so that no one match makes a target.
-_SEEDS = 24  # Of a target's heaviest matches, each gathers those that agree with it.
-_MIN_SCORE = 0
-_SPARE = 2
-_MIN_SUPPORT = 7
-_SLACK = 24
-_OWN = 1
-_RELATIVES = 16  # The neighbours of a keypoint, when targets are compared with each other.
-_MIN_SHARED = 150
+_SEEDS = 10  # Of a target's heaviest matches, each gathers those that agree with it.
+_CLEAR_SCORE = 24  # Chance seldom gives this among a thousand targets.
+_FIRST_GUESSES, _LATER_GUESSES = 1, 6  # The best so many are matched in full even with less.
+_SPARE = 2  # Matched beyond those asked for, because the full matches rank them better.
+_SLACK = 12  # A full match may be this much further than half-way to the corner's last neighbour.
+_MIN_SUPPORT = 7  # Of a hypothesis. With fewer matches, it is not worth unpacking the target.
 
 # Which matches agree with a seed. Lengths are in the stored picture.
 _MIN_APART = 3  # In pixels of the patches. The same spot at another scale is no new evidence.
-_MAX_MISS = 0.16  # Squared, over the distance squared.
-_MAX_CHANGE = 0.3  # Of roll and scale against the seed's, as |M - I|**4 / det M.
+_MAX_MISS = 0.3  # Squared, over the distance squared.
+_MAX_CHANGE = 0.5  # Of roll and scale against the seed's, as |M - I|**4 / det M.
+
+# Comparing targets with each other. The codes of one spot in two pictures are close, so a short search finds them.
+_RELATIVES, _TWIN, _TWIN_TABLES = 12, 5, 8
+_MIN_SHARED = 45  # A score. Lettering seldom gives unrelated pictures as much.
 
 _TURNS = np.exp(2j * math.pi * np.arange(ANGLES) / ANGLES)
 
@@ -54,6 +61,8 @@ class Shortlist:
     whose hypotheses are worth drawing. Nothing is unpacked for that: only a target that is to be aligned needs its
     `collection.appearance`, and its kin are to be sought among those `resembling` it. It never lists the targets of
     `collection.uncoded`, which need a Bank.
+
+    Corners that are added after a call of `best`, with no `clear` in between, are worked harder.
     """
 
     def __init__(self, collection: Collection) -> None:
@@ -65,14 +74,17 @@ class Shortlist:
     def clear(self) -> None:
         neighbours = np.empty((0, _NEIGHBOURS), np.int32)
         self._corners = _Corners(np.empty((WORDS, 0), np.uint64), np.empty((0, 6), np.float32), neighbours, neighbours)
+        self._asked = False
+        self._guesses = _FIRST_GUESSES
 
     def add(self, corners: Described, frame_xy: Floats, frame_from_look: Floats) -> None:
         """Look up the corners of one look, which lie at `frame_xy`. `frame_from_look` is (2, 2)."""
         if frame_xy.shape != corners.xy.shape or frame_from_look.shape != (2, 2):
             raise ValueError(f"expected {corners.xy.shape} and (2, 2), got {frame_xy.shape}, {frame_from_look.shape}")
         answers = answers_of(corners.leaves)
-        keypoints, distances = self._index.nearest(answers, _NEIGHBOURS)
+        keypoints, distances = self._index.nearest(answers, _NEIGHBOURS, _FAR, TABLES if self._asked else _FIRST_TABLES)
         frames = np.column_stack([frame_xy, _turned(frame_from_look)[corners.angles]]).astype(np.float32)
+        self._guesses = _LATER_GUESSES if self._asked else _FIRST_GUESSES
         old = self._corners
         self._corners = _Corners(
             np.hstack([old.answers, answers]),
@@ -89,10 +101,10 @@ class Shortlist:
 
     def best(self, count: int) -> list[tuple[int, KeypointMatches]]:
         """Return at most `count` targets, by their place in the collection, with their matches, the best first."""
-        scores = self._scores(self._corners)
+        scores, self._asked = self._scores(self._corners, _FAR), True
         ranked = []
-        for target in np.argsort(-scores, kind="stable")[: count + _SPARE].tolist():
-            if scores[target] > _MIN_SCORE:
+        for rank, target in enumerate(np.argsort(-scores, kind="stable")[: count + _SPARE].tolist()):
+            if scores[target] >= (1 if rank < self._guesses else _CLEAR_SCORE):
                 matches = self.matches(target)
                 support = max((hypothesis.support for hypothesis in hypotheses(matches, 1)), default=0)
                 if support >= _MIN_SUPPORT:
@@ -104,25 +116,28 @@ class Shortlist:
         """Return each corner's match in one target, whatever others it is like. So each copy has its own matches."""
         codes, corners = self._index.codes.of_target(target), self._corners
         keypoints, distances = nearest_of_all(codes, corners.answers)
-        scores = corners.distances[:, -1] + _SLACK - (1 + _OWN) * distances
+        scores = corners.distances[:, -1] + 2 * (_SLACK - distances)
         kept = np.flatnonzero(scores > 0)
         table = _table(codes.places, keypoints[kept], corners.frames, kept)
         return KeypointMatches(scores[kept].astype(np.int32), table, oriented=True)
 
     def resembling(self, target: int, count: int) -> list[int]:
         """Return at most `count` other targets that share a part of its picture, those that share most first."""
-        sharing = self.sharing(self._index.codes.of_target(target), count + 1)
-        return [other for other in sharing if other != target][:count]
+        return self.sharing(self._index.codes.of_target(target), count, but=target)
 
-    def sharing(self, codes: Codes, count: int) -> list[int]:
+    def sharing(self, codes: Codes, count: int, but: int = -1) -> list[int]:
         """Likewise for the codes of any one picture."""
+        if len(self._owners) == 0:
+            return []
         answers = codes.bits[:, 0].T
-        scores = self._scores(_Corners(answers, _frames_of(codes), *self._index.nearest(answers, _RELATIVES)))
+        keypoints, distances = self._index.nearest(answers, _RELATIVES, _TWIN, _TWIN_TABLES)
+        distances[self._owners[keypoints] == but] = _TWIN
+        scores = self._scores(_Corners(answers, _frames_of(codes), keypoints, distances), _TWIN)
         return [other for other in np.argsort(-scores, kind="stable")[:count].tolist() if scores[other] >= _MIN_SHARED]
 
-    def _scores(self, corners: _Corners) -> Ints:
+    def _scores(self, corners: _Corners, within: int) -> Ints:
         codes = self._index.codes
-        found = np.flatnonzero(corners.distances < FAR)
+        found = np.flatnonzero(corners.distances < within)
         leads = (corners.distances[:, -1:] - corners.distances).take(found)
         weights = (_VOTE + np.minimum(leads, _MAX_LEAD)).astype(np.uint8)
         heaviest = np.argsort(~weights, kind="stable")
@@ -140,7 +155,7 @@ def matches_between(sought: Codes, shown: Codes) -> KeypointMatches:
     """Return the matches of one target in the stored picture of another."""
     keypoints, distances = nearest_of_all(sought, shown.bits[:, 0].T)
     table = _table(sought.places, keypoints, _frames_of(shown), np.arange(len(keypoints)))
-    return KeypointMatches(np.maximum(FAR - distances, 0), table, oriented=True)
+    return KeypointMatches(np.maximum(_FAR - distances, 0), table, oriented=True)
 
 
 def _frames_of(codes: Codes) -> Singles:
