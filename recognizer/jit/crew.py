@@ -6,6 +6,7 @@ A list that is out of date, or a process that fails, only costs time.
 """
 
 import atexit
+import gc
 import json
 import os
 import subprocess
@@ -79,6 +80,7 @@ def compile_on_all_cores() -> None:
 
 def serve() -> None:
     """Compile the kernel that each line of stdin names. An empty line on stdout asks for the next."""
+    gc.disable()  # This process is short-lived.
     print(flush=True)
     for line in sys.stdin:
         name, signatures = json.loads(line)

@@ -1,15 +1,17 @@
-"""Direct translations of `np.empty`, `np.zeros` and `x ** 2`, which give the same results.
+"""Shortcuts through numba's compiler, which give the same results.
 
-numba writes these in Python, and compiles each anew for every type and shape. That is a fifth of a first run.
+numba writes `np.empty`, `np.zeros`, `min`, `max` and `x ** 2` in Python, and compiles each anew for every type and
+shape. Here they are translated directly. It also works out the type of each sum from scratch, every time it meets one.
 """
 
 import operator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numba import types
 from numba.core import cgutils, compiler, compiler_machinery, ir, ir_utils, untyped_passes
 from numba.core.typing.npydecl import parse_dtype, parse_shape
+from numba.cpython.builtins import do_minmax
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
@@ -25,6 +27,17 @@ def _square(typing: Any, value: Any) -> Any:
         return context.get_function(operator.mul, result(result, result))(builder, (x, x))
 
     return result(value), build
+
+
+def _chooser(better: Any) -> Any:
+    @intrinsic  # type: ignore[untyped-decorator]
+    def choose(typing: Any, *values: Any) -> Any:
+        def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            return do_minmax(context, builder, list(values), cgutils.unpack_tuple(builder, arguments[0]), better)
+
+        return typing.unify_types(*values)(types.StarArgTuple.from_types(values)), build
+
+    return choose
 
 
 def _allocator(zeroed: bool) -> Any:
@@ -57,6 +70,7 @@ def _allocator(zeroed: bool) -> Any:
 
 
 _ALLOCATORS = {("empty", "numpy"): _allocator(zeroed=False), ("zeros", "numpy"): _allocator(zeroed=True)}
+_CHOOSERS = {("min", "builtins"): _chooser(operator.lt), ("max", "builtins"): _chooser(operator.gt)}
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
@@ -87,15 +101,39 @@ def _shortcut(function: Any, expression: Any) -> list[Any] | None:
         power = ir_utils.find_const(function, expression.rhs)
         return [_square, expression.lhs] if type(power) is int and power == 2 else None
     if kind == "call" and not (expression.kws or expression.vararg):
-        allocate = _ALLOCATORS.get(ir_utils.find_callname(function, expression))
-        return [allocate, *expression.args, np.float64][:3] if allocate else None
+        name = ir_utils.find_callname(function, expression)
+        if name in _ALLOCATORS:
+            return [_ALLOCATORS[name], *expression.args, np.float64][:3]
+        if name in _CHOOSERS and len(expression.args) > 1:
+            return [_CHOOSERS[name], *expression.args]
     return None
+
+
+class _Remembering:
+    """numba's typing context, which remembers what a function gives for plain numbers."""
+
+    _known: ClassVar[dict[object, Any]] = {}
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        plain = all(isinstance(each, types.Number | types.Boolean) for each in arguments)
+        if keywords or not (plain and isinstance(function, types.Function)):
+            return self._context.resolve_function_type(function, arguments, keywords)
+        if (key := (function, *arguments)) not in self._known:
+            self._known[key] = self._context.resolve_function_type(function, arguments, keywords)
+        return self._known[key]
 
 
 class Compiler(compiler.CompilerBase):  # type: ignore[misc]
     """numba's own passes, after the shortcuts."""
 
     def define_pipelines(self) -> list[Any]:
+        self.state.typingctx = _Remembering(self.state.typingctx)
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_Shortcuts, untyped_passes.IRProcessing)
         passes.finalize()

@@ -42,3 +42,14 @@ def test_nothing_else_is_compiled_for_them():
     with event.install_recorder("numba:run_pass") as recorder:
         shortened(lambda n: np.zeros((n, n, n, n), np.int8)[0, 0, 0, 0] ** 2)(1)
     assert {each.data["module"] for _, each in recorder.buffer} == {__name__}
+
+
+def extremes(a, b):
+    return min(a, b), max(a, b), min(b, a, 3), max(b, a), max((a, a))
+
+
+@pytest.mark.parametrize("pair", [(np.int16(-4), np.int16(7)), (np.float32(1.5), 2), (np.nan, 1.0), (True, False)])
+def test_extremes_have_the_types_and_values_that_numba_gives(pair):
+    ours, theirs = shortened(extremes), numba.njit(extremes)
+    np.testing.assert_array_equal(ours(*pair), theirs(*pair))
+    assert ours.nopython_signatures == theirs.nopython_signatures

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QLabel
 
 import recognizer
 from recognizer import TrainingOptions
+from recognizer.io.pdf import write_page
 from recognizer.io.pictures import write_picture
 from recognizer.sources.demo import demo_pictures
 from recognizer_app.gui.kit import theme
@@ -202,3 +203,11 @@ def test_a_target_whose_file_is_damaged_stays_in_the_list(seeded, launch, until)
     assert names(again) == ["coffee", "hubble"]
     assert "“hubble” cannot be loaded" in again.banner.text.text()
     assert [model.name for model in again.targets.tracked()] == ["coffee"]
+
+
+def test_a_dropped_pdf_trains_with_its_pages_width(seeded, launch, until, tmp_path):
+    window, picture = launch(), recognizer.read_picture(CAT)
+    write_page(tmp_path / "poster.pdf", picture, px_per_mm=picture.shape[1] / 300)
+    drop(window, tmp_path / "poster.pdf")
+    until(lambda: len(window.targets.tracked()) == 2)
+    assert (names(window)[1], window.targets.all[1].entry.width_m) == ("poster", pytest.approx(0.3))
