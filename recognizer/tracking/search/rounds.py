@@ -54,16 +54,17 @@ def plan_for(width: int, height: int, upright: bool) -> Plan:
     if upright and width * height < 2 * _LARGE_PIXELS:
         pixels[-1] = 4 * width * height
     cheap = tuple(Look(level) for level, size in pixels.items() if _MIN_PIXELS <= size < _CHEAP_PIXELS)
-    fine = {Look(level): 4 if size < _LARGE_PIXELS else 3 for level, size in pixels.items() if size >= _CHEAP_PIXELS}
+    fine = {Look(level): 5 if size < _LARGE_PIXELS else 3 for level, size in pixels.items() if size >= _CHEAP_PIXELS}
     steep = min(level for level, size in pixels.items() if level >= 0 and size < _LARGE_PIXELS)
     narrow = max(width, height) / 2**steep / _SQUEEZE < _NARROW
+    per_cell = 6 if steep else 4  # A reduced level has fewer cells on the same target.
     return Plan(
         cheap=Round(cheap, 7),
         hasty=tuple(Round((look,), 7, afresh=look == cheap[-1], small_only=True, hasty=True) for look in cheap[:-3:-1]),
-        fine=tuple(Round((look,), per_cell, afresh=False) for look, per_cell in fine.items()),
-        small=tuple(Round((look,), per_cell, small_only=True) for look, per_cell in fine.items()),
+        fine=tuple(Round((look,), count, afresh=False) for look, count in fine.items()),
+        small=tuple(Round((look,), count, small_only=True) for look, count in fine.items()),
         steep=tuple(
-            Round((Look(steep, _SQUEEZE, math.pi * step / _DIRECTIONS),), 4, small_only=narrow)
+            Round((Look(steep, _SQUEEZE, math.pi * step / _DIRECTIONS),), per_cell, small_only=narrow)
             for step in range(_DIRECTIONS)
         ),
     )
