@@ -47,7 +47,7 @@ def test_eight_true_matches_are_found_among_a_hundred():
     best, *_ = hypotheses(KeypointMatches(np.arange(100, 0, -1, np.int32), table.astype(np.float32), True), 2)
 
     assert best.support >= 7
-    assert np.abs(transform(best.homography(400), XY[::13]) - EXACT[::13]).max() < 1
+    assert np.abs(transform(best.homography(400)[0], XY[::13]) - EXACT[::13]).max() < 1
 
 
 def test_the_extent_is_of_the_part_in_view_and_a_mirror_image_has_none():
