@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parent
 PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 # The system libraries that the wheels of OpenCV and Qt need on Linux, for what start.py does.
 NEEDS = {"cv2": "libgl1 libglib2.0-0", "PyQt6.QtWidgets": "libegl1 libdbus-1-3 libfontconfig1 libxkbcommon0"}
+# On older Macs and a Raspberry Pi, the newest release of a library often has no wheel, and would compile for an hour.
+PIP_OPTIONS = "--prefer-binary", "--quiet", "--disable-pip-version-check"
 
 
 def run(program: str, *arguments: str) -> None:
@@ -27,7 +29,7 @@ def install(extra: str, modules: list[str]) -> None:
     if not any(PROGRAMS.glob("pip*")):
         venv.create(ROOT / ".venv", with_pip=True)
     print("Installing into .venv ...", file=sys.stderr)
-    run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extra}")
+    run("python", "-m", "pip", "install", *PIP_OPTIONS, "--editable", f".{extra}")
     for module in modules:
         tried = subprocess.run([PROGRAMS / "python", "-c", f"import {module}"], capture_output=True, text=True)
         if tried.returncode:

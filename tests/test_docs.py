@@ -116,7 +116,7 @@ def check_other_program(words):
     match words:
         case ["python", "-m", module, *arguments] if module.startswith("tools.") and module != "tools.NAME":
             parse_tool(module, arguments)
-        case ["pip", "install", path]:
+        case ["pip", "install", path] | ["pip", "install", "--prefer-binary", path]:
             assert set(re.findall(r"\w+", path)) <= EXTRAS.keys()
         case ["python3" | "bash" | "pytest", path, *_]:
             assert (ROOT / path.partition("::")[0]).exists()

@@ -91,7 +91,7 @@ LIBRARY = {
         Frame.image, Frame.index, Frame.time_s, Frame.path
         Status.state, Status.message
         State.OPENING, State.RUNNING, State.ABSENT, State.BUSY, State.DENIED, State.STALLED, State.UNPLUGGED
-        State.ENDED
+        State.ENDED, State.UNSUPPORTED
         DemoClip(picture="coffee", resolution=None)
         DemoClip.corners(index), DemoClip.camera_from_target(index)
         Recorder(path, fps=30, *, source=None)
@@ -99,6 +99,7 @@ LIBRARY = {
     """,
     "recognizer.io": """
         atomic_output(path), open_input(path, max_bytes), write_picture(path, picture), files_in(folder, suffixes)
+        check_replaceable(path, kind)
         Suffixes.PICTURES, Suffixes.RECORDINGS, Suffixes.DEPTH, Suffixes.REALSENSE
     """,
     "recognizer.drawing": """

@@ -8,6 +8,7 @@ import numpy as np
 from anyascii import anyascii
 
 from recognizer.arrays import Bytes
+from recognizer.errors import RecognizerError
 
 Colour = tuple[int, int, int]  # Blue, green, red.
 
@@ -19,7 +20,7 @@ _WEIGHT = 500
 def label(text: str, size_px: int, ink: Colour, ground: Colour) -> Bytes:
     """Return one line of text on a plain ground, as a read-only BGR picture."""
     text = legible(text)
-    font = cv2.FontFace("sans")
+    font = _font()
     margin = size_px // 3
     line = np.full((size_px * 3 // 2, size_px * (2 * len(text) + 1), 3), ground, np.uint8)
     cv2.putText(line, text, (margin, round(size_px * 1.1)), ink, font, size_px, _WEIGHT)
@@ -46,8 +47,18 @@ def _drawable(character: str) -> str:
     return character if character.isascii() or _glyph(character) != _glyph("?") else anyascii(character) or "?"
 
 
+def _font() -> "cv2.FontFace":
+    """All of OpenCV's packages install into one folder, so that any of them can overwrite the one that we asked for."""
+    if cv2.__version__.startswith(("3.", "4.")):
+        raise RecognizerError(
+            f"drawing needs OpenCV 5, but another package has put {cv2.__version__} in its place: use a new "
+            'environment, or run: pip install --force-reinstall --no-deps --prefer-binary "opencv-python>=5"'
+        )
+    return cv2.FontFace("sans")
+
+
 def _glyph(character: str) -> bytes:
     """OpenCV does not say what its font lacks: it draws a question mark."""
     cell = np.zeros((32, 32), np.uint8)
-    cv2.putText(cell, character, (8, 22), (255,), cv2.FontFace("sans"), 16)
+    cv2.putText(cell, character, (8, 22), (255,), _font(), 16)
     return cell.tobytes()

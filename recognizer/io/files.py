@@ -1,5 +1,6 @@
 """Opening inputs and writing outputs, so that a failure is one clear line and loses nothing."""
 
+import itertools
 import os
 import secrets
 import shutil
@@ -36,10 +37,12 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
     """Yield a scratch file that replaces `path` once the block has ended without an error.
 
     The scratch file lies beside `path` and has its extension, by which encoders choose a format.
-    An OSError, here or in the block, becomes an OutputError.
+    An OSError, here or in the block, becomes an OutputError. If the finished file cannot take the place of the old
+    one, as on Windows while a player has that open, it is kept under another name, which the error gives.
     """
     final = Path(os.path.realpath(path))  # Write through a symbolic link, not over it.
     scratch = final.parent / f".partial-{secrets.token_hex(4)}{final.suffix}"
+    finished = False
     try:
         if final.exists() and not final.is_file():
             raise OutputError(f"{path}: cannot write: it is a folder or a device, not a file")
@@ -51,9 +54,21 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        finished = True
         scratch.replace(final)
     except OSError as error:
-        raise OutputError(f"{path}: cannot write: {cause_of(error)}") from error
+        kept = f"; the new file was kept as {_keep_beside(scratch, final)}" if finished and scratch.exists() else ""
+        raise OutputError(f"{path}: cannot write: {cause_of(error)}{kept}") from error
     finally:
-        with suppress(OSError):
-            scratch.unlink()
+        if not finished:
+            with suppress(OSError):
+                scratch.unlink()
+
+
+def _keep_beside(scratch: Path, final: Path) -> Path:
+    """Give a finished file the first free name such as `take-2.mp4`, and return where it is."""
+    names = (final.with_name(f"{final.stem}-{number}{final.suffix}") for number in itertools.count(2))
+    try:
+        return scratch.rename(next(name for name in names if not os.path.lexists(name)))
+    except OSError:
+        return scratch

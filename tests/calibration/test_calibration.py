@@ -152,7 +152,7 @@ def test_the_command_writes_a_board(run, tmp_path):
     assert (tmp_path / "board.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_the_command_calibrates_from_a_folder_and_names_a_picture_of_another_size(run, tmp_path):
+def test_the_command_calibrates_from_a_folder_and_names_the_pictures_that_it_skips(run, tmp_path):
     for i, frame in enumerate(frames()):
         write_picture(tmp_path / f"{i}.jpg", frame)
     code, out, _ = run("--source", ".")
@@ -160,8 +160,11 @@ def test_the_command_calibrates_from_a_folder_and_names_a_picture_of_another_siz
     assert "px RMS" in out
 
     write_picture(tmp_path / "turned.jpg", np.rot90(frames()[0]))
+    (tmp_path / "0-cut.jpg").write_text("not a picture")
+    (tmp_path / "camera.yaml").unlink()
     code, _, errors = run("--source", ".")
     assert code == 1
+    assert "0-cut.jpg: not a picture" in errors
     assert "turned.jpg: the frame is 480 x 640" in errors
     assert_close(Camera.load(tmp_path / "camera.yaml"))
 

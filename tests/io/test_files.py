@@ -2,6 +2,7 @@ import errno
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +33,31 @@ def test_a_process_killed_while_it_writes_a_model_leaves_the_old_one(tmp_path):
     code = f"import recognizer, sys; model = recognizer.load('coffee'); {die_after_one_member}; model.save(sys.argv[1])"
     assert subprocess.run([sys.executable, "-c", code, tmp_path / "a.ferns"], check=False).returncode == 9
     assert (tmp_path / "a.ferns").read_text() == "old"
+
+
+@pytest.mark.parametrize("can_rename", [True, False])
+def test_a_finished_file_is_kept_and_named_if_the_old_one_is_held_open(tmp_path, monkeypatch, can_rename):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    (tmp_path / "take.mp4").write_text("old")
+    (tmp_path / "take-2.mp4").write_text("other")
+    for name in ["replace"] if can_rename else ["replace", "rename"]:
+        monkeypatch.setattr(Path, name, refuse)
+
+    with (
+        pytest.raises(OutputError, match=r"denied.*kept as") as raised,
+        atomic_output(tmp_path / "take.mp4") as scratch,
+    ):
+        scratch.write_text("new")
+
+    kept = Path(str(raised.value).partition("kept as ")[2])
+    assert kept.name == ("take-3.mp4" if can_rename else scratch.name)
+    assert {p.name: p.read_text() for p in tmp_path.iterdir()} == {
+        "take.mp4": "old",
+        "take-2.mp4": "other",
+        kept.name: "new",
+    }
 
 
 def test_a_folder_or_a_missing_folder_is_no_output(tmp_path):

@@ -110,7 +110,7 @@ def test_a_run_that_fails_keeps_what_it_has_or_else_the_old_file(scene, tmp_path
                 export(frame_record(scene[0], [scene[1]], scene[2]))
             raise SourceError("gone")
 
-    (path := tmp_path / "a.csv").write_text("old")
+    (path := tmp_path / "a.csv").write_text("frame,time,old")
     with pytest.raises(SourceError):
         run()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from recognizer import OutputError
-from recognizer.io import Suffixes, write_picture
+from recognizer.io import Suffixes, check_replaceable, write_picture
 from recognizer.sources import Frame, Recorder, Source
 from recognizer_app.aliases import Bytes, PathLike
 from recognizer_app.cli.outputs import refuse_clashes
@@ -26,6 +26,7 @@ def annotated_output(out: str, source: Source[Any], inputs: Sequence[PathLike] =
     if os.path.isdir(out) or out.endswith(("/", os.sep)) or not path.suffix:  # noqa: PTH112  # Path.is_dir can raise.
         yield lambda frame, picture: _write_into(path, frame, picture, inputs)
     elif path.suffix.lower() in Suffixes.RECORDINGS:
+        check_replaceable(path, "video")
         with Recorder(path, source.fps, source=source) as recorder:
             yield _filming(recorder)
     elif path.suffix.lower() not in Suffixes.PICTURES:
@@ -65,6 +66,7 @@ def _write_into(folder: Path, frame: Frame[Any], picture: Bytes, inputs: Sequenc
 def _write(path: Path, frame: Frame[Any], picture: Bytes) -> None:
     if frame.path is not None:
         _refuse_to_replace(path, frame.path)
+    check_replaceable(path, "picture")
     write_picture(path, picture)
 
 

@@ -7,7 +7,7 @@ import typer
 
 from recognizer import InputError, Progress
 from recognizer.calibration import Calibration, Calibrator, write_board
-from recognizer.io import atomic_output
+from recognizer.io import atomic_output, check_replaceable
 from recognizer.sources import Source, open_source
 from recognizer_app.aliases import Bytes
 from recognizer_app.cli.common import new_app, parse_pair, printable, progress_bar, run, say
@@ -44,12 +44,14 @@ def calibrate(
     if (board is None) == (source is None):
         raise typer.BadParameter("give --board board.pdf to make the board, or --source to calibrate from it")
     if board is not None:
+        check_replaceable(board, "pdf" if board.suffix.lower() == ".pdf" else "picture")
         write_board(board, paper)
         print(printable(f"Wrote {board}. Keep the board flat, and run: recognizer-calibrate --source 0"))
         return 0
     assert source is not None
     if out.suffix.lower() not in (".yaml", ".yml", ".xml", ".json"):  # Nor can a slip then overwrite the video.
         raise InputError(f"{out}: a calibration's name must end in .yaml, .yml, .xml or .json")
+    check_replaceable(out, "calibration")
     calibrator = Calibrator(parse_pair(chessboard, "--chessboard", "9x6"))
     size = parse_pair(resolution, "--resolution", "1280x720")
     # The output is opened first, so that nobody waves a board about only to hear that it cannot be written.
@@ -60,7 +62,7 @@ def calibrate(
     _summarise(calibration, out)
     if not calibrator.ready:
         say(f"More views would make it better. {calibrator.advice}")
-    return 0
+    return int(interruption.skipped)
 
 
 def _collect(frames: Source[Bytes], calibrator: Calibrator, interruption: Interruption) -> None:
@@ -75,7 +77,10 @@ def _collect(frames: Source[Bytes], calibrator: Calibrator, interruption: Interr
             try:
                 feedback = calibrator.add(frame.image)
             except InputError as error:
-                raise InputError(f"{frame.path or frames.name}: {error}") from error
+                if frames.continuous:
+                    raise InputError(f"{frames.name}: {error}") from error
+                interruption.skip(f"{frame.path}: {error}")
+                continue
             if not frames.live:
                 report(Progress(f"{calibrator.views} views", frame.index / (frames.length or float("inf"))))
                 continue

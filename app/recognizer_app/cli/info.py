@@ -9,10 +9,11 @@ import typer
 import recognizer
 from recognizer import Collection, Model, Rating, format_length
 from recognizer.drawing import write_pdf
-from recognizer.io import write_picture
+from recognizer.io import check_replaceable, write_picture
 from recognizer_app.aliases import Paper
 from recognizer_app.cli.common import long_progress, new_app, printable, run, say
 from recognizer_app.cli.models import MODEL_HELP
+from recognizer_app.cli.outputs import refuse_clashes
 from recognizer_app.cli.summary import print_summary, print_survey, some_of, summary_record, survey_record
 
 app = new_app()
@@ -44,6 +45,7 @@ def info(
     everything = Collection(parts)
     if (writes := extract or coverage or pdf) and target is None and len(everything) != 1:
         raise typer.BadParameter("--extract, --coverage and --print are for one model; choose it with --target NAME")
+    _check_outputs(names, extract, coverage, pdf)
 
     if listed:
         for name in everything.names:
@@ -66,6 +68,18 @@ def info(
                 _describe(name, part[0], recognizer.rate(part[0], everything), as_json)
             else:
                 _describe_all(name, part, as_json)
+
+
+def _check_outputs(names: list[str], extract: Path | None, coverage: Path | None, pdf: Path | None) -> None:
+    in_folders = (file for name in names for file in Path(name).glob("*"))
+    inputs = [*names, *(str(file) for file in in_folders if file.suffix.lower() == ".ferns")]
+    refuse_clashes(filter(None, (extract, coverage, pdf)), inputs)
+    if extract:
+        check_replaceable(extract, "ferns")
+    if coverage:
+        check_replaceable(coverage, "picture")
+    if pdf:
+        check_replaceable(pdf, "pdf")
 
 
 def _describe(origin: str, model: Model, rating: Rating, as_json: bool) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
+from recognizer import InputError
 from recognizer.sources import Frame, Source, State, Status
 from recognizer_app.cli.common import say
 
@@ -18,12 +19,29 @@ class Interruption:
     """Turns Ctrl-C, SIGTERM and a closed terminal into a request to stop, so that no output is cut off mid-write.
 
     A signal acts at once before `defer` is called, while nothing can be lost, and again if it is repeated.
+    It also notes the files of a folder that were skipped: they stop nothing, but make the exit code 1.
     """
 
     def __init__(self) -> None:
         self.exit_code = 0  # After a signal, 128 plus its number, as shells expect.
+        self._causes: set[str] = set()
         self._deferred = False
         self._previous: dict[int, Any] = {}
+
+    @property
+    def skipped(self) -> bool:
+        return bool(self._causes)
+
+    @property
+    def outcome(self) -> int:
+        """The command's exit code."""
+        return self.exit_code or int(self.skipped)
+
+    def skip(self, cause: str) -> None:
+        """Say why a file is left out: once, however often a loop comes to it."""
+        if cause not in self._causes:
+            self._causes.add(cause)
+            say(f"error: {cause}")
 
     def defer(self) -> None:
         self._deferred = True
@@ -57,7 +75,13 @@ def frames_of(
     lap_s = next_s = 0.0
     origin = float("-inf")  # The clock's reading at the frames' time 0.
     while not interruption.exit_code:
-        frame = source.read(_POLL_S)
+        try:
+            frame = source.read(_POLL_S)
+        except InputError as error:
+            if source.continuous or source.length == 1:
+                raise
+            interruption.skip(str(error))  # One bad picture does not end its folder.
+            continue
         status = _tell_change(source, status)
         if frame is not None:
             frame = replace(frame, time_s=lap_s + frame.time_s)

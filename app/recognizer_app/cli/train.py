@@ -8,6 +8,7 @@ import typer
 
 import recognizer
 from recognizer import InputError, Model, RecognizerError, TrainingOptions
+from recognizer.io import check_replaceable
 from recognizer_app.aliases import Preset
 from recognizer_app.cli.common import long_progress, new_app, parse_length_of, progress_bar, run, say
 from recognizer_app.cli.outputs import place_of
@@ -116,6 +117,7 @@ def _train_each(images: list[Path], paths: list[Path], options: TrainingOptions,
         try:  # One bad picture does not cost the others their models.
             with progress_bar(image.name) as progress:
                 model = recognizer.train(image, options, name=name, progress=progress, **how)
+            check_replaceable(path, "ferns")
             model.save(path)
         except RecognizerError as error:
             say(f"error: {error}")
@@ -129,6 +131,7 @@ def _train_each(images: list[Path], paths: list[Path], options: TrainingOptions,
 
 def _train_collection(images: list[Path], path: str, options: TrainingOptions, jobs: int | None, how: _Print) -> bool:
     """Likewise for one collection."""
+    check_replaceable(path, "targets")
     try:
         with long_progress(Path(path).name) as progress:
             update = recognizer.train_collection(images, path, options, processes=jobs, progress=progress, **how)

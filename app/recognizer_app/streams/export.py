@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from recognizer import Collection, OutputError, RecognizerError
-from recognizer.io import atomic_output
+from recognizer.io import atomic_output, check_replaceable
 from recognizer_app.aliases import PathLike
 from recognizer_app.errors import cause_of
 from recognizer_app.streams.gltf import Scene
@@ -27,6 +27,7 @@ def exported(path: PathLike, models: Collection) -> Iterator[Exporter]:
     kind = Path(path).suffix.lower()
     if kind not in (".glb", ".gltf", ".csv"):
         raise OutputError(f"{path}: cannot write: an export's name must end in .glb, .gltf or .csv")
+    check_replaceable(path, "table" if kind == ".csv" else "scene")
     count, fault = 0, None
 
     def export(record: Record) -> None:
