@@ -125,6 +125,15 @@ def test_a_folder_is_read_past_a_bad_picture(run):
     assert (code, [line.split(": ")[1] for line in errors.splitlines()]) == (1, ["a2.jpg", "c.jpg"])
 
 
+def test_a_folder_of_depth_frames_is_read_past_a_bad_one(run):
+    Path("1.npy").write_text("not an array")
+    np.save("2.npy", np.full((48, 64), 3000, np.uint16))
+
+    code, out, errors = run("depth label . --json --fov 60")
+
+    assert (code, json.loads(out)["file"], "1.npy: cannot be read" in errors) == (1, "2.npy", True)
+
+
 def test_an_older_opencv_in_the_place_of_ours_is_named(run, monkeypatch):
     monkeypatch.setattr(cv2, "__version__", "4.12.0")
     monkeypatch.delattr(cv2, "FontFace")

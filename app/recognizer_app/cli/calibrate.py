@@ -94,9 +94,9 @@ def _solve(calibrator: Calibrator, source: str, interruption: Interruption, *, p
     try:
         return calibrator.calibrate()
     except InputError as error:
-        if interruption.exit_code:
+        if interruption.stop_code:
             say(f"Nothing was written: {error}")
-            raise typer.Exit(interruption.exit_code) from error
+            raise typer.Exit(interruption.stop_code) from error
         hint = "" if calibrator.views or plain else " (for a plain chessboard, see --chessboard)"
         raise InputError(f"{source}: {error}{hint}") from error
 

@@ -23,7 +23,7 @@ class Interruption:
     """
 
     def __init__(self) -> None:
-        self.exit_code = 0  # After a signal, 128 plus its number, as shells expect.
+        self.stop_code = 0  # After a signal, 128 plus its number, as shells expect.
         self._causes: set[str] = set()
         self._deferred = False
         self._previous: dict[int, Any] = {}
@@ -33,9 +33,8 @@ class Interruption:
         return bool(self._causes)
 
     @property
-    def outcome(self) -> int:
-        """The command's exit code."""
-        return self.exit_code or int(self.skipped)
+    def exit_code(self) -> int:
+        return self.stop_code or int(self.skipped)
 
     def skip(self, cause: str) -> None:
         """Say why a file is left out: once, however often a loop comes to it."""
@@ -58,10 +57,10 @@ class Interruption:
             signal.signal(number, handler)
 
     def _handle(self, number: int, _: object) -> None:
-        at_once = self.exit_code or not self._deferred
-        self.exit_code = 128 + number
+        at_once = self.stop_code or not self._deferred
+        self.stop_code = 128 + number
         if at_once:
-            raise SystemExit(self.exit_code)
+            raise SystemExit(self.stop_code)
 
 
 def frames_of(
@@ -74,7 +73,7 @@ def frames_of(
     status = Status(State.RUNNING)
     lap_s = next_s = 0.0
     origin = float("-inf")  # The clock's reading at the frames' time 0.
-    while not interruption.exit_code:
+    while not interruption.stop_code:
         try:
             frame = source.read(_POLL_S)
         except InputError as error:
@@ -88,7 +87,7 @@ def frames_of(
             next_s = frame.time_s + 1 / source.fps
             if real_time and not source.live:
                 origin = max(origin, time.perf_counter() - next_s)  # After a delay, carry on rather than rush.
-                while (early_s := origin + frame.time_s - time.perf_counter()) > 0 and not interruption.exit_code:
+                while (early_s := origin + frame.time_s - time.perf_counter()) > 0 and not interruption.stop_code:
                     time.sleep(min(early_s, _POLL_S))
             yield frame
         elif not source.live:

@@ -163,7 +163,7 @@ def track(
         if report is not None:
             report.summarise(written)
         mirror_check.conclude()
-    return interruption.outcome
+    return interruption.exit_code
 
 
 @contextmanager
