@@ -18,6 +18,7 @@ class Score(NamedTuple):
     print_overlaid: float
     finger_overlaid: float
     flicker: float  # The share of the print that changes from one frame to the next, though its truth does not.
+    found: float  # The share of frames in which the tracker found the print. The rest is of those alone.
 
 
 def with_finger(
@@ -50,7 +51,7 @@ def mattes(model: recognizer.Model, frames: Iterable[Picture]) -> Iterator[np.nd
 
 
 def score(model: recognizer.Model, shots: list[Shot], skin: tuple[float, ...], angle: float = 0) -> Score:
-    """Let a finger cross the print during these shots. Frames in which the print is not found are left out."""
+    """Let a finger cross the print during these shots."""
     flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
     exposure = cv2.warpPerspective(shots[0].frame, shots[0].truth, model.size, None, flags, cv2.BORDER_REPLICATE).mean()
     skin = np.multiply(skin, min(exposure / model.picture.mean(), 1))  # It is in the print's light.
@@ -72,4 +73,4 @@ def score(model: recognizer.Model, shots: list[Shot], skin: tuple[float, ...], a
         change = np.nan if before is None else cv2.absdiff(shown, before[1])[steady].mean()
         rows.append([matte[bare > 0].mean(), matte[hidden > 0].mean() if hidden.any() else np.nan, change])
         before = truth, shown
-    return Score(*np.nanmean(rows, axis=0) / 255)
+    return Score(*np.nanmean(rows or [[np.nan] * 3], axis=0) / 255, len(rows) / len(shots))

@@ -15,6 +15,7 @@ def test_a_finger_stays_in_front_without_flicker(name, skin):
 
     score = fingers.score(recognizer.load(name), [Shot("", s.frame, s.homography) for s in scenes], fingers.SKINS[skin])
 
+    assert score.found == 1
     assert score.print_overlaid >= 0.98
     assert score.finger_overlaid <= 0.1
     assert score.flicker < 0.003

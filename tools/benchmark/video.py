@@ -20,7 +20,7 @@ SIZE = 1280, 720
 
 
 def run(bench: Bench) -> None:
-    print_table(["A finger crosses", "Print overlaid", "Finger overlaid", "Flicker"], _accuracy(bench))
+    print_table(["A finger crosses", "Print overlaid", "Finger overlaid", "Flicker", "Found"], _accuracy(bench))
     print_table(["Print's width, px", "Overlay", "Frames a second", "Time, as a share of ORB's"], _speed(bench))
 
 
@@ -50,7 +50,7 @@ def crossings(bench: Bench) -> Iterator[tuple[str, recognizer.Model, list[Shot]]
 def _accuracy(bench: Bench) -> Iterator[list[object]]:
     for name, model, shots in crossings(bench):
         scores = [fingers.score(model, shots, skin, angle=2.0 * i) for i, skin in enumerate(fingers.SKINS.values())]
-        yield [name, *(f"{mean:.3f}" for mean in np.mean(scores, axis=0))]
+        yield [name, *(f"{mean:.3f}" for mean in np.nanmean(scores, axis=0))]
 
 
 def _speed(bench: Bench) -> Iterator[list[object]]:
