@@ -16,23 +16,39 @@ _TICK_S = Fraction(1, 90_000)  # MPEG's clock, on which the frames of all usual 
 # Without B-frames, frames are stored in the order that they are shown, and every container keeps their times.
 _X264 = {"preset": "veryfast", "crf": "18", "bf": "0"}
 _KEYFRAME_EVERY_S = 2  # Less makes seeking quicker, and the file larger.
+_PIECE_MS = 400  # A durable file is written in pieces this long, each of which plays without what follows.
+_DURABLE_MP4 = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": f"{1000 * _PIECE_MS}"}
+_DURABLE = {".mp4": _DURABLE_MP4, ".mov": _DURABLE_MP4, ".mkv": {"cluster_time_limit": f"{_PIECE_MS}"}, ".avi": {}}
 
 
 class Encoder:
-    """A file that is being written. `sound` is a rate and a layout. Failures are FFmpeg's errors."""
+    """A file that is being written. `sound` is a rate and a layout. Failures are FFmpeg's errors.
+
+    A `durable` one holds no frame back, and plays even if it is never finished.
+    """
 
     def __init__(
-        self, path: Path, size: tuple[int, int], fps: float, colours: Colours, sound: tuple[int, str] | None
+        self,
+        path: Path,
+        size: tuple[int, int],
+        fps: float,
+        colours: Colours,
+        sound: tuple[int, str] | None,
+        *,
+        durable: bool = False,
     ) -> None:
         kind, rate = path.suffix.lower(), Fraction(fps).limit_denominator(1001)
         options = {"movflags": "faststart"} if kind in (".mp4", ".mov") else {}  # It then plays while it downloads.
+        x264 = _X264
+        if durable:
+            options, x264 = _DURABLE[kind] | {"flush_packets": "1"}, _X264 | {"tune": "zerolatency"}
         self._container = av.open(ffmpeg_name(path), "w", container_options=options)
         self._tick_s = 1 / rate if kind == ".avi" else _TICK_S  # An AVI has a place for every tick.
-        self._stream = self._container.add_stream("libx264", rate, _X264, time_base=self._tick_s)
+        self._stream = self._container.add_stream("libx264", rate, x264, time_base=self._tick_s)
         codec = self._stream.codec_context
         codec.width, codec.height, codec.pix_fmt, codec.time_base = *size, "yuv420p", self._tick_s
         codec.colorspace, codec.color_primaries, codec.color_trc = colours
-        codec.color_range, codec.thread_type = ColorRange.MPEG, "AUTO"
+        codec.color_range, codec.thread_type = ColorRange.MPEG, "SLICE" if durable else "AUTO"
         codec.gop_size = max(round(_KEYFRAME_EVERY_S * fps), 1)
         self._matrix = Colorspace.ITU709 if colours.matrix == BT709 else Colorspace.ITU601
         self._reformatter = VideoReformatter()

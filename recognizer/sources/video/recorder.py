@@ -35,9 +35,14 @@ class Recorder:
 
     The first frame sets the size; frames of another size are fitted into it. Leaving a `with` block by an exception
     keeps what was recorded. With no frames, no file is written.
+
+    A `durable` video, for what cannot be filmed again, has its name from the first frame on. It plays up to its last
+    second even if the process is killed.
     """
 
-    def __init__(self, path: PathLike, fps: float = DEFAULT_FPS, *, source: Source[Any] | None = None) -> None:
+    def __init__(
+        self, path: PathLike, fps: float = DEFAULT_FPS, *, source: Source[Any] | None = None, durable: bool = False
+    ) -> None:
         if Path(path).suffix.lower() not in Suffixes.RECORDINGS:
             raise OutputError(f"{path}: cannot write: a video's name must end in {', '.join(Suffixes.RECORDINGS)}")
         if not 0.01 <= fps <= 1000:
@@ -45,7 +50,7 @@ class Recorder:
         self.path = Path(path)
         self.source = source  # May be changed between frames.
         self.frames = 0  # Written so far.
-        self._fps = fps
+        self._fps, self._durable = fps, durable
         self._encoder: Encoder | None = None
         self._last: Bytes | None = None
         self._last_source = source
@@ -55,6 +60,11 @@ class Recorder:
         self._closed = False
         self._output = ExitStack()
         self._scratch = self._output.enter_context(atomic_output(path))
+
+    @property
+    def duration_s(self) -> float:
+        """How long the frames so far play."""
+        return self._shown_s + 1 / self._fps
 
     def write(self, image: Bytes, time_s: float | None = None, *, cut: bool = False) -> None:
         """Add a frame. With its `time_s`, the video plays at true speed: at a steady rate, frames are held or skipped.
@@ -87,7 +97,7 @@ class Recorder:
         with self._failing_cleanly():
             if self._encoder.sound is not None:
                 video = _video(self._last_source)
-                self._encoder.sound.extend(self._shown_s + 1 / self._fps, video, self._last_s)
+                self._encoder.sound.extend(self.duration_s, video, self._last_s)
                 self._encoder.sound.finish(play_out=video is not None and video.final_time_s == self._last_s)
             self._encoder.finish()
         self._closed = True
@@ -128,7 +138,10 @@ class Recorder:
                 video, size = _video(self.source), (image.shape[1], image.shape[0])
                 colours = Colours.usual(*size) if video is None else video.colours
                 sound = None if video is None else sound_of(video)
-                self._encoder = Encoder(self._scratch, size, self._fps, colours, sound)
+                if self._durable:
+                    self._output.close()  # The file, still empty, takes its name.
+                file = self.path if self._durable else self._scratch
+                self._encoder = Encoder(file, size, self._fps, colours, sound, durable=self._durable)
             elif self._encoder.sound is not None:
                 self._encoder.sound.extend(self._shown_s + interval_s, _video(self._last_source), self._last_s)
             self._shown_s += interval_s

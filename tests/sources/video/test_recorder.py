@@ -133,8 +133,38 @@ def test_writes_that_the_system_refuses_are_reported_and_leave_the_old_file(tmp_
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("out.mp4", b"old")]
 
 
-def copied(path, out, indices=None):
-    with open_source(path) as source, Recorder(out, source.fps, source=source) as recorder:
+def test_a_durable_recording_outlives_its_process(tmp_path):
+    script = """if True:
+        import sys
+        from recognizer.sources import Recorder, open_source
+        source = open_source("a.mp4")
+        recorders = [Recorder(name, source.fps, source=source, durable=True) for name in sys.argv[1:]]
+        recorders.append(Recorder("silent.mp4", source.fps, durable=True))
+        for frame in source:
+            for recorder in recorders:
+                recorder.write(frame.image, frame.time_s)
+        print(flush=True)
+        input()
+    """
+    shades = [20 * (1 + index % 10) for index in range(60)]  # Three seconds.
+    write_clip(tmp_path / "a.mp4", [flat(shade) for shade in shades], sound=("aac", beeps(3, [0.25, 1.0])))
+    names = ["out.mp4", "out.mov", "out.mkv", "out.avi"]
+
+    command = [sys.executable, "-c", script, *names]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.stdout.readline()
+        child.kill()
+
+    for name in (*names, "silent.mp4"):
+        kept = shades_of(tmp_path / name)
+        assert len(kept) >= 48
+        assert kept == shades[: len(kept)]
+    np.testing.assert_allclose(heard(tmp_path / "out.mp4")[0], [0.25, 1.0], atol=0.03)
+    assert len(list(tmp_path.iterdir())) == 6
+
+
+def copied(path, out, indices=None, durable=False):
+    with open_source(path) as source, Recorder(out, source.fps, source=source, durable=durable) as recorder:
         for first, last in indices or [(0, None)]:
             source.seek(first)
             for frame in islice(source, last and last - first):
@@ -144,11 +174,12 @@ def copied(path, out, indices=None):
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp4", "aac"), ("a.mov", "pcm_s16le"), ("a.mkv", "libopus")])
 @pytest.mark.parametrize("out", ["out.mp4", "out.mov", "out.mkv"])
-def test_a_copy_has_the_sound_and_each_frames_time(tmp_path, name, codec, out):
+@pytest.mark.parametrize("durable", [False, True])
+def test_a_copy_has_the_sound_and_each_frames_time(tmp_path, name, codec, out, durable):
     times = [0, 0.02, 0.04, 0.3, 0.333, 1.9, 1.95, 2.0]
     clip = write_clip(tmp_path / name, [flat(90)] * 8, times=times, sound=(codec, beeps(2.6, [0.25, 1.0, 2.4])))
 
-    copy = copied(clip, tmp_path / out)
+    copy = copied(clip, tmp_path / out, durable=durable)
 
     first_s, (starts, end_s) = times_of(copy)[0], heard(copy)
     np.testing.assert_allclose(np.array(times_of(copy)) - first_s, times, atol=1.1e-3)
