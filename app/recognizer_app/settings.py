@@ -9,6 +9,8 @@ from recognizer_app.streams import DEFAULT_PORT
 
 THEMES = ("system", "light", "dark")
 RESOLUTIONS = ((640, 480), (1280, 720), (1920, 1080))
+MAX_COPIES = 16
+_RANGES = {"port": (0, 65535), "copies": (1, MAX_COPIES)}
 _CHOICES: dict[str, tuple[object, ...]] = {
     "theme": THEMES,
     "smoothing": SMOOTHING_PRESETS,
@@ -27,6 +29,8 @@ class Settings:
     mirror: bool = False
     smoothing: str = "responsive"
     loop: bool = True
+    copies: int = 1  # How many prints of one target are reported.
+    recent_videos: tuple[str, ...] = ()  # The newest first.
     calibrations: dict[str, Camera] = field(default_factory=dict)  # By the source's name.
     osc_address: str = "127.0.0.1:9000"
     port: int = DEFAULT_PORT
@@ -54,8 +58,11 @@ class Settings:
             if type(value) is not type(usual[name]) or value not in _CHOICES.get(name, (value,)):
                 raise ValueError(f"the setting {name} has an impossible value")
             values[name] = value
-        if not 0 <= values.get("port", 0) <= 65535 or not all(type(o) is str for o in values.get("overlays", ())):
-            raise ValueError("the port or an overlay is impossible")
+        for name, (low, high) in _RANGES.items():
+            if not low <= values.get(name, low) <= high:
+                raise ValueError(f"the setting {name} is not from {low} to {high}")
+        if not all(type(text) is str for name in ("overlays", "recent_videos") for text in values.get(name, ())):
+            raise ValueError("an overlay or a recent video is impossible")
         values["calibrations"] = {
             name: Camera(**camera, unsized=False) for name, camera in values.get("calibrations", {}).items()
         }

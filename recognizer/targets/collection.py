@@ -90,6 +90,16 @@ class Collection(Sequence[Model]):
                 changed._members[place] = member.with_width(None if (given := widths_m[name]) is None else float(given))
         return changed
 
+    def chosen(self, names: Mapping[str, str]) -> "Collection":
+        """Return only some targets, given as {name: new name}, in that order."""
+        places = [self._place_of(name) for name in names]
+        for name in names.values():
+            Parts.check_labels(name, None)
+        members = (self._members[place].with_name(name) for place, name in zip(places, names.values(), strict=True))
+        chosen = from_members(zip(members, (self._codes[place] for place in places), strict=True))
+        chosen._index = self._index if places == list(range(len(self))) else None
+        return chosen
+
     def __len__(self) -> int:
         return len(self._members)
 

@@ -82,4 +82,6 @@ class Packed:
         return self if name == self.label.name else replace(self, label=replace(self.label, name=name), relabelled=True)
 
     def with_width(self, width_m: float | None) -> "Packed":
+        if width_m == self.label.width_m:
+            return self
         return replace(self, label=replace(self.label, width_m=width_m, source=""), relabelled=True)

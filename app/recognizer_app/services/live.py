@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 import recognizer
-from recognizer import Camera, InputError, Model, Tracker, read_picture
+from recognizer import Camera, InputError, Tracker, read_picture
 from recognizer.calibration import Calibrator
 from recognizer.drawing import Canvas
 from recognizer.io import write_picture
@@ -19,6 +19,7 @@ from recognizer_app.services.messages import Calibrated, Cameras, Guidance, Noti
 from recognizer_app.services.outlets import Outlets
 from recognizer_app.services.overlays import Overlays, reduced, with_coverage
 from recognizer_app.services.playing import Playing
+from recognizer_app.services.shelf import Listed, Shelf
 from recognizer_app.settings import Settings
 
 _MAX_SHOWN_SIDE = 1920
@@ -33,6 +34,7 @@ class Live(Playing[Bytes]):
         super().__init__(emit)
         self._settings = Settings()
         self._following = Following()
+        self._shelf = Shelf()
         self._overlays, self._outlets = Overlays(), Outlets()
         self._calibrator: Calibrator | None = None
         self._shown: Bytes | None = None
@@ -50,8 +52,9 @@ class Live(Playing[Bytes]):
             if settings.overlay_picture:
                 self._overlays.picture = reduced(read_picture(settings.overlay_picture), 1280)
 
-    def set_models(self, models: list[Model]) -> None:
+    def set_models(self, targets: list[Listed]) -> None:
         self.stale = True
+        models = self._shelf.collection(targets, lambda cause: self.emit(Notice(cause)))
         self._following.set_models(models)
         self._overlays.set_models(models)
 

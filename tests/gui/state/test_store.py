@@ -47,11 +47,24 @@ def test_version_1_keeps_its_meaning(store):
     assert store.model_path(contents.entries[2]) == store.folder / "targets" / "3fa85f645717.ferns"
 
 
-def test_what_is_read_is_written_back_unchanged(store):
+def test_version_2_is_read_whole_and_written_back_unchanged(store):
+    store.path.write_text(text := FIXTURE.with_name("version-2.json").read_text())
     contents = store.read()
     store.write(contents.entries, contents.settings)
 
-    assert json.loads(store.path.read_text()) == json.loads(FIXTURE.read_text())
+    assert (contents.entries[0].overlay, contents.settings.copies) == ("steam.webm", 3)
+    assert contents.settings.recent_videos == ("b.mp4", "a.mp4")
+    assert json.loads(store.path.read_text()) == json.loads(text)
+
+
+def test_version_1_is_written_as_version_2_with_all_that_it_held(store):
+    contents = store.read()
+    store.write(contents.entries, contents.settings)
+
+    written, released = json.loads(store.path.read_text()), json.loads(FIXTURE.read_text())
+    assert written["version"] == 2
+    assert written["settings"].items() >= released["settings"].items()
+    assert all(new.items() >= old.items() for new, old in zip(written["targets"], released["targets"], strict=True))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -89,7 +102,7 @@ def test_a_damaged_list_is_kept_and_rebuilt_with_the_users_models(store, old, ne
 
 
 def test_a_newer_list_is_never_overwritten(store):
-    store.path.write_text(newer := '{"version": 2}')
+    store.path.write_text(newer := '{"version": 3}')
     contents = store.read()
 
     assert "newer release" in contents.warning

@@ -18,7 +18,7 @@ from recognizer.io import atomic_output, open_input
 from recognizer_app.errors import cause_of
 from recognizer_app.settings import Settings
 
-VERSION = 1
+VERSION = 2
 _BUNDLED_WIDTH_M = 0.16  # As their files say, which are read only after the list is on show.
 _MAX_BYTES = 20_000_000
 _KEY = re.compile(r"[0-9a-z_]{1,64}")  # It becomes a file's name.
@@ -32,6 +32,7 @@ _ENTRY_TYPES: dict[str, tuple[type, ...]] = {
     "score": (int, _NONE),
     "verdict": (str,),
 }
+_LATER_TYPES: dict[str, tuple[type, ...]] = {"overlay": (str,)}  # Version 1 lacks these.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,6 +46,7 @@ class Entry:
     width_m: float | None = None
     score: int | None = None  # The last rating,
     verdict: str = ""  # and its word.
+    overlay: str = ""  # The path of the picture or film to lay on it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,8 +161,9 @@ def _entries_from(stored: list[dict[str, Any]]) -> list[Entry]:
         raise ValueError("the targets are not a list")
     entries = []
     for item in stored:
-        entry = Entry(**{name: item[name] for name in _ENTRY_TYPES})
-        if any(type(item[name]) not in kinds for name, kinds in _ENTRY_TYPES.items()) or not _KEY.fullmatch(entry.key):
+        types = _ENTRY_TYPES | {name: kinds for name, kinds in _LATER_TYPES.items() if name in item}
+        entry = Entry(**{name: item[name] for name in types})
+        if any(type(item[name]) not in kinds for name, kinds in types.items()) or not _KEY.fullmatch(entry.key):
             raise ValueError("a target has an impossible value")
         Model.check_labels(entry.name, entry.width_m)
         entries.append(entry)

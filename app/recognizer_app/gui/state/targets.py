@@ -15,6 +15,7 @@ from recognizer_app.gui.kit.pictures import to_qimage
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.state.store import Contents, Entry, Store, bundled_entries, unused
 from recognizer_app.services.overlays import reduced
+from recognizer_app.services.shelf import Listed
 
 _THUMBNAIL_SIDE = 168
 _ROOT = QModelIndex()
@@ -61,7 +62,7 @@ class Targets(QAbstractListModel):
 
     changed = Signal(object)  # A Target.
     chosen = Signal(object)  # A Target that the user has just added or asked for.
-    tracked_changed = Signal()  # `tracked` would give something else.
+    tracked_changed = Signal()  # `tracked` would give something else, if only another overlay.
     settings_changed = Signal()
     failed = Signal(str)
 
@@ -91,8 +92,14 @@ class Targets(QAbstractListModel):
             return Qt.CheckState.Checked if target.entry.enabled else Qt.CheckState.Unchecked
         return target.entry.name if role == Qt.ItemDataRole.DisplayRole else None
 
-    def tracked(self) -> list[Model]:
-        return [target.model for target in self.all if target.loaded and target.entry.enabled]
+    def tracked(self) -> list[Listed]:
+        """Return the targets that are switched on, for a service's Shelf to open."""
+        return [self.listed(target) for target in self.all if target.loaded and target.entry.enabled]
+
+    def listed(self, target: Target) -> Listed:
+        entry, unsaved = target.entry, target.model if target.unsaved else None
+        key, path = f"{entry.key} {hash(target.identity)}", str(self.store.model_path(entry))
+        return Listed(key, entry.name, entry.width_m, path, unsaved=unsaved, overlay=entry.overlay)
 
     def unused_name(self, name: str) -> str:
         return unused(name, {target.entry.name for target in self.all})
@@ -112,7 +119,7 @@ class Targets(QAbstractListModel):
             raise InputError("another target has that name")
         target.entry = entry
         self._write_soon.start()
-        if changes.keys() & {"name", "width_m", "enabled"}:
+        if changes.keys() & {"name", "width_m", "enabled", "overlay"}:
             self._announce_soon.start()
         self.touch(target)
 
