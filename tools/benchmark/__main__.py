@@ -18,6 +18,7 @@ from tools.benchmark import (
     tracking,
     training,
     video,
+    web,
 )
 from tools.benchmark.bench import Bench
 
@@ -36,6 +37,7 @@ PARTS = {
         ratings,
         soak,
         video,
+        web,
     )
 }
 

@@ -1,0 +1,58 @@
+"""recognizer-export: a static site that tracks the models in a phone's browser."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from time import sleep
+from typing import Annotated
+
+import typer
+
+from recognizer_app.cli.common import long_progress, new_app, printable, run, say
+from recognizer_app.cli.models import MODEL_HELP, load_models
+from recognizer_app.cli.tracking.artist import overlay_files
+from recognizer_app.web import Fit, export_site, served
+
+app = new_app()
+
+
+@app.command()
+def export(
+    models: Annotated[list[str], typer.Argument(metavar="MODEL", help=MODEL_HELP)],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FOLDER", help="Where the site goes.")],
+    overlay: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]FILE", help="Lay a picture, animation, video or .glb on one target, or on all."),
+    ] = None,
+    fit: Annotated[Fit, typer.Option(help="For an overlay of other proportions than the print.")] = "cover",
+    matte: Annotated[
+        bool, typer.Option(help="Keep fingers in front of the overlay, if the phone is fast enough.")
+    ] = True,
+    copies: Annotated[int, typer.Option(metavar="N", help="How many prints of one target may have an overlay.")] = 1,
+    three_js: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="A copy of three.js to put in the site, for a .glb.")
+    ] = None,
+    serve: Annotated[bool, typer.Option("--serve", help="Then serve the site to this computer, until Ctrl-C.")] = False,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=65535, help="The port for --serve, instead of a free one.")
+    ] = None,
+) -> None:
+    """Make a web page that tracks the targets on a phone. To try it: recognizer-export coffee -o site --serve"""
+    if port is not None and not serve:
+        raise typer.BadParameter("--port needs --serve")
+    targets = load_models(models)
+    overlays = overlay_files(overlay or [], targets.names)
+    with ExitStack() as stack:
+        address = stack.enter_context(served(out, port or 0)) if serve else None  # A busy port fails before the work.
+        with long_progress(str(out)) as progress:
+            export_site(
+                targets, out, overlays, fit=fit, matte=matte, copies=copies, three_js=three_js, progress=progress
+            )
+        print(printable(f"Wrote {out}. Put it on any HTTPS host, and open it on a phone."), flush=True)
+        if address:
+            say(f"Open {address} on this computer. Ctrl-C ends it.")
+        while address:
+            sleep(1)
+
+
+def main() -> None:
+    run(app)

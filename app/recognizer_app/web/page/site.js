@@ -1,0 +1,24 @@
+// site.json: what an export says of the targets. docs/web.md describes it.
+
+const VERSION = 1;
+
+/** @typedef {{kind: "picture" | "video" | "solid", file: string}} Content */
+/**
+ * @typedef {object} Target
+ * @property {string} name
+ * @property {number[]} size
+ * @property {string} model
+ * @property {string} hint
+ * @property {string | null} mask
+ * @property {Content | null} overlay
+ */
+/** @typedef {{targets: Target[], fit: "cover" | "contain" | "stretch", copies: number, matte: boolean}} Site */
+
+/** @returns {Promise<Site>} */
+export async function loadSite() {
+  const site = await fetch("site.json", { cache: "no-cache" })
+    .then((response) => response.json())
+    .catch(() => null);
+  if (site?.version !== VERSION) throw new Error("site.json is missing, damaged or of another version.");
+  return site;
+}

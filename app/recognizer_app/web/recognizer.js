@@ -1,0 +1,6 @@
+// Finds and tracks pictures with the models that recognizer-train makes. It needs no DOM, so it runs in a worker too.
+// The files under runtime/ have the names of the Python modules that they follow, where the reasons are given in full.
+export { InputError } from "./runtime/errors.js";
+export { load } from "./runtime/targets/model.js";
+export { Detector } from "./runtime/tracking/detector.js";
+export { Tracker } from "./runtime/tracking/tracker.js";

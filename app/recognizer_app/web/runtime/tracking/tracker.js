@@ -1,0 +1,217 @@
+// Following prints through a stream of frames.
+/** @import {Colour} from "../arrays.js" */
+/** @import {Camera, Intrinsics} from "../geometry/camera.js" */
+/** @import {Model} from "../targets/model.js" */
+import { sortedBy } from "../arrays.js";
+import { InputError } from "../errors.js";
+import { Buffers } from "../features/buffers.js";
+import { Pyramid } from "../features/looks.js";
+import { cameraFor, checkCamera } from "../geometry/camera.js";
+import { checkedFrame } from "../io/frames.js";
+import { Place } from "./align/place.js";
+import { Catalogue } from "./search/catalogue.js";
+import { checkedCopies, Scene } from "./search/scene.js";
+import { Search } from "./search/search.js";
+import { PoseSmoother } from "./smoothing.js";
+import { Track } from "./track.js";
+
+const DEFAULT_INTERVAL_S = 1 / 30;
+const SUSPECT_DROP = 0.1; // A match that gets this much worse at once may be a look-alike that was swapped in.
+const RECHECK_FRAMES = 8; // Otherwise, a print without kin is checked for being a stranger this often.
+const MAX_JUMP = 2; // In sides of the print. A copy that turns up further from a missing one is another.
+
+/** @typedef {{kind: "found" | "lost", name: string, id: number, time: number}} TrackerEvent */
+
+/** Finds prints and follows them, with poses. */
+export class Tracker {
+  /** @type {TrackerEvent[]} Of the last update: the lost, then the found. */
+  events = [];
+  /** @type {Camera | null} */
+  #camera = null;
+  /** @type {Track[]} */
+  #tracks = [];
+  /** @type {Track[]} Since the last update, which is when they are said to be lost. */
+  #ended = [];
+  #frameBuffers = new Buffers();
+  #trackBuffers = new Buffers();
+  #lastId = 0;
+  #frames = 0;
+  #timeS = -DEFAULT_INTERVAL_S;
+  #options;
+  #catalogue;
+  #search;
+
+  /**
+   * @param {Iterable<Model>} models
+   * @param {object} options
+   * @param {Intrinsics | null} [options.camera] Without one, the field of view is guessed.
+   * @param {"off" | "responsive" | "steady"} [options.smoothing]
+   * @param {number} [options.copies] How many prints of one target may be reported.
+   * @param {number} [options.holdS] How long a missing print keeps its id before it is lost.
+   */
+  constructor(models, { camera = null, smoothing = "responsive", copies = 1, holdS = 0.3 } = {}) {
+    new PoseSmoother(smoothing); // Refuse an unknown preset now, not at the first sighting.
+    if (camera) checkCamera(camera);
+    if (!(Number.isFinite(holdS) && holdS >= 0)) throw new InputError("the hold must be a number of seconds from 0 up");
+    this.#options = { camera, smoothing, copies: checkedCopies(copies), holdS };
+    this.#catalogue = new Catalogue(models);
+    this.#search = new Search(this.#catalogue, copies);
+  }
+
+  /** The camera of the last frame: the given one at that frame's size, or a guess. */
+  get camera() {
+    return this.#camera;
+  }
+
+  /**
+   * Looks for one more target, after the others. The tracks go on.
+   * @param {Model} model
+   */
+  add(model) {
+    this.#catalogue.add(model);
+    for (const track of this.#tracks) track.excused = null; // The newcomer may be a better name for it.
+  }
+
+  /**
+   * Stops looking for a target. Its prints are lost at the next update, and the other tracks go on.
+   * @param {string} name
+   */
+  remove(name) {
+    this.#catalogue.remove(name);
+    this.#end((track) => track.reference.model.name === name);
+  }
+
+  /** Forgets the frames so far, as after a cut. The prints are lost at the next update. */
+  reset() {
+    this.#end(() => true);
+    this.#frames = 0;
+  }
+
+  /**
+   * Returns the prints in the next frame, in the order of the models, and of copies the oldest first.
+   * @param {Colour} frame
+   * @param {number} timeS When it was taken, on any clock. Without it, frames are a thirtieth of a second apart.
+   */
+  update(frame, timeS = this.#timeS + DEFAULT_INTERVAL_S) {
+    if (!Number.isFinite(timeS)) throw new InputError(`a frame's time must be a finite number, got ${timeS}`);
+    frame = checkedFrame(frame);
+    const camera = this.#cameraFor(frame);
+    this.#timeS = timeS;
+    this.#endTheMissing();
+    const scene = new Scene(new Pyramid(frame, this.#frameBuffers), this.#catalogue, this.#options.copies);
+    const tracks = this.#renew(scene, this.#locate(scene));
+    const trackOf = (/** @type {Place} */ place) => /** @type {Track} */ (tracks.get(place));
+    const shown = scene.reported((a, b) => Track.compare(trackOf(a), trackOf(b))).map(trackOf);
+    this.#announce(shown);
+    this.#frames++;
+    return shown.map((track) => track.sighting(camera));
+  }
+
+  /** @param {Colour} frame */
+  #cameraFor(frame) {
+    if (this.#camera?.width !== frame.width || this.#camera.height !== frame.height) {
+      this.#camera = cameraFor(frame, this.#options.camera);
+      this.reset();
+    }
+    return this.#camera;
+  }
+
+  /**
+   * Follows the tracks into the scene, and searches it for other prints. Returns the places that were followed.
+   * @param {Scene} scene
+   */
+  #locate(scene) {
+    /** @type {Map<Place, Track>} */
+    const followed = new Map();
+    let disturbed = false;
+    for (const track of sortedBy(this.#tracks, ({ missing }) => Number(missing))) {
+      const tracked = !track.missing;
+      const alignment = scene.complete ? null : track.follow(scene.frame, this.#timeS, this.#trackBuffers);
+      if (!alignment) {
+        disturbed ||= tracked;
+        continue;
+      }
+      const suspect = alignment.correlation < track.alignment.correlation - SUSPECT_DROP;
+      const place = new Place(track.reference, alignment, scene.frame, tracked ? track.excused : null);
+      const trusted = tracked && !suspect && this.#frames % RECHECK_FRAMES > 0;
+      if (scene.admit(place, { tracked, trusted }) === place) {
+        followed.set(place, track);
+        if (suspect && this.#catalogue.references.length > 1) scene.suspects.add(place);
+      }
+      disturbed ||= tracked && (suspect || !followed.has(place));
+    }
+    if (disturbed || !followed.size) this.#search.sweep(scene, this.#frames > 0 && !this.#tracks.length);
+    else if (!scene.complete) this.#search.glance(scene);
+    return followed;
+  }
+
+  /**
+   * Returns each place's track: its own, that of the nearest missing print of its target, or a new one.
+   * @param {Scene} scene
+   * @param {Map<Place, Track>} followed
+   */
+  #renew({ places }, followed) {
+    const tracks = new Map([...followed].filter(([place]) => places.includes(place)));
+    const missing = new Set(this.#tracks);
+    for (const [place, track] of tracks) {
+      track.advance(place.alignment, this.#timeS, !track.missing);
+      missing.delete(track);
+    }
+    const pairs = places.flatMap((place) =>
+      [...missing]
+        .filter((track) => track.reference === place.reference)
+        .map((track) => ({ place, track, distance: track.distanceTo(place) })),
+    );
+    for (const { place, track, distance } of sortedBy(pairs, (pair) => pair.distance)) {
+      if (tracks.has(place) || !missing.has(track) || (this.#options.copies > 1 && distance >= MAX_JUMP)) continue;
+      track.advance(track.sameWayUp(place), this.#timeS, false);
+      tracks.set(place, track);
+      missing.delete(track);
+    }
+    for (const place of places.filter((each) => !tracks.has(each))) {
+      const track = new Track(place, this.#timeS, this.#options.smoothing);
+      tracks.set(place, track);
+      this.#tracks.push(track);
+    }
+    for (const [place, track] of tracks) track.excused = place.excused;
+    for (const track of missing) track.missing = true;
+    return tracks;
+  }
+
+  /**
+   * Gives ids to the prints that are shown for the first time, and takes them from those that are gone.
+   * @param {Track[]} shown
+   */
+  #announce(shown) {
+    /** @type {(kind: TrackerEvent["kind"], track: Track) => unknown} */
+    const say = (kind, { reference, id }) =>
+      this.events.push({ kind, name: reference.model.name, id, time: this.#timeS });
+    this.#endTheMissing();
+    this.events = [];
+    for (const track of shown) track.reportedS = this.#timeS;
+    for (const track of [...this.#ended.splice(0), ...this.#tracks.filter((each) => this.#hasRunOut(each.reportedS))]) {
+      if (track.id) say("lost", track);
+      track.id = 0;
+    }
+    for (const track of this.#tracks) track.shown = shown.includes(track);
+    for (const track of shown.filter(({ id }) => !id)) {
+      track.id = ++this.#lastId;
+      say("found", track);
+    }
+  }
+
+  /** @param {number} sinceS */
+  #hasRunOut(sinceS) {
+    return Math.abs(this.#timeS - sinceS) > this.#options.holdS + 1e-9; // A clock may also jump back.
+  }
+
+  #endTheMissing() {
+    this.#end((track) => track.missing && this.#hasRunOut(track.timeS));
+  }
+
+  /** @param {(track: Track) => boolean} ends */
+  #end(ends) {
+    this.#ended.push(...this.#tracks.filter(ends));
+    this.#tracks = this.#tracks.filter((track) => !ends(track));
+  }
+}

@@ -1,0 +1,275 @@
+"""The exported page, end to end, on a screen of a phone's size."""
+
+import json
+import threading
+from contextlib import ExitStack
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+import numpy as np
+import pytest
+
+import recognizer
+from recognizer_app.web import export_site, served
+from tests.chromium import THREE, needs_three
+from tests.staging import FIXTURES, clutter, stage
+from tests.web.props import MAGENTA, film, solid, still
+from tools.chromium import open_tab, wait_until
+
+UPRIGHT, TURNED = (390, 844), (844, 390)
+SPY = """
+window.streams = [];
+const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+navigator.mediaDevices.getUserMedia = async (wishes) => streams[streams.push(await open((window.wishes = wishes))) - 1];
+"""
+# Chromium's fake camera plays one file. This one shows what it is told to, at any size.
+STAND_IN = """
+const lens = document.createElement("canvas");
+window.aim = async (address) => {
+  window.sight = await createImageBitmap(await (await fetch(address)).blob());
+  Object.assign(lens, { width: sight.width, height: sight.height });
+};
+setInterval(() => window.sight && lens.getContext("2d").drawImage(sight, 0, 0), 50);
+navigator.mediaDevices.getUserMedia = async () => (window.stream = lens.captureStream());
+"""
+
+
+class Phone:
+    def __init__(self, tab, folder, address, clip):
+        self.tab, self.folder, self.address, self._clip = tab, folder, address, clip
+
+    def visit(self, screen=UPRIGHT, script="", query=""):
+        self.tab.resize(*screen, mobile=True)
+        added = self.tab.call("Page.addScriptToEvaluateOnNewDocument", source=script)
+        self.tab.call("Page.navigate", url=self.address + query)
+        wait_until(lambda: self.tab.evaluate("location.protocol + document.readyState") == "http:complete", "the page")
+        self.tab.call("Page.removeScriptToEvaluateOnNewDocument", **added)
+
+    def film(self, frame):
+        """Load the fake camera."""
+        header = f"YUV4MPEG2 W{frame.shape[1]} H{len(frame)} F10:1 Ip A1:1 C420jpeg\nFRAME\n"
+        self._clip.write_bytes(header.encode() + cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420).tobytes())
+
+    def aim(self, frame):
+        cv2.imwrite(str(self.folder / "view.png"), frame)
+        self.tab.evaluate("aim('view.png')")
+
+    def tap(self):
+        self.until("!document.getElementById('start').hidden")
+        box = self.tab.evaluate("document.getElementById('start').getBoundingClientRect().toJSON()")
+        assert box["height"] >= 48
+        assert box["bottom"] <= self.tab.evaluate("innerHeight")
+        for kind in "mousePressed", "mouseReleased":
+            self.tab.call(
+                "Input.dispatchMouseEvent", type=kind, x=box["x"] + 99, y=box["y"] + 9, button="left", clickCount=1
+            )
+
+    def until(self, expression):
+        wait_until(lambda: self.tab.evaluate(expression), expression)
+
+    def shows(self, frame, outline, screen, hidden=None):
+        """Wait until the screen has the whole frame, with the overlay on an outline in it, except where hidden."""
+        scale = min(np.divide(screen, frame.shape[1::-1]))
+        placing = np.c_[np.eye(2) * scale, (np.add(screen, scale - 1) - scale * np.array(frame.shape[1::-1])) / 2]
+        area = cv2.fillPoly(np.zeros(frame.shape[:2], np.uint8), [np.rint(outline).astype(np.int32)], 255)
+        area = area if hidden is None else area & ~hidden
+        wanted, view, inside = (cv2.warpAffine(each, placing, screen) for each in (area, frame, area * 0 + 255))
+
+        def right():
+            shot = self.tab.screenshot()
+            cv2.imwrite(str(self.folder.parent / "screenshot.png"), shot)
+            painted = np.abs(shot - np.array(MAGENTA)).max(axis=2) < 70
+            overlap = (painted & (wanted > 127)).sum() / max((painted | (wanted > 127)).sum(), 1)
+            return overlap > 0.92 and cv2.absdiff(shot, view)[(inside == 255) & ~painted].mean() < 12
+
+        wait_until(right, f"the overlay; see {self.folder.parent / 'screenshot.png'}")
+
+
+@pytest.fixture(scope="module")
+def handset(chromium, tmp_path_factory):
+    clip = tmp_path_factory.mktemp("camera") / "clip.y4m"
+    flags = "--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={clip}"
+    with open_tab(*flags, "--autoplay-policy=user-gesture-required") as tab:  # As on iOS, each film needs a tap.
+        tab.call("Page.enable")
+        yield tab, clip
+
+
+@pytest.fixture
+def phone(handset, tmp_path):
+    tab, clip = handset
+    tab.call("Browser.grantPermissions", permissions=["videoCapture"])
+    with served(tmp_path / "site") as address:
+        yield Phone(tab, tmp_path / "site", address, clip)
+        tab.call("Page.navigate", url="about:blank")
+    uncaught, tab.exceptions = tab.exceptions, []
+    assert not uncaught
+
+
+def view_of(model, upright):
+    """Return a frame with a print, and its outline."""
+    scene = stage("coffee", tilt=30, at=(40, -30), width_px=340)
+    outline = cv2.perspectiveTransform(model.corners[None], scene.homography)[0]
+    if upright:
+        return cv2.rotate(scene.frame, cv2.ROTATE_90_CLOCKWISE), np.c_[479 - outline[:, 1], outline[:, 0]]
+    return scene.frame, outline
+
+
+@pytest.mark.parametrize("screen", [UPRIGHT, TURNED], ids=["upright", "turned"])
+def test_a_picture_lies_on_the_print_and_the_whole_frame_is_in_view(phone, coffee, tmp_path, screen):
+    export_site([coffee], phone.folder, {None: still(tmp_path / "a.png")})
+    frame, outline = view_of(coffee, screen == UPRIGHT)
+    phone.film(frame)
+    phone.visit(screen, SPY)
+    phone.until("document.querySelector('#hint img')?.naturalWidth")
+    assert phone.tab.evaluate("streams.length") == 0
+    cv2.imwrite(str(tmp_path / "start.png"), phone.tab.screenshot())
+    phone.tap()
+    phone.shows(frame, outline, screen)
+    assert phone.tab.evaluate("wishes.video.facingMode") == "environment"
+    fetched = phone.tab.evaluate("performance.getEntriesByType('resource').map(({name}) => name)")
+    assert all(address.startswith(phone.address) and "solids" not in address for address in fetched)
+
+
+def test_the_overlay_stays_on_the_print_when_the_phone_is_turned(phone, coffee, tmp_path):
+    export_site([coffee], phone.folder, {"coffee": still(tmp_path / "a.jpg")})
+    phone.visit(UPRIGHT, STAND_IN)
+    phone.tap()
+    for screen, upright in (UPRIGHT, True), (TURNED, True), (TURNED, False), (UPRIGHT, True):
+        phone.tab.resize(*screen, mobile=True)
+        frame, outline = view_of(coffee, upright)
+        phone.aim(frame)
+        phone.shows(frame, outline, screen)
+
+
+def test_a_film_plays_inline_with_sound_and_pauses_when_its_target_is_lost(phone, coffee, tmp_path):
+    export_site([coffee], phone.folder, {None: film(tmp_path / "a.mp4")})
+    (frame, outline), it = view_of(coffee, False), "document.querySelector('body > video')"
+    phone.visit(TURNED, STAND_IN)
+    phone.aim(clutter())
+    phone.tap()
+    phone.until("document.body.dataset.state === 'searching' && document.getElementById('camera').videoWidth")
+    phone.tab.wait_for("Point the camera")
+    cv2.imwrite(str(tmp_path / "searching.png"), phone.tab.screenshot())
+    assert phone.tab.evaluate(f"{it}.paused && [...document.querySelectorAll('video')].every((v) => v.playsInline)")
+    for _ in range(2):
+        phone.aim(frame)
+        phone.until(f"!{it}.paused && {it}.currentTime > 0")
+        phone.shows(frame, outline, TURNED)
+        assert not phone.tab.evaluate(f"{it}.muted")
+        phone.aim(clutter())
+        phone.until(f"{it}.paused && !document.querySelector('.print')")
+
+
+def test_a_finger_stays_in_front(phone, coffee, tmp_path):
+    export_site([coffee], phone.folder, {None: still(tmp_path / "a.png")})
+    (frame, outline), finger = (
+        view_of(coffee, False),
+        cv2.line(np.zeros((480, 640), np.uint8), (300, 479), (350, 190), 255, 60),
+    )
+    frame[finger > 0] = 130, 150, 195
+    phone.film(frame)
+    phone.visit(TURNED, query="?matte=always")
+    phone.tap()
+    phone.shows(frame, outline, TURNED, hidden=finger)
+
+
+def test_a_shaped_target_gets_an_overlay_of_its_shape(phone, coffee, tmp_path):
+    model, scene = recognizer.load(FIXTURES / "ferns" / "version-2.ferns"), stage("coffee", width_px=400)
+    export_site([model], phone.folder, {None: still(tmp_path / "a.png")})
+    (edge,), _ = cv2.findContours(cv2.resize(model.mask, coffee.size), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    phone.film(scene.frame)
+    phone.visit(TURNED)
+    phone.tap()
+    phone.shows(scene.frame, cv2.perspectiveTransform(edge.astype(float), scene.homography)[:, 0], TURNED)
+
+
+@needs_three
+def test_a_solid_stands_in_the_middle_of_the_print(phone, coffee, tmp_path):
+    export_site([coffee], phone.folder, {None: solid(tmp_path / "a.glb")}, three_js=THREE / "build")
+    scene = stage("coffee", width_px=420)
+    square = np.array([[[-1.0, -1], [1, -1], [1, 1], [-1, 1]]]) * 0.4 * min(coffee.size) + np.divide(coffee.size, 2)
+    phone.film(scene.frame)
+    phone.visit(TURNED)
+    phone.tap()
+    phone.shows(scene.frame, cv2.perspectiveTransform(square, scene.homography)[0], TURNED)
+
+
+def test_the_camera_is_off_while_another_tab_is_shown_and_comes_back(phone, coffee, tmp_path):
+    export_site([coffee], phone.folder, {None: film(tmp_path / "a.mp4")})
+    phone.film(view_of(coffee, True)[0])
+    phone.visit(UPRIGHT, SPY)
+    phone.tap()
+    phone.tab.wait_for("Found coffee")
+    other = phone.tab.call("Target.createTarget", url="about:blank")
+    phone.until("document.hidden && !streams[0].active && document.querySelector('body > video').paused")
+    frame, outline = view_of(coffee, False)
+    phone.film(frame)
+    phone.tab.call("Target.closeTarget", **other)
+    phone.tab.call("Page.bringToFront")
+    phone.shows(frame, outline, UPRIGHT)
+    assert phone.tab.evaluate("streams.map((stream) => stream.active)") == [False, True]
+
+
+def test_a_blocked_camera_is_explained_and_can_be_tried_again(phone, coffee, tmp_path):
+    export_site([coffee], phone.folder)
+    phone.film(view_of(coffee, True)[0])
+    phone.tab.call("Browser.setPermission", permission={"name": "camera"}, setting="denied")
+    phone.visit()
+    phone.tap()
+    phone.tab.wait_for("The camera is blocked")
+    cv2.imwrite(str(tmp_path / "blocked.png"), phone.tab.screenshot())
+    phone.tab.call("Browser.grantPermissions", permissions=["videoCapture"])
+    phone.tap()
+    phone.tab.wait_for("Found coffee")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("NotFoundError", "No camera"), ("NotReadableError", "The camera is busy")]
+)
+def test_a_missing_or_busy_camera_is_explained(phone, coffee, name, words):
+    export_site([coffee], phone.folder)
+    phone.visit(script=f"navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException('', '{name}'))")
+    phone.tap()
+    phone.tab.wait_for(words)
+
+
+def test_a_camera_that_is_taken_away_is_explained(phone, coffee):
+    export_site([coffee], phone.folder)
+    phone.visit(script=STAND_IN)
+    phone.aim(view_of(coffee, True)[0])
+    phone.tap()
+    phone.tab.wait_for("Found coffee")
+    phone.tab.evaluate("stream.getTracks()[0].dispatchEvent(new Event('ended'))")
+    phone.tab.wait_for("The camera has stopped")
+
+
+def test_a_page_without_https_says_so(phone, coffee):
+    export_site([coffee], phone.folder)
+    with ExitStack() as stack:
+        handler = partial(SimpleHTTPRequestHandler, directory=phone.folder)
+        server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        stack.callback(server.shutdown)
+        phone.address = f"http://insecure.test:{server.server_port}/"  # The browser takes this name for 127.0.0.1.
+        phone.visit()
+        phone.tab.wait_for("The camera only works on a secure page")
+
+
+def test_a_damaged_model_is_named_on_the_page(phone, coffee):
+    export_site([coffee], phone.folder)
+    (phone.folder / "targets" / "coffee.ferns").write_bytes(b"PK" + bytes(99))
+    phone.visit()
+    phone.tab.wait_for(f"{phone.address}targets/coffee.ferns: the file is truncated or damaged")
+
+
+def test_names_stay_text(phone, coffee, tmp_path):
+    name = "</script><img id=x src=x onerror=alert(1)>"
+    export_site([coffee.with_name(name)], phone.folder)
+    phone.film(view_of(coffee, True)[0])
+    phone.visit()
+    phone.tap()
+    phone.tab.wait_for(f"Found {name}")
+    cv2.imwrite(str(tmp_path / "named.png"), phone.tab.screenshot())
+    texts = f"['#hint', '.name'].every((place) => document.querySelector(place).textContent === {json.dumps(name)})"
+    assert phone.tab.evaluate(f"{texts} && !document.getElementById('x')")

@@ -1,0 +1,105 @@
+"""The browser runtime in headless Chromium: hit rates beside Python's, speed beside native ORB's, and its size."""
+
+import gzip
+from collections.abc import Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import recognizer
+from tools.benchmark.bench import Bench, errors_of, finder, milliseconds, model_of, picture_of, print_table
+from tools.browser import Browser, Finder, open_browser
+from tools.planar import HIT_PX, WRONG_PX, Peer, Picture, video_shots
+
+FRAMES_PER_VIDEO = 120
+THROTTLE = 4
+_BATCH = 10  # Frames that are timed together, so that the cost of asking the browser hardly counts.
+_STAGE = "async (frames) => void (kept.frames = await Promise.all(frames.map(frameOf)))"
+
+
+def run(bench: Bench) -> None:
+    with open_browser() as browser:
+        header = ["Video", "Frame by frame: Python", "browser", "Tracked: Python", "browser", "Wrong in the browser"]
+        print_table(header, _hit_rates(bench, browser))
+        detector = browser.finder("Detector", [model_of(path).with_name(str(path)) for path in bench.scene_targets])
+        false = sum(len(detector(frame)) for frame in bench.negatives)
+        print(f"{false} false finds of {len(bench.scene_targets)} targets in {len(bench.negatives)} photographs.\n")
+        print_table(["In the browser", "Times native ORB's speed", "Mean, ms", "ORB, ms"], _speeds(bench, browser))
+        print_table(
+            [f"Tracking at 640 x 480, CPU throttled {THROTTLE} times", "Frames a second"], _slow(bench, browser)
+        )
+    print(f"The runtime is {runtime_bytes() / 1000:.0f} KB, each file under gzip.\n")
+
+
+def runtime_bytes() -> int:
+    web = Path(str(resources.files("recognizer_app.web")))
+    return sum(
+        len(gzip.compress(path.read_bytes(), 6)) for path in (web / "recognizer.js", *web.glob("runtime/**/*.js"))
+    )
+
+
+def _hit_rates(bench: Bench, browser: Browser) -> Iterator[list[object]]:
+    rates, wrong = [], []
+    for folder in bench.videos:
+        models, picture = [model_of(folder / "target.png")], picture_of(folder / "target.png")
+        detectors = finder(recognizer.Detector(models).detect), browser.finder("Detector", models).homography
+        trackers = finder(recognizer.Tracker(models).update), browser.finder("Tracker", models).homography
+        errors = [
+            errors_of(dict(zip(("Python", "browser"), pair, strict=True)), picture, video_shots(folder, step))
+            for pair, step in ((detectors, 8), (trackers, 1))
+        ]
+        rates.append(np.concatenate([(each <= HIT_PX).mean(axis=0) for each in errors]))
+        wrong.append(sum((each[:, 1] > WRONG_PX).sum() for each in errors))
+        yield [folder.name, *(f"{rate:.3f}" for rate in rates[-1]), wrong[-1]]
+    yield ["Mean and total", *(f"{rate:.3f}" for rate in np.mean(rates, axis=0)), sum(wrong)]
+
+
+def _speeds(bench: Bench, browser: Browser) -> Iterator[list[object]]:
+    for label, kind, step in ("Detection, videos", "Detector", 8), ("Tracking, videos", "Tracker", 1):
+        times = []
+        for folder in bench.videos:
+            orb, ours = (
+                Peer("ORB", picture_of(folder / "target.png")),
+                browser.finder(kind, [model_of(folder / "target.png")]),
+            )
+            frames = [shot.frame for shot in video_shots(folder, step)][:FRAMES_PER_VIDEO]
+            for batch in _batches(browser, ours, frames):
+                before = browser.cpu_ms()
+                _work(browser, ours)
+                times.append([browser.cpu_ms() - before, sum(milliseconds(orb, frame) for frame in batch), len(batch)])
+        ours_ms, orb_ms, count = np.sum(times, axis=0)
+        yield [label, f"{orb_ms / ours_ms:.1f}x", ours_ms / count, orb_ms / count]
+
+
+def _slow(bench: Bench, browser: Browser) -> Iterator[list[object]]:
+    """Chromium throttles a thread by making it wait, so this is timed by the clock."""
+    for folder in bench.videos:
+        tracker, total_ms = browser.finder("Tracker", [model_of(folder / "target.png")]), 0.0
+        frames = [_at_640_by_480(shot.frame) for shot in video_shots(folder)][:FRAMES_PER_VIDEO]
+        for _ in _batches(browser, tracker, frames):
+            browser.tab.call("Emulation.setCPUThrottlingRate", rate=THROTTLE)
+            total_ms += _work(browser, tracker)
+            browser.tab.call("Emulation.setCPUThrottlingRate", rate=1)
+        yield [folder.name, round(1000 * len(frames) / total_ms)]
+
+
+def _batches(browser: Browser, ours: Finder, frames: Sequence[Picture]) -> Iterator[Sequence[Picture]]:
+    """Yield each batch of frames once it is in the page. The first frame has made the target ready before that."""
+    ours(frames[0])
+    for first in range(0, len(frames), _BATCH):
+        batch = frames[first : first + _BATCH]
+        browser.run(_STAGE, [browser.frame(frame, f"frame-{i}.bin") for i, frame in enumerate(batch)])
+        yield batch
+
+
+def _work(browser: Browser, ours: Finder) -> float:
+    """Run the batch, and return the milliseconds that it took by the clock."""
+    each = f"for (const frame of kept.frames) {ours.name}.{ours.method}(frame);"
+    return browser.run(f"() => {{ const start = performance.now(); {each} return performance.now() - start; }}")
+
+
+def _at_640_by_480(frame: Picture) -> Picture:
+    scale = min(640 / frame.shape[1], 480 / frame.shape[0])
+    return cv2.warpAffine(frame, np.eye(2, 3) * scale, (640, 480))
