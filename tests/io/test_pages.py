@@ -10,8 +10,9 @@ from PIL import Image
 
 import recognizer
 from recognizer import InputError
-from recognizer.io import svg as svg_module
 from recognizer.io.artwork import read_artwork
+from recognizer.io.pages import process
+from recognizer.io.pages import svg as svg_module
 from tests.staging import ASSETS, QUICK, asset, corner_error, stage
 
 RED, CLEAR = [0, 0, 255, 255], 0
@@ -19,9 +20,8 @@ POINT_M = 0.0254 / 72
 LEFT_HALF = '<rect width="50%" height="100%" fill="red"/>'
 
 
-def pdf(page="", *, box="0 0 400 100", pages=1, trailer=""):
+def pdf(page="", *, box="0 0 400 100", pages=1, trailer="", ink="1 0 0 rg 0 0 200 100 re f"):
     """The pages inherit their size, and are red left of x = 200."""
-    ink = "1 0 0 rg 0 0 200 100 re f"
     kids = [f"{4 + i} 0 obj <</Type/Page/Parent 2 0 R/Contents 3 0 R {page}>> endobj\n" for i in range(pages)]
     links = " ".join(f"{4 + i} 0 R" for i in range(pages))
     return (
@@ -131,11 +131,25 @@ def test_what_cannot_be_drawn_is_one_line(case):
         read_artwork(data, "a")
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_SVG_BYTES", 100), ("MAX_DRAWING_S", 0)])
-def test_an_svg_past_a_limit_is_refused(monkeypatch, limit, value):
-    monkeypatch.setattr(svg_module, limit, value)
-    with pytest.raises(InputError, match="than the limit"):
+def test_an_svg_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(svg_module, "MAX_SVG_BYTES", 100)
+    with pytest.raises(InputError, match="larger than the limit"):
         read_artwork(gzip.compress(svg()), "a")
+
+
+SLOW = {
+    "PDF": pdf(ink="0 0 m 400 100 l 0 100 l f " * 200_000),
+    "SVG": svg(
+        body=f'<filter id="f"><feTurbulence numOctaves="99"/></filter><g filter="url(#f)">{LEFT_HALF}</g>' * 999
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", SLOW)
+def test_drawing_that_would_take_minutes_is_stopped(monkeypatch, kind):
+    monkeypatch.setattr(process, "MAX_DRAWING_S", 1)
+    with pytest.raises(InputError, match=f"^a: the {kind} takes longer to draw than the limit of 1 s"):
+        read_artwork(SLOW[kind], "a")
 
 
 def test_an_svg_within_an_svg_reads_no_file(tmp_path):

@@ -5,8 +5,9 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from recognizer.io.pdf import draw_pdf, is_pdf
-from recognizer.io.svg import draw_svg, is_svg
+from recognizer.io.pages.pdf import draw_pdf
+from recognizer.io.pages.svg import draw_svg, is_svg
+from recognizer.io.pdf import is_pdf
 
 PAGE_SIDE = 2400  # Pixels on the longer side, whatever the page's size: more than training keeps, and A4 at 200 dpi.
 _HEAD_BYTES = 16_384  # A licence and a list of entities may come before an SVG's first element.

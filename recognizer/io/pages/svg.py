@@ -3,31 +3,23 @@
 import gzip
 import io
 import re
-import subprocess
-import sys
 import warnings
 import zlib
+from contextlib import suppress
 from typing import BinaryIO
 from xml.etree import ElementTree
 
 from PIL import Image
 
 from recognizer.errors import InputError, cause_of
+from recognizer.io.pages.process import drawn
 
 MAX_SVG_BYTES = 200_000_000  # Unpacked. Embedded photographs make a poster tens of megabytes.
-MAX_DRAWING_S = 60  # A few lines of filters can ask for hours.
 _GZIP = b"\x1f\x8b"
 _SVG = "{http://www.w3.org/2000/svg}"
 _PX_PER_M = 96 / 0.0254
 _METRES = {"mm": 1e-3, "cm": 1e-2, "q": 2.5e-4, "in": 0.0254, "pt": 0.0254 / 72, "pc": 0.0254 / 6}
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
-# resvg has a process of its own, because it overflows its stack on deeply nested groups, and cannot be interrupted.
-# It leaves out text if it lacks both that font and the serif one, and its own choice is missing from many a Linux.
-_DRAW = """
-import sys, resvg_py
-fonts = {"serif_family": "DejaVu Serif", "sans_serif_family": "DejaVu Sans"} if sys.platform == "linux" else {}
-sys.stdout.buffer.write(resvg_py.svg_to_bytes(sys.stdin.buffer.read().decode(), dpi=96, **fonts))
-"""
 
 
 def is_svg(head: bytes) -> bool:
@@ -104,12 +96,7 @@ def _length(text: str | None) -> tuple[float, bool]:
 
 
 def _drawn(root: ElementTree.Element, name: str) -> Image.Image:
-    command = [sys.executable, "-P", "-c", _DRAW]
-    try:
-        text = ElementTree.tostring(root, "utf-8")
-        done = subprocess.run(command, input=text, capture_output=True, timeout=MAX_DRAWING_S, check=True)
-    except subprocess.TimeoutExpired as error:
-        raise InputError(f"{name}: the SVG takes longer to draw than the limit of {MAX_DRAWING_S} s") from error
-    except (subprocess.CalledProcessError, RecursionError) as error:
-        raise InputError(f"{name}: the SVG is damaged or too intricate to draw; export a PDF or a PNG") from error
-    return Image.open(io.BytesIO(done.stdout), formats=["PNG"])
+    with suppress(RecursionError):
+        if result := drawn(ElementTree.tostring(root, "utf-8"), name, "svg"):
+            return Image.open(io.BytesIO(result[1]), formats=["PNG"])
+    raise InputError(f"{name}: the SVG is damaged or too intricate to draw; export a PDF or a PNG")

@@ -1,0 +1,67 @@
+"""The program that `process.py` starts: `renderers.py pdf SIDE` or `renderers.py svg`, with the file on stdin.
+
+It writes one line of JSON, and then the picture. It imports nothing of recognizer, so that it starts at once.
+"""
+
+import io
+import json
+import re
+import sys
+from contextlib import closing
+from typing import Any
+
+Drawn = tuple[dict[str, Any], bytes]
+
+
+def _pdf(data: bytes, side: str) -> Drawn:
+    """Return the first page as printed and trimmed, in rows of BGRA."""
+    import pypdfium2 as pdfium
+
+    try:
+        document = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            return {"locked": True}, b""
+        raise
+    with closing(document), closing(pdfium.PdfDocument.new()) as copy:
+        page = document[0]
+        _trim(page)
+        scale = (int(side) - 0.01) / max(page.get_size())  # A hair less, because pixels are rounded up.
+        bitmap = page.render(scale, fill_color=(255, 255, 255, 0), optimize_mode="print")
+        copy.import_pages(document, [0])
+        points = page.get_width() * _user_unit(copy)
+        return {"size": (bitmap.width, bitmap.height), "points": points, "pages": len(document)}, bytes(bitmap.buffer)
+
+
+def _trim(page: Any) -> None:
+    """Leave out the bleed and the printer's marks, which are cut off the print."""
+    if trim := page.get_trimbox(fallback_ok=False):
+        (left, right), (bottom, top), shown = sorted(trim[::2]), sorted(trim[1::2]), page.get_bbox()
+        box = max(left, shown[0]), max(bottom, shown[1]), min(right, shown[2]), min(top, shown[3])
+        if box[0] < box[2] and box[1] < box[3]:
+            page.set_cropbox(*box)
+
+
+def _user_unit(single_page: Any) -> float:
+    """Return the points to one unit of a page, by which banners get past 200 inches.
+
+    PDFium does not tell, but it writes the page's dictionary unpacked.
+    """
+    single_page.save(written := io.BytesIO())
+    found = re.search(rb"/UserUnit\s+(\d*\.?\d+)", written.getbuffer())
+    return float(found[1]) if found else 1.0
+
+
+def _svg(data: bytes) -> Drawn:
+    """Return the drawing as PNG."""
+    import resvg_py
+
+    # resvg leaves out text that lacks both its font and the serif one, whose default many a Linux does not have.
+    fonts: dict[str, Any] = {"serif_family": "DejaVu Serif", "sans_serif_family": "DejaVu Sans"}
+    return {}, bytes(resvg_py.svg_to_bytes(data.decode(), dpi=96, **(fonts if sys.platform == "linux" else {})))
+
+
+if __name__ == "__main__":
+    contents = sys.stdin.buffer.read()
+    facts, picture = _pdf(contents, sys.argv[2]) if sys.argv[1] == "pdf" else _svg(contents)
+    sys.stdout.buffer.writelines([json.dumps(facts).encode(), b"\n", picture])
