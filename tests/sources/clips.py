@@ -4,10 +4,9 @@ from fractions import Fraction
 
 import av
 import numpy as np
-from av.video.reformatter import Interpolation
 
 RATE = 48_000
-ROUNDED = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+ROUNDED = 0x42002  # SWS_BILINEAR | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT
 FINE = {"libx264": {"qp": "4"}, "mpeg4": {"qmax": "2"}}  # So that shades keep their numbers.
 
 
@@ -40,7 +39,8 @@ def write_clip(
         for index, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(image, "bgr24" if image.shape[2] == 3 else "bgra")
             if tags.get("colorspace") == 1:
-                frame = frame.reformat(format=pixels, dst_colorspace="itu709", dst_color_range=tags.get("color_range"))
+                matrix = {"dst_colorspace": "itu709", "dst_color_range": tags.get("color_range")}
+                frame = frame.reformat(format=pixels, interpolation=ROUNDED, **matrix)
             frame = frame.reformat(format=pixels, interpolation=ROUNDED)
             frame.pts, frame.time_base = round(times[index] / tick) if times else index, tick
             container.mux(video.encode(frame))

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from recognizer.arrays import Bytes, Singles, Words
 
 # FFmpeg's default conversion is darker by two levels in 255, each time that a video is read and written.
-EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-EXACT_UNSCALED = Interpolation.POINT | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT  # In half the time.
+_ACCURATE_RND, _FULL_CHR_H_INT = 0x40000, 0x2000  # libswscale's flags, which PyAV names only from version 17.
+EXACT = Interpolation.BILINEAR.value | _ACCURATE_RND | _FULL_CHR_H_INT
+EXACT_UNSCALED = Interpolation.POINT.value | _ACCURATE_RND | _FULL_CHR_H_INT  # In half the time.
 
 BT709, UNSTATED, BT470, BT601, BT2020, PQ, HLG = 1, 2, 5, 6, 9, 16, 18  # The code points of ITU-T H.273.
 
@@ -37,15 +38,15 @@ class Colours(NamedTuple):
         return cls(BT709 if min(width, height) >= _HD_ROWS else BT601)
 
     @classmethod
-    def of(cls, frame: av.VideoFrame) -> "Colours":
-        """Return the tags under which this frame, once decoded and encoded again, looks as it did."""
-        if is_hdr(frame) or frame.colorspace not in (BT709, UNSTATED, BT470, BT601):
+    def of(cls, frame: av.VideoFrame, codec: av.VideoCodecContext) -> "Colours":
+        """Return the tags under which a decoder's frame, once it is encoded again, looks as it did."""
+        if is_hdr(codec) or frame.colorspace not in (BT709, UNSTATED, BT470, BT601):
             return cls.usual(frame.width, frame.height)
-        return cls(frame.colorspace, frame.color_primaries or UNSTATED, frame.color_trc or UNSTATED)
+        return cls(frame.colorspace, codec.color_primaries or UNSTATED, codec.color_trc or UNSTATED)
 
 
-def is_hdr(frame: av.VideoFrame) -> bool:
-    return frame.color_trc in (PQ, HLG)
+def is_hdr(codec: av.VideoCodecContext) -> bool:
+    return codec.color_trc in (PQ, HLG)
 
 
 def tone_mapped(bgr: Words, transfer: int, primaries: int) -> Bytes:

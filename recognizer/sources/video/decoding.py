@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from recognizer.arrays import Bytes, Words
 from recognizer.io.files import PathLike
@@ -30,7 +30,8 @@ def ffmpeg_name(path: PathLike) -> str:
 
 def open_file(path: PathLike) -> InputContainer:
     """Open a file to read. If it is a playlist, it cannot lead to the network."""
-    return av.open(ffmpeg_name(path), options={"protocol_whitelist": "file"}, metadata_errors="replace")
+    # Not `options`, with which PyAV 15 crashes on a file whose streams are found only by reading on, as in MPEG.
+    return av.open(ffmpeg_name(path), container_options={"protocol_whitelist": "file"}, metadata_errors="replace")
 
 
 class Decoder:
@@ -71,11 +72,17 @@ class Decoder:
         aspect = self.stream.sample_aspect_ratio or 1
         width = max(round(frame.width * aspect), 1) if 1 / _MAX_PIXEL_ASPECT <= aspect <= _MAX_PIXEL_ASPECT else None
         transparent = self._overlay and (frame.format.has_palette or any(c.is_alpha for c in frame.format.components))
-        layout = "bgr48le" if is_hdr(frame) else "bgra" if transparent else "bgr24"
-        how = Interpolation.BILINEAR if self._overlay else EXACT_UNSCALED if aspect == 1 else EXACT
-        image = self._reformatter.reformat(frame, width, format=layout, interpolation=how, threads=1).to_ndarray()
-        if is_hdr(frame):
-            image = tone_mapped(cast(Words, image), frame.color_trc, frame.color_primaries)
+        tags = self.stream.codec_context
+        image = self._reformatter.reformat(
+            frame,
+            width,
+            format="bgr48le" if is_hdr(tags) else "bgra" if transparent else "bgr24",
+            interpolation=Interpolation.BILINEAR if self._overlay else EXACT_UNSCALED if aspect == 1 else EXACT,
+            src_color_range=frame.color_range,
+            dst_colorspace=Colorspace.FCC,  # BGR has no matrix. But PyAV 15 heeds the frame's only if this is another.
+        ).to_ndarray()
+        if is_hdr(tags):
+            image = tone_mapped(cast(Words, image), tags.color_trc, tags.color_primaries)
         if not frame.format.is_planar:  # Then it may be the decoder's own memory, from which later frames are made.
             image = image.copy()
         return np.ascontiguousarray(_upright(cast(Bytes, image), frame))

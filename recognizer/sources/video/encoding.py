@@ -64,7 +64,6 @@ class Encoder:
             dst_colorspace=self._matrix,
             dst_color_range=ColorRange.MPEG,
             interpolation=EXACT,
-            threads=1,
         )
         self._pts = max(round(time_s / self._tick_s), self._pts + self._least_ticks)
         frame.pts, frame.time_base = self._pts, self._tick_s

@@ -50,7 +50,9 @@ class NetworkCamera(LiveSource):
         options = _OPTIONS | {"timeout": str(round(_TIME_OUT_S * 1e6))}
         silence, called_at = f"the camera has not answered for {_TIME_OUT_S:g} s", time.monotonic()
         try:
-            with av.open(self._address, options=options, timeout=_TIME_OUT_S, metadata_errors="replace") as container:
+            with av.open(
+                self._address, container_options=options, timeout=_TIME_OUT_S, metadata_errors="replace"
+            ) as container:
                 self._stream(container)
             cause = "the stream has ended"
         except _REFUSALS:

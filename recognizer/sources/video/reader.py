@@ -37,7 +37,7 @@ class Video(Source[Bytes]):
             self.close()
             raise SourceError(f"{path}: is not a video that can be decoded, or is damaged") from error
         self.fps = self._decoder.fps
-        self.colours = Colours.of(self._ahead)
+        self.colours = Colours.of(self._ahead, self._decoder.stream.codec_context)
         self.origin_s = self._clock_s(self._ahead) or 0.0  # The first frame's time on the file's clock.
         self._stated_s = self._stated_duration_s()
         self.length = min(round(self._stated_s * self.fps), self._decoder.stream.frames or 2**31 - 1) or None

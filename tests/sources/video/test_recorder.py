@@ -220,13 +220,19 @@ def test_a_cameras_frames_keep_their_times_but_a_pause_is_cut(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "tags", [{}, {"colorspace": 1, "color_primaries": 12, "color_trc": 1}, {"colorspace": 1, "color_range": 2}]
+    "tags",
+    [
+        {},
+        {"colorspace": 1, "color_primaries": 12, "color_trc": 1},
+        {"colorspace": 1, "color_range": 2, "pixels": "yuvj420p"},
+    ],
 )
 def test_a_copy_has_the_sources_colours(tmp_path, tags):
     def described(path):
         with av.open(str(path)) as container:
             frame = next(container.decode(video=0))
-            return frame.colorspace, frame.color_primaries, frame.color_trc
+            codec = container.streams.video[0].codec_context
+            return frame.colorspace, codec.color_primaries, codec.color_trc
 
     colours = np.array([[[40, 40, 220], [40, 200, 40], [220, 60, 40], [128, 128, 128]]], np.uint8)
     clip = write_clip(tmp_path / "a.mp4", [colours.repeat(32, 0).repeat(32, 1)] * 2, **tags)
