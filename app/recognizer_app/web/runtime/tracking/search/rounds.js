@@ -33,7 +33,7 @@ export class Plan {
       .map((level) => new Look(level));
     const fine = levels
       .filter((level) => pixels(level) >= CHEAP_PIXELS)
-      .map((level) => ({ looks: [new Look(level)], cornersPerCell: pixels(level) < LARGE_PIXELS ? 4 : 3 }));
+      .map((level) => ({ looks: [new Look(level)], cornersPerCell: pixels(level) < LARGE_PIXELS ? 5 : 3 }));
     const steep = Math.min(...levels.filter((level) => level >= 0 && pixels(level) < LARGE_PIXELS));
     this.cheap = { looks: cheap, cornersPerCell: 7 };
     /** They come before it in a search that ends at its first place, and mostly end that. */
@@ -46,7 +46,7 @@ export class Plan {
     this.small = fine.map((round) => ({ ...round, smallOnly: true }));
     this.steep = range(DIRECTIONS).map((step) => ({
       looks: [new Look(steep, SQUEEZE, (Math.PI * step) / DIRECTIONS)],
-      cornersPerCell: 4,
+      cornersPerCell: steep ? 6 : 4, // A reduced level has fewer cells on the same target.
       smallOnly: Math.max(width, height) / 2 ** steep / SQUEEZE < NARROW,
     }));
   }
