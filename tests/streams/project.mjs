@@ -1,5 +1,6 @@
 // node project.mjs FILE WIDTH HEIGHT TIME...: prints the validator's findings, and each print's corners at each time.
 import { readFileSync } from "node:fs";
+import process from "node:process";
 import validator from "gltf-validator";
 import { AnimationMixer, LoopOnce, Texture, Vector3 } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";

@@ -16,8 +16,8 @@ pytestmark = needs_three
 
 
 @pytest.fixture
-def tab(tmp_path):
-    with new_tab(tmp_path) as tab:
+def tab():
+    with new_tab() as tab:
         yield tab
 
 

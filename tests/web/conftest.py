@@ -1,17 +1,12 @@
 import pytest
 
+from tests.chromium import require_chromium
 from tools.browser import open_browser
-from tools.chromium import CHROMIUM
-
-
-@pytest.fixture(scope="session")
-def chromium():
-    if CHROMIUM is None:
-        pytest.skip("Chromium is not installed")
 
 
 @pytest.fixture(scope="module")
-def browser(chromium):
+def browser():
     """A page with the runtime in it."""
+    require_chromium()
     with open_browser() as opened:
         yield opened

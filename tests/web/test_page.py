@@ -12,10 +12,10 @@ import pytest
 
 import recognizer
 from recognizer_app.web import export_site, served
-from tests.chromium import THREE, needs_three
+from tests.chromium import THREE, needs_three, new_tab
 from tests.staging import FIXTURES, clutter, stage
 from tests.web.props import MAGENTA, film, solid, still
-from tools.chromium import open_tab, wait_until
+from tools.chromium import wait_until
 
 UPRIGHT, TURNED = (390, 844), (844, 390)
 SPY = """
@@ -87,10 +87,10 @@ class Phone:
 
 
 @pytest.fixture(scope="module")
-def handset(chromium, tmp_path_factory):
+def handset(tmp_path_factory):
     clip = tmp_path_factory.mktemp("camera") / "clip.y4m"
     flags = "--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={clip}"
-    with open_tab(*flags, "--autoplay-policy=user-gesture-required") as tab:  # As on iOS, each film needs a tap.
+    with new_tab(*flags, "--autoplay-policy=user-gesture-required") as tab:  # As on iOS, each film needs a tap.
         tab.call("Page.enable")
         yield tab, clip
 

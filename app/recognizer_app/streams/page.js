@@ -1,9 +1,13 @@
 // Stands an object on each target, over the camera's frame. Start a prototype by changing makeObject.
+/** @import {Camera} from "../web/runtime/geometry/camera.js" */
+/** @import {Sighting} from "../web/runtime/tracking/sighting.js" */
+/** @import {TrackerEvent} from "../web/runtime/tracking/tracker.js" */
 import * as THREE from "three";
 
-const [stage, frameCanvas, sceneCanvas, status] = ["stage", "frame", "scene", "status"].map((id) =>
-  document.getElementById(id),
-);
+/** @typedef {{camera: Camera, sightings: Sighting[], events: TrackerEvent[]}} FrameRecord */
+
+const [stage, status] = ["stage", "status"].map((id) => /** @type {HTMLElement} */ (document.getElementById(id)));
+const [frameCanvas, sceneCanvas] = stage.querySelectorAll("canvas");
 status.textContent = "Starting WebGL…";
 const renderer = new THREE.WebGLRenderer({ canvas: sceneCanvas, alpha: true, antialias: true });
 const camera = new THREE.Camera(); // It stays at the origin: poses are relative to it.
@@ -11,10 +15,12 @@ const scene = new THREE.Scene();
 const sun = new THREE.DirectionalLight(0xffffff, 2.2);
 sun.position.set(-1, 2, 2);
 scene.add(sun, new THREE.HemisphereLight(0xffffff, 0x445566, 1.4));
+/** @type {Map<number, {group: THREE.Group, object: THREE.Group, label: HTMLElement}>} */
 const anchors = new Map(); // By the print's id, so that each copy of a target has its own.
 
 // The object's axes: x right and y up along the print, z out of it. One unit is the print's shorter side.
 function makeObject() {
+  /** @param {number} color */
   const material = (color) => new THREE.MeshStandardMaterial({ color, roughness: 0.4, flatShading: true });
   const plinth = new THREE.Mesh(new THREE.BoxGeometry(0.42, 0.42, 0.06), material(0xf2f4f7));
   plinth.position.z = 0.03;
@@ -24,28 +30,36 @@ function makeObject() {
   return new THREE.Group().add(plinth, gem);
 }
 
-function anchorFor(id) {
-  if (!anchors.has(id)) {
-    const object = makeObject();
-    const group = new THREE.Group().add(object);
-    group.matrixAutoUpdate = false;
-    scene.add(group);
-    const label = stage.appendChild(document.createElement("div"));
-    label.className = "label";
-    anchors.set(id, { group, object, label });
-  }
-  return anchors.get(id);
+/** @param {number} id */
+function addAnchor(id) {
+  const object = makeObject();
+  const group = new THREE.Group().add(object);
+  group.matrixAutoUpdate = false;
+  scene.add(group);
+  const label = stage.appendChild(document.createElement("div"));
+  label.className = "label";
+  const anchor = { group, object, label };
+  anchors.set(id, anchor);
+  return anchor;
 }
 
+/** @param {number} id */
 function forget(id) {
   const { group, label } = anchors.get(id) ?? {};
-  group?.removeFromParent().traverse(({ geometry, material }) => [geometry, material].forEach((it) => it?.dispose()));
+  group?.removeFromParent().traverse((part) => {
+    if (part instanceof THREE.Mesh) [part.geometry, part.material].forEach((it) => it.dispose());
+  });
   label?.remove();
   anchors.delete(id);
 }
 
+/**
+ * @param {Sighting} sighting
+ * @param {{width: number, height: number}} frame
+ */
 function place({ id, name, smoothed_pose, size, corners }, { width, height }) {
-  const { group, object, label } = anchorFor(id);
+  if (!smoothed_pose) return;
+  const { group, object, label } = anchors.get(id) ?? addAnchor(id);
   group.matrix.fromArray(smoothed_pose.opengl_matrix);
   group.matrixWorldNeedsUpdate = group.visible = true;
   object.scale.setScalar(Math.min(...size));
@@ -55,27 +69,32 @@ function place({ id, name, smoothed_pose, size, corners }, { width, height }) {
   label.style.top = `${Math.min((100 * Math.max(...corners.map(([, y]) => y))) / height, 90)}%`;
 }
 
-function showSightings(sightings, intrinsics) {
+/** @param {Sighting[]} sightings */
+function showSightings(sightings) {
   for (const { group, label } of anchors.values()) {
     group.visible = false;
     label.hidden = true;
   }
-  for (const sighting of sightings) if (sighting.smoothed_pose) place(sighting, intrinsics);
+  for (const sighting of sightings) place(sighting, frameCanvas);
   renderer.render(scene, camera);
 }
 
+/**
+ * @param {FrameRecord} record
+ * @param {ImageBitmap} bitmap
+ */
 function show(record, bitmap) {
   const { width, height, opengl_projection, guessed, mirrored } = record.camera;
   if (frameCanvas.width !== width || frameCanvas.height !== height) {
     Object.assign(frameCanvas, { width, height });
     renderer.setSize(width, height, false);
-    stage.style.setProperty("--aspect", width / height);
+    stage.style.setProperty("--aspect", `${width / height}`);
   }
-  frameCanvas.getContext("2d").drawImage(bitmap, 0, 0);
+  frameCanvas.getContext("2d")?.drawImage(bitmap, 0, 0);
   camera.projectionMatrix.fromArray(opengl_projection);
   sceneCanvas.style.transform = mirrored ? "scaleX(-1)" : ""; // Poses are those of the true camera.
   for (const { kind, id } of record.events) if (kind === "lost") forget(id);
-  showSightings(record.sightings, record.camera);
+  showSightings(record.sightings);
   const state = record.sightings.length ? "Tracking" : "Searching";
   status.textContent = guessed ? `${state} · the field of view is a guess` : state;
 }
@@ -83,6 +102,7 @@ function show(record, bitmap) {
 // Each record is followed by its frame. They are drawn together, so that the object never slides over the picture.
 function connect() {
   const socket = new WebSocket(`ws://${location.host}/frames?pull`);
+  /** @type {FrameRecord} */
   let record;
   socket.onopen = () => (status.textContent = "Waiting for frames…");
   socket.onmessage = async ({ data }) => {

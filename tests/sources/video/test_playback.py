@@ -26,7 +26,7 @@ def test_chromium_plays_a_copy_with_its_sound_and_in_the_sources_colours(tmp_pat
         for frame in source:
             recorder.write(frame.image, frame.time_s)
 
-    with new_tab(tmp_path) as tab:
+    with new_tab() as tab:
         original, copy = (
             tab.evaluate(f"{PLAY}('data:video/mp4;base64,{base64.b64encode(path.read_bytes()).decode()}')")
             for path in (clip, recorder.path)

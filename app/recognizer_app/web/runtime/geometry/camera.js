@@ -32,7 +32,8 @@ export function cameraFor({ width, height }, given) {
     [1 - (2 * cx + 1) / width, (2 * cy + 1) / height - 1, (NEAR + FAR) / (NEAR - FAR), -1],
     [0, 0, (2 * NEAR * FAR) / (NEAR - FAR), 0],
   ];
-  return { width, height, fx, fy, cx, cy, guessed: !given || !!given.guessed, opengl_projection: columns.flat() };
+  const lens = { distortion: /** @type {number[]} */ ([]), guessed: !given || !!given.guessed, mirrored: false };
+  return { width, height, fx, fy, cx, cy, ...lens, opengl_projection: columns.flat() };
 }
 
 /**
