@@ -94,7 +94,7 @@ LIBRARY = {
         State.ENDED, State.UNSUPPORTED
         DemoClip(picture="coffee", resolution=None)
         DemoClip.corners(index), DemoClip.camera_from_target(index)
-        Recorder(path, fps=30, *, source=None)
+        Recorder(path, fps=30, *, source=None, durable=False)
         Recorder.write(image, time_s=None, *, cut=False), Recorder.close()
     """,
     "recognizer.io": """

@@ -37,7 +37,7 @@ def add_menus(
     ]
     paper = _setting(window, targets, "Paper Si&ze", "paper", {name: name.capitalize() for name in PAPERS})
     sizes = {size: "{} \N{MULTIPLICATION SIGN} {}".format(*size) for size in RESOLUTIONS}
-    resolution = _setting(window, targets, "R&esolution", "resolution", sizes, live.reopen_camera)
+    resolution = _setting(window, targets, "R&esolution", "resolution", sizes, live.sources.reopen_camera)
     theme = _setting(window, targets, "T&heme", "theme", {name: name.capitalize() for name in THEMES})
     full_screen = action(window, "&Full Screen", partial(_toggle_full_screen, window), "F11")
     transport = live.transport
@@ -49,8 +49,8 @@ def add_menus(
     for menu in (
         fill(QMenu("&File", bar), *files, paper, None, close),
         fill(sidebar.menu, None, train.again, train.options),
-        fill(QMenu("&Live", bar), live.sources, resolution, live.guide.menu, None, *playing),
-        fill(QMenu("&View", bar), *pages, None, live.display.choose_picture, theme, full_screen),
+        fill(QMenu("&Live", bar), live.sources.menu, resolution, live.guide.menu, None, *playing),
+        fill(QMenu("&View", bar), *pages, None, live.controls, theme, full_screen),
         fill(QMenu("&Help", bar), about),
     ):
         bar.addMenu(menu)

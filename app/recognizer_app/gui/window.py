@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PyQt6.QtCore import QByteArray, QCoreApplication, QEvent, QLockFile, QSize, Qt
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
-from PyQt6.QtWidgets import QMainWindow, QStackedWidget, QTabBar, QWidget
+from PyQt6.QtWidgets import QAbstractButton, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 import recognizer
 from recognizer import RecognizerError
@@ -17,7 +17,8 @@ from recognizer_app.gui.kit.dialogs import Answer, ask
 from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.icons import icon
 from recognizer_app.gui.kit.widgets import box, column, label, row, sized
-from recognizer_app.gui.live.page import PLAYABLE_SUFFIXES, LivePage
+from recognizer_app.gui.live.page import LivePage
+from recognizer_app.gui.live.sources import PLAYABLE_SUFFIXES
 from recognizer_app.gui.menus import add_menus
 from recognizer_app.gui.sidebar import Sidebar, local_files
 from recognizer_app.gui.state.context import Context
@@ -75,7 +76,7 @@ class Window(QMainWindow):
             return
         self._shut = True
         self._settle()
-        self.live.worker.close(writing=self.live.outputs.recording)
+        self.live.worker.close(writing=bool(self.live.outputs.recording))
         self.trainer.workshop.close()
         self.depth_page.worker.close()
         self.targets.configure(window=self.saveGeometry().toHex().data().decode())
@@ -93,10 +94,10 @@ class Window(QMainWindow):
             event.ignore()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        """Space plays and pauses, unless a button or the list has taken it."""
-        page = self._pages.currentWidget()
-        if event is not None and event.key() == Qt.Key.Key_Space and isinstance(page, LivePage | DepthPage):
-            page.transport.play.trigger()
+        """Enter presses the button or switch that has the focus, since Space plays and pauses."""
+        focused = self.focusWidget()
+        if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(focused, QAbstractButton):
+            focused.click()
         else:
             super().keyPressEvent(event)
 
@@ -141,7 +142,7 @@ class Window(QMainWindow):
         layout = column(box(row(brand, self.tabs, None, gap=0), "header"), self._body, gap=0)
         layout.setStretchFactor(self._body, 1)
         self.setCentralWidget(box(layout))
-        self.sidebar.list.setFocus()
+        self.tabs.setFocus()  # In the list, Space would switch a target off.
         if (screen := self.screen()) is not None:
             self.resize(_SIZE.boundedTo(screen.availableSize() - _FRAME))
         self.restoreGeometry(QByteArray.fromHex(self.targets.settings.window.encode("ascii", "ignore")))
@@ -155,7 +156,7 @@ class Window(QMainWindow):
             follow(self.sidebar.current)
         self.sidebar.opened.connect(lambda: self.show_page(self.train))
         self.trainer.queued.connect(lambda: self.show_page(self.train))
-        self.train.finished.connect(lambda: self.show_page(self.live))
+        self.train.finished.connect(lambda: self.live.try_out(self.train.target))
         self.live.wanted.connect(lambda: self.show_page(self.live))
         self.targets.settings_changed.connect(self._apply_theme)
         if (hints := QGuiApplication.styleHints()) is not None:

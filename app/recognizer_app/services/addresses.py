@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
     from recognizer_app.services.depth import DepthMode
-    from recognizer_app.services.live import Live
+    from recognizer_app.services.live.service import Live
     from recognizer_app.services.workshop import Workshop
 
 Served = TypeVar("Served", covariant=True)
@@ -17,6 +17,6 @@ class Address(Generic[Served]):
     activity: str  # What it does, as the subject of a sentence.
 
 
-LIVE: "Address[Live]" = Address(f"{__package__}.live:Live", "Tracking")
+LIVE: "Address[Live]" = Address(f"{__package__}.live.service:Live", "Tracking")
 WORKSHOP: "Address[Workshop]" = Address(f"{__package__}.workshop:Workshop", "Training")
 DEPTH: "Address[DepthMode]" = Address(f"{__package__}.depth:DepthMode", "The depth mode")

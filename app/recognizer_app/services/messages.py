@@ -58,7 +58,8 @@ class Playback:
 
 @dataclass(frozen=True, slots=True)
 class Outputs:
-    recording: bool = False
+    recording: str = ""  # The file.
+    recorded_s: int = 0
     osc: bool = False
     url: str | None = None  # Of the WebSocket server's page.
 
@@ -79,7 +80,7 @@ class Calibrated:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class View:
-    """A frame with its overlays, and what was found in it."""
+    """A frame with its overlays, at the size at which it is seen, and what was found in it."""
 
     image: Bytes
     index: int
@@ -87,6 +88,11 @@ class View:
     sightings: list[Sighting] | None  # None while nothing is being searched for.
     timings: dict[str, float]
     guidance: Guidance | None = None
+
+
+def label_of(sighting: Sighting, copies: int) -> str:
+    """Return what the window calls a print. Its id matters only where there can be copies."""
+    return f"#{sighting.id} {sighting.name}" if copies > 1 else sighting.name
 
 
 @dataclass(frozen=True, slots=True, eq=False)

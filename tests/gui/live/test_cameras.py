@@ -8,7 +8,7 @@ from recognizer import Camera
 from recognizer.calibration import board_picture
 from recognizer.io.frames import to_bgr
 from recognizer.sources import DemoClip
-from recognizer_app.services.live import Live
+from recognizer_app.services.live.service import Live
 from tests.sources.stand_in import Bench
 from tools.boards import tour
 
@@ -42,10 +42,10 @@ def window(seeded, launch, bench, monkeypatch):
 
 def test_the_demo_is_offered_when_there_is_no_camera(window, until):
     window.start()
-    until(lambda: window.live.welcome.text() == "No camera is connected")
-    assert window.live.play_demo.isVisible()
+    until(lambda: window.live.sources.welcome.text() == "No camera is connected")
+    assert window.live.sources.play_demo.isVisible()
 
-    window.live.play_demo.click()
+    window.live.sources.play_demo.click()
     until(lambda: window.targets.all[0].in_view)
 
 
@@ -56,14 +56,14 @@ def test_the_usual_camera_opens_and_is_waited_for_when_unplugged(window, bench, 
     window.targets.configure(camera="Desk & Co")
     window.start()
     until(lambda: live.view and live.view.sightings)
-    assert [entry.iconText() for entry in live.sources.actions()[:2]] == ["Lid", "Desk & Co"]
+    assert [entry.iconText() for entry in live.sources.menu.actions()[:2]] == ["Lid", "Desk & Co"]
 
     bench.unplug(desk)
     until(lambda: "unplugged" in live.stage.caption and not window.targets.all[0].in_view)
     bench.plug(2, "Desk & Co", image=image)
     until(lambda: window.targets.all[0].in_view and not live.stage.caption)
 
-    live.sources.actions()[0].trigger()
+    live.sources.menu.actions()[0].trigger()
     until(lambda: live.transport.playback.name == "Lid")
     assert window.targets.settings.camera == "Lid"
 

@@ -38,12 +38,22 @@ def redrawn(live, until, change):
     return live.view
 
 
+def shown_at(view, x, y):
+    """The colour at a point of the frame, which is shown at another size."""
+    scale = view.image.shape[1] / view.camera.width
+    return view.image[round(y * scale), round(x * scale)]
+
+
+def is_red(colour):
+    return np.abs(colour.astype(int) - (0, 0, 255)).max() < 60
+
+
 def test_a_video_is_tracked_stepped_and_drawn_on(window, until, qtbot, user, tmp_path):
     live, transport = window.live, window.live.transport
     until(lambda: live.view.index > 20)
     until(lambda: live.view.index < 20)  # It loops.
     until(lambda: "coffee" in live.readout.state.text())
-    qtbot.keyClick(live.stage, Qt.Key.Key_Space)
+    transport.play.trigger()
     until(lambda: transport.playback.paused)
     go_to(live, until, 3)
     transport.slider.setValue(12)
@@ -54,19 +64,22 @@ def test_a_video_is_tracked_stepped_and_drawn_on(window, until, qtbot, user, tmp
     np.testing.assert_allclose(live.view.sightings[0].corners, CLIP.corners(12), atol=2)
 
     for overlay in ("matches", "axes", "cube", "outline"):
-        redrawn(live, until, live.display.overlays[overlay].click)
+        redrawn(live, until, live.display.marks[overlay].click)
     write_picture(red := tmp_path / "red.png", np.full((40, 60, 3), (0, 0, 255), np.uint8))
     user.path = red
     x, y = (0.2 * CLIP.corners(12)[0] + 0.8 * CLIP.corners(12)[1] + (0, 12)).astype(int)
-    assert redrawn(live, until, live.display.overlays["picture"].click).image[y, x].tolist() == [0, 0, 255]
+    live.overlay.choose_for_all.trigger()
+    until(lambda: is_red(shown_at(live.view, x, y)))
     mirrored = redrawn(live, until, live.display.mirror.click)
-    assert np.abs(mirrored.image[y, -1 - x] - [0, 0, 255]).max() < 60  # A match's line may pass by.
+    assert is_red(shown_at(mirrored, 639 - x, y))
     np.testing.assert_allclose(mirrored.sightings[0].corners, CLIP.corners(12), atol=2)
 
     user.path = tmp_path / "snapshot.png"
     live.snapshot.trigger()
     until(user.path.exists)
-    assert np.array_equal(recognizer.read_picture(user.path), mirrored.image)
+    snapshot = recognizer.read_picture(user.path)
+    assert snapshot.shape == (480, 640, 3)
+    assert is_red(snapshot[y, -1 - x])
 
     CLIP.camera.save(camera_file := tmp_path / "camera.yaml")
     user.path = camera_file
@@ -140,7 +153,7 @@ def test_a_busy_window_skips_frames_and_a_crash_is_survived(window, until, video
 
     live.worker.process.kill()
     until(lambda: "stopped unexpectedly" in window.banner.text.text())
-    live.play_demo.click()
+    live.sources.play_demo.click()
     until(lambda: live.view and live.view.sightings)
 
 

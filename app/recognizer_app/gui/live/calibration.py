@@ -15,7 +15,7 @@ from recognizer_app.services.messages import Guidance
 from recognizer_app.settings import RESOLUTIONS
 
 if TYPE_CHECKING:
-    from recognizer_app.services.live import Live
+    from recognizer_app.services.live.service import Live
 
 _SUFFIXES = (".yaml", ".yml", ".xml", ".json")
 

@@ -1,32 +1,33 @@
 """The Live page: a source, with the targets tracked in it."""
 
 import time
-from functools import partial
-from pathlib import Path
 
-from PyQt6.QtWidgets import QMenu, QStackedWidget, QWidget
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QStackedWidget, QWidget
 
 from recognizer import Camera
 from recognizer.io import Suffixes
-from recognizer.sources import CameraDevice
 from recognizer_app.aliases import Bytes
-from recognizer_app.gui.kit.dialogs import patterns
 from recognizer_app.gui.kit.signals import Signal
-from recognizer_app.gui.kit.stage import Stage, invitation
+from recognizer_app.gui.kit.stage import Stage
 from recognizer_app.gui.kit.transport import Transport
-from recognizer_app.gui.kit.widgets import Chooser, action, box, button, column, fill, inspector, label, row, tool
+from recognizer_app.gui.kit.widgets import Chooser, action, box, column, inspector, row, tool
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.live.calibration import CalibrationGuide
 from recognizer_app.gui.live.capture import CaptureForm
-from recognizer_app.gui.live.panels import DisplayPanel, OutputPanel
+from recognizer_app.gui.live.panels import DisplayPanel, OutputPanel, OverlayPanel
 from recognizer_app.gui.live.readout import Readout
+from recognizer_app.gui.live.sources import Sources
 from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.queue import COMPILING
 from recognizer_app.gui.state.targets import Target
 from recognizer_app.services.addresses import LIVE
 from recognizer_app.services.messages import Calibrated, Cameras, Compiling, Outputs, Playback, View
 
-PLAYABLE_SUFFIXES = (*Suffixes.RECORDINGS, ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".wmv", ".ogv")
+_SMALLEST = QSize(600, 400)
+_ROOMY = 38  # In heights of a line: the width beside the controls at which the tools have their words.
+_NARROW_CHOOSER = 150
 
 
 class LivePage(QWidget):
@@ -39,58 +40,62 @@ class LivePage(QWidget):
         self.worker = Worker(LIVE, self)
         self.view: View | None = None
         self.outputs = Outputs()
-        self._cameras: list[CameraDevice] = []
-        self._favourite: Target | None = None
-        self._spec: str | CameraDevice = ""  # What was last opened.
-        self._compiling = False
+        self._in_view: set[str] = set()
+        self._compiling, self._narrow = False, False
         self.stage, self.transport, self.readout = Stage("Live picture"), Transport(self.worker), Readout()
-        self.guide = CalibrationGuide(context, self.worker)
-        self.display, self.streams = DisplayPanel(context, self.guide.menu), OutputPanel(context, self.worker)
+        self.sources, self.guide = Sources(context, self.worker, self), CalibrationGuide(context, self.worker)
+        self.overlay, self.display = OverlayPanel(context), DisplayPanel(context, self.guide.menu)
+        self.streams = OutputPanel(context, self.worker)
         self._make_actions()
         self._lay_out()
         self.worker.happened.connect(self._hear)
         self.worker.failed.connect(context.banner.error)
-        self.worker.started.connect(self._send_settings)
-        self.worker.started.connect(self._send_models)
+        for send in self._send_settings, self._send_targets, self._send_room:
+            self.worker.started.connect(send)
         self.worker.crashed.connect(self._recover)
+        self.sources.chosen.connect(self.wanted)
+        self.stage.resized.connect(self._send_room)
         self.guide.active_changed.connect(self._show_guide)
-        self.guide.resolution_changed.connect(self.reopen_camera)
+        self.guide.resolution_changed.connect(self.sources.reopen_camera)
         self.transport.loop.setChecked(self._targets.settings.loop)
         self.transport.loop.toggled.connect(lambda on: self._targets.configure(loop=on))
         self._targets.settings_changed.connect(self._send_settings)
-        self._targets.tracked_changed.connect(self._send_models)
+        self._targets.tracked_changed.connect(self._send_targets)
         self._show_playback(Playback())
 
     def start(self, source: str | None) -> None:
-        """Start the service, on the given source or else on a camera."""
-        if source is None:
-            self.worker.call(lambda live: live.cameras(), then=self._open_usual_camera)
-        else:
-            self.open(source)
+        self.sources.start(source)
 
-    def open(self, spec: str | CameraDevice) -> None:
-        if isinstance(spec, CameraDevice):
-            self._targets.configure(camera=spec.name)
-        self._spec = spec
-        self.worker.call(lambda live: live.open(spec), then=lambda _: self._look_for_cameras())
-        self.wanted.emit()
-
-    def reopen_camera(self) -> None:
-        """Have a new resolution take effect."""
-        playback = self.transport.playback
-        if playback.live or (playback.name or "").startswith("demo:"):
-            self.open(self._spec)
+    def open(self, spec: str) -> None:
+        self.sources.open(spec)
 
     def set_favourite(self, target: Target | None) -> None:
-        self._favourite = target
+        self.sources.favourite = target
+        self.overlay.show_target(target)
+
+    def try_out(self, target: Target | None) -> None:
+        """Look for a target in a camera that runs, or in a video that shows it. With neither, play a clip of it."""
+        if target is None:
+            return
+        if not target.entry.enabled:
+            self._targets.edit(target, enabled=True)
+        playback = self.transport.playback
+        if not playback.trouble and (playback.live or target.entry.name in self._in_view):
+            self.worker.call(lambda live: live.pause(False))
+        else:
+            self.sources.show_demo(target)
+        self.wanted.emit()
+        self.stage.setFocus()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        """In a narrow window the controls give way to the picture, until they are asked for."""
+        narrow = self.width() - self._inspector.width() < _ROOMY * self.fontMetrics().height()
+        if narrow != self._narrow:
+            self._narrow = narrow
+            self.controls.setChecked(not narrow or not self.guide.isHidden())
+            self._fit()
 
     def _make_actions(self) -> None:
-        self.open_video = action(self, "Open a &Video…", self._choose_video, "Ctrl+Shift+O")
-        self.demo = action(self, "Play the &Demo Clip", self._play_demo, "Ctrl+D")
-        self.stop = action(self, "&Stop", lambda: self.worker.call(lambda live: live.stop()))
-        self.sources = QMenu("&Source", self)
-        self.sources.aboutToShow.connect(self._look_for_cameras)
-        self._fill_sources()
         tip = "Make a target of something that is in view"
         self.capture = action(self, "&Capture a Target…", self._capture, "Ctrl+T", tip, "capture")
         self.capture.setIconText("Capture")
@@ -98,64 +103,49 @@ class LivePage(QWidget):
         self.snapshot.setIconText("Snapshot")
         self.record = action(self, "&Record…", self._record, "Ctrl+R", "Record a video, with its overlays", "record")
         self.record.setIconText("Record")
-        self.record.setCheckable(True)
+        self.controls = action(self, "&Controls", self._fit, "Ctrl+I", "Show or hide the controls", "controls")
+        for each in self.record, self.controls:
+            each.setCheckable(True)
+        self.controls.setChecked(True)
 
     def _lay_out(self) -> None:
-        self._source = Chooser(self.sources, "Choose a camera or a video", "camera")
-        self.welcome = label("Looking for a camera…", "title", centred=True)
-        self.play_demo = button("Play the demo clip", self.demo.trigger, style="primary")
-        self._use_camera = button("Use the camera", lambda: self._open_usual_camera(self._cameras))
-        self._use_camera.hide()
-        text = "Hold a target up to a camera, and it is found and followed. The demo clip shows that without one."
-        buttons = self.play_demo, self._use_camera, button("Open a video…", self.open_video.trigger)
         self._screens = QStackedWidget()
-        self._screens.addWidget(invitation("camera", self.welcome, text, *buttons))
+        self._screens.addWidget(self.sources.invitation)
         self._screens.addWidget(self.stage)
-        tools = (tool(each, text=True) for each in (self.capture, self.snapshot, self.record))
-        middle = column(row(self._source, None, *tools, gap=4), self._screens, self.transport, margin=12)
+        self._tools = [tool(each, text=True) for each in (self.capture, self.snapshot, self.record)]
+        bar = row(self.sources.chooser, None, *self._tools, tool(self.controls), gap=2)
+        middle = column(bar, self._screens, self.transport, margin=12)
         middle.setStretchFactor(self._screens, 1)
-        self._controls = box(column(self.readout, self.display, self.streams, gap=4))
+        self._panels = box(column(self.readout, self.overlay, self.display, self.streams, gap=4))
         self.guide.hide()
-        self.setLayout(row(middle, inspector(self._controls, self.guide, None), gap=0))
+        self._inspector = inspector(self._panels, self.guide, None)
+        self.setLayout(row(middle, self._inspector, gap=0))
+        self.setMinimumSize(_SMALLEST)  # Less than the layout asks for until `_fit` has changed it.
 
-    def _fill_sources(self) -> None:
-        self.sources.clear()  # That deletes the cameras' actions, whose parent it is.
-        cameras = [action(self.sources, c.name.replace("&", "&&"), partial(self.open, c)) for c in self._cameras]
-        if not cameras:
-            cameras = [action(self.sources, "No camera is connected", self._look_for_cameras)]
-            cameras[0].setEnabled(False)
-        fill(self.sources, *cameras, None, self.open_video, self.demo, None, self.stop)
-
-    def _look_for_cameras(self) -> None:
-        self.worker.call(lambda live: live.cameras())
-
-    def _open_usual_camera(self, cameras: list[CameraDevice]) -> None:
-        if cameras and self.transport.playback.name is None:
-            self._spec = min(cameras, key=lambda camera: camera.name != self._targets.settings.camera)
-            self.worker.call(lambda live: live.open(self._spec))
-
-    def _choose_video(self) -> None:
-        if path := self._context.files.open("Open a video", patterns("Videos", PLAYABLE_SUFFIXES)):
-            self.open(path)
-
-    def _play_demo(self) -> None:
-        """The clip can show any bundled picture. It shows one that is being looked for, if there is one."""
-        candidates = [t.entry for t in (self._favourite, *self._targets.all) if t and t.entry.bundled]
-        shown = next((entry.key for entry in candidates if entry.enabled), None)
-        self.open(f"demo:{shown}" if shown else "demo")
+    def _fit(self) -> None:
+        cramped = self._narrow and self.controls.isChecked()
+        self._inspector.setVisible(self.controls.isChecked())
+        self.sources.set_width(_NARROW_CHOOSER if cramped else Chooser.WIDTH)
+        style = Qt.ToolButtonStyle.ToolButtonIconOnly if cramped else Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+        for each in self._tools:
+            each.setToolButtonStyle(style)
 
     def _send_settings(self) -> None:
-        def refused(cause: str) -> None:
-            self._context.banner.error(cause)
-            self.display.forget_picture()
+        self.worker.call(lambda live: live.configure(self._targets.settings))
 
-        self.worker.call(lambda live: live.configure(self._targets.settings), otherwise=refused)
+    def _send_targets(self) -> None:
+        self._in_view = set()  # Names may have changed. The next view marks the targets anew.
+        self._mark_in_view()
+        self.worker.call(lambda live: live.set_targets(self._targets.tracked()))
 
-    def _send_models(self) -> None:
-        self.worker.call(lambda live: live.set_models(self._targets.tracked()))
+    def _send_room(self) -> None:
+        if self.worker.process is not None:
+            self.worker.call(lambda live: live.set_room(self.stage.room()))
 
     def _recover(self) -> None:
         """Leave the page as at the start. The next thing that the user asks for starts the service again."""
+        if self.outputs.recorded_s:
+            self._context.banner.error(f"The recording was kept, up to its last second: {self.outputs.recording}")
         self._show_playback(Playback())
         self._show_outputs(Outputs())
 
@@ -168,10 +158,7 @@ class LivePage(QWidget):
             case Outputs():
                 self._show_outputs(event)
             case Cameras(devices):
-                self._cameras = devices
-                self._fill_sources()
-                self._use_camera.setVisible(bool(devices))
-                self.welcome.setText("Choose what to watch" if devices else "No camera is connected")
+                self.sources.show_cameras(devices)
             case Calibrated(calibration):
                 self.guide.adopt(calibration)
             case Compiling():
@@ -180,16 +167,17 @@ class LivePage(QWidget):
 
     def _show_view(self, view: View) -> None:
         self.worker.call(lambda live: live.acknowledge())
-        self.view, self.guide.camera = view, view.camera
+        self.view, self.guide.camera, favourite = view, view.camera, self.sources.favourite
         self._compiling &= view.sightings is None and view.guidance is None
         self.stage.show_picture(view.image)
         self.transport.show_position(view.index)
-        self.readout.favourite = self._favourite.entry.name if self._favourite else ""
+        self.readout.favourite = favourite.entry.name if favourite else ""
+        self.readout.copies = self._targets.settings.copies
         self.readout.add(view)
         self.display.lens.set_title("Guessed" if view.camera.guessed else "Calibrated")
         if view.guidance is not None:
             self.guide.show_guidance(view.guidance)
-        self._mark_in_view({sighting.name for sighting in view.sightings or []})
+        self._see({sighting.name for sighting in view.sightings or []})
         self._show_caption()
         self.viewed.emit(view)
 
@@ -200,22 +188,23 @@ class LivePage(QWidget):
             self.display.lens.set_title("Guessed")
         if self.view is None or playback.trouble:
             self.readout.clear()
-            self._mark_in_view(set())
+            self._see(set())
         self.transport.show_playback(playback)
+        self.sources.show_playback(playback)
         self.guide.set_source(playback.name, live=playback.live)
         self._screens.setCurrentIndex(playback.name is not None)
-        self._source.set_title(_title_of(playback))
-        for each in self.stop, self.capture, self.snapshot:
+        for each in self.capture, self.snapshot:
             each.setEnabled(playback.name is not None)
         self._show_outputs(self.outputs)
         self._show_caption()
 
     def _show_outputs(self, outputs: Outputs) -> None:
-        self.outputs = outputs
+        self.outputs, recording = outputs, bool(outputs.recording)
         self.streams.show_outputs(outputs)
-        self.record.setChecked(outputs.recording)
-        self.record.setIconText("Stop recording" if outputs.recording else "Record")
-        self.record.setEnabled(outputs.recording or self.transport.playback.name is not None)
+        self.stage.set_badge(f"Recording {_clock(outputs.recorded_s)}" if recording else "")
+        self.record.setChecked(recording)
+        self.record.setIconText("Stop" if recording else "Record")
+        self.record.setEnabled(recording or self.transport.playback.name is not None)
 
     def _show_caption(self) -> None:
         view, caption = self.view, ""
@@ -223,19 +212,26 @@ class LivePage(QWidget):
             caption = view.guidance.advice
         elif view is None or view.sightings is None:
             caption = COMPILING if self._compiling else "Starting…"
-        elif not any(target.entry.enabled for target in self._targets.all):
+        elif not view.sightings and not any(target.entry.enabled for target in self._targets.all):
             caption = "There is nothing to look for. Add a target, or switch one on."
         self.stage.set_caption(self.transport.playback.trouble or caption)
 
     def _show_guide(self, shown: bool) -> None:
-        self._controls.setVisible(not shown)
+        self._panels.setVisible(not shown)
         self.guide.setVisible(shown)
         if shown:
+            self.controls.setChecked(True)
+            self._fit()
             self.wanted.emit()
 
-    def _mark_in_view(self, names: set[str]) -> None:
+    def _see(self, names: set[str]) -> None:
+        if names != self._in_view:
+            self._in_view = names
+            self._mark_in_view()
+
+    def _mark_in_view(self) -> None:
         for target in self._targets.all:
-            if target.in_view != (target.entry.name in names):
+            if target.in_view != (target.entry.name in self._in_view):
                 target.in_view = not target.in_view
                 self._targets.repaint(target)
 
@@ -251,7 +247,7 @@ class LivePage(QWidget):
             self.worker.write(lambda live: live.snapshot(path), then=lambda _: self._context.banner.saved(path))
 
     def _record(self) -> None:
-        self.record.setChecked(self.outputs.recording)  # The service has the last word.
+        self.record.setChecked(bool(self.outputs.recording))  # The service has the last word.
         if self.outputs.recording:
             self.worker.call(
                 lambda live: live.record(None), then=lambda path: self._context.banner.saved(path) if path else None
@@ -260,12 +256,9 @@ class LivePage(QWidget):
             self.worker.call(lambda live: live.record(path))
 
 
-def _title_of(playback: Playback) -> str:
-    if playback.name is None:
-        return "Choose a source"
-    if playback.name.startswith("demo:"):
-        return "Demo clip"
-    return playback.name if playback.live else Path(playback.name).name
+def _clock(seconds: int) -> str:
+    hours, minutes = divmod(seconds // 60, 60)
+    return f"{hours}:{minutes:02}:{seconds % 60:02}" if hours else f"{minutes}:{seconds % 60:02}"
 
 
 def _stamped(name: str) -> str:

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import QSize, QUrl
+from PyQt6.QtCore import QUrl
 from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QLineEdit, QMenu, QSpinBox, QWidget
 
@@ -12,12 +12,13 @@ from recognizer.io import Suffixes
 from recognizer_app.aliases import SMOOTHING_PRESETS
 from recognizer_app.gui.kit.dialogs import patterns
 from recognizer_app.gui.kit.widgets import (
-    SWITCH_SIZE,
     Chooser,
+    Line,
     Switch,
     action,
     choice,
     column,
+    fill,
     label,
     row,
     section,
@@ -26,76 +27,118 @@ from recognizer_app.gui.kit.widgets import (
     tooltip,
 )
 from recognizer_app.gui.kit.worker import Worker
+from recognizer_app.gui.live.sources import PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.context import Context
+from recognizer_app.gui.state.targets import Target, Targets
 from recognizer_app.services.messages import Outputs
+from recognizer_app.settings import MAX_COPIES
 
 if TYPE_CHECKING:
-    from recognizer_app.services.live import Live
+    from recognizer_app.services.live.service import Live
 
-_OVERLAYS = {
+_MARKS = {
     "outline": ("Outline and name", "The edge of each target, as it is measured"),
     "matches": ("Matches", "Lines from the target's picture to where its patches were found"),
     "axes": ("Axes", "x is red, y is green, and z, into the print, is blue"),
-    "cube": ("Cube", "A cube that stands on the target"),
-    "picture": ("My picture", "A picture of your own, laid on the target"),
+    "cube": ("Cube", "A cube that stands on each target that has no overlay"),
 }
+_FOR_ALL = "picture"  # Among the settings' overlays, it switches on the file for the targets that have none.
 _FIELD_WIDTH = 124
+
+
+class OverlayPanel(QWidget):
+    """Chooses the picture or film for the selected target, and the one for all that have none."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self._targets = context, context.targets
+        self._target: Target | None = None
+        self.choose = action(self, "&Choose a Picture or Film…", self._choose_own)
+        self.clear = action(self, "&None", lambda: self._set_own(""))
+        self.choose_for_all = action(self, "Choose a &Picture or Film for All…", self._choose_for_all)
+        self.clear_for_all = action(self, "&None", lambda: _switch(self._targets, _FOR_ALL, False))
+        self._name = Line()
+        self.own = Chooser(fill(QMenu(self), self.choose, self.clear), "", width=_FIELD_WIDTH)
+        self.for_all = Chooser(fill(QMenu(self), self.choose_for_all, self.clear_for_all), "", width=_FIELD_WIDTH)
+        self.own.setAccessibleName("Overlay of the selected target")
+        self.for_all.setAccessibleName("Overlay of the targets that have none")
+        rows = row(self._name, self.own), row(label("Any without one"), self.for_all)
+        self.setLayout(column(section("Overlay", *rows)))
+        self._targets.changed.connect(lambda target: self._show() if target is self._target else None)
+        self._targets.settings_changed.connect(self._show)
+        self._show()
+
+    def show_target(self, target: Target | None) -> None:
+        self._target = target
+        self._show()
+
+    def _show(self) -> None:
+        target, settings = self._target, self._targets.settings
+        self._name.setText(target.entry.name if target else "No target is selected")
+        self.own.setEnabled(target is not None)
+        for_all = settings.overlay_picture if _FOR_ALL in settings.overlays else ""
+        for chooser, file in (self.own, target.entry.overlay if target else ""), (self.for_all, for_all):
+            chooser.set_title(Path(file).name or "None")
+            chooser.setToolTip(tooltip(file or "Lay a picture or a film on the print, behind whatever covers it"))
+
+    def _ask(self) -> str:
+        kinds = patterns("Pictures and films", (*Suffixes.PICTURES, *PLAYABLE_SUFFIXES))
+        return self._context.files.open("A picture or film to lay on the print", kinds)
+
+    def _choose_own(self) -> None:
+        if path := self._ask():
+            self._set_own(path)
+
+    def _set_own(self, path: str) -> None:
+        if self._target is not None:
+            self._targets.edit(self._target, overlay=path)
+
+    def _choose_for_all(self) -> None:
+        if path := self._ask():
+            self._targets.configure(overlay_picture=path)
+            _switch(self._targets, _FOR_ALL, True)
 
 
 class DisplayPanel(QWidget):
     def __init__(self, context: Context, calibration: QMenu) -> None:
         super().__init__()
-        self._context, self._targets = context, context.targets
+        self._targets = context.targets
         configure = self._targets.configure
-        self.overlays = {
-            key: Switch(text, partial(self._switch_overlay, key), tip) for key, (text, tip) in _OVERLAYS.items()
+        self.marks = {
+            key: Switch(text, partial(_switch, self._targets, key), tip) for key, (text, tip) in _MARKS.items()
         }
-        self.choose_picture = action(self, "Choose My &Picture…", self._choose_picture, picture="picture")
-        choose = tool(self.choose_picture)
-        choose.setObjectName("small")
-        choose.setIconSize(QSize(16, 16))
-        choose.setFixedSize(26, self.overlays["picture"].sizeHint().height())
-        self.overlays["picture"].setLayout(row(None, choose, SWITCH_SIZE.width() + 6, gap=0))
         self.mirror = Switch("Mirror", lambda on: configure(mirror=on), "Show the picture as a mirror would")
+        self.copies = choice(
+            "Copies",
+            {str(count): f"Up to {count}" if count > 1 else "One of each" for count in range(1, MAX_COPIES + 1)},
+            lambda count: configure(copies=int(count)),
+            "How many prints of one target are followed. Each is labelled with an id, which it keeps while in view.",
+        )
         self.smoothing = choice(
             "Smoothing",
             {name: name.capitalize() for name in SMOOTHING_PRESETS},
             lambda name: configure(smoothing=name),
             "Responsive lags by a frame at most. Steady shakes less, and follows slow motion later.",
         )
-        smoothing = row(label("Smoothing"), sized(self.smoothing, _FIELD_WIDTH))
         self.lens = Chooser(calibration, "Calibrate the camera, to make distances and tilts true", width=_FIELD_WIDTH)
-        lens = row(label("Lens"), self.lens)
-        self.setLayout(column(section("Display", *self.overlays.values(), self.mirror, smoothing, lens)))
+        fields = {"Copies": self.copies, "Smoothing": self.smoothing, "Lens": self.lens}
+        rows = (row(label(name), sized(field, _FIELD_WIDTH)) for name, field in fields.items())
+        self.setLayout(column(section("Display", *self.marks.values(), self.mirror, *rows)))
         self._targets.settings_changed.connect(self._show_settings)
         self._show_settings()
 
     def _show_settings(self) -> None:
         settings = self._targets.settings
-        for key, switch in self.overlays.items():
+        for key, switch in self.marks.items():
             switch.setChecked(key in settings.overlays)
         self.mirror.setChecked(settings.mirror)
+        self.copies.setCurrentIndex(settings.copies - 1)
         self.smoothing.setCurrentIndex(self.smoothing.findData(settings.smoothing))
-        if settings.overlay_picture:
-            tip = f"Lay {Path(settings.overlay_picture).name} on the target"
-            self.overlays["picture"].setToolTip(tooltip(tip))
 
-    def _switch_overlay(self, key: str, on: bool) -> None:
-        if on and key == "picture" and not self._targets.settings.overlay_picture:
-            self._choose_picture()
-        else:
-            self._targets.configure(overlays=self._overlays_with(key, on))
-        self._show_settings()
 
-    def _choose_picture(self) -> None:
-        if path := self._context.files.open("A picture to lay on the target", patterns("Pictures", Suffixes.PICTURES)):
-            self._targets.configure(overlay_picture=path, overlays=self._overlays_with("picture", True))
-
-    def forget_picture(self) -> None:
-        self._targets.configure(overlay_picture="", overlays=self._overlays_with("picture", False))
-
-    def _overlays_with(self, key: str, on: bool) -> tuple[str, ...]:
-        return tuple(k for k in _OVERLAYS if (on if k == key else k in self._targets.settings.overlays))
+def _switch(targets: Targets, key: str, on: bool) -> None:
+    others = tuple(each for each in targets.settings.overlays if each != key)
+    targets.configure(overlays=(*others, key) if on else others)
 
 
 class OutputPanel(QWidget):

@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QWidget
 from recognizer import Sighting
 from recognizer_app.gui.kit.theme import colours
 from recognizer_app.gui.kit.widgets import Facts, Line, column, label
-from recognizer_app.services.messages import View
+from recognizer_app.services.messages import View, label_of
 
 _REFRESH_MS = 500  # Slow enough to read.
 _FACTS = {
@@ -29,7 +29,7 @@ class Readout(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.favourite = ""
+        self.favourite, self.copies = "", 1
         self.state = Line("strong")
         self.facts = Facts(_FACTS)
         self.stages = label(style="fine", wrap=True)
@@ -61,7 +61,8 @@ class Readout(QWidget):
         self.state.ink = colours().good if sighting else colours().muted
         if sightings and sighting:
             more = f" and {len(sightings) - 1} more" if len(sightings) > 1 else ""
-            self.state.setText(f"● {'Tracking' if sighting.tracked else 'Found'} {sighting.name}{more}")
+            verb = "Tracking" if sighting.tracked else "Found"
+            self.state.setText(f"● {verb} {label_of(sighting, self.copies)}{more}")
         else:
             self.state.setText("○ Not tracking" if sightings is None else "○ Searching")
         self.facts.set(self._timing | (_facts_of(sighting) if sighting else {}))

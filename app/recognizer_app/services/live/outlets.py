@@ -1,6 +1,9 @@
 """Where tracked frames go besides the window: a recording, OSC and the WebSocket."""
 
+from collections.abc import Callable
+
 from recognizer import Camera, Event, RecognizerError, Sighting
+from recognizer.io import check_replaceable
 from recognizer.sources import Frame, Recorder, Source
 from recognizer_app.aliases import Bytes
 from recognizer_app.services.messages import Outputs
@@ -17,7 +20,9 @@ class Outlets:
 
     @property
     def state(self) -> Outputs:
-        return Outputs(self._recorder is not None, self._osc is not None, self._web.url if self._web else None)
+        recorder, url = self._recorder, self._web.url if self._web else None
+        recording = ("", 0) if recorder is None else (str(recorder.path), int(recorder.duration_s))
+        return Outputs(*recording, self._osc is not None, url)
 
     def record(self, path: str | None, fps: float = 30.0) -> str | None:
         """Start a recording, or none. Return the file of the one that this ends, if it had any frames."""
@@ -25,7 +30,8 @@ class Outlets:
         if ended is not None:
             ended.close()
         if path is not None:
-            self._recorder = Recorder(path, fps)
+            check_replaceable(path, "video")
+            self._recorder = Recorder(path, fps, durable=True)
         return str(ended.path) if ended is not None and ended.frames else None
 
     def send_osc(self, address: str | None) -> None:
@@ -57,12 +63,12 @@ class Outlets:
             return [str(error)]
         return []
 
-    def film(self, shown: Bytes, source: Source[Bytes], time_s: float, *, cut: bool) -> list[str]:
+    def film(self, shown: Callable[[], Bytes], source: Source[Bytes], time_s: float, *, cut: bool) -> list[str]:
         """Record a frame as it is shown, with its source's sound, and return the messages of what failed."""
         try:
             if self._recorder is not None:
                 self._recorder.source = source
-                self._recorder.write(shown, time_s, cut=cut)
+                self._recorder.write(shown(), time_s, cut=cut)
         except RecognizerError as error:
             self._recorder = None  # It has closed itself, and saved what it could.
             return [str(error)]

@@ -1,30 +1,34 @@
 """The Live page's service. It owns the camera on a main thread, which is where macOS asks for permission."""
 
+import os
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 import recognizer
-from recognizer import Camera, InputError, Tracker, read_picture
+from recognizer import Camera, InputError, Tracker
 from recognizer.calibration import Calibrator
-from recognizer.drawing import Canvas
 from recognizer.io import write_picture
 from recognizer.sources import CameraDevice, DemoClip, Frame, list_cameras, open_source
 from recognizer_app.aliases import Bytes
-from recognizer_app.services.following import Following
 from recognizer_app.services.host import Emit
+from recognizer_app.services.inputs import refuse_to_replace
+from recognizer_app.services.live.following import Following
+from recognizer_app.services.live.marks import Scene, with_coverage
+from recognizer_app.services.live.outlets import Outlets
+from recognizer_app.services.live.overlays import Overlays
+from recognizer_app.services.live.rehearsal import Rehearsal
 from recognizer_app.services.messages import Calibrated, Cameras, Guidance, Notice, View
-from recognizer_app.services.outlets import Outlets
-from recognizer_app.services.overlays import Overlays, reduced, with_coverage
 from recognizer_app.services.playing import Playing
-from recognizer_app.services.shelf import Listed, Shelf
+from recognizer_app.services.shelf import Listed
 from recognizer_app.settings import Settings
 
-_MAX_SHOWN_SIDE = 1920
+_MAX_ROOM = (2560, 1600)  # A larger picture would take too long on its way to the window, which enlarges this one.
 _LIST_EVERY_S = 2.0  # While nothing plays, so that a camera that is plugged in is offered.
-_WARM_POLL_S = 0.05
+_POLL_S = 0.05
 
 
 class Live(Playing[Bytes]):
@@ -33,11 +37,11 @@ class Live(Playing[Bytes]):
     def __init__(self, emit: Emit) -> None:
         super().__init__(emit)
         self._settings = Settings()
-        self._following = Following()
-        self._shelf = Shelf()
-        self._overlays, self._outlets = Overlays(), Outlets()
+        self._targets: list[Listed] = []
+        self._following, self._overlays, self._outlets = Following(self._complain), Overlays(self._complain), Outlets()
         self._calibrator: Calibrator | None = None
-        self._shown: Bytes | None = None
+        self._room: tuple[int, int] | None = None
+        self._shown: Scene | None = None
         self._held: Bytes | None = None
         self._listed_at = 0.0
         self._warm = False
@@ -45,18 +49,19 @@ class Live(Playing[Bytes]):
         self._warming.start()
 
     def configure(self, settings: Settings) -> None:
-        before, self._settings, self.stale = self._settings, settings, True
+        self._settings, self.stale = settings, True
         self.set_loop(settings.loop)
-        if settings.overlay_picture != before.overlay_picture:
-            self._overlays.picture = None
-            if settings.overlay_picture:
-                self._overlays.picture = reduced(read_picture(settings.overlay_picture), 1280)
+        self._following.configure(settings.smoothing, settings.copies)
+        self._overlays.choose(self._targets, settings)
 
-    def set_models(self, targets: list[Listed]) -> None:
-        self.stale = True
-        models = self._shelf.collection(targets, lambda cause: self.emit(Notice(cause)))
-        self._following.set_models(models)
-        self._overlays.set_models(models)
+    def set_targets(self, targets: list[Listed]) -> None:
+        self._targets, self.stale = targets, True
+        self._following.set_targets(targets)
+        self._overlays.choose(targets, self._settings)
+
+    def set_room(self, room: tuple[int, int]) -> None:
+        """Draw for so many of the screen's pixels."""
+        self._room, self.stale = (min(room[0], _MAX_ROOM[0]), min(room[1], _MAX_ROOM[1])), True
 
     def cameras(self) -> list[CameraDevice]:
         self._listed_at = time.monotonic()
@@ -64,12 +69,19 @@ class Live(Playing[Bytes]):
         self.report(Cameras(devices))
         return devices
 
-    def open(self, spec: str | CameraDevice) -> None:
-        """Play another source. If that fails, a file that was playing plays on."""
+    def open(self, spec: str | CameraDevice | Listed) -> str | None:
+        """Play another source, or a clip of a target. If that fails, a file that was playing plays on.
+
+        Return the full path of a source that is a file or a folder.
+        """
         if self.player is not None and self.player.source.live:
             self.stop()  # It may be the same camera, which cannot be opened twice.
-        self.play(open_source(spec, resolution=self._settings.resolution, wait=True))
+        if isinstance(spec, Listed):
+            self.play(Rehearsal(self._following.model_of(spec)))
+        else:
+            self.play(open_source(spec, resolution=self._settings.resolution, wait=True))
         self._calibrator = None
+        return str(Path(spec).absolute()) if isinstance(spec, str) and os.path.exists(spec) else None  # noqa: PTH110
 
     def still(self) -> tuple[Bytes, Camera]:
         """Return the frame on show, unmirrored and without overlays."""
@@ -79,7 +91,7 @@ class Live(Playing[Bytes]):
     def hold(self) -> None:
         """Keep what is on show now for `snapshot`, while the user thinks of a name."""
         self.current_frame()
-        self._held = self._shown
+        self._held = None if self._shown is None else self._shown.marked()
 
     def snapshot(self, path: str) -> None:
         if self._held is None:
@@ -88,6 +100,8 @@ class Live(Playing[Bytes]):
 
     def record(self, path: str | None) -> str | None:
         fps = self.player.source.fps if self.player else 30.0
+        if path is not None and self.player is not None:
+            refuse_to_replace(path, [self.player.source.name, *self._overlays.files.values()])
         return self._with_outlets(lambda: self._outlets.record(path, fps))
 
     def send_osc(self, address: str | None) -> None:
@@ -109,14 +123,16 @@ class Live(Playing[Bytes]):
     def tick(self) -> float | None:
         if not self._warm and not self._warming.is_alive():
             self._warm = self.stale = True
+        self.stale |= self._following.catch_up()
+        waiting = not self._warm or self._following.busy
         if self.player is None:
             if time.monotonic() - self._listed_at >= _LIST_EVERY_S:
                 self.cameras()
-            return _LIST_EVERY_S
-        if not self._warm and not self.player.source.live and self.player.frame is not None:
-            return _WARM_POLL_S  # A file waits at its first frame, so that none goes by untracked.
+            return _POLL_S if waiting else _LIST_EVERY_S
+        if not self._ready and not self.player.source.live and self.player.frame is not None:
+            return _POLL_S  # A file waits at its first frame, so that none goes by untracked.
         wait_s = super().tick()
-        return _WARM_POLL_S if wait_s is None and not self._warm else wait_s
+        return _POLL_S if wait_s is None and waiting else wait_s
 
     def present(self, frame: Frame[Bytes], *, fresh: bool) -> None:
         assert self.player is not None
@@ -125,22 +141,23 @@ class Live(Playing[Bytes]):
         sightings, guidance, failures = None, None, []
         if self._warm and self._calibrator is not None:
             image, guidance = self._guide(self._calibrator, image)
-        elif self._warm:
-            sightings = self._following.update(frame, camera, self._settings.smoothing, cut=self.player.cut and fresh)
+        elif self._ready:
+            sightings = self._following.update(frame, camera, cut=self.player.cut and fresh)
             timings = self._following.timings
             failures += self._outlets.stream(frame, sightings, camera, self._following.events)
 
-        started = time.perf_counter()
-        canvas = Canvas(image, camera, mirror=self._settings.mirror)
-        self._overlays.draw(canvas, sightings or [], self._settings.overlays)
-        self._shown, small = canvas.image, reduced(canvas.image, _MAX_SHOWN_SIDE)
+        started, models = time.perf_counter(), self._following.models
+        if sightings:
+            image = self._overlays.laid_on(frame, camera, sightings, models)
+        self._shown = scene = Scene(image, camera, sightings or [], models, self._overlays.covers, self._settings)
+        picture = scene.marked(self._room)
         timings = timings | {"drawing": 1000 * (time.perf_counter() - started)}
-        self.views.offer(View(small, frame.index, camera, sightings, timings, guidance))
+        self.views.offer(View(picture, frame.index, camera, sightings, timings, guidance))
 
         if fresh:
-            failures += self._outlets.film(canvas.image, self.player.source, frame.time_s, cut=self.player.cut)
+            failures += self._outlets.film(scene.marked, self.player.source, frame.time_s, cut=self.player.cut)
         for failure in failures:
-            self.emit(Notice(failure))
+            self._complain(failure)
         self.report(self._outlets.state)
         if self._calibrator is not None and self._calibrator.ready:
             self._finish_calibration()
@@ -149,7 +166,16 @@ class Live(Playing[Bytes]):
         try:
             self._outlets.close()
         finally:
+            self._following.close()
             super().close()
+
+    @property
+    def _ready(self) -> bool:
+        """Whether the kernels are loaded, and the first targets opened."""
+        return self._warm and (bool(self._following.models) or not self._following.busy)
+
+    def _complain(self, text: str) -> None:
+        self.emit(Notice(text))
 
     def _with_outlets(self, change: Callable[[], str | None]) -> str | None:
         try:

@@ -1,0 +1,22 @@
+"""The user's own files, which the Live page and an export read."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from recognizer import OutputError
+from recognizer_app.services.shelf import Listed
+from recognizer_app.settings import Settings
+
+
+def overlay_files(targets: Iterable[Listed], settings: Settings) -> dict[str, str]:
+    """Return, by name, each target's own overlay, or else the one for all if that is switched on."""
+    usual = settings.overlay_picture if "picture" in settings.overlays else ""
+    return {target.name: file for target in targets if (file := target.overlay or usual)}
+
+
+def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
+    for file in set(inputs):
+        with suppress(OSError, ValueError):  # One of the two is no file.
+            if Path(output).samefile(file):
+                raise OutputError(f"{output}: cannot write: that would replace a file that is being read")
