@@ -25,7 +25,13 @@ _ABOUT = """<h3>recognizer {}</h3>
 
 
 def add_menus(
-    window: QMainWindow, targets: Targets, tabs: QTabBar, sidebar: Sidebar, live: LivePage, train: TrainPage
+    window: QMainWindow,
+    targets: Targets,
+    tabs: QTabBar,
+    sidebar: Sidebar,
+    live: LivePage,
+    train: TrainPage,
+    export: QAction,
 ) -> None:
     about = action(window, "&About recognizer", partial(_about, window), QKeySequence.StandardKey.HelpContents)
     close = action(window, "&Quit", window.close)
@@ -44,7 +50,7 @@ def add_menus(
 
     bar = QMenuBar(window)
     window.setMenuBar(bar)
-    files = sidebar.add, sidebar.paste, live.capture, sidebar.restore, None, live.snapshot, live.record, None
+    files = sidebar.add, sidebar.paste, live.capture, sidebar.restore, None, live.snapshot, live.record, export, None
     playing = transport.play, transport.back, transport.forward, transport.loop
     for menu in (
         fill(QMenu("&File", bar), *files, paper, None, close),

@@ -11,12 +11,13 @@ from PyQt6.QtWidgets import QAbstractButton, QMainWindow, QStackedWidget, QTabBa
 import recognizer
 from recognizer import RecognizerError
 from recognizer_app.gui.depth.page import DepthPage
+from recognizer_app.gui.export.dialog import ExportDialog
 from recognizer_app.gui.kit import theme
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.dialogs import Answer, ask
 from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.icons import icon
-from recognizer_app.gui.kit.widgets import box, column, label, row, sized
+from recognizer_app.gui.kit.widgets import box, column, label, row, sized, tool
 from recognizer_app.gui.live.page import LivePage
 from recognizer_app.gui.live.sources import PLAYABLE_SUFFIXES
 from recognizer_app.gui.menus import add_menus
@@ -25,7 +26,7 @@ from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.files import Files
 from recognizer_app.gui.state.queue import Trainer
 from recognizer_app.gui.state.store import Store
-from recognizer_app.gui.state.targets import Targets
+from recognizer_app.gui.state.targets import Target, Targets
 from recognizer_app.gui.train.page import TrainPage
 
 _SIZE = QSize(1360, 780)
@@ -51,9 +52,10 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(self.context, self.live.capture)
         self.train = TrainPage(self.context, self.sidebar.add)
         self.depth_page = DepthPage(self.context)
+        self.export = ExportDialog(self.context, self._selected, lambda: self.live.sources.clip, self)
         self._lay_out()
         self._connect()
-        add_menus(self, self.targets, self.tabs, self.sidebar, self.live, self.train)
+        add_menus(self, self.targets, self.tabs, self.sidebar, self.live, self.train, self.export.begin)
         if contents.warning or store.refusal:
             self.banner.error(contents.warning or f"Changes made here will not be kept: {store.refusal}.")
 
@@ -77,6 +79,7 @@ class Window(QMainWindow):
         self._shut = True
         self._settle()
         self.live.worker.close(writing=bool(self.live.outputs.recording))
+        self.export.worker.close()
         self.trainer.workshop.close()
         self.depth_page.worker.close()
         self.targets.configure(window=self.saveGeometry().toHex().data().decode())
@@ -139,7 +142,9 @@ class Window(QMainWindow):
         emblem.setPixmap(icon("app").pixmap(22, 22))
         brand = sized(box(row(18, emblem, label("recognizer", "strong"), None)), self.sidebar.minimumWidth() + 12)
         self._body.setLayout(row(self.sidebar, self._pages, gap=0))
-        layout = column(box(row(brand, self.tabs, None, gap=0), "header"), self._body, gap=0)
+        layout = column(
+            box(row(brand, self.tabs, None, tool(self.export.begin, text=True), 10, gap=0), "header"), self._body, gap=0
+        )
         layout.setStretchFactor(self._body, 1)
         self.setCentralWidget(box(layout))
         self.tabs.setFocus()  # In the list, Space would switch a target off.
@@ -161,6 +166,9 @@ class Window(QMainWindow):
         self.targets.settings_changed.connect(self._apply_theme)
         if (hints := QGuiApplication.styleHints()) is not None:
             hints.colorSchemeChanged.connect(self._apply_theme)
+
+    def _selected(self) -> list[Target]:
+        return [self.sidebar.current] if self.sidebar.current else []
 
     def _apply_theme(self) -> None:
         theme.apply(self.targets.settings.theme, self)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
     from recognizer_app.services.depth import DepthMode
+    from recognizer_app.services.export import Exporter
     from recognizer_app.services.live.service import Live
     from recognizer_app.services.workshop import Workshop
 
@@ -17,6 +18,7 @@ class Address(Generic[Served]):
     activity: str  # What it does, as the subject of a sentence.
 
 
+EXPORTER: "Address[Exporter]" = Address(f"{__package__}.export:Exporter", "Exporting")
 LIVE: "Address[Live]" = Address(f"{__package__}.live.service:Live", "Tracking")
 WORKSHOP: "Address[Workshop]" = Address(f"{__package__}.workshop:Workshop", "Training")
 DEPTH: "Address[DepthMode]" = Address(f"{__package__}.depth:DepthMode", "The depth mode")

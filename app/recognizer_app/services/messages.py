@@ -65,6 +65,12 @@ class Outputs:
 
 
 @dataclass(frozen=True, slots=True)
+class Exported:
+    path: str
+    remark: str = ""  # What the user should know of it.
+
+
+@dataclass(frozen=True, slots=True)
 class Guidance:
     """How far a calibration has come."""
 

@@ -1,0 +1,1 @@
+"""Making a collection, a web page or a finished video."""

@@ -1,0 +1,193 @@
+"""The Export dialog: what to make, of which targets, and how far it has come."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtCore import QUrl
+from PyQt6.QtGui import QDesktopServices
+from PyQt6.QtWidgets import QDialog, QRadioButton, QWidget
+
+from recognizer import Progress
+from recognizer.io import Suffixes
+from recognizer_app.gui.kit.dialogs import patterns
+from recognizer_app.gui.kit.widgets import Line, action, box, button, choice, column, label, progress_bar, row
+from recognizer_app.gui.kit.worker import Worker
+from recognizer_app.gui.live.sources import PLAYABLE_SUFFIXES
+from recognizer_app.gui.state.context import Context
+from recognizer_app.gui.state.queue import COMPILING
+from recognizer_app.gui.state.targets import Target
+from recognizer_app.services.addresses import EXPORTER
+from recognizer_app.services.inputs import overlay_files
+from recognizer_app.services.messages import Compiling, Exported
+from recognizer_app.services.shelf import Listed
+
+_KINDS = {
+    "page": ("A &web page", "Shows the overlays in a phone's browser. Put its folder on any https host."),
+    "video": ("A finished &video", "A clip with the overlays laid in, and with its own sound."),
+    "collection": ("A &collection", "One .targets file, for the commands, Python or another computer."),
+}
+_INDENT, _WIDTH = 22, 540
+
+
+class ExportDialog(QDialog):
+    """`selected` gives the targets that are selected in the list, and `playing` the clip on the Live page, if any."""
+
+    def __init__(
+        self, context: Context, selected: Callable[[], list[Target]], playing: Callable[[], str], parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self._files, self._targets, self._selected, self._playing = context.files, context.targets, selected, playing
+        self.worker = Worker(EXPORTER, self)
+        self.busy = False
+        self.made: Exported | None = None
+        self._clip = ""
+        self._scopes: dict[str, list[Listed]] = {}
+        tip = "Make a web page, a finished video or a collection"
+        self.begin = action(parent, "&Export…", self._present, "Ctrl+Shift+E", tip, "export")
+        self.begin.setIconText("Export")
+        self.kinds = {kind: QRadioButton(title) for kind, (title, _) in _KINDS.items()}
+        self.kinds["page"].setChecked(True)
+        self.scope = choice("Targets", {}, lambda _: self._refresh())
+        self._clip_name, self.choose_clip = Line(), button("Choose a clip…", self._choose_clip)
+        self.bar, self.status = progress_bar("Export"), label(wrap=True)
+        self.show_result, self.cancel = button("Open", self._open_result), button("Close", self.reject)
+        self.confirm = button("Export…", self._export, style="primary")
+        self.confirm.setDefault(True)
+        self._lay_out()
+        for kind in self.kinds.values():
+            kind.toggled.connect(lambda: self._refresh())
+        self.worker.happened.connect(self._hear)
+        self.worker.failed.connect(self._fail)
+
+    def reject(self) -> None:
+        """Cancel the export if one is under way, and otherwise close."""
+        if self.busy:
+            self.cancel.setEnabled(False)
+            self._say("Cancelling…")
+            self.worker.call(lambda exporter: exporter.cancel())
+        else:
+            super().reject()
+
+    @property
+    def _kind(self) -> str:
+        return next(kind for kind, radio in self.kinds.items() if radio.isChecked())
+
+    @property
+    def _chosen(self) -> list[Listed]:
+        return self._scopes.get(self.scope.currentData(), [])
+
+    def _lay_out(self) -> None:
+        self.setWindowTitle("Export")
+        options = column(gap=2)
+        for kind, (_, text) in _KINDS.items():
+            options.addWidget(self.kinds[kind])
+            options.addLayout(row(_INDENT, label(text, "muted", wrap=True), gap=0))
+            options.addSpacing(8)
+        self._clip_row = box(row(label("Clip", "strong"), self._clip_name, self.choose_clip))
+        scope = row(label("Targets", "strong"), self.scope)
+        scope.setStretchFactor(self.scope, 1)
+        self._form = box(column(options, scope, self._clip_row))
+        self.status.setMinimumHeight(3 * self.fontMetrics().height())
+        buttons = row(self.show_result, None, self.cancel, self.confirm)
+        self.setLayout(column(self._form, self.bar, self.status, buttons, margin=18, gap=10))
+        self.setMinimumWidth(_WIDTH)
+
+    def _present(self) -> None:
+        tracked = self._targets.tracked()
+        selected = [self._targets.listed(target) for target in self._selected() if not target.problem]
+        self._scopes = {"on": tracked, "selected": selected}
+        self.scope.clear()
+        self.scope.addItem(f"Those that are switched on ({len(tracked):,})", "on")
+        if selected:
+            self.scope.addItem(f"Those that are selected ({len(selected):,})", "selected")
+        self.scope.setCurrentIndex(len(selected) > 1)
+        self._clip = self._playing() or self._clip
+        self._refresh()
+        self.open()
+
+    def _refresh(self) -> None:
+        """Show the form as it is before an export."""
+        self._set_state(busy=False)
+        self._clip_row.setEnabled(self._kind == "video")
+        self._clip_name.setText("The demo clip" if self._clip.startswith("demo") else Path(self._clip).name or "None")
+        if not self._chosen:
+            self._say("There is nothing to export. Add a target, or switch one on.")
+        elif self._kind != "collection" and not overlay_files(self._chosen, self._targets.settings):
+            self._say("None of these targets has an overlay, so they are only marked. Choose one on the Live page.")
+        else:
+            self._say("")
+
+    def _set_state(self, *, busy: bool, made: Exported | None = None) -> None:
+        self.busy, self.made = busy, made
+        self._form.setEnabled(not busy)
+        self.confirm.setEnabled(not busy and bool(self._chosen))
+        self.cancel.setText("Cancel" if busy else "Close")
+        self.cancel.setEnabled(True)
+        self.bar.setValue(self.bar.maximum() if made else 0)
+        self.show_result.setVisible(made is not None)
+        self.show_result.setText({"page": "Try it in a browser", "video": "Play it"}.get(self._kind, "Show its folder"))
+
+    def _say(self, text: str, style: str = "") -> None:
+        self.status.setText(text)
+        if style != self.status.objectName() and (painter := self.style()) is not None:
+            self.status.setObjectName(style)
+            painter.polish(self.status)
+
+    def _choose_clip(self) -> None:
+        if path := self._files.open("The clip to lay the overlays in", patterns("Videos", PLAYABLE_SUFFIXES)):
+            self._clip = path
+            self._refresh()
+
+    def _export(self) -> None:
+        targets, settings = self._chosen, self._targets.settings
+        if self._kind == "video" and not self._clip:
+            self._choose_clip()
+        if not (path := self._ask_path(targets)):
+            return
+        self._set_state(busy=True)
+        self._say("Starting…")
+        self.cancel.setFocus()
+        if self._kind == "page":
+            self.worker.write(lambda exporter: exporter.page(path, targets, settings), self._finish)
+        elif self._kind == "video":
+            self.worker.write(lambda exporter: exporter.video(path, self._clip, targets, settings), self._finish)
+        else:
+            self.worker.write(lambda exporter: exporter.collection(path, targets), self._finish)
+
+    def _ask_path(self, targets: list[Listed]) -> str:
+        if self._kind == "page":
+            return self._files.open_folder("A folder for the web page")
+        if self._kind == "collection":
+            return self._files.save("Save the collection", targets[0].name if len(targets) == 1 else "all", ".targets")
+        name = "demo" if self._clip.startswith("demo") else Path(self._clip).stem
+        return self._clip and self._files.save("Save the video", f"{name} finished", *Suffixes.RECORDINGS)
+
+    def _hear(self, event: object) -> None:
+        if not (self.busy and self.cancel.isEnabled()):
+            return
+        if isinstance(event, Progress):
+            self.bar.setValue(round(self.bar.maximum() * event.fraction))
+            self._say(f"{event.stage}… {event.fraction:.0%}")
+        elif isinstance(event, Compiling):
+            self._say(COMPILING)
+
+    def _finish(self, made: Exported | None) -> None:
+        self._set_state(busy=False, made=made)
+        self._say("Cancelled. Nothing was written." if made is None else f"Saved {made.path}\n{made.remark}".strip())
+
+    def _fail(self, cause: str) -> None:
+        self._set_state(busy=False)
+        self._say(cause, "error")
+
+    def _open_result(self) -> None:
+        if (made := self.made) is None:
+            return
+        if self._kind == "page":  # A browser lends its camera to no file.
+            self.worker.call(lambda exporter: exporter.serve(made.path), self._browse)
+        else:
+            shown = made.path if self._kind == "video" else str(Path(made.path).parent)
+            QDesktopServices.openUrl(QUrl.fromLocalFile(shown))
+
+    def _browse(self, url: str) -> None:
+        self._say(f"The page is at {url} on this computer, until you quit.")
+        QDesktopServices.openUrl(QUrl(url))

@@ -1,0 +1,133 @@
+"""The service that makes a collection, a web page or a finished video of the listed targets."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+
+from recognizer import Cancelled, Collection, InputError, Progress, Tracker
+from recognizer.drawing import Canvas, Overlay
+from recognizer.io import atomic_output, check_replaceable
+from recognizer.sources import Recorder, open_source
+from recognizer_app.services.host import Emit, Service
+from recognizer_app.services.inputs import overlay_files, refuse_to_replace
+from recognizer_app.services.messages import Exported
+from recognizer_app.services.shelf import Listed, Shelf
+from recognizer_app.settings import Settings
+from recognizer_app.web.serving import served
+from recognizer_app.web.site import export_site
+
+_REPORT_EVERY_S = 0.1
+_PAGE_FOLDER = "web page"
+
+Outcome = Future[Exported | None]  # None if it was cancelled.
+
+
+class Exporter(Service):
+    """Does one job at a time, and emits its Progress. One that fails or is cancelled leaves an older file as it was."""
+
+    def __init__(self, emit: Emit) -> None:
+        super().__init__(emit)
+        if hasattr(os, "nice"):
+            os.nice(5)  # The live picture comes first.
+        self._thread, self._cancel = ThreadPoolExecutor(1), threading.Event()
+        self._server = ExitStack()
+        self._reported = "", 0.0  # The stage, and when.
+
+    def collection(self, path: str, targets: list[Listed]) -> Outcome:
+        def write(models: Collection) -> Exported:
+            refuse_to_replace(path, (target.path for target in targets))
+            check_replaceable(path, "targets")
+            with atomic_output(path) as scratch:
+                self._report(Progress("Writing the collection", 0.5))
+                models.save(scratch)
+                self._report(Progress("Writing the collection", 1.0))
+            return Exported(path)
+
+        return self._start(write, targets)
+
+    def page(self, folder: str, targets: list[Listed], settings: Settings) -> Outcome:
+        """A folder that holds other things than a page gets a new one inside it, and is not littered."""
+
+        def write(models: Collection) -> Exported:
+            place = Path(folder)
+            if any(place.glob("[!.]*")) and not (place / "site.json").exists():
+                place /= _PAGE_FOLDER
+            files: dict[str | None, str] = dict(overlay_files(targets, settings).items())
+            export_site(models, place, files, copies=settings.copies, progress=self._report)
+            return Exported(str(place), "For a link that opens on a phone, upload this folder to an https host.")
+
+        return self._start(write, targets)
+
+    def video(self, path: str, clip: str, targets: list[Listed], settings: Settings) -> Outcome:
+        return self._start(lambda models: self._film(path, clip, models, targets, settings), targets)
+
+    def serve(self, folder: str) -> str:
+        """Serve a page to this computer, in place of the last one, and return its address."""
+        self._server.close()
+        return self._server.enter_context(served(folder))
+
+    def cancel(self) -> None:
+        self._cancel.set()
+
+    def close(self) -> None:
+        self.cancel()
+        self._thread.shutdown()  # The job removes what it has begun.
+
+    def _start(self, write: Callable[[Collection], Exported], targets: Sequence[Listed]) -> Outcome:
+        def job() -> Exported | None:
+            try:
+                self._report(Progress("Opening the targets", 0.0))
+                return write(Shelf().collection(targets))
+            except Cancelled:
+                return None
+
+        self._cancel.clear()
+        return self._thread.submit(job)
+
+    def _report(self, progress: Progress) -> None:
+        if self._cancel.is_set():
+            raise Cancelled("cancelled")
+        stage, reported_at = self._reported
+        if progress.stage != stage or time.monotonic() - reported_at > _REPORT_EVERY_S:
+            self._reported = progress.stage, time.monotonic()
+            self.emit(progress)
+
+    def _film(
+        self, path: str, clip: str, models: Collection, targets: Sequence[Listed], settings: Settings
+    ) -> Exported:
+        """Write what `recognizer-track --overlay ... --out` writes."""
+        files = overlay_files(targets, settings)
+        refuse_to_replace(path, [clip, *files.values()])
+        check_replaceable(path, "video")
+        with ExitStack() as stack:
+            source = stack.enter_context(open_source(clip, resolution=settings.resolution))
+            if source.live:
+                raise InputError(f"{clip}: is a camera; record it, or choose a video")
+            camera = settings.calibrations.get(source.name, source.camera)
+            tracker = Tracker(models, camera, settings.smoothing, copies=settings.copies)
+            overlay_of = cache(lambda name: stack.enter_context(Overlay(files[name], [models[name]])))
+            # A recorder alone would keep the frames so far when it is cancelled.
+            video = stack.enter_context(Recorder(stack.enter_context(atomic_output(path)), source.fps, source=source))
+            found = 0
+            for frame in source:
+                self._report(Progress("Making the video", min(frame.index / (source.length or float("inf")), 1.0)))
+                if not source.continuous:
+                    tracker.reset()
+                sightings = tracker.update(frame.image, frame.time_s)
+                canvas = Canvas(frame.image, tracker.camera)
+                for sighting in sightings:
+                    if sighting.name in files:
+                        canvas.overlay(sighting, overlay_of(sighting.name), frame.time_s)
+                    elif not files:
+                        canvas.cube(sighting)
+                        canvas.outline(sighting)
+                video.write(canvas.image, frame.time_s)
+                found += bool(sightings)
+            self._report(Progress("Finishing the video", 1.0))
+            remark = f"A target was found in {found:,} of its {video.frames:,} frames. {source.status.message}"
+        return Exported(path, remark.strip())

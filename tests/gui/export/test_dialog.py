@@ -1,0 +1,87 @@
+"""The Export dialog, with its service in a real child process."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import numpy as np
+import pytest
+from PyQt6.QtGui import QDesktopServices
+from PyQt6.QtWidgets import QFileDialog
+
+from recognizer import Collection
+from recognizer.io import write_picture
+from recognizer.sources import open_source
+
+
+@pytest.fixture
+def window(seeded, launch, tmp_path):
+    window = launch()
+    write_picture(red := tmp_path / "red.png", np.full((40, 60, 3), (0, 0, 255), np.uint8))
+    window.targets.edit(window.targets.all[0], name="Café", width_m=0.2, overlay=str(red))
+    window.export.begin.trigger()
+    return window
+
+
+@pytest.fixture
+def export(window, user, until, video):
+    def export(kind, path, clip=video):
+        dialog = window.export
+        dialog.kinds[kind].click()
+        user.path = clip
+        dialog.choose_clip.click()
+        user.path = path
+        dialog.confirm.click()
+        until(lambda: not dialog.busy)
+        return dialog
+
+    return export
+
+
+def images_of(path):
+    with open_source(path) as source:
+        return np.array([frame.image for frame in source])
+
+
+def test_a_collection_and_a_video_are_those_of_the_list_and_of_the_command(export, video, tmp_path):
+    collection = Collection.load(export("collection", tmp_path / "all.targets").made.path)
+    assert [(model.name, model.width_m) for model in collection] == [("Café", 0.2)]
+
+    dialog = export("video", tmp_path / "app.mp4")
+    command = [Path(sys.executable).with_name("recognizer-track"), "all.targets", "--source", video]
+    subprocess.run([*command, "--overlay", "red.png", "-o", "command.mp4"], cwd=tmp_path, check=True)
+    assert "found in 30 of its 30 frames" in dialog.status.text()
+    assert np.array_equal(images_of(tmp_path / "app.mp4"), images_of(tmp_path / "command.mp4"))
+
+
+def test_a_page_gets_a_folder_of_its_own_and_is_served(export, until, monkeypatch, tmp_path):
+    opened = []
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+
+    dialog = export("page", "")
+    dialog.show_result.click()
+    until(lambda: opened)
+
+    assert (tmp_path / "web page" / "index.html").is_file()
+    with build_opener(ProxyHandler({})).open(f"{opened[0].toString()}site.json") as answer:
+        assert [(each["name"], each["overlay"]["kind"]) for each in json.load(answer)["targets"]] == [
+            ("Café", "picture")
+        ]
+
+
+def test_an_export_that_is_cancelled_or_fails_leaves_everything_as_it_was(window, export, video, tmp_path):
+    (folder := tmp_path / "out").mkdir()
+    (old := folder / "old.mp4").write_bytes(before := video.read_bytes())
+    window.export.worker.happened.connect(lambda event: getattr(event, "fraction", 0) and window.export.cancel.click())
+
+    dialog = export("video", old, "demo")  # Long enough to be cancelled half way.
+    assert (dialog.status.text(), dialog.isVisible()) == ("Cancelled. Nothing was written.", True)
+
+    assert "being read" in export("video", old, old).status.text()
+
+    (tmp_path / "red.png").unlink()
+    assert "red.png" in export("video", old).status.text()
+    assert [(path, path.read_bytes()) for path in folder.iterdir()] == [(old, before)]
