@@ -1,6 +1,5 @@
 """The service that makes a collection, a web page or a finished video of the listed targets."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,7 +13,7 @@ from recognizer.drawing import Canvas, Overlay
 from recognizer.io import atomic_output, check_replaceable
 from recognizer.sources import Recorder, open_source
 from recognizer_app.services.host import Emit, Service
-from recognizer_app.services.inputs import overlay_files, refuse_to_replace
+from recognizer_app.services.inputs import FLAT, overlay_files, refuse_to_replace
 from recognizer_app.services.messages import Exported
 from recognizer_app.services.shelf import Listed, Shelf
 from recognizer_app.settings import Settings
@@ -32,8 +31,6 @@ class Exporter(Service):
 
     def __init__(self, emit: Emit) -> None:
         super().__init__(emit)
-        if hasattr(os, "nice"):
-            os.nice(5)  # The live picture comes first.
         self._thread, self._cancel = ThreadPoolExecutor(1), threading.Event()
         self._server = ExitStack()
         self._reported = "", 0.0  # The stage, and when.
@@ -58,7 +55,8 @@ class Exporter(Service):
             if any(place.glob("[!.]*")) and not (place / "site.json").exists():
                 place /= _PAGE_FOLDER
             files: dict[str | None, str] = dict(overlay_files(targets, settings).items())
-            export_site(models, place, files, copies=settings.copies, progress=self._report)
+            matte = FLAT not in settings.overlays
+            export_site(models, place, files, matte=matte, copies=settings.copies, progress=self._report)
             return Exported(str(place), "For a link that opens on a phone, upload this folder to an https host.")
 
         return self._start(write, targets)
@@ -101,7 +99,7 @@ class Exporter(Service):
         self, path: str, clip: str, models: Collection, targets: Sequence[Listed], settings: Settings
     ) -> Exported:
         """Write what `recognizer-track --overlay ... --out` writes."""
-        files = overlay_files(targets, settings)
+        files, blended = overlay_files(targets, settings), FLAT not in settings.overlays
         refuse_to_replace(path, [clip, *files.values()])
         check_replaceable(path, "video")
         with ExitStack() as stack:
@@ -110,7 +108,11 @@ class Exporter(Service):
                 raise InputError(f"{clip}: is a camera; record it, or choose a video")
             camera = settings.calibrations.get(source.name, source.camera)
             tracker = Tracker(models, camera, settings.smoothing, copies=settings.copies)
-            overlay_of = cache(lambda name: stack.enter_context(Overlay(files[name], [models[name]])))
+
+            @cache
+            def overlay_of(name: str) -> Overlay:
+                return stack.enter_context(Overlay(files[name], [models[name]], matte=blended, light=blended))
+
             # A recorder alone would keep the frames so far when it is cancelled.
             video = stack.enter_context(Recorder(stack.enter_context(atomic_output(path)), source.fps, source=source))
             found = 0

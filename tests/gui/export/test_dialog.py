@@ -75,7 +75,13 @@ def test_a_page_gets_a_folder_of_its_own_and_is_served(export, until, monkeypatc
 def test_an_export_that_is_cancelled_or_fails_leaves_everything_as_it_was(window, export, video, tmp_path):
     (folder := tmp_path / "out").mkdir()
     (old := folder / "old.mp4").write_bytes(before := video.read_bytes())
-    window.export.worker.happened.connect(lambda event: getattr(event, "fraction", 0) and window.export.cancel.click())
+
+    def cancel_once(event):
+        if getattr(event, "fraction", 0):
+            window.export.worker.happened.disconnect(cancel_once)
+            window.export.cancel.click()
+
+    window.export.worker.happened.connect(cancel_once)
 
     dialog = export("video", old, "demo")  # Long enough to be cancelled half way.
     assert (dialog.status.text(), dialog.isVisible()) == ("Cancelled. Nothing was written.", True)

@@ -157,6 +157,73 @@ def test_a_busy_window_skips_frames_and_a_crash_is_survived(window, until, video
     until(lambda: live.view and live.view.sightings)
 
 
+def test_a_recording_shows_its_time_and_outlives_its_process(window, until, user, video, tmp_path):
+    live, before = window.live, video.read_bytes()
+    user.path = video
+    live.record.trigger()
+    until(lambda: "being read" in window.banner.text.text())
+    assert video.read_bytes() == before
+
+    user.path = tmp_path / "take.mp4"
+    live.record.trigger()
+    until(lambda: live.outputs.recorded_s >= 2)
+    assert live.stage.badge == f"Recording 0:0{live.outputs.recorded_s}"
+    live.worker.process.kill()
+    until(lambda: not live.stage.badge)
+
+    with open_source(user.path) as recording:
+        assert len(list(recording)) >= 45
+
+
+def test_space_pauses_except_in_text_and_in_the_list(window, until, qtbot):
+    live, transport, presses = window.live, window.live.transport, []
+    transport.play.triggered.connect(presses.append)
+    window.activateWindow()
+    until(window.isActiveWindow)
+
+    def pauses(widget):
+        presses.clear()
+        widget.setFocus()
+        qtbot.keyClick(widget, Qt.Key.Key_Space)
+        return len(presses) == 1
+
+    live.controls.setChecked(False)
+    live.controls.trigger()
+    assert all(map(pauses, (live.stage, live.display.mirror, live.display.copies, live.sources.chooser, window.tabs)))
+    assert not live.display.mirror.isChecked()
+    assert not any(map(pauses, (live.streams.address, window.sidebar.list)))
+    live.display.mirror.setFocus()
+    qtbot.keyClick(live.display.mirror, Qt.Key.Key_Return)
+    assert window.targets.settings.mirror
+
+
+def test_a_small_window_is_drawn_for_and_videos_are_remembered(window, until, video, tmp_path):
+    live = window.live
+    for size, controls in ((1400, 900), True), ((900, 550), False):
+        window.resize(*size)
+        until(lambda: np.isclose(live.view.image.shape[1::-1], live.stage.room(), atol=0).any())
+        assert live.controls.isChecked() == controls
+    assert live.stage.width() > 550
+
+    assert window.targets.settings.recent_videos == (str(video),)
+    window.targets.configure(recent_videos=(str(tmp_path / "gone.mp4"), str(video)))
+    live.sources.menu.aboutToShow.emit()
+    next(entry for entry in live.sources.menu.actions() if entry.text() == "gone.mp4").trigger()
+    until(lambda: window.targets.settings.recent_videos == (str(video),))
+
+
+def test_any_target_is_tried_without_a_camera(seeded, launch, until, astronaut):
+    window = launch()
+    target = window.targets.add(astronaut.with_name("My poster"))
+    until(lambda: target.loaded)
+    window.targets.edit(target, enabled=False)
+
+    window.live.try_out(target)
+
+    until(lambda: target.in_view)
+    assert [sighting.name for sighting in window.live.view.sightings] == ["My poster"]
+
+
 def test_a_target_is_captured_by_dragging_four_corners(window, until, qtbot):
     live = window.live
     go_to(live, until, 20)

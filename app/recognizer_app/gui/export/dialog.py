@@ -5,12 +5,12 @@ from pathlib import Path
 
 from PyQt6.QtCore import QUrl
 from PyQt6.QtGui import QDesktopServices
-from PyQt6.QtWidgets import QDialog, QRadioButton, QWidget
+from PyQt6.QtWidgets import QDialog, QWidget
 
 from recognizer import Progress
 from recognizer.io import Suffixes
 from recognizer_app.gui.kit.dialogs import patterns
-from recognizer_app.gui.kit.widgets import Line, action, box, button, choice, column, label, progress_bar, row
+from recognizer_app.gui.kit.widgets import Line, action, box, button, choice, column, label, progress_bar, row, sized
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.live.sources import PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.context import Context
@@ -26,7 +26,7 @@ _KINDS = {
     "video": ("A finished &video", "A clip with the overlays laid in, and with its own sound."),
     "collection": ("A &collection", "One .targets file, for the commands, Python or another computer."),
 }
-_INDENT, _WIDTH = 22, 540
+_WIDTH = 540
 
 
 class ExportDialog(QDialog):
@@ -38,15 +38,19 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self._files, self._targets, self._selected, self._playing = context.files, context.targets, selected, playing
         self.worker = Worker(EXPORTER, self)
-        self.busy = False
+        self.busy = self._cancelling = False
         self.made: Exported | None = None
         self._clip = ""
         self._scopes: dict[str, list[Listed]] = {}
         tip = "Make a web page, a finished video or a collection"
         self.begin = action(parent, "&Export…", self._present, "Ctrl+Shift+E", tip, "export")
         self.begin.setIconText("Export")
-        self.kinds = {kind: QRadioButton(title) for kind, (title, _) in _KINDS.items()}
+        self.kinds = {kind: button(title) for kind, (title, _) in _KINDS.items()}
+        for kind in self.kinds.values():
+            kind.setCheckable(True)
+            kind.setAutoExclusive(True)
         self.kinds["page"].setChecked(True)
+        self._about = label(style="muted", wrap=True)
         self.scope = choice("Targets", {}, lambda _: self._refresh())
         self._clip_name, self.choose_clip = Line(), button("Choose a clip…", self._choose_clip)
         self.bar, self.status = progress_bar("Export"), label(wrap=True)
@@ -60,9 +64,10 @@ class ExportDialog(QDialog):
         self.worker.failed.connect(self._fail)
 
     def reject(self) -> None:
-        """Cancel the export if one is under way, and otherwise close."""
-        if self.busy:
-            self.cancel.setEnabled(False)
+        """Cancel the export if one is under way, and otherwise close. Nobody need wait for the cancelling."""
+        if self.busy and not self._cancelling:
+            self._cancelling = True
+            self.cancel.setText("Close")
             self._say("Cancelling…")
             self.worker.call(lambda exporter: exporter.cancel())
         else:
@@ -70,7 +75,7 @@ class ExportDialog(QDialog):
 
     @property
     def _kind(self) -> str:
-        return next(kind for kind, radio in self.kinds.items() if radio.isChecked())
+        return next(kind for kind, tab in self.kinds.items() if tab.isChecked())
 
     @property
     def _chosen(self) -> list[Listed]:
@@ -78,19 +83,17 @@ class ExportDialog(QDialog):
 
     def _lay_out(self) -> None:
         self.setWindowTitle("Export")
-        options = column(gap=2)
-        for kind, (_, text) in _KINDS.items():
-            options.addWidget(self.kinds[kind])
-            options.addLayout(row(_INDENT, label(text, "muted", wrap=True), gap=0))
-            options.addSpacing(8)
-        self._clip_row = box(row(label("Clip", "strong"), self._clip_name, self.choose_clip))
-        scope = row(label("Targets", "strong"), self.scope)
-        scope.setStretchFactor(self.scope, 1)
-        self._form = box(column(options, scope, self._clip_row))
+        width = self.fontMetrics().horizontalAdvance("Targets") + 16
+        scope = row(sized(label("Targets"), width), self.scope)
+        clip = row(sized(label("Clip"), width), self._clip_name, self.choose_clip)
+        clip.setStretchFactor(self._clip_name, 1)
+        self._clip_row = box(clip)
+        self._form = box(column(box(row(*self.kinds.values())), self._about, 6, scope, self._clip_row))
         self.status.setMinimumHeight(3 * self.fontMetrics().height())
         buttons = row(self.show_result, None, self.cancel, self.confirm)
-        self.setLayout(column(self._form, self.bar, self.status, buttons, margin=18, gap=10))
+        self.setLayout(column(self._form, None, self.bar, self.status, buttons, margin=18, gap=10))
         self.setMinimumWidth(_WIDTH)
+        self.resize(_WIDTH, self.heightForWidth(_WIDTH))
 
     def _present(self) -> None:
         tracked = self._targets.tracked()
@@ -102,12 +105,14 @@ class ExportDialog(QDialog):
             self.scope.addItem(f"Those that are selected ({len(selected):,})", "selected")
         self.scope.setCurrentIndex(len(selected) > 1)
         self._clip = self._playing() or self._clip
-        self._refresh()
+        if not self.busy:
+            self._refresh()
         self.open()
 
     def _refresh(self) -> None:
         """Show the form as it is before an export."""
         self._set_state(busy=False)
+        self._about.setText(_KINDS[self._kind][1])
         self._clip_row.setEnabled(self._kind == "video")
         self._clip_name.setText("The demo clip" if self._clip.startswith("demo") else Path(self._clip).name or "None")
         if not self._chosen:
@@ -118,12 +123,12 @@ class ExportDialog(QDialog):
             self._say("")
 
     def _set_state(self, *, busy: bool, made: Exported | None = None) -> None:
-        self.busy, self.made = busy, made
+        self.busy, self.made, self._cancelling = busy, made, False
         self._form.setEnabled(not busy)
         self.confirm.setEnabled(not busy and bool(self._chosen))
         self.cancel.setText("Cancel" if busy else "Close")
-        self.cancel.setEnabled(True)
-        self.bar.setValue(self.bar.maximum() if made else 0)
+        self.bar.setVisible(busy)
+        self.bar.setValue(0)
         self.show_result.setVisible(made is not None)
         self.show_result.setText({"page": "Try it in a browser", "video": "Play it"}.get(self._kind, "Show its folder"))
 
@@ -163,7 +168,7 @@ class ExportDialog(QDialog):
         return self._clip and self._files.save("Save the video", f"{name} finished", *Suffixes.RECORDINGS)
 
     def _hear(self, event: object) -> None:
-        if not (self.busy and self.cancel.isEnabled()):
+        if self._cancelling or not self.busy:
             return
         if isinstance(event, Progress):
             self.bar.setValue(round(self.bar.maximum() * event.fraction))
@@ -174,6 +179,7 @@ class ExportDialog(QDialog):
     def _finish(self, made: Exported | None) -> None:
         self._set_state(busy=False, made=made)
         self._say("Cancelled. Nothing was written." if made is None else f"Saved {made.path}\n{made.remark}".strip())
+        (self.confirm if made is None else self.show_result).setFocus()
 
     def _fail(self, cause: str) -> None:
         self._set_state(busy=False)

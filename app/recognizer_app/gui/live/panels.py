@@ -30,6 +30,7 @@ from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.live.sources import PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.targets import Target, Targets
+from recognizer_app.services.inputs import FLAT, FOR_ALL
 from recognizer_app.services.messages import Outputs
 from recognizer_app.settings import MAX_COPIES
 
@@ -42,7 +43,6 @@ _MARKS = {
     "axes": ("Axes", "x is red, y is green, and z, into the print, is blue"),
     "cube": ("Cube", "A cube that stands on each target that has no overlay"),
 }
-_FOR_ALL = "picture"  # Among the settings' overlays, it switches on the file for the targets that have none.
 _FIELD_WIDTH = 124
 
 
@@ -56,13 +56,15 @@ class OverlayPanel(QWidget):
         self.choose = action(self, "&Choose a Picture or Film…", self._choose_own)
         self.clear = action(self, "&None", lambda: self._set_own(""))
         self.choose_for_all = action(self, "Choose a &Picture or Film for All…", self._choose_for_all)
-        self.clear_for_all = action(self, "&None", lambda: _switch(self._targets, _FOR_ALL, False))
+        self.clear_for_all = action(self, "&None", lambda: _switch(self._targets, FOR_ALL, False))
         self._name = Line()
         self.own = Chooser(fill(QMenu(self), self.choose, self.clear), "", width=_FIELD_WIDTH)
         self.for_all = Chooser(fill(QMenu(self), self.choose_for_all, self.clear_for_all), "", width=_FIELD_WIDTH)
         self.own.setAccessibleName("Overlay of the selected target")
         self.for_all.setAccessibleName("Overlay of the targets that have none")
-        rows = row(self._name, self.own), row(label("Any without one"), self.for_all)
+        tip = "Keep what covers a print in front of its overlay, and let the print's light fall on it. Off is faster."
+        self.blend = Switch("Fingers in front", lambda on: _switch(self._targets, FLAT, not on), tip)
+        rows = row(self._name, self.own), row(label("All without one"), self.for_all), self.blend
         self.setLayout(column(section("Overlay", *rows)))
         self._targets.changed.connect(lambda target: self._show() if target is self._target else None)
         self._targets.settings_changed.connect(self._show)
@@ -76,7 +78,8 @@ class OverlayPanel(QWidget):
         target, settings = self._target, self._targets.settings
         self._name.setText(target.entry.name if target else "No target is selected")
         self.own.setEnabled(target is not None)
-        for_all = settings.overlay_picture if _FOR_ALL in settings.overlays else ""
+        self.blend.setChecked(FLAT not in settings.overlays)
+        for_all = settings.overlay_picture if FOR_ALL in settings.overlays else ""
         for chooser, file in (self.own, target.entry.overlay if target else ""), (self.for_all, for_all):
             chooser.set_title(Path(file).name or "None")
             chooser.setToolTip(tooltip(file or "Lay a picture or a film on the print, behind whatever covers it"))
@@ -96,7 +99,7 @@ class OverlayPanel(QWidget):
     def _choose_for_all(self) -> None:
         if path := self._ask():
             self._targets.configure(overlay_picture=path)
-            _switch(self._targets, _FOR_ALL, True)
+            _switch(self._targets, FOR_ALL, True)
 
 
 class DisplayPanel(QWidget):

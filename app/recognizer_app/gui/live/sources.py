@@ -43,6 +43,7 @@ class Sources(QObject):
         self.stop = action(page, "&Stop", lambda: worker.call(lambda live: live.stop()))
         self.menu = QMenu("&Source", page)
         self.menu.setToolTipsVisible(True)
+        self.menu.aboutToShow.connect(self._fill)
         self.menu.aboutToShow.connect(self._look_for_cameras)
         self.chooser = Chooser(self.menu, "Choose a camera or a video", "camera")
         self.welcome = label("Looking for a camera…", "title", wrap=True, centred=True)
@@ -132,7 +133,6 @@ class Sources(QObject):
 
     def _set_recent(self, paths: tuple[str, ...]) -> None:
         self._targets.configure(recent_videos=paths)
-        self._fill()
 
     def _look_for_cameras(self) -> None:
         self._worker.call(lambda live: live.cameras())

@@ -8,7 +8,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from recognizer import Camera, Collection, Sighting
+from recognizer import Camera, Collection, Model, Sighting
 from recognizer.drawing import Canvas
 from recognizer_app.aliases import Bools, Bytes, Floats
 from recognizer_app.services.messages import label_of
@@ -39,7 +39,7 @@ class Scene:
         sightings = [_scaled_sighting(sighting, scale) for sighting in self.sightings]
         for sighting in sightings:
             if "matches" in chosen:
-                canvas.matches(sighting, *_thumbnail(self.models, sighting.name))
+                canvas.matches(sighting, *_thumbnail(self.models[sighting.name]))
             if "cube" in chosen and not self.overlaid(sighting.name):
                 canvas.cube(sighting)
             if "axes" in chosen:
@@ -61,8 +61,8 @@ def with_coverage(frame: Bytes, coverage: Bools, corners: Floats) -> Bytes:
 
 
 @lru_cache(maxsize=16)  # Decoding and reducing it for each frame would cost more than tracking.
-def _thumbnail(models: Collection, name: str) -> tuple[Bytes, tuple[int, int]]:
-    return reduced(models[name].picture, _THUMBNAIL_SIDE), models[name].size
+def _thumbnail(model: Model) -> tuple[Bytes, tuple[int, int]]:
+    return reduced(model.picture, _THUMBNAIL_SIDE), model.size
 
 
 def _resized(image: Bytes, size: Floats) -> Bytes:

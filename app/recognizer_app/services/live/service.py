@@ -123,7 +123,9 @@ class Live(Playing[Bytes]):
     def tick(self) -> float | None:
         if not self._warm and not self._warming.is_alive():
             self._warm = self.stale = True
-        self.stale |= self._following.catch_up()
+        if self._following.catch_up():
+            self._overlays.set_models(self._following.models)
+            self.stale = True
         waiting = not self._warm or self._following.busy
         if self.player is None:
             if time.monotonic() - self._listed_at >= _LIST_EVERY_S:
@@ -148,7 +150,7 @@ class Live(Playing[Bytes]):
 
         started, models = time.perf_counter(), self._following.models
         if sightings:
-            image = self._overlays.laid_on(frame, camera, sightings, models)
+            image = self._overlays.laid_on(frame, camera, sightings)
         self._shown = scene = Scene(image, camera, sightings or [], models, self._overlays.covers, self._settings)
         picture = scene.marked(self._room)
         timings = timings | {"drawing": 1000 * (time.perf_counter() - started)}
