@@ -18,7 +18,7 @@ from websockets.sync.client import connect
 
 import recognizer
 from recognizer import depth, drawing, sources
-from recognizer_app.streams import DEFAULT_PORT, OscStream, WebSocketStream, frame_record
+from recognizer_app.streams import DEFAULT_PORT, OscStream, WebSocketStream, exported, frame_record
 from tests.commands import PROGRAMS, flags_of, parser_of
 from tests.staging import FIXTURES, run_main
 
@@ -73,7 +73,7 @@ LIBRARY = {
         Pose.to_opengl(), Pose.to_unity()
         Camera(fx, fy, cx, cy, width, height, distortion=(), guessed=False)
         Camera.fx, Camera.fy, Camera.cx, Camera.cy, Camera.width, Camera.height, Camera.distortion, Camera.guessed
-        Camera.matrix, Camera.fov_degrees
+        Camera.matrix, Camera.fov_degrees, Camera.unsized
         Camera.guess(width, height, fov_degrees=60)
         Camera.load(path), Camera.save(path)
         Camera.scaled_to(width, height)
@@ -100,7 +100,7 @@ LIBRARY = {
     "recognizer.io": """
         atomic_output(path), open_input(path, max_bytes), write_picture(path, picture), files_in(folder, suffixes)
         check_replaceable(path, kind)
-        Suffixes.PICTURES, Suffixes.RECORDINGS, Suffixes.DEPTH, Suffixes.REALSENSE
+        Suffixes.PICTURES, Suffixes.ARTWORK, Suffixes.RECORDINGS, Suffixes.DEPTH, Suffixes.REALSENSE
     """,
     "recognizer.drawing": """
         write_pdf(path, picture, width_m=None, *, paper="a4", title="")
@@ -165,10 +165,11 @@ LIBRARY = {
 FLAGS = {
     "recognizer": "--source",
     "recognizer-train": """--out -o --width --name --preset --size-kb --lambda --training --keypoints --views --ferns
-        --tests --bits --max-tilt --min-scale --max-scale --noise --blur --seed""",
-    "recognizer-info": "--json --coverage --print --paper",
+        --tests --bits --max-tilt --min-scale --max-scale --noise --blur --seed --height --mask --background --jobs""",
+    "recognizer-info": "--json --coverage --print --paper --list --target --extract",
     "recognizer-track": """--source --json --out -o --osc --serve --port --three-js --calibration --fov --width
-        --smoothing --resolution --each-frame --follow --loop --list-cameras""",
+        --smoothing --resolution --each-frame --follow --loop --list-cameras --copies --hold --mirrored --overlay --fit
+        --matte --no-matte --light --no-light --draw --matte-out --export --osc-numbers""",
     "recognizer-calibrate": "--board --paper --source --out -o --resolution --chessboard",
     "recognizer-depth label": "--model --json --out -o --labels --calibration --intrinsics --fov",
     "recognizer-depth train": """--out -o --frames --from --depth --labels --resume --trees --seed --calibration
@@ -239,10 +240,11 @@ def tracked(coffee):
 
 def test_objects_keep_their_attributes(coffee, tracked):
     frame, tracker, sighting = tracked
-    assert not missing("name size width_m corners picture keypoints summary", dir(coffee))
+    assert not missing("name size width_m height_m mask corners picture keypoints summary", dir(coffee))
     assert not missing("xy scales angles rates", dir(coffee.keypoints))
     assert not missing(f"{SUMMARY} lambda_", dir(coffee.summary))
     assert not missing("picture_xy frame_xy", dir(sighting.matches))
+    assert not missing("events", dir(tracker))
     assert not missing("timings", set(dir(tracker)) & set(dir(recognizer.Detector([coffee]))))
     assert not missing("image", dir(drawing.Canvas(frame.image)))
 
@@ -275,16 +277,17 @@ def test_track_keeps_its_json_fields(capsys):
     record = printed_json("recognizer-track", ["coffee", "--source", picture], capsys)
     (sighting,) = record["sightings"]
     assert record["version"] == 1
-    assert not missing("frame time sightings camera file", record)
-    assert not missing("width height fx fy cx cy distortion guessed opengl_projection", record["camera"])
-    assert not missing("name corners homography confidence tracked size units", sighting)
+    assert not missing("frame time sightings camera file events", record)
+    assert not missing("width height fx fy cx cy distortion guessed opengl_projection mirrored", record["camera"])
+    assert not missing("kind name id time", record["events"][0])
+    assert not missing("name id corners homography confidence tracked size units", sighting)
     for pose in sighting["pose"], sighting["smoothed_pose"]:
         assert not missing("rotation translation quaternion opengl_matrix", pose)
 
 
 def test_info_keeps_its_json_fields(capsys):
     record = printed_json("recognizer-info", ["coffee"], capsys)
-    assert not missing(f"name size width_m keypoints lambda {SUMMARY}", record)
+    assert not missing(f"name size width_m height_m keypoints lambda {SUMMARY}", record)
     assert not missing("score max_tilt_degrees min_width_px advice", record["rating"])
 
 
@@ -293,30 +296,59 @@ def test_depth_keeps_its_json_fields(capsys):
     assert not missing("frame time file joints confidence", record)
 
 
-def test_osc_keeps_its_addresses_and_their_arguments(tracked):
+def osc_types(tracked, **options):
+    """Return the initials of the arguments' types at each address, as a print is seen and then missed."""
     frame, tracker, sighting = tracked
     with socket.socket(type=socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))
         listener.settimeout(10)
-        with OscStream(f"127.0.0.1:{listener.getsockname()[1]}") as osc:
-            osc.send(frame_record(frame, [sighting], tracker.camera))
+        with OscStream(f"127.0.0.1:{listener.getsockname()[1]}", **options) as osc:
+            osc.send(frame_record(frame, [sighting], tracker.camera, tracker.events))
             osc.send(frame_record(frame, [], tracker.camera))
         messages = [message for _ in range(2) for message in OscBundle(listener.recv(65536))]
-    types = {message.address: "".join(type(value).__name__[0] for value in message.params) for message in messages}
-    assert types.items() >= {
+    return {message.address: "".join(type(value).__name__[0] for value in message.params) for message in messages}
+
+
+def test_osc_keeps_its_addresses_and_their_arguments(tracked):
+    assert osc_types(tracked).items() >= {
         ("/recognizer/frame", "ifiii"),
         ("/recognizer/sighting", "sfffs"),
         ("/recognizer/corners", "sffffffff"),
         ("/recognizer/pose", "sfffffff"),
         ("/recognizer/smoothed_pose", "sfffffff"),
         ("/recognizer/lost", "s"),
+        ("/recognizer/id", "si"),
+        ("/recognizer/event", "ssi"),
     }
+    assert osc_types(tracked, numbers_for=["coffee"]).items() >= {
+        ("/recognizer/frame", "ifiii"),
+        ("/recognizer/coffee/visible", "i"),
+        ("/recognizer/coffee/id", "i"),
+        ("/recognizer/coffee/confidence", "f"),
+        ("/recognizer/coffee/size", "ff"),
+        ("/recognizer/coffee/corners", "ffffffff"),
+        ("/recognizer/coffee/pose", "fffffff"),
+        ("/recognizer/coffee/smoothed_pose", "fffffff"),
+    }
+
+
+def test_an_exported_table_keeps_its_columns_in_their_order(coffee, tmp_path):
+    with exported(tmp_path / "a.csv", recognizer.Collection([coffee])):
+        pass
+    assert (
+        (tmp_path / "a.csv")
+        .read_text()
+        .startswith(
+            "frame,time,file,name,id,confidence,x0,y0,x1,y1,x2,y2,x3,y3,width,height,units,x,y,z,qx,qy,qz,qw,"
+            "smoothed_x,smoothed_y,smoothed_z,smoothed_qx,smoothed_qy,smoothed_qz,smoothed_qw"
+        )
+    )
 
 
 def test_the_server_keeps_its_port_and_routes():
     assert DEFAULT_PORT == 8765
     with WebSocketStream(port=0) as server:
-        for route in "/", "/frames":
+        for route in "/", "/frames", "/?pull", "/frames?pull":
             with connect(f"ws://127.0.0.1:{server.port}{route}", proxy=None) as client:
                 assert client.response.status_code == 101
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.url) as page:

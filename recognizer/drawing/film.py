@@ -10,6 +10,7 @@ from PIL import Image, ImageSequence
 from recognizer.arrays import Bytes
 from recognizer.drawing.texture import premultiplied, reduced
 from recognizer.errors import InputError, SourceError
+from recognizer.io.artwork import read_artwork
 from recognizer.io.files import PathLike, open_input
 from recognizer.io.folders import Suffixes
 from recognizer.io.frames import checked_frame
@@ -19,10 +20,8 @@ from recognizer.sources.video.reader import Video
 _Shots = Generator[tuple[Bytes, float]]  # Each picture, and the time at which it gives way to the next.
 
 _MAX_STILL_SIDE = 4096  # No frame shows more of a photograph, and reducing it for each would be slow.
-_HASTY_MS, _USUAL_MS = (
-    10,
-    100,
-)  # Browsers show an animation's frame for the second time if it asks for the first or less.
+_HASTY_MS = 10  # Browsers show an animation's frame that asks for this or less
+_USUAL_MS = 100  # for this long.
 _SLACK_S = 1e-3  # Timestamps are rounded. A film at the frames' own rate must not skip and hold in turn.
 
 
@@ -62,8 +61,12 @@ class Film:
     def _read(self) -> _Shots:
         if isinstance(self._content, np.ndarray):
             return _still(checked_frame(self._content))
-        is_picture = Path(self._content).suffix.lower() in (*Suffixes.PICTURES, ".apng")
-        return _pictures(self._content) if is_picture else _video(self._content)
+        suffix = Path(self._content).suffix.lower()
+        if suffix in (*Suffixes.PICTURES, ".apng"):
+            return _pictures(self._content)
+        if suffix in Suffixes.ARTWORK:
+            return _still(read_artwork(self._content, str(self._content)).pixels)
+        return _video(self._content)
 
 
 def _still(picture: Bytes) -> _Shots:

@@ -55,7 +55,7 @@ def _open_named(spec: PathLike, resolution: tuple[int, int] | None, wait: bool) 
     if path.is_dir():
         return Stills(str(spec), files_in(path, Suffixes.PICTURES))
     if path.is_file():
-        return Stills(str(spec), [path]) if path.suffix.lower() in Suffixes.PICTURES else Video(spec)
+        return Stills(str(spec), [path]) if path.suffix.lower() in Suffixes.ARTWORK else Video(spec)
     if isinstance(spec, str) and (camera := devices.choose_camera(spec, devices.list_cameras())):
         return Webcam(camera, resolution, wait=wait)
     if path.exists():

@@ -158,6 +158,7 @@ def test_the_command_calibrates_from_a_folder_and_names_the_pictures_that_it_ski
     code, out, _ = run("--source", ".")
     assert code == 0
     assert "px RMS" in out
+    assert f"found in {len(frames())} of {len(frames())} frames" in out
 
     write_picture(tmp_path / "turned.jpg", np.rot90(frames()[0]))
     (tmp_path / "0-cut.jpg").write_text("not a picture")

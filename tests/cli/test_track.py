@@ -18,6 +18,7 @@ from pythonosc.osc_bundle import OscBundle
 from websockets.sync.client import connect
 
 import recognizer
+from recognizer.io.pdf import write_page
 from recognizer.io.pictures import read_picture, write_picture
 from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer_app.cli import track
@@ -397,3 +398,15 @@ def test_from_a_clip_to_a_finished_video(command, tmp_path):
     assert [number_of(middle) for middle, _ in middles] == [0, 0, 4, 4, 12, 16]  # No cube stands there.
     assert (middles[0][1][240, 320, 0] > 250, middles[0][1][20, 20, 0] < 5) == (True, True)
     assert (len(Path("a.csv").read_text().splitlines()), Path("a.glb").read_bytes()[:4]) == (7, b"glTF")
+
+
+@pytest.mark.parametrize(
+    ("name", "line"), [("one.mp4", "coffee: found in 1 of 1 frames"), ("one.pdf", "one.pdf: coffee at")]
+)
+def test_a_video_of_one_frame_and_a_page_get_their_result(command, name, line):
+    write_clip("one.mp4", [demo_frame(40)[0]])
+    write_page("one.pdf", demo_frame(40)[0], px_per_mm=4)
+
+    code, out, _ = command("coffee", "--source", name)
+
+    assert (code, line in out) == (0, True)

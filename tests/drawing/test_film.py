@@ -4,6 +4,7 @@ from PIL import Image
 
 from recognizer import InputError
 from recognizer.drawing.film import Film
+from tests.io.test_pages import pdf, svg
 from tests.sources.clips import number_of, numbered, write_clip
 
 
@@ -43,7 +44,14 @@ def test_a_videos_transparency_is_kept(tmp_path, name, codec, pixels):
     film.close()
 
 
-@pytest.mark.parametrize("name", ["bad.png", "bad.mp4", "absent.gif", "absent.mov"])
+@pytest.mark.parametrize(("name", "data"), [("a.pdf", pdf()), ("a.svg", svg())], ids=["pdf", "svg"])
+def test_a_page_is_a_still_with_its_transparency(tmp_path, name, data):
+    (tmp_path / name).write_bytes(data)
+
+    assert Film(tmp_path / name).picture_at(9)[300, [600, 1800]].tolist() == [[0, 0, 255, 255], [0, 0, 0, 0]]
+
+
+@pytest.mark.parametrize("name", ["bad.png", "bad.mp4", "absent.pdf", "absent.gif", "absent.mov"])
 def test_a_bad_file_is_refused_at_once(tmp_path, name):
     for each in "bad.png", "bad.mp4":
         (tmp_path / each).write_text("nothing")

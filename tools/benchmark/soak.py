@@ -1,20 +1,33 @@
-"""Memory over 200,000 tracked frames, in which the target also leaves and comes back."""
+"""Memory over 200,000 tracked frames, in which the target leaves and comes back, and 20,000 with every output."""
 
 import itertools
+import socket
+import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
 
 import cv2
 import psutil
+from websockets.sync.client import connect
 
 import recognizer
-from recognizer.sources import open_source
+from recognizer.drawing import Canvas, Overlay
+from recognizer.sources import DemoClip, Recorder, open_source
+from recognizer_app.cli.playback import Interruption, frames_of
+from recognizer_app.streams import OscStream, WebSocketStream, exported, frame_record
 from tools.benchmark.bench import Bench, print_table
 
 MARKS = (1_000, 10_000, 50_000, 100_000, 200_000)
+OUTPUT_MARKS = (1_000, 5_000, 10_000, 20_000)
+FILM = Path(__file__).parents[2] / "tests" / "fixtures" / "videos" / "clear.webm"
 
 
 def run(bench: Bench) -> None:
     print_table(["Frames", "Sightings", "Resident memory, MB"], _rows(bench))
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        heads = ["Frames with every output", "Events", "Resident memory, MB", "Open files", "Threads"]
+        print_table(heads, _output_rows(Path(folder), stack))
 
 
 def _rows(bench: Bench) -> Iterator[list[object]]:
@@ -26,3 +39,32 @@ def _rows(bench: Bench) -> Iterator[list[object]]:
         sightings += len(tracker.update(frame))
         if count in MARKS:
             yield [f"{count:,}", f"{sightings:,}", psutil.Process().memory_info().rss / 1e6]
+
+
+def _output_rows(folder: Path, stack: ExitStack) -> Iterator[list[object]]:
+    """Loop a video of two copies, with a film on each, into a recording, a table, OSC and a client that never reads."""
+    with Recorder(folder / "clip.mp4") as clip:
+        for frame in itertools.islice(DemoClip("coffee+coffee"), 60):
+            clip.write(frame.image if frame.index < 45 else frame.image * 0)
+    models, enter = recognizer.Collection([recognizer.load("coffee")]), stack.enter_context
+    (listener := enter(socket.socket(type=socket.SOCK_DGRAM))).bind(("127.0.0.1", 0))
+    osc = enter(OscStream(f"127.0.0.1:{listener.getsockname()[1]}", numbers_for=models.names))
+    web, table = enter(WebSocketStream(port=0)), enter(exported(folder / "tracks.csv", models))
+    enter(connect(f"ws://127.0.0.1:{web.port}/frames?pull", proxy=None))
+    source, overlay = enter(open_source(clip.path)), enter(Overlay(FILM, models))
+    video = enter(Recorder(folder / "result.mp4", source.fps, source=source))
+    tracker, events, process = recognizer.Tracker(models, copies=2), 0, psutil.Process()
+    for count, frame in enumerate(itertools.islice(frames_of(source, Interruption(), loop=True), OUTPUT_MARKS[-1]), 1):
+        sightings = tracker.update(frame.image, frame.time_s)
+        canvas = Canvas(frame.image, tracker.camera)
+        for sighting in sightings:
+            canvas.overlay(sighting, overlay, frame.time_s)
+        video.write(canvas.image, frame.time_s)
+        record = frame_record(frame, sightings, tracker.camera, tracker.events)
+        osc.send(record)
+        web.send(record, frame.image)
+        table(record)
+        events += len(tracker.events)
+        if count in OUTPUT_MARKS:
+            memory_mb = process.memory_info().rss / 1e6
+            yield [f"{count:,}", f"{events:,}", memory_mb, len(process.open_files()), process.num_threads()]

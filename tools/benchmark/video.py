@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import recognizer
-from recognizer.drawing import Canvas, Overlay
+from recognizer.drawing import Canvas, Matte, Overlay
 from recognizer.sources import DemoClip, Recorder
 from tools import fingers, scenes
 from tools.benchmark.bench import Bench, milliseconds, model_of, picture_of, print_table
@@ -21,6 +22,7 @@ SIZE = 1280, 720
 
 def run(bench: Bench) -> None:
     print_table(["A finger crosses", "Print overlaid", "Finger overlaid", "Flicker", "Found"], _accuracy(bench))
+    print_table(["Video", "Frames found", "Taken for cover: mean", "At most", "Frames over 0.02"], _whole_videos(bench))
     print_table(["Print's width, px", "Overlay", "Frames a second", "Time, as a share of ORB's"], _speed(bench))
 
 
@@ -51,6 +53,19 @@ def _accuracy(bench: Bench) -> Iterator[list[object]]:
     for name, model, shots in crossings(bench):
         scores = [fingers.score(model, shots, skin, angle=2.0 * i) for i, skin in enumerate(fingers.SKINS.values())]
         yield [name, *(f"{mean:.3f}" for mean in np.nanmean(scores, axis=0))]
+
+
+def _whole_videos(bench: Bench) -> Iterator[list[object]]:
+    """Give the share of the print in view that the matte leaves out, over every frame and with no finger drawn."""
+    for folder in bench.videos:
+        models, shares = [model_of(folder / "target.png")], []
+        tracker, matte = recognizer.Tracker(models), Matte(models)
+        for shot in video_shots(folder):
+            for sighting in tracker.update(shot.frame):
+                seen = matte.update(shot.frame, sighting)
+                outline = cv2.fillConvexPoly(np.zeros_like(seen), np.rint(sighting.corners).astype(np.int32), 1)
+                shares.append(np.mean(seen[cv2.erode(outline, np.ones((5, 5))) > 0] < 128))
+        yield [folder.name, len(shares), f"{np.mean(shares):.3f}", f"{max(shares):.3f}", sum(s > 0.02 for s in shares)]
 
 
 def _speed(bench: Bench) -> Iterator[list[object]]:

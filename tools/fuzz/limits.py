@@ -4,6 +4,7 @@ Each case has its own process. It must work, or be refused within 2 s of CPU. Th
 """
 
 import argparse
+import gzip
 import io
 import json
 import re
@@ -15,17 +16,22 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Callable
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 from PIL import Image
 
 import recognizer
-from recognizer import Camera, InputError, TrainingOptions, depth
+from recognizer import Camera, InputError, SourceError, TrainingOptions, depth
 from recognizer.depth.synthetic import bvh
+from recognizer.drawing import Canvas, Overlay
 from recognizer.forest import ForestOptions, OnlineForest
 from recognizer.io.container import MAX_UNPACKED_BYTES
+from recognizer.io.pages.svg import MAX_SVG_BYTES
 from recognizer.io.pictures import encode_jpeg
+from recognizer.sources import open_source
 from recognizer_app.gui.state.store import Store
 from tools.fuzz.mutations import archive_of, models_in, opened
 from tools.fuzz.readers import seeds
@@ -130,6 +136,37 @@ def _app(targets: int) -> bytes:
     return json.dumps(stored | {"targets": entries}).encode()
 
 
+def _npz(arrays: int, numbers: int) -> bytes:
+    np.savez_compressed(stream := io.BytesIO(), *[np.zeros(numbers, np.uint8)] * arrays)
+    return stream.getvalue()
+
+
+def _svg(spaces: int) -> bytes:
+    return gzip.compress(seeds("pictures/*.svg")[0] + b" " * spaces, compresslevel=1)
+
+
+def _video(width: int, height: int) -> bytes:
+    """Return a QuickTime file of one black frame."""
+    Image.new("1", (width, height)).save(png := io.BytesIO(), "PNG")
+    with av.open(file := io.BytesIO(), "w", "mov") as container:
+        stream = container.add_stream("png", 30, width=16, height=16, pix_fmt="monob")
+        packet = av.Packet(png.getvalue())
+        packet.stream, packet.pts, packet.dts, packet.duration, packet.time_base = stream, 0, 0, 1, Fraction(1, 30)
+        container.mux(packet)
+    return file.getvalue()
+
+
+def _play(path: Path) -> None:
+    with open_source(path) as source:
+        assert source.read() is not None
+
+
+def _overlay(path: Path) -> None:
+    model = recognizer.load("coffee")
+    with Overlay(path.rename(path.with_suffix(".png")), [model]) as overlay:
+        Canvas(model.picture).overlay(recognizer.Detector([model]).detect(model.picture)[0], overlay)
+
+
 def _track(path: Path) -> None:
     recognizer.Tracker([recognizer.load(path)]).update(recognizer.load("coffee").picture)
 
@@ -184,6 +221,13 @@ CASES: dict[str, tuple[Callable[[], bytes], Callable[[Path], object]]] = {
     "calibration, longest list": (lambda: b"k: [" + b"1," * 990_000 + b"]", Camera.load),
     "calibration, deepest XML": (lambda: b"<a>" * 280_000 + b"</a>" * 280_000, Camera.load),
     "calibration, blank lines": (lambda: b" " * 1_000_000 + b"a\n" + b"\n" * 990_000, Camera.load),
+    "calibration, .npz of 50,000 arrays": (lambda: _npz(50_000, 1), Camera.load),
+    "calibration, .npz that unpacks to 1 GB": (lambda: _npz(10, 100_000_000), Camera.load),
+    "svg, too large unpacked": (lambda: _svg(MAX_SVG_BYTES), recognizer.read_picture),
+    "video, largest frame": (lambda: _video(11_968, 10_000), _play),
+    "video, too large a frame": (lambda: _video(12_000, 10_001), _play),
+    "overlay, largest with alpha": (lambda: _picture(12_000, 10_000, "RGBA"), _overlay),
+    "overlay, too large": (lambda: _picture(12_000, 10_001, "1"), _overlay),
     "app.json, longest list": (lambda: _app(140_000), _list),
     "app.json, emptiest": (lambda: b"[" + b"{}," * 6_600_000 + b"0]", _list),
     "picture, largest": (lambda: _picture(12_000, 10_000), _train()),
@@ -211,7 +255,7 @@ def _run_capped(name: str, path: Path) -> None:
     start, refusal = time.process_time(), ""
     try:
         CASES[name][1](path)
-    except InputError as error:
+    except (InputError, SourceError) as error:
         refusal = str(error).removeprefix(f"{path}: ")
     seconds = time.process_time() - start
     print(f"{name}: {'refused' if refusal else 'works'} in {seconds:.1f} s. {refusal[:120]}")

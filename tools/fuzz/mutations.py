@@ -111,6 +111,26 @@ def spoil_model(data: bytes, rng: Random) -> bytes:
     return archive_of(manifest, arrays, models=models)
 
 
+def spoil_npz(data: bytes, rng: Random) -> bytes:
+    """Spoil the archive or, under valid checksums, one array's values or header."""
+    if rng.random() < 0.2:
+        return spoil_bytes(data, rng)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    name = rng.choice(list(members))
+    if rng.random() < 0.5:
+        np.save(array := io.BytesIO(), spoil_array(np.load(io.BytesIO(members[name])), rng))
+        members[name] = array.getvalue()
+    else:
+        header, _, values = members[name][10:].partition(b"\n")
+        header = spoil_words(header.decode().rstrip(), rng).encode() + b"\n"
+        members[name] = members[name][:8] + struct.pack("<H", len(header)) + header + values
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return stream.getvalue()
+
+
 def opened(data: bytes) -> tuple[dict, dict[str, np.ndarray]]:
     """Return a sound container's manifest and arrays."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:

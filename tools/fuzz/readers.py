@@ -13,16 +13,18 @@ import cv2
 import numpy as np
 
 import recognizer
-from recognizer import Camera, InputError, depth
+from recognizer import Camera, InputError, SourceError, depth
 from recognizer.depth.synthetic.bvh import read_bvh
+from recognizer.drawing import Canvas, Overlay
 from recognizer.forest import OnlineForest, table_rows
 from recognizer.geometry.lengths import format_length, parse_length
 from recognizer.io.artwork import read_artwork
 from recognizer.io.pages import PAGE_SIDE
+from recognizer.sources import Recorder, open_source
 from recognizer.sources.depth_files import read_depth
 from recognizer.tracking.search import catalogue
 from recognizer_app.gui.state.store import Store
-from tools.fuzz.mutations import spoil_json, spoil_model, spoil_text, spoil_words
+from tools.fuzz.mutations import spoil_bytes, spoil_json, spoil_model, spoil_npz, spoil_text, spoil_words
 
 FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"
 _WIDTHS = ("21 cm", "8.5 in", "0,21 m", "1,200 mm", '11 "', "+.5 metres", "297mm")
@@ -32,7 +34,7 @@ _WIDTHS = ("21 cm", "8.5 in", "0,21 m", "1,200 mm", '11 "', "+.5 metres", "297mm
 class Reader:
     inputs: int  # In a full run.
     make: Callable[[Random], bytes]
-    use: Callable[[Path, Random], None]  # Refuses with InputError.
+    use: Callable[[Path, Random], None]  # Refuses with InputError or SourceError.
 
 
 @cache
@@ -126,6 +128,29 @@ def _use_page(path: Path, _: Random) -> None:
     assert max(pixels.shape) == PAGE_SIDE
 
 
+def _use_video(path: Path, rng: Random) -> None:
+    with open_source(path) as video, Recorder(path.with_name("copy.mp4"), video.fps, source=video) as copy:
+        before_s = -1.0
+        for frame in video:
+            assert frame.time_s > before_s
+            copy.write(frame.image, before_s := frame.time_s)
+        video.seek(rng.randrange(10))
+        video.read()
+    assert copy.path.stat().st_size < 5_000_000, "a clip of a few kilobytes has made a large file"
+
+
+def _use_overlay(path: Path, rng: Random) -> None:
+    """An animation is known by its extension, and a video by its contents."""
+    named = path.replace(path.with_suffix(".gif")) if path.read_bytes()[1:4] in (b"IF8", b"PNG", b"IFF") else path
+    sighting = recognizer.Detector([_sound_model()]).detect(_frame())[0]
+    try:
+        with warnings.catch_warnings(action="ignore"), Overlay(named, [_sound_model()], matte=False) as overlay:
+            for time_s in 0, rng.random(), 60 * rng.random(), 0.1:
+                Canvas(_frame()).overlay(sighting, overlay, time_s)
+    except (InputError, SourceError) as error:
+        raise InputError(str(error).replace(str(named), str(path), 1)) from error
+
+
 def _spoil_app(rng: Random) -> bytes:
     seed = rng.choice(seeds("app/*.json"))
     return spoil_text(seed, rng) if rng.random() < 0.2 else json.dumps(spoil_json(json.loads(seed), rng)).encode()
@@ -155,6 +180,11 @@ READERS = {
     "ferns": Reader(10_000, _spoilt("ferns/*.ferns", spoil_model), _use_ferns),
     "targets": Reader(5_000, _spoilt("targets/*.targets", spoil_model), _use_targets),
     "calibration": Reader(30_000, _spoilt("calibration/*", spoil_text), _use_calibration),
+    "npz": Reader(10_000, _spoilt("npz/*.npz", spoil_npz), _use_calibration),
+    "video": Reader(2_000, _spoilt("videos/*", spoil_bytes), _use_video),
+    "overlay": Reader(
+        2_000, lambda rng: spoil_bytes(rng.choice(seeds("videos/*") + seeds("animations/*")), rng), _use_overlay
+    ),
     "width": Reader(20_000, lambda rng: spoil_words(rng.choice(_WIDTHS), rng).encode(), _use_width),
     "pdf": Reader(1_500, _spoilt("pictures/*.pdf", spoil_text), _use_page),
     "svg": Reader(600, _spoilt("pictures/*.svg", spoil_text), _use_page),
@@ -171,7 +201,7 @@ def attempt(reader: Reader, path: Path, seed: str) -> bool:
     path.write_bytes(reader.make(rng))
     try:
         reader.use(path, rng)
-    except InputError as error:
+    except (InputError, SourceError) as error:
         if not str(error).startswith(f"{path}: ") or not str(error).isprintable() or len(str(error)) > 600:
             raise AssertionError(f"the refusal is not one short line that names the file: {error!r:.200}") from error
         return False

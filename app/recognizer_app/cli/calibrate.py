@@ -56,17 +56,18 @@ def calibrate(
     size = parse_pair(resolution, "--resolution", "1280x720")
     # The output is opened first, so that nobody waves a board about only to hear that it cannot be written.
     with Interruption() as interruption, atomic_output(out) as scratch, open_source(source, resolution=size) as frames:
-        _collect(frames, calibrator, interruption)
+        found = _collect(frames, calibrator, interruption)
         calibration = _solve(calibrator, frames.name, interruption, plain=chessboard is not None)
         calibration.camera.save(scratch)
-    _summarise(calibration, out)
+    _summarise(calibration, found, out)
     if not calibrator.ready:
         say(f"More views would make it better. {calibrator.advice}")
     return int(interruption.skipped)
 
 
-def _collect(frames: Source[Bytes], calibrator: Calibrator, interruption: Interruption) -> None:
-    """Read a file to its end, or a camera until there are enough views."""
+def _collect(frames: Source[Bytes], calibrator: Calibrator, interruption: Interruption) -> list[bool]:
+    """Read a file to its end, or a camera until there are enough views. Return which frames showed the board."""
+    found: list[bool] = []
     every = (frames.length or 0) // _MAX_VIDEO_FRAMES + 1 if frames.continuous else 1
     if frames.live:
         say("Move and tilt the board slowly. Left and right are as the camera sees them. Ctrl-C finishes early.")
@@ -81,13 +82,15 @@ def _collect(frames: Source[Bytes], calibrator: Calibrator, interruption: Interr
                     raise InputError(f"{frames.name}: {error}") from error
                 interruption.skip(f"{frame.path}: {error}")
                 continue
+            found.append(len(feedback.corners) > 0)
             if not frames.live:
                 report(Progress(f"{calibrator.views} views", frame.index / (frames.length or float("inf"))))
                 continue
             interruption.defer()
             report(Progress(f"{calibrator.views} views. {feedback.advice}", calibrator.progress))
             if calibrator.ready:
-                return
+                break
+    return found
 
 
 def _solve(calibrator: Calibrator, source: str, interruption: Interruption, *, plain: bool) -> Calibration:
@@ -101,9 +104,10 @@ def _solve(calibrator: Calibrator, source: str, interruption: Interruption, *, p
         raise InputError(f"{source}: {error}{hint}") from error
 
 
-def _summarise(calibration: Calibration, out: Path) -> None:
+def _summarise(calibration: Calibration, found: list[bool], out: Path) -> None:
     camera = calibration.camera
     rows = {
+        "Board": f"found in {sum(found)} of {len(found)} frames",
         "Resolution": f"{camera.width} x {camera.height}",
         "Focal length": f"{camera.fx:.1f}, {camera.fy:.1f} px (to {calibration.focal_uncertainty:.2%})",
         "Field of view": "{:.1f} x {:.1f} degrees".format(*camera.fov_degrees),

@@ -56,7 +56,7 @@ class Report:
     def summarise(self, written: Iterable[object]) -> None:
         if self._camera is None:
             return
-        if self._source.length != 1:
+        if self._source.continuous or self._source.length != 1:  # A lone picture has had its line.
             if not self._seen:
                 _show(f"Nothing was found in {self._frames} frames.")
             for name, count in self._seen.items():
