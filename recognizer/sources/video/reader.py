@@ -17,6 +17,8 @@ from recognizer.sources.video.decoding import Decoder, ffmpeg_name, open_file
 _MAX_BYTES = 10**13
 _INDEXED = ("mov", "matroska", "avi")  # In others, such as a transport stream, a seek may land on the wrong frame.
 _MAX_REORDERING = 32  # A frame is shown at most this many places from where it is stored.
+_MAX_PAUSE_S = 600  # A recorded screen may stand still for minutes. A longer leap of the clock is damage.
+_MAX_MPEG_PAUSE_S = 10  # MPEG's streams allow for a new clock at any point. FFmpeg's own command draws this line.
 
 
 class Video(Source[Bytes]):
@@ -114,8 +116,9 @@ class Video(Source[Bytes]):
         clock_s = self._clock_s(frame)
         steady_s = self._next / self.fps if self._time_s is None else self._time_s + 1 / self.fps
         time_s = steady_s if clock_s is None else clock_s - self.origin_s + self._shift_s
-        if self._time_s is not None and time_s <= self._time_s:
-            if time_s < self._time_s - 2 / self.fps:  # Two streams were joined, and the second has its own clock.
+        pause_s = _MAX_MPEG_PAUSE_S if self._kind in ("mpeg", "mpegts") else _MAX_PAUSE_S
+        if self._time_s is not None and not self._time_s < time_s < steady_s + pause_s:
+            if abs(time_s - self._time_s) > 2 / self.fps:  # Two streams were joined, and the second has its own clock.
                 self._shift_s += steady_s - time_s
             time_s = steady_s
         self._time_s = time_s

@@ -1,7 +1,9 @@
 """Carrying a video's sound over into a recording."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, pairwise, takewhile
 
 import av
 import numpy as np
@@ -15,6 +17,7 @@ _RATES = (44_100, 48_000)  # Every player takes these. Others become the last.
 _BITS_PER_CHANNEL = 96_000  # Each second: enough that encoding a second time is not heard.
 _SLACK_S = 0.02  # Timestamps are rounded, so sound that is within this of its place is left unbroken.
 _RUN_UP_S = 0.5  # A decoder needs some sound from before the place that it is sent to.
+_MAX_TAIL_S = 10  # Of sound after the last frame. A damaged clock could ask for days of silence.
 
 
 def sound_of(video: Video) -> tuple[int, str] | None:
@@ -53,8 +56,8 @@ class Soundtrack:
     def finish(self, *, play_out: bool) -> None:
         """End the track: here, or with `play_out` where the video's own sound does."""
         if play_out:
-            self._encode(self._ahead)
-            for block in self._blocks:
+            end = self._written + _MAX_TAIL_S * self._rate
+            for block in takewhile(lambda _: self._written < end, chain([self._ahead], self._blocks)):
                 self._encode(block)
         self._blocks = iter(())
         self._container.mux(self._stream.encode(None))
@@ -70,7 +73,10 @@ class Soundtrack:
     def _read(self, video: Video, position: int) -> Iterator[Singles]:
         """Yield unbroken (channels, N) sound from a position on: gaps are filled, and overlaps dropped."""
         slack = 0.0  # The start is exact.
-        for start, block in self._decode(video, video.origin_s + position / self._rate):
+        blocks = chain(self._decode(video, video.origin_s + position / self._rate), [(sys.maxsize, self._silence(0))])
+        for (start, block), (following, _) in pairwise(blocks):
+            if following < start:  # Its time is damaged. Waiting for it would silence all the rest.
+                continue
             if abs(start - position) > slack:
                 for gap in range(start - position, 0, -self._rate):
                     yield self._silence(min(gap, self._rate))

@@ -1,7 +1,8 @@
 import shutil
 import subprocess
 import sys
-from itertools import islice
+from itertools import count, islice
+from math import inf
 from types import SimpleNamespace
 
 import av
@@ -241,3 +242,32 @@ def test_a_copy_has_the_sources_colours(tmp_path, tags):
 
     assert described(copy) == described(clip)
     np.testing.assert_allclose(images_of(copy)[0][16, 16::32].astype(int), colours[0], atol=3)
+
+
+def leaping(kind, first, last):
+    """Return an edit for `remux` that puts some packets of one stream a day ahead."""
+    numbers = count()
+
+    def edit(packet, _):
+        if packet.stream.type == kind and first <= next(numbers) <= last:
+            packet.pts += round(86_400 / packet.time_base)
+            packet.dts = packet.pts if last == inf else packet.dts
+        return packet
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("leap", "beeps_s"),
+    [(("video", 5, inf), [0.1, 0.8]), (("audio", 20, 20), [0.1, 0.8]), (("audio", 20, inf), [0.1])],
+    ids=["pictures", "one block of sound", "the rest of the sound"],
+)
+def test_a_clock_that_leaps_makes_no_endless_copy(tmp_path, leap, beeps_s):
+    clip = write_clip(tmp_path / "a.mkv", [flat(99)] * 20, options={"bf": "0"}, sound=("aac", beeps(1, [0.1, 0.8])))
+
+    copy = copied(remux(clip, tmp_path / "b.mkv", leaping(*leap)), tmp_path / "c.mp4")
+
+    np.testing.assert_allclose(times_of(copy), np.arange(20) / 20, atol=2e-3)
+    starts_s, end_s = heard(copy)
+    np.testing.assert_allclose(starts_s, beeps_s, atol=0.03)
+    assert end_s < 13
