@@ -156,7 +156,7 @@ def test_a_sighting_without_a_pose_or_an_area_draws_no_solid():
     [
         ("Cafe\u0301", "Café"),
         ("Плакат", "Плакат"),
-        ("海报", "HaiBao"),
+        ("ไทย", "aithy"),
         ("a\nb\udcff", "a b "),
         ("x" * 99, "x" * 45 + "..."),
     ],

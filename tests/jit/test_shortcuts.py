@@ -45,7 +45,7 @@ def test_nothing_else_is_compiled_for_them():
 
 
 def extremes(a, b):
-    return min(a, b), max(a, b), min(b, a, 3), max(b, a), max((a, a))
+    return min(a, b), max(a, b), min(b + 0, a + 0, 3), max(b, a), max((a, a))
 
 
 @pytest.mark.parametrize("pair", [(np.int16(-4), np.int16(7)), (np.float32(1.5), 2), (np.nan, 1.0), (True, False)])

@@ -17,7 +17,8 @@ _TICK_S = Fraction(1, 90_000)  # MPEG's clock, on which the frames of all usual 
 _X264 = {"preset": "veryfast", "crf": "18", "bf": "0"}
 _KEYFRAME_EVERY_S = 2  # Less makes seeking quicker, and the file larger.
 _PIECE_MS = 400  # A durable file is written in pieces this long, each of which plays without what follows.
-_DURABLE_MP4 = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": f"{1000 * _PIECE_MS}"}
+# These have no edit list to hide the sound's run-up. `delay_moov` gives one, but with it PyAV 15 writes a broken file.
+_DURABLE_MP4 = {"movflags": "hybrid_fragmented", "frag_duration": f"{1000 * _PIECE_MS}"}
 _DURABLE = {".mp4": _DURABLE_MP4, ".mov": _DURABLE_MP4, ".mkv": {"cluster_time_limit": f"{_PIECE_MS}"}, ".avi": {}}
 
 
@@ -55,7 +56,7 @@ class Encoder:
         self._frame_ticks = round(1 / rate / self._tick_s)
         self._least_ticks = max(round(Fraction(1, 1000) / self._tick_s), 1)  # Matroska counts milliseconds.
         self._pts = -self._least_ticks
-        self.sound = None if sound is None else Soundtrack(self._container, *sound)
+        self.sound = None if sound is None else Soundtrack(self._container, *sound, run_up=not durable)
 
     def add(self, image: Bytes, time_s: float) -> None:
         frame = self._reformatter.reformat(

@@ -29,10 +29,13 @@ def sound_of(video: Video) -> tuple[int, str] | None:
 
 
 class Soundtrack:
-    """An AAC track, put together from stretches of videos' sound, so that it follows a loop or a seek."""
+    """An AAC track, put together from stretches of videos' sound, so that it follows a loop or a seek.
 
-    def __init__(self, container: OutputContainer, rate: int, layout: str) -> None:
-        self._container, self._rate, self._layout = container, rate, layout
+    Without `run_up`, the encoder's packet from before time 0 is left out, which softens the first 20 ms.
+    """
+
+    def __init__(self, container: OutputContainer, rate: int, layout: str, *, run_up: bool) -> None:
+        self._container, self._rate, self._layout, self._run_up = container, rate, layout, run_up
         self._channels = av.AudioLayout(layout).nb_channels
         self._stream = container.add_stream("aac", rate, layout=layout, bit_rate=_BITS_PER_CHANNEL * self._channels)
         self._written = 0  # In samples, as are the positions below.
@@ -60,13 +63,16 @@ class Soundtrack:
             for block in takewhile(lambda _: self._written < end, chain([self._ahead], self._blocks)):
                 self._encode(block)
         self._blocks = iter(())
-        self._container.mux(self._stream.encode(None))
+        self._write(None)
+
+    def _write(self, frame: av.AudioFrame | None) -> None:
+        self._container.mux([each for each in self._stream.encode(frame) if self._run_up or (each.pts or 0) >= 0])
 
     def _encode(self, block: Singles) -> None:
         if block.size:
             frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", self._layout)
             frame.sample_rate, frame.pts = self._rate, self._written
-            self._container.mux(self._stream.encode(frame))
+            self._write(frame)
             self._written += frame.samples
             self._position += frame.samples
 
