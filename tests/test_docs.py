@@ -152,7 +152,7 @@ def test_commands_within_sentences_have_real_flags(page):
 @every_page
 def test_only_public_names_are_taught(page):
     code = "\n".join(code for language, code in blocks(page) if language == "python")
-    taught = re.findall(r"(?<![\w/.])recognizer(?:_app)?(?:\.\w+)+", "\n".join([code, *code_spans(page)]))
+    taught = re.findall(r"(?<![\w/.])recognizer(?!\.js)(?:_app)?(?:\.\w+)+", "\n".join([code, *code_spans(page)]))
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("recognizer"):
             taught += [f"{node.module}.{alias.name}" for alias in node.names]

@@ -170,6 +170,7 @@ FLAGS = {
     "recognizer-track": """--source --json --out -o --osc --serve --port --three-js --calibration --fov --width
         --smoothing --resolution --each-frame --follow --loop --list-cameras --copies --hold --mirrored --overlay --fit
         --matte --no-matte --light --no-light --draw --matte-out --export --osc-numbers""",
+    "recognizer-export": "--out -o --overlay --fit --matte --no-matte --copies --three-js --serve --port",
     "recognizer-calibrate": "--board --paper --source --out -o --resolution --chessboard",
     "recognizer-depth label": "--model --json --out -o --labels --calibration --intrinsics --fov",
     "recognizer-depth train": """--out -o --frames --from --depth --labels --resume --trees --seed --calibration

@@ -2,11 +2,13 @@
 
 import json
 import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import recognizer
 from recognizer.features.corners import find_corners, smooth
@@ -22,13 +24,13 @@ _PER_CELL = 3
 def stages(model: recognizer.Model, frame: Picture) -> dict[str, Any]:
     """Return the stages that are exact."""
     pyramid = Pyramid(frame)
-    found = {"per_cell": _PER_CELL, "grey": _digest(pyramid[0]), "halved": _digest(pyramid[1])}
+    found = {"per_cell": _PER_CELL, "grey": digest(pyramid[0], "u1"), "halved": digest(pyramid[1], "u1")}
     for name, pattern in ("turned", model.pattern), ("upright", replace(model.pattern, upright=True)):
         smoothed = smooth(pyramid[0], np.empty(pyramid[0].shape, np.uint16), box=pattern.upright)
         corners = describe(smoothed, find_corners(smoothed, margin_for(pattern), _PER_CELL), pattern)
         sums = model.store.scores(corners.leaves)
         found[name] = {
-            "smoothed": _digest(smoothed),
+            "smoothed": digest(smoothed, "<u2"),
             "margin": margin_for(pattern),
             "corners": corners.xy.tolist(),
             "angles": corners.angles.tolist(),
@@ -39,11 +41,28 @@ def stages(model: recognizer.Model, frame: Picture) -> dict[str, Any]:
     return found
 
 
-def _digest(picture: np.ndarray) -> dict[str, Any]:
+def unpacked(model: recognizer.Model) -> dict[str, Any]:
+    """Return what the arrays of a model's file come to."""
+    keypoints = model.reference_keypoints()
     return {
-        "crc32": zlib.crc32(picture.astype(picture.dtype.newbyteorder("<")).tobytes()),
-        "row_30": picture[30].tolist(),
+        "stored_size": list(model.stored_size),
+        "print_size": rounded(model.print_size),
+        "first_keypoint": rounded([*keypoints.xy[0], keypoints.scales[0], keypoints.angles[0]]),
+        "classes": crc32(model.store.classes, "<u2"),
+        "mask": None if model.mask is None else crc32(model.mask, "u1"),
     }
+
+
+def rounded(values: Iterable[float]) -> list[float]:
+    return [round(float(value), 3) for value in values]
+
+
+def crc32(values: ArrayLike, dtype: str) -> int:
+    return zlib.crc32(np.asarray(values, dtype).tobytes())
+
+
+def digest(picture: ArrayLike, dtype: str) -> dict[str, Any]:
+    return {"crc32": crc32(picture, dtype), "row_30": np.asarray(picture)[30].tolist()}
 
 
 if __name__ == "__main__":
@@ -53,4 +72,6 @@ if __name__ == "__main__":
         "corners": sighting.corners.round(2).tolist(),
         "translation": sighting.pose.translation.round(4).tolist(),
     }
-    VECTORS.write_text(json.dumps({"version": 1, "stages": stages(model, frame), "sighting": sighted}) + "\n")
+    files = {path.name: unpacked(recognizer.load(path)) for path in sorted(FOLDER.glob("*.ferns"))}
+    vectors = {"version": 1, "files": files, "stages": stages(model, frame), "sighting": sighted}
+    VECTORS.write_text(json.dumps(vectors) + "\n")

@@ -5,6 +5,7 @@ import threading
 from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ import recognizer
 from recognizer_app.web import export_site, served
 from tests.chromium import THREE, needs_three, new_tab
 from tests.staging import FIXTURES, clutter, stage
+from tests.test_docs import ROOT, blocks
 from tests.web.props import MAGENTA, film, solid, still
 from tools.chromium import wait_until
 
@@ -33,6 +35,12 @@ window.aim = async (address) => {
 setInterval(() => window.sight && lens.getContext("2d").drawImage(sight, 0, 0), 50);
 navigator.mediaDevices.getUserMedia = async () => (window.stream = lens.captureStream());
 """
+# The filter paints all that the manual's example draws in magenta.
+EXAMPLE_PAGE = """<meta name="viewport" content="width=device-width">
+<script type="importmap">{"imports": {"three": "./three/build/three.module.js"}}</script>
+<style>body > * { position: fixed; top: 0; left: 0 } canvas { filter: url(#paint) }</style>
+<svg><filter id="paint"><feColorMatrix values="0 0 0 0 1  0 0 0 0 0  0 0 0 0 1  0 0 0 1 0"/></filter></svg>
+<video playsinline muted></video><canvas></canvas><script type="module">SCRIPT</script>"""
 
 
 class Phone:
@@ -193,6 +201,21 @@ def test_a_solid_stands_in_the_middle_of_the_print(phone, coffee, tmp_path):
     phone.visit(TURNED)
     phone.tap()
     phone.shows(scene.frame, cv2.perspectiveTransform(square, scene.homography)[0], TURNED)
+
+
+@needs_three
+def test_the_manuals_example_stands_a_cube_on_the_print(phone, coffee):
+    export_site([coffee], phone.folder, three_js=THREE)
+    script = "".join(code for language, code in blocks(ROOT / "docs" / "web.md") if language == "js")
+    (phone.folder / "index.html").write_text(EXAMPLE_PAGE.replace("SCRIPT", script))
+    frame = stage("coffee", tilt=40, width_px=400).frame
+    tracker = recognizer.Tracker([coffee])
+    pose = tracker.update(frame)[0].pose
+    cube = 0.025 * np.array(list(product((-1, 1), (-1, 1), (-2, 0))))
+    outline = cv2.convexHull(tracker.camera.project(pose.apply(cube)).astype(np.float32))[:, 0]
+    phone.film(frame)
+    phone.visit((640, 480))
+    phone.shows(frame, outline, (640, 480))
 
 
 def test_the_camera_is_off_while_another_tab_is_shown_and_comes_back(phone, coffee, tmp_path):

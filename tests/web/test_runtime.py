@@ -180,5 +180,10 @@ def test_a_wrong_call_is_told_what_is_wrong(browser, call, words):
         browser.run(f"async (address, camera) => {{ const model = await load(address); {call}; }}", address, INTRINSICS)
 
 
+def test_exactly_the_manuals_names_are_exported(browser):
+    names = browser.run("async () => Object.keys(await import('./recognizer.js'))")
+    assert names == ["Detector", "InputError", "Tracker", "load"]
+
+
 def test_the_runtime_is_small():
     assert 10_000 < runtime_bytes() < 100_000

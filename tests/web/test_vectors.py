@@ -1,12 +1,13 @@
 """Both runtimes pass the test vectors of docs/file-formats.md."""
 
 import json
-import zlib
 
 import numpy as np
+import pytest
 
 import recognizer
-from tools.vectors import FRAME, MODEL, VECTORS, stages
+from tests.web.plain_reader import Reader
+from tools.vectors import FOLDER, FRAME, MODEL, VECTORS, crc32, digest, rounded, stages, unpacked
 
 EXPECTED = json.loads(VECTORS.read_text())
 STAGES = """async (address, frame, perCell) => {
@@ -29,15 +30,29 @@ STAGES = """async (address, frame, perCell) => {
   }
   return found;
 }"""
-
-
-def digest(rows, dtype):
-    return {"crc32": zlib.crc32(np.array(rows, dtype).tobytes()), "row_30": rows[30]}
+UNPACKED = """async (address) => {
+  const { picture, printSize, keypoints: [{ u, v, scale, angle }], store, mask } = await load(address);
+  const classes = Array.from(store.entries, (entry) => entry >> 8);
+  return [[picture.width, picture.height], printSize, [u, v, scale, angle], classes, mask && [...mask.data]];
+}"""
 
 
 def check_sighting(sighting):
     np.testing.assert_allclose(sighting["corners"], EXPECTED["sighting"]["corners"], atol=0.5)
     np.testing.assert_allclose(sighting["pose"]["translation"], EXPECTED["sighting"]["translation"], atol=0.003)
+
+
+@pytest.mark.parametrize("name", ["version-1.ferns", "version-2.ferns"])
+def test_every_reader_unpacks_the_same(browser, name):
+    path, expected = FOLDER / name, EXPECTED["files"][name]
+    assert unpacked(recognizer.load(path)) == Reader(path).unpacked() == expected
+    size, print_size, keypoint, classes, mask = browser.run(UNPACKED, browser.file(path.read_bytes()))
+    found = [size, rounded(print_size), rounded(keypoint), crc32(classes, "<u2"), mask and crc32(mask, "u1")]
+    assert found == list(expected.values())
+
+
+def test_a_reader_that_knows_only_the_page_passes():
+    assert Reader(MODEL).stages(FRAME, EXPECTED["stages"]["per_cell"]) == EXPECTED["stages"]
 
 
 def test_python_passes():

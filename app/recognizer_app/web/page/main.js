@@ -100,8 +100,8 @@ function showHints({ targets }) {
   for (const { name, hint } of targets.slice(0, MAX_HINTS)) {
     list.appendChild(document.createElement("li")).append(Object.assign(new Image(), { src: hint, alt: "" }), name);
   }
-  if (targets.length > MAX_HINTS)
-    list.appendChild(document.createElement("li")).append(`+ ${targets.length - MAX_HINTS}`);
+  const [rest, item] = [targets.length - MAX_HINTS, document.createElement("li")];
+  if (rest > 0) list.append(Object.assign(item, { className: "rest", textContent: `and ${rest} more` }));
 }
 
 /**
