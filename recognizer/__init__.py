@@ -20,6 +20,7 @@ from recognizer.rating.rating import Rating, rate
 from recognizer.rating.survey import Survey, survey
 from recognizer.targets.building import CollectionUpdate, train_collection
 from recognizer.targets.collection import Collection
+from recognizer.targets.folders import named_pictures
 from recognizer.targets.model import Model, load
 from recognizer.targets.training.options import TrainingOptions
 from recognizer.targets.training.training import TradeOff, Training, train
@@ -55,6 +56,7 @@ __all__ = [
     "compile_on_all_cores",
     "format_length",
     "load",
+    "named_pictures",
     "on_first_compile",
     "parse_length",
     "rate",

@@ -43,6 +43,7 @@ LIBRARY = {
         train_collection(pictures, path, *, processes=None, progress=None, cancel=None)
         CollectionUpdate.collection, CollectionUpdate.trained, CollectionUpdate.removed, CollectionUpdate.skipped
         survey(models, *, weakest=..., progress=None, cancel=None), Survey.weakest, Survey.families, Survey.duplicates
+        named_pictures(paths), Collection.widths_m
         Collection.names, Collection.chosen(names), Collection.with_widths(widths_m)
         Training(picture, options=None, *, name=None, width_m=None, progress=None, cancel=None)
         Training.lambda_0

@@ -90,7 +90,7 @@ def write_video(path, fps):
 
 
 def train(window, page):
-    window.sidebar.add_paths([str(demo_pictures()["chelsea"])])
+    window.context.intake.add_paths([str(demo_pictures()["chelsea"])])
     window.show_page(page)
 
 
@@ -104,7 +104,7 @@ def measure_warm(window, meter, folder):
     meter.run("Tracking a video at 30 frames a second", lambda seconds: seconds > 4)
     for title, page in ("Training, on the Live page", window.live), ("Training, on the Train page", window.train):
         meter.run(title, lambda _: settled(window), lambda page=page: train(window, page))
-        window.targets.remove(window.targets.all[-1])
+        window.targets.remove(window.targets.all[-1:])
     window.live.open(str(folder / "unpaced.mp4"))
     meter.run("", lambda seconds: seconds > 1)
     meter.run("Tracking as fast as it goes", lambda seconds: seconds > 4)

@@ -25,14 +25,15 @@ _STRIP_ROWS = 256
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
-def read_picture(path: PathLike) -> Bytes:
+def read_picture(path: PathLike, *, alpha: bool = False) -> Bytes:
     """Return a picture file as (H, W, 3) BGR: upright, in 8 bits, and with transparency taken as white paper.
 
-    Of a PDF or an SVG, it is the first page, 2,400 px on its longer side.
+    Of a PDF or an SVG, it is the first page, 2,400 px on its longer side. With `alpha`, a picture that has
+    transparency keeps it, and comes as BGRA.
     """
     with open_input(path, MAX_FILE_BYTES) as stream:
         page = read_page(stream, str(path))
-        return _pixels(page.image, alpha=False) if page else decode_picture(stream, str(path))
+        return _pixels(page.image, alpha) if page else decode_picture(stream, str(path), alpha=alpha)
 
 
 def decode_picture(

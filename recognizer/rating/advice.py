@@ -12,11 +12,20 @@ from recognizer.rating.kinship import duplicates_of, symmetry_of
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
 
+_MIN_VOTES = 60  # A keypoint. With 45 the bundled pictures lose about 5 points of their score, and with 4 about 20.
+
 
 @dataclass(frozen=True, slots=True)
 class Advice:
-    kind: Literal["plain", "repetitive", "uneven", "symmetrical", "look-alike"]
+    kind: Literal["plain", "repetitive", "uneven", "symmetrical", "look-alike", "size"]
     text: str
+
+
+def advice_on_size(model: Model) -> list[Advice]:
+    """For a target that is not good: say so if compression has taken much of what was learned."""
+    if len(model.store.values) >= _MIN_VOTES * len(model.keypoints) or model.summary.lambda_ <= model.summary.lambda_0:
+        return []
+    return [Advice("size", "Its file is too small to hold what was learned of the picture. Choose a larger size.")]
 
 
 def advice_on_kin(model: Model, others: Collection) -> list[Advice]:

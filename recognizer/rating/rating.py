@@ -9,11 +9,12 @@ import numpy as np
 
 from recognizer.arrays import Bytes
 from recognizer.io.frames import to_grey
-from recognizer.rating.advice import Advice, advice_on, advice_on_kin, detail_of, tinted
+from recognizer.rating.advice import Advice, advice_on, advice_on_kin, advice_on_size, detail_of, tinted
 from recognizer.rating.trials import Trials, at_side
 from recognizer.targets.collection import as_collection
 from recognizer.targets.model import Model
 
+_GOOD, _FAIR = 75, 50
 _HOLDS = 0.8  # A target holds to a tilt or a size if it is found in this share of the views.
 _TILTS = (30, 50, 60, 70, 76)
 _SIDES = (150, 110, 80, 64, 50)
@@ -34,8 +35,9 @@ class Rating:
 
     @property
     def verdict(self) -> str:
-        """The score in a word."""
-        return "good" if self.score >= 75 else "fair" if self.score >= 50 else "poor"
+        """The score in a word. A plain or repetitive picture is at best fair, whatever its score."""
+        flawed = any(advice.kind in ("plain", "repetitive") for advice in self.advice)
+        return "good" if self.score >= _GOOD and not flawed else "fair" if self.score >= _FAIR else "poor"
 
 
 def rate(model: Model, others: Iterable[Model] = ()) -> Rating:
@@ -48,11 +50,13 @@ def rate(model: Model, others: Iterable[Model] = ()) -> Rating:
     least_side = _last_held(_SIDES, by_side)
     counts = np.ones(grey.shape, np.bool_) if (mask := model.mask) is None else at_side(mask, _STUDY_SIDE) > 0
     detailed, (width, height) = detail_of(grey, counts), model.print_size
+    score = round(100 * float(np.mean(by_tilt + by_side + rest)))
+    on_size = advice_on_size(model) if score < _GOOD else []
     return Rating(
-        score=round(100 * float(np.mean(by_tilt + by_side + rest))),
+        score=score,
         max_tilt_degrees=_last_held(_TILTS, by_tilt),
         min_width_px=None if least_side is None else round(least_side * math.sqrt(width / height)),
-        advice=(*advice_on(grey, counts, detailed), *advice_on_kin(model, as_collection(others))),
+        advice=(*on_size, *advice_on(grey, counts, detailed), *advice_on_kin(model, as_collection(others))),
         coverage=tinted(picture, counts, detailed),
     )
 

@@ -57,11 +57,13 @@ class Collection(Sequence[Model]):
             collectionfile.check_size(len(self._members))
 
     @staticmethod
-    def load(path: PathLike) -> "Collection":
-        """Open a .targets file, all the .ferns files under a folder, or a single model. Raises InputError.
+    def load(path: PathLike | list[PathLike]) -> "Collection":
+        """Open a .targets file, .ferns files in a list or under a folder, or a single model. Raises InputError.
 
         Of a .targets file, only the index is read now. A damaged model in it raises InputError when it is first needed.
         """
+        if isinstance(path, list):
+            return from_files([Path(each) for each in path])
         if os.path.isdir(path) and path not in bundled_models():  # noqa: PTH112 - Path.is_dir may raise.
             return from_files(files_under(Path(path), (".ferns",), ".ferns files"))
         if (kind_of(path) or Path(path).suffix.lower()[1:]) == collectionfile.KIND:
@@ -79,6 +81,11 @@ class Collection(Sequence[Model]):
     def names(self) -> tuple[str, ...]:
         """The targets' names, in order."""
         return tuple(label.name for label in labels_of(self))
+
+    @property
+    def widths_m(self) -> tuple[float | None, ...]:
+        """The targets' printed widths in metres, in order."""
+        return tuple(label.width_m for label in labels_of(self))
 
     def with_widths(self, widths_m: Mapping[str, float | None]) -> "Collection":
         """Return this collection with other printed widths, in metres, for the targets of these names."""

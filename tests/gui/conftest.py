@@ -3,11 +3,14 @@ from dataclasses import replace
 
 import psutil
 import pytest
+from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PyQt6.QtGui import QDropEvent
 from PyQt6.QtWidgets import QFileDialog, QMessageBox
 
 from recognizer import TrainingOptions
 from recognizer.sources import DemoClip, Recorder
-from recognizer_app.gui.state.store import Store, bundled_entries
+from recognizer_app.gui.state.entry import bundled_entries
+from recognizer_app.gui.state.store import Store
 from recognizer_app.gui.window import Window
 from recognizer_app.settings import Settings
 
@@ -35,7 +38,7 @@ def until(qtbot):
 
 
 @pytest.fixture
-def launch(qtbot, home, until):
+def launch(qtbot, home):
     """Opens windows. Whatever a test leaves them doing, closing must leave no thread or process."""
     windows, threads, children = [], set(threading.enumerate()), set(psutil.Process().children())
 
@@ -44,7 +47,6 @@ def launch(qtbot, home, until):
         window.show()
         if source is not None:  # Without one, the app would switch on a real camera.
             window.start(models, str(source))
-        until(lambda: all(target.loaded or target.problem for target in window.targets.all))
         return window
 
     yield launch
@@ -54,6 +56,17 @@ def launch(qtbot, home, until):
         window.deleteLater()
     assert set(threading.enumerate()) <= threads
     assert set(psutil.Process().children()) <= children
+
+
+@pytest.fixture
+def drop():
+    def drop(window, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        button, keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, button, keys))
+
+    return drop
 
 
 class User:

@@ -66,3 +66,14 @@ def test_what_a_mask_leaves_out_is_neither_plain_nor_uneven():
 def test_the_least_width_is_of_the_print():
     rating = recognizer.rate(recognizer.train(asset("astronaut"), QUICK, width_m=0.4, height_m=0.1))
     assert rating.min_width_px / 2 in (150, 110, 80, 64, 50)
+
+
+def test_a_plain_picture_is_never_good():
+    plain = recognizer.Rating(95, 70, 50, (recognizer.Advice("plain", "It is too plain."),), np.zeros((1, 1, 3)))
+    assert plain.verdict == "fair"
+
+
+def test_a_model_that_was_made_too_small_is_blamed_on_its_size():
+    training = recognizer.Training(asset("astronaut"), QUICK)
+    starved = recognizer.rate(training.model(lambda_=training.trade_offs()[-1].lambda_))
+    assert kinds(starved) == {"size"}

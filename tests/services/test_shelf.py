@@ -35,3 +35,13 @@ def test_a_missing_file_raises_or_is_left_out(listed):
         Shelf().collection(targets)
     assert Shelf().collection(targets, complaints.append).names == ("stars",)
     assert len(complaints) == 1
+
+
+def test_the_models_of_a_long_list_stay_packed(monkeypatch):
+    path = str(recognizer.bundled_files("coffee").model)
+    monkeypatch.setattr("recognizer_app.services.shelf._MAX_UNPACKED", 2)
+
+    collection = Shelf().collection([Listed(key, key, 0.3, path) for key in "abc"])
+
+    assert all(isinstance(member, Packed) for member in collection._members)
+    assert (collection.widths_m, collection["b"].name) == ((0.3, 0.3, 0.3), "b")

@@ -13,7 +13,7 @@ from recognizer_app.gui.requirements import import_failure
 def desktop(
     models: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[MODEL]...", help="A .ferns file, a bundled model's name, or a picture to train."),
+        typer.Argument(metavar="[MODEL]...", help="A .ferns or .targets file, a bundled model, a picture or a folder."),
     ] = None,
     source: Annotated[
         str | None,

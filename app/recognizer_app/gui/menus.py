@@ -12,7 +12,8 @@ from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QTabBar
 from recognizer_app.aliases import PAPERS
 from recognizer_app.gui.kit.widgets import action, fill
 from recognizer_app.gui.live.page import LivePage
-from recognizer_app.gui.sidebar import Sidebar
+from recognizer_app.gui.sidebar.panel import Sidebar
+from recognizer_app.gui.state.history import History
 from recognizer_app.gui.state.targets import Targets
 from recognizer_app.gui.train.page import TrainPage
 from recognizer_app.settings import RESOLUTIONS, THEMES
@@ -24,9 +25,20 @@ _ABOUT = """<h3>recognizer {}</h3>
 <li>Hold it up to the camera.</li></ol>"""
 
 
+def edit_menu(window: QMainWindow, history: History, sidebar: Sidebar) -> QMenu:
+    undo, redo = history.createUndoAction(window, "&Undo"), history.createRedoAction(window, "&Redo")
+    assert undo is not None
+    assert redo is not None
+    undo.setShortcuts(QKeySequence.StandardKey.Undo)
+    redo.setShortcuts(QKeySequence.StandardKey.Redo)
+    select_all = action(window, "Select &All", sidebar.list.selectAll, QKeySequence.StandardKey.SelectAll)
+    return fill(QMenu("&Edit", window), undo, redo, None, sidebar.paste, None, sidebar.find_target, select_all)
+
+
 def add_menus(
     window: QMainWindow,
     targets: Targets,
+    edit: QMenu,
     tabs: QTabBar,
     sidebar: Sidebar,
     live: LivePage,
@@ -50,11 +62,12 @@ def add_menus(
 
     bar = QMenuBar(window)
     window.setMenuBar(bar)
-    files = sidebar.add, sidebar.paste, live.capture, sidebar.restore, None, live.snapshot, live.record, export, None
+    files = sidebar.add, sidebar.add_folder, live.capture, sidebar.restore, None, live.snapshot, live.record, export
     playing = transport.play, transport.back, transport.forward, transport.loop
     for menu in (
-        fill(QMenu("&File", bar), *files, paper, None, close),
-        fill(sidebar.menu, None, train.again, train.options),
+        fill(QMenu("&File", bar), *files, None, paper, None, close),
+        edit,
+        fill(sidebar.menu, None, train.edit, train.again, train.options),
         fill(QMenu("&Live", bar), live.sources.menu, resolution, live.guide.menu, None, *playing),
         fill(QMenu("&View", bar), *pages, None, live.controls, theme, full_screen),
         fill(QMenu("&Help", bar), about),

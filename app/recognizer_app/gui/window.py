@@ -15,19 +15,18 @@ from recognizer_app.gui.export.dialog import ExportDialog
 from recognizer_app.gui.kit import theme
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.dialogs import Answer, ask
-from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.icons import icon
 from recognizer_app.gui.kit.widgets import box, column, label, row, sized, tool
+from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.live.page import LivePage
-from recognizer_app.gui.live.sources import PLAYABLE_SUFFIXES
-from recognizer_app.gui.menus import add_menus
-from recognizer_app.gui.sidebar import Sidebar, local_files
+from recognizer_app.gui.menus import add_menus, edit_menu
+from recognizer_app.gui.sidebar.panel import Sidebar, local_files
 from recognizer_app.gui.state.context import Context
-from recognizer_app.gui.state.files import Files
-from recognizer_app.gui.state.queue import Trainer
+from recognizer_app.gui.state.files import PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.store import Store
-from recognizer_app.gui.state.targets import Target, Targets
+from recognizer_app.gui.state.targets import Target
 from recognizer_app.gui.train.page import TrainPage
+from recognizer_app.services.shelf import Shelf
 
 _SIZE = QSize(1360, 780)
 _FRAME = QSize(16, 48)  # Left for the window's own title bar and border.
@@ -42,32 +41,28 @@ class Window(QMainWindow):
         self._lock = _claim(store)
         contents = store.read()
         theme.apply(contents.settings.theme, self)
-        self.disk = Disk(self)
-        self.targets = Targets(store, contents, self.disk, self)
-        self.trainer = Trainer(self.targets, self)
         self._body, self._shut = QWidget(), False
         self.banner = Banner(self._body)
-        self.context = Context(self.targets, self.trainer, self.disk, self.banner, Files(self, self.targets))
-        self.live = LivePage(self.context)
-        self.sidebar = Sidebar(self.context, self.live.capture)
-        self.train = TrainPage(self.context, self.sidebar.add)
+        self.context = context = Context.of(store, contents, self.banner, self)
+        self.disk, self.targets, self.trainer = context.disk, context.targets, context.trainer
+        self.live = LivePage(context)
+        self.sidebar = Sidebar(context, self.live.capture)
+        commands = self.sidebar.commands
+        self.train = TrainPage(context, self.sidebar.add, commands.set_width, commands.set_overlay)
         self.depth_page = DepthPage(self.context)
         self.export = ExportDialog(self.context, self._selected, lambda: self.live.sources.clip, self)
         self._lay_out()
         self._connect()
-        add_menus(self, self.targets, self.tabs, self.sidebar, self.live, self.train, self.export.begin)
+        self.edit_menu = edit_menu(self, context.history, self.sidebar)
+        add_menus(self, self.targets, self.edit_menu, self.tabs, self.sidebar, self.live, self.train, self.export.begin)
         if contents.warning or store.refusal:
             self.banner.error(contents.warning or f"Changes made here will not be kept: {store.refusal}.")
 
     def start(self, models: Sequence[str] = (), source: str | None = None) -> None:
-        """Start tracking. `models` are .ferns files, bundled models' names or pictures to train."""
+        """Start tracking. `models` are models' files, bundled models' names, or pictures and folders to train."""
         bundled = [name for name in models if name in recognizer.bundled_models()]
         self.live.start(f"demo:{bundled[0]}" if source == "demo" and bundled else source)
-        for name in models:
-            if name in bundled or not Path(name).suffix:
-                self.targets.add_file(name)
-            else:
-                self.sidebar.add_paths([name])
+        self.context.intake.add_paths(models)
 
     def show_page(self, page: QWidget) -> None:
         self.tabs.setCurrentIndex(self._pages.indexOf(page))
@@ -83,7 +78,7 @@ class Window(QMainWindow):
         self.trainer.workshop.close()
         self.depth_page.worker.close()
         self.targets.configure(window=self.saveGeometry().toHex().data().decode())
-        self.targets.write()
+        self.targets.close()
         self.disk.close()
         self._lock.unlock()
 
@@ -119,10 +114,14 @@ class Window(QMainWindow):
         elif self._pages.currentWidget() is self.depth_page:
             self.depth_page.open_path(paths[0])
         else:
-            clips = [path for path in paths if Path(path).suffix.lower() in PLAYABLE_SUFFIXES or Path(path).is_dir()]
-            if clips:
-                self.live.open(clips[0])
-            self.sidebar.add_paths([path for path in paths if path not in clips])
+            self._take(paths)
+
+    def _take(self, paths: list[str]) -> None:
+        """Play the first video, and make targets of the rest."""
+        clips = [path for path in paths if Path(path).suffix.lower() in PLAYABLE_SUFFIXES]
+        if clips:
+            self.live.open(clips[0])
+        self.context.intake.add_paths([path for path in paths if path not in clips])
 
     def _lay_out(self) -> None:
         self.setWindowTitle("recognizer")
@@ -133,7 +132,7 @@ class Window(QMainWindow):
         self.tabs.setAccessibleName("Pages")
         for title, page, tip in (
             ("Live", self.live, "Track the targets in a camera or a video"),
-            ("Train", self.train, "See what was learned of a target, and choose its size"),
+            ("Train", self.train, "See whether a target will work, and what to change"),
             ("Depth", self.depth_page, "Label body parts in depth frames"),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(title), tip)
@@ -153,12 +152,12 @@ class Window(QMainWindow):
         self.restoreGeometry(QByteArray.fromHex(self.targets.settings.window.encode("ascii", "ignore")))
 
     def _connect(self) -> None:
-        for failed in self.disk.failed, self.targets.failed, self.trainer.failed:
-            failed.connect(self.banner.error)
+        for worker in self.findChildren(Worker):
+            worker.mended.connect(self.banner.resolve)
+        self.context.intake.play_instead.connect(self.live.open)
         self.tabs.currentChanged.connect(self._turn_page)
-        for follow in self.train.set_target, self.live.set_favourite:
-            self.sidebar.selected.connect(follow)
-            follow(self.sidebar.current)
+        self.sidebar.list.selection_changed.connect(self._follow_selection)
+        self._follow_selection()
         self.sidebar.opened.connect(lambda: self.show_page(self.train))
         self.trainer.queued.connect(lambda: self.show_page(self.train))
         self.train.finished.connect(lambda: self.live.try_out(self.train.target))
@@ -168,7 +167,11 @@ class Window(QMainWindow):
             hints.colorSchemeChanged.connect(self._apply_theme)
 
     def _selected(self) -> list[Target]:
-        return [self.sidebar.current] if self.sidebar.current else []
+        return [row for row in self.sidebar.list.selected if isinstance(row, Target)]
+
+    def _follow_selection(self) -> None:
+        self.train.show_row(self.sidebar.list.current, self._selected())
+        self.live.set_favourite(self.sidebar.current)
 
     def _apply_theme(self) -> None:
         theme.apply(self.targets.settings.theme, self)
@@ -176,7 +179,8 @@ class Window(QMainWindow):
     def _turn_page(self, index: int) -> None:
         on_depth = self._pages.widget(index) is self.depth_page
         self.sidebar.setVisible(not on_depth)
-        self.sidebar.menu.setEnabled(not on_depth)
+        for menu in self.sidebar.menu, self.edit_menu:
+            menu.setEnabled(not on_depth)
         self.live.transport.set_keys(not on_depth)
         self.depth_page.set_active(on_depth)
         self._pages.setCurrentIndex(index)
@@ -189,24 +193,26 @@ class Window(QMainWindow):
     def _may_lose_training(self) -> bool:
         if not self.trainer.jobs:
             return True
-        question = f"“{self.trainer.jobs[0].name}” is still training.", "Quit, and lose it?"
+        first, *rest = self.trainer.jobs
+        waiting = f", with {len(rest):,} more in the queue" if rest else ""
+        question = f"“{first.name}” is still training{waiting}.", f"Quit, and lose {'them' if rest else 'it'}?"
         return ask(self, *question, Answer.Yes, yes="Quit") == Answer.Yes
 
     def _may_lose_targets(self) -> bool:
         self._settle()
-        for target in [target for target in self.targets.all if target.unsaved]:
+        for target in [target for target in self.targets.all if self.targets.is_unsaved(target)]:
             question = f"“{target.entry.name}” is not saved.", "Save its model somewhere else before quitting?"
             answer = ask(self, *question, Answer.Save, Answer.Discard)
             if answer == Answer.Discard:
                 continue
-            if answer != Answer.Save or not (path := self.sidebar.ask_export_path(target)):
+            if answer != Answer.Save or not (path := self.sidebar.commands.ask_save_path(target)):
                 return False
             try:
-                target.model.save(path)
+                Shelf().model(self.targets.listed(target)).save(path)
             except RecognizerError as error:
                 self.banner.error(str(error))
                 return False
-            target.unsaved = False
+            self.targets.mark_exported(target)
         return True
 
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from recognizer_app.services.depth import DepthMode
     from recognizer_app.services.export import Exporter
     from recognizer_app.services.live.service import Live
-    from recognizer_app.services.workshop import Workshop
+    from recognizer_app.services.workshop.service import Workshop
 
 Served = TypeVar("Served", covariant=True)
 
@@ -20,5 +20,5 @@ class Address(Generic[Served]):
 
 EXPORTER: "Address[Exporter]" = Address(f"{__package__}.export:Exporter", "Exporting")
 LIVE: "Address[Live]" = Address(f"{__package__}.live.service:Live", "Tracking")
-WORKSHOP: "Address[Workshop]" = Address(f"{__package__}.workshop:Workshop", "Training")
+WORKSHOP: "Address[Workshop]" = Address(f"{__package__}.workshop.service:Workshop", "Training")
 DEPTH: "Address[DepthMode]" = Address(f"{__package__}.depth:DepthMode", "The depth mode")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from recognizer import Camera, Model, Progress, Sighting, TradeOff
+from recognizer import Camera, Model, Progress, Sighting
 from recognizer.calibration import Calibration
 from recognizer.sources import CameraDevice
 from recognizer_app.aliases import Bytes
@@ -32,6 +32,7 @@ class Notice:
     """Something failed that no call had asked for."""
 
     text: str
+    until: tuple[str, ...] = ("open",)  # It is out of date once a later call of one of these methods has succeeded.
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,17 +104,25 @@ def label_of(sighting: Sighting, copies: int) -> str:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Training:
-    """A report from the training job of that number."""
+    """A report from the training job of that key."""
 
-    job: int
+    job: str
     progress: Progress
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trained:
     model: Model
-    curve: list[TradeOff]
     picture_file: bytes  # The picture at full size, for printing and for training again.
+
+
+@dataclass(frozen=True, slots=True)
+class Size:
+    """A model that a training can give."""
+
+    lambda_: float
+    file_bytes: int
+    error: float  # The share of held-out patches that get the wrong keypoint.
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -8,6 +8,7 @@ import recognizer
 from recognizer import Collection, InputError, Model
 
 _KEPT_FILES = 8  # Collections that stay open. The index of a thousand targets takes 60 MB.
+_MAX_UNPACKED = 64  # Up to here the search unpacks every model anyway. Each takes about a megabyte.
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,39 +25,47 @@ class Listed:
 
 
 class Shelf:
-    """Opens listed targets, and keeps what the next call may need. Use one from one thread."""
+    """Opens listed targets, and keeps what the next call may need."""
 
     def __init__(self) -> None:
         self._opened = lru_cache(_KEPT_FILES)(Collection.load)
-        self._models: dict[str, Model] = {}  # Of the last collection, by key.
+        self._singles: dict[str, Collection] = {}  # The .ferns files of the last collection, by key.
 
     def model(self, target: Listed) -> Model:
         """Return one target's model, under the list's name and width. Raises InputError."""
-        model = target.unsaved or self._models.get(target.key)
+        model = target.unsaved
         if model is None:
             model = self._opened(target.path)[target.member] if target.member else recognizer.load(target.path)
         return model.with_name(target.name).with_width(target.width_m)
 
     def collection(self, targets: Sequence[Listed], complain: Callable[[str], object] | None = None) -> Collection:
-        """Return the targets in their order. Those of a .targets file stay packed.
+        """Return the targets in their order. Those of a .targets file stay packed, and so do all of a long list.
 
         One that cannot be opened raises InputError, or is left out if there is a `complain` to tell.
         """
-        parts: list[Model | Collection] = []
-        models: dict[str, Model] = {}
+        parts: list[Collection] = []
+        singles: dict[str, Collection] = {}
         for run in _runs(targets):
             try:
-                if run[0].member:
-                    named = self._opened(run[0].path).chosen({each.member: each.name for each in run})
-                    parts.append(named.with_widths({each.name: each.width_m for each in run}))
+                if (first := run[0]).member:
+                    named = self._opened(first.path).chosen({each.member: each.name for each in run})
                 else:
-                    parts.append(models.setdefault(run[0].key, self.model(run[0])))
+                    single = singles[first.key] = self._single(first, packed=len(targets) > _MAX_UNPACKED)
+                    named = single.chosen({single.names[0]: first.name})
+                parts.append(named.with_widths({each.name: each.width_m for each in run}))
             except InputError as error:
                 if complain is None:
                     raise
                 complain(str(error))
-        self._models = models
+        self._singles = singles
         return Collection(parts)
+
+    def _single(self, target: Listed, *, packed: bool) -> Collection:
+        if (single := self._singles.get(target.key)) is not None:
+            return single
+        if target.unsaved is not None:
+            return Collection([target.unsaved])
+        return Collection.load([target.path] if packed else target.path)
 
 
 def _runs(targets: Sequence[Listed]) -> list[list[Listed]]:

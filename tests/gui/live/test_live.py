@@ -14,6 +14,7 @@ from recognizer import Camera
 from recognizer.io.pictures import write_picture
 from recognizer.sources import DemoClip, open_source
 from recognizer_app.gui.live.capture import CaptureForm
+from recognizer_app.services.shelf import Shelf
 
 CLIP = DemoClip("coffee")
 
@@ -89,7 +90,7 @@ def test_a_video_is_tracked_stepped_and_drawn_on(window, until, qtbot, user, tmp
     np.testing.assert_allclose(pose.translation, 0.16 * CLIP.camera_from_target(12)[:3, 3], atol=0.008)
     Camera(600, 600, 639.5, 359.5, 1280, 720).save(camera_file)
     live.guide.load.trigger()
-    until(lambda: "aspect ratio" in window.banner.text.text())
+    until(lambda: "aspect ratio" in str(window.banner.errors))
     assert list(window.targets.settings.calibrations.values()) == [CLIP.camera]
 
     transport.loop.trigger()
@@ -104,7 +105,7 @@ def test_outputs_carry_the_sightings_and_closing_finishes_a_recording(window, un
         listener.settimeout(20)
         streams.address.setText("nonsense")
         streams.osc.click()
-        until(lambda: "HOST:PORT" in window.banner.text.text() and not streams.osc.isChecked())
+        until(lambda: "HOST:PORT" in str(window.banner.errors) and not streams.osc.isChecked())
         streams.address.setText(f"127.0.0.1:{listener.getsockname()[1]}")
         streams.osc.click()
         assert b"coffee" in listener.recv(4096)
@@ -117,7 +118,7 @@ def test_outputs_carry_the_sightings_and_closing_finishes_a_recording(window, un
 
     user.path = tmp_path / "absent" / "clip.mp4"
     live.record.trigger()
-    until(lambda: "cannot write" in window.banner.text.text())
+    until(lambda: "cannot write" in str(window.banner.errors))
     assert not live.record.isChecked()
     user.path, views = tmp_path / "clip.mp4", []
     live.record.trigger()
@@ -148,11 +149,11 @@ def test_a_busy_window_skips_frames_and_a_crash_is_survived(window, until, video
 
     (tmp_path / "bad.mp4").write_bytes(b"no video")
     live.open(str(tmp_path / "bad.mp4"))
-    until(lambda: "bad.mp4" in window.banner.text.text())
+    until(lambda: "bad.mp4" in str(window.banner.errors))
     assert live.transport.playback.name == str(video)
 
     live.worker.process.kill()
-    until(lambda: "stopped unexpectedly" in window.banner.text.text())
+    until(lambda: "stopped unexpectedly" in str(window.banner.errors))
     live.sources.play_demo.click()
     until(lambda: live.view and live.view.sightings)
 
@@ -227,7 +228,7 @@ def test_any_target_is_tried_without_a_camera(seeded, launch, until, astronaut):
 def test_a_target_is_captured_by_dragging_four_corners(window, until, qtbot):
     live = window.live
     go_to(live, until, 20)
-    window.sidebar.switch.trigger()
+    window.sidebar.commands.switch.trigger()
     live.capture.trigger()
     until(lambda: window.findChild(CaptureForm))
     form = window.findChild(CaptureForm)
@@ -240,6 +241,9 @@ def test_a_target_is_captured_by_dragging_four_corners(window, until, qtbot):
     form.confirm.click()
     until(lambda: [sighting.name for sighting in live.view.sightings] == ["Captured"])
 
-    (width, height), (true_width, true_height) = (target.model.size for target in window.targets.all[::-1])
+    (width, height), (true_width, true_height) = (
+        Shelf().model(window.targets.tracked()[0]).size,
+        recognizer.load("coffee").size,
+    )
     assert width / height == pytest.approx(true_width / true_height, rel=0.04)
     np.testing.assert_allclose(live.view.sightings[0].corners, CLIP.corners(20), atol=3)

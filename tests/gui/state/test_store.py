@@ -6,7 +6,9 @@ import pytest
 
 import recognizer
 from recognizer import Camera, OutputError, TrainingOptions
-from recognizer_app.gui.state.store import Entry, Store, bundled_entries, default_folder
+from recognizer_app.gui.state.entry import Entry, bundled_entries
+from recognizer_app.gui.state.store import Store, default_folder
+from recognizer_app.services.workshop.cut import Cut, Stroke
 from recognizer_app.settings import Settings
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "app" / "version-1.json"
@@ -53,6 +55,10 @@ def test_version_2_is_read_whole_and_written_back_unchanged(store):
     store.write(contents.entries, contents.settings)
 
     assert (contents.entries[0].overlay, contents.settings.copies) == ("steam.webm", 3)
+    assert contents.entries[2].cut == Cut(
+        (0.1, 0, 0.9, 0.75), "#203040", (Stroke(False, 0.06, ((0.2, 0.2), (0.4, 0.25))),)
+    )
+    assert store.model_path(contents.entries[3]).name == "2c26b46b68ffc68f.targets"
     assert contents.settings.recent_videos == ("b.mp4", "a.mp4")
     assert json.loads(store.path.read_text()) == json.loads(text)
 

@@ -12,8 +12,8 @@ from recognizer.io import Suffixes
 from recognizer_app.gui.kit.dialogs import patterns
 from recognizer_app.gui.kit.widgets import Line, action, box, button, choice, column, label, progress_bar, row, sized
 from recognizer_app.gui.kit.worker import Worker
-from recognizer_app.gui.live.sources import PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.context import Context
+from recognizer_app.gui.state.files import PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.queue import COMPILING
 from recognizer_app.gui.state.targets import Target
 from recognizer_app.services.addresses import EXPORTER

@@ -10,10 +10,10 @@ from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from recognizer import TradeOff
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.theme import colours
 from recognizer_app.gui.kit.widgets import column, format_bytes
+from recognizer_app.services.messages import Size
 
 _SIZE_TICKS = [step * 10**power for power in range(3, 10) for step in (1, 2, 3, 5)]
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: 1, Qt.Key.Key_Right: -1}  # The curve runs from large to small.
@@ -72,58 +72,53 @@ class LearningPlot(Plot):
         self.plot.setXRange(first, max(first + 200, *frames, 0), padding=0.04)
 
 
-class TradeOffPlot(Plot):
-    """Size against error. A click or the arrow keys pick a point."""
+class SizePlot(Plot):
+    """A file's size against the share of its keypoints that are recognised. A click or the arrow keys pick a point."""
 
     picked = Signal(float)  # Its lambda.
 
     def __init__(self) -> None:
-        super().__init__("Sparse size", "Held-out error (%)")
+        super().__init__("File size", "Recognised (%)")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.points: list[TradeOff] = []
-        self._chosen_bytes = 0
+        self.points: list[Size] = []
+        self._chosen_lambda = 0.0
         self._dots, self._ring = pg.ScatterPlotItem(size=8, pen=None), pg.ScatterPlotItem(size=17, brush=None)
-        self._lambda_0 = pg.InfiniteLine(label="λ₀", labelOpts={"position": 0.9, "anchors": [(1, 0.5), (1, 0.5)]})
-        for item in self._lambda_0, self._dots, self._ring:
+        for item in self._dots, self._ring:
             self.plot.addItem(item)
         self.plot.scene().sigMouseClicked.connect(self._pick_nearest)
         self.recolour()
 
-    def show_curve(self, points: list[TradeOff], chosen: TradeOff) -> None:
-        """Show points in order of rising lambda from lambda_0, and ring the model in use."""
-        self.points, self._chosen_bytes = points, chosen.sparse_bytes
-        xs, ys = _positions(sorted([*points, chosen], key=lambda point: point.lambda_))
-        self.curve.setData(xs, ys)
+    def show_curve(self, points: list[Size], chosen: Size) -> None:
+        """Show points in order of rising lambda, and ring the model in use."""
+        self.points, self._chosen_lambda = points, chosen.lambda_
+        self.curve.setData(*_positions(points))
+        xs, ys = _positions([*points, chosen])
         self._dots.setData(xs, ys)
-        self._ring.setData(*_positions([chosen]))
-        self._lambda_0.setPos(xs[0])
+        self._ring.setData(xs[-1:], ys[-1:])
         ticks = _SIZE_TICKS[:: 1 if max(xs) - min(xs) < 1.5 else 2]
         self.plot.getAxis("bottom").setTicks([[(math.log10(n), format_bytes(n).replace(".0", "")) for n in ticks]])
-        self.plot.setXRange(min(xs), max(xs), padding=0.06)
-        self.plot.setYRange(0, 1.15 * max(*ys, 1), padding=0.04)
+        self.plot.setXRange(min(xs) - 0.05, max(xs) + 0.05, padding=0.02)
+        self.plot.setYRange(0, 1.2 * max(*ys, 1), padding=0.04)
 
     def recolour(self) -> None:
         super().recolour()
-        now = colours()
-        self._dots.setBrush(now.link)
-        self._ring.setPen(pg.mkPen(now.text, width=2))
-        self._lambda_0.setPen(pg.mkPen(now.fair, width=1.5, style=Qt.PenStyle.DashLine))
-        self._lambda_0.label.setColor(now.fair)
+        self._dots.setBrush(colours().link)
+        self._ring.setPen(pg.mkPen(colours().text, width=2))
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         assert event is not None
         if (step := _STEPS.get(event.key())) is None:
             super().keyPressEvent(event)
-        elif beyond := [point for point in self.points[::step] if (self._chosen_bytes - point.sparse_bytes) * step > 0]:
+        elif beyond := [point for point in self.points[::step] if (point.lambda_ - self._chosen_lambda) * step > 0]:
             self.picked.emit(beyond[0].lambda_)
 
     def _pick_nearest(self, click: Any) -> None:
         x = self.plot.getViewBox().mapSceneToView(click.scenePos()).x()
         if self.points:
             self.setFocus()
-            self.picked.emit(min(self.points, key=lambda point: abs(math.log10(point.sparse_bytes) - x)).lambda_)
+            self.picked.emit(min(self.points, key=lambda point: abs(math.log10(point.file_bytes) - x)).lambda_)
 
 
-def _positions(points: Sequence[TradeOff]) -> tuple[list[float], list[float]]:
-    return [math.log10(point.sparse_bytes) for point in points], [100 * point.error for point in points]
+def _positions(points: Sequence[Size]) -> tuple[list[float], list[float]]:
+    return [math.log10(point.file_bytes) for point in points], [100 * (1 - point.error) for point in points]

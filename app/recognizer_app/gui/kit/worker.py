@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import IO, Any, Generic, TypeVar, cast, overload
 
 from PyQt6.QtCore import QObject, Qt
@@ -23,9 +24,20 @@ Then = Callable[[Result], object] | None
 Otherwise = Callable[[str], object] | None
 
 _SERVICES = "recognizer_app.services"
+_FRESH_STARTS = ("open", "train")  # The calls that show that a service has got over a crash.
 _PATIENCE_S, _WRITING_PATIENCE_S = 0.3, 10.0
 # Idle threads of numpy's BLAS spin, which takes a core from the other processes.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
+
+
+@dataclass(slots=True)
+class _Waiting:
+    """A call that has not been answered."""
+
+    method: str
+    then: Then[Any]
+    otherwise: Otherwise
+    errors: list[str]  # Those that its success would end.
 
 
 class _Scribe:
@@ -43,6 +55,7 @@ class Worker(QObject, Generic[Served]):
 
     happened = Signal(object)  # One of the events in `services.messages`.
     failed = Signal(str)  # For errors that no caller takes.
+    mended = Signal(str)  # An earlier error is no longer true: what had failed has now succeeded.
     started = Signal()  # Calls made from here come before the one that started it.
     crashed = Signal()
     _arrived = Signal(object)  # None: the process has ended.
@@ -55,7 +68,8 @@ class Worker(QObject, Generic[Served]):
         self._threads: list[threading.Thread] = []
         self._number = 0  # Of the next call.
         self._writes: set[int] = set()
-        self._waiting: dict[int, tuple[Then[Any], Otherwise]] = {}
+        self._waiting: dict[int, _Waiting] = {}
+        self._errors: dict[str, tuple[str, ...]] = {}  # Each with the methods whose success would end it.
         self._closed = False
         self._arrived.connect(self._receive, Qt.ConnectionType.QueuedConnection)
 
@@ -82,8 +96,10 @@ class Worker(QObject, Generic[Served]):
         except OSError as error:
             (otherwise or self.failed.emit)(f"{self._address.activity} cannot start: {cause_of(error)}")
             return
-        self._waiting[number] = then, otherwise
-        self._outbox.put(cast(Call, request(cast(Served, _Scribe(number)))))
+        call = cast(Call, request(cast(Served, _Scribe(number))))
+        errors = [error for error, until in self._errors.items() if call.method in until]
+        self._waiting[number] = _Waiting(call.method, then, otherwise, errors)
+        self._outbox.put(call)
 
     def write(self, request: Callable[[Served], Any], then: Then[Any] = None) -> None:
         """Make a call that writes a file. Closing waits for it."""
@@ -136,25 +152,40 @@ class Worker(QObject, Generic[Served]):
         if message is None:
             self._mourn()
         elif isinstance(message, Reply):
-            then, otherwise = self._waiting.pop(message.number)
-            if message.error is not None:
-                (otherwise or self.failed.emit)(message.error)
-            elif then is not None:
-                then(message.result)
+            self._answer(self._waiting.pop(message.number), message)
         elif isinstance(message, Notice):
+            self._note(message.text, message.until)
             self.failed.emit(message.text)
         else:
             self.happened.emit(message)
+
+    def _answer(self, waiting: _Waiting, reply: Reply) -> None:
+        if reply.error is not None:
+            self._note(reply.error, (waiting.method,))
+            (waiting.otherwise or self.failed.emit)(reply.error)
+            return
+        for error in waiting.errors:
+            self._errors.pop(error, None)
+            self.mended.emit(error)
+        if waiting.then is not None:
+            waiting.then(reply.result)
+
+    def _note(self, error: str, until: tuple[str, ...]) -> None:
+        """An error that comes again is not ended by a call that was made before."""
+        self._errors[error] = until
+        for waiting in self._waiting.values():
+            waiting.errors = [each for each in waiting.errors if each != error]
 
     def _mourn(self) -> None:
         self._stop(0)
         text = f"{self._address.activity} stopped unexpectedly. Try again."
         waiting, self._waiting = self._waiting, {}
+        self._note(text, _FRESH_STARTS)
         self.crashed.emit()
         self.failed.emit(text)
-        for _, otherwise in waiting.values():
-            if otherwise is not None:
-                otherwise(text)
+        for call in waiting.values():
+            if call.otherwise is not None:
+                call.otherwise(text)
 
 
 def _write(pipe: IO[bytes], outbox: queue.SimpleQueue[Call | None]) -> None:

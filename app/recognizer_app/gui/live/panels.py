@@ -8,9 +8,7 @@ from PyQt6.QtCore import QUrl
 from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QLineEdit, QMenu, QSpinBox, QWidget
 
-from recognizer.io import Suffixes
 from recognizer_app.aliases import SMOOTHING_PRESETS
-from recognizer_app.gui.kit.dialogs import patterns
 from recognizer_app.gui.kit.widgets import (
     Chooser,
     Line,
@@ -27,7 +25,6 @@ from recognizer_app.gui.kit.widgets import (
     tooltip,
 )
 from recognizer_app.gui.kit.worker import Worker
-from recognizer_app.gui.live.sources import PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.targets import Target, Targets
 from recognizer_app.services.inputs import FLAT, FOR_ALL
@@ -66,7 +63,7 @@ class OverlayPanel(QWidget):
         self.blend = Switch("Fingers in front", lambda on: _switch(self._targets, FLAT, not on), tip)
         rows = row(self._name, self.own), row(label("All without one"), self.for_all), self.blend
         self.setLayout(column(section("Overlay", *rows)))
-        self._targets.changed.connect(lambda target: self._show() if target is self._target else None)
+        self._targets.changed.connect(lambda targets: self._show() if self._target in targets else None)
         self._targets.settings_changed.connect(self._show)
         self._show()
 
@@ -84,20 +81,16 @@ class OverlayPanel(QWidget):
             chooser.set_title(Path(file).name or "None")
             chooser.setToolTip(tooltip(file or "Lay a picture or a film on the print, behind whatever covers it"))
 
-    def _ask(self) -> str:
-        kinds = patterns("Pictures and films", (*Suffixes.PICTURES, *PLAYABLE_SUFFIXES))
-        return self._context.files.open("A picture or film to lay on the print", kinds)
-
     def _choose_own(self) -> None:
-        if path := self._ask():
+        if path := self._context.files.open_overlay():
             self._set_own(path)
 
     def _set_own(self, path: str) -> None:
         if self._target is not None:
-            self._targets.edit(self._target, overlay=path)
+            self._context.history.set_overlay([self._target], path)
 
     def _choose_for_all(self) -> None:
-        if path := self._ask():
+        if path := self._context.files.open_overlay():
             self._targets.configure(overlay_picture=path)
             _switch(self._targets, FOR_ALL, True)
 

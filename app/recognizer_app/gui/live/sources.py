@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QMenu, QWidget
 
-from recognizer.io import Suffixes
 from recognizer.sources import CameraDevice
 from recognizer_app.gui.kit.dialogs import patterns
 from recognizer_app.gui.kit.signals import Signal
@@ -15,6 +14,7 @@ from recognizer_app.gui.kit.stage import invitation
 from recognizer_app.gui.kit.widgets import Chooser, action, button, fill, label, tooltip
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.state.context import Context
+from recognizer_app.gui.state.files import PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.targets import Target
 from recognizer_app.services.messages import Playback
 from recognizer_app.services.shelf import Listed
@@ -22,7 +22,6 @@ from recognizer_app.services.shelf import Listed
 if TYPE_CHECKING:
     from recognizer_app.services.live.service import Live
 
-PLAYABLE_SUFFIXES = (*Suffixes.RECORDINGS, ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".wmv", ".ogv")
 _MAX_RECENT = 8
 
 

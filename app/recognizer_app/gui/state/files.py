@@ -6,8 +6,11 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
+from recognizer.io import Suffixes
 from recognizer_app.gui.kit.dialogs import Answer, ask, patterns
 from recognizer_app.gui.state.targets import Targets
+
+PLAYABLE_SUFFIXES = (*Suffixes.RECORDINGS, ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".wmv", ".ogv")
 
 
 class Files:
@@ -23,6 +26,10 @@ class Files:
     def open(self, title: str, kinds: str) -> str:
         path, _ = QFileDialog.getOpenFileName(self._parent, title, self._folder(), f"{kinds};;All files (*)")
         return self._remembered(path)
+
+    def open_overlay(self) -> str:
+        kinds = patterns("Pictures and films", (*Suffixes.PICTURES, *PLAYABLE_SUFFIXES))
+        return self.open("A picture or film to lay on the print", kinds)
 
     def open_folder(self, title: str) -> str:
         return self._remembered(QFileDialog.getExistingDirectory(self._parent, title, self._folder()))

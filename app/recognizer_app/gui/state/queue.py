@@ -1,158 +1,174 @@
-"""Training pictures one after another, and rating the targets."""
+"""Training pictures one after another."""
 
-import itertools
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from PyQt6.QtCore import QObject
 
-from recognizer import Model, Progress, Rating, TrainingOptions
+from recognizer import Model, Progress, TrainingOptions
 from recognizer_app.aliases import Bytes
+from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.worker import Worker
-from recognizer_app.gui.state.targets import Loaded, Target, Targets
+from recognizer_app.gui.state.entry import new_key
+from recognizer_app.gui.state.history import History
+from recognizer_app.gui.state.targets import Target, Targets
 from recognizer_app.services.addresses import WORKSHOP
-from recognizer_app.services.messages import KEPT_TRAININGS, Compiling, Trained, Training
+from recognizer_app.services.messages import KEPT_TRAININGS, Compiling, Size, Trained, Training
+from recognizer_app.services.workshop.cut import Cut
 
 COMPILING = "Preparing for this computer. That happens once, and takes about half a minute."
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(eq=False)
 class Job:
-    number: int
     picture: str | Bytes
     name: str
     options: TrainingOptions
-    target: Target | None  # The one to replace.
+    cut: Cut = field(default_factory=Cut)
+    target: Target | None = None  # The one that it trains again.
+    key: str = field(default_factory=new_key)  # That of its model and its picture in the store.
+    progress: Progress | None = None  # None until it starts.
+    problem: str = ""  # Why it failed.
 
 
 class Trainer(QObject):
-    """The first of `jobs` is running. A finished one goes straight into the list of targets."""
+    """The first of `jobs` is running. A finished one goes into the list of targets, and a failed one to `failures`."""
 
-    queued = Signal()
+    queued = Signal(object)  # The first Job that the user has just asked for.
     jobs_changed = Signal()
-    progressed = Signal(object)  # A Progress of the running job.
-    failed = Signal(str)
+    progressed = Signal(object)  # The running Job.
+    finished = Signal(object, object)  # A Job, and the Target that takes its place.
 
-    def __init__(self, targets: Targets, parent: QObject) -> None:
+    def __init__(self, targets: Targets, history: History, banner: Banner, parent: QObject) -> None:
         QObject.__init__(self, parent)
         self.workshop = Worker(WORKSHOP, self)
-        self.jobs: deque[Job] = deque()
-        self._targets = targets
-        self._numbers = itertools.count()
-        self._resizable: deque[tuple[Target, int]] = deque()
-        self._studied: Target | None = None
-        self._rated: set[Loaded] = set()  # Also those whose rating failed, which are not tried again.
-        self._rating = False
+        self.jobs: list[Job] = []
+        self.failures: list[Job] = []  # They stay, to be edited and tried again.
+        self._targets, self._history, self._banner = targets, history, banner
+        self._running: Job | None = None
+        self._again: dict[Target, Job] = {}
+        self._kept: deque[str] = deque(maxlen=KEPT_TRAININGS)  # The jobs whose counts the workshop still has.
+        self._sizes: dict[str, list[Size]] = {}
         self._compiling = False
         self.workshop.happened.connect(self._hear)
-        self.workshop.failed.connect(self.failed)
-        self.workshop.crashed.connect(lambda: self._keep_resizable(0))
-        targets.changed.connect(self._rate_next)
-        targets.tracked_changed.connect(self._rate_again)
+        self.workshop.failed.connect(banner.error)
+        self.workshop.crashed.connect(self._kept.clear)
+        targets.list_changed.connect(self._drop_orphans)
 
-    def train(self, picture: str | Bytes, name: str, target: Target | None = None) -> None:
-        self.jobs.append(Job(next(self._numbers), picture, name[:240], self._targets.settings.training, target))
-        self.jobs_changed.emit()
-        self.queued.emit()
-        if len(self.jobs) == 1:
-            self._start()
+    def train(self, picture: str | Bytes, name: str) -> None:
+        self.train_all([(name, picture)])
 
-    def cancel(self) -> None:
-        """Drop all jobs. The workshop stops at its next step, and whatever it still sends is ignored."""
-        if self.jobs:
-            self.jobs.clear()
+    def train_all(self, pictures: Iterable[tuple[str, str | Bytes]]) -> list[Job]:
+        options = self._targets.settings.training
+        self._queue(jobs := [Job(picture, name[:240] or "Picture", options) for name, picture in pictures])
+        return jobs
+
+    def train_again(self, cuts: Mapping[Target, Cut]) -> None:
+        """Give targets new models. Those whose pictures are not at hand are left as they are."""
+        self.cancel([self._again[target] for target in cuts if target in self._again])
+        pictures = {target: self._targets.store.picture_path(target.entry) for target in cuts}
+        options = self._targets.settings.training
+        self._queue([Job(str(path), t.entry.name, options, cuts[t], t) for t, path in pictures.items() if path])
+
+    def retry(self, failed: Job, cut: Cut) -> None:
+        self.cancel([failed])
+        self._queue([Job(failed.picture, failed.name, self._targets.settings.training, cut, failed.target)])
+
+    def job_of(self, row: Target | Job) -> Job | None:
+        return row if isinstance(row, Job) else self._again.get(row)
+
+    def cancel(self, jobs: Iterable[Job]) -> None:
+        """Drop some jobs. The workshop stops a running one at its next step, and what it still sends is ignored."""
+        if not (gone := set(jobs)):
+            return
+        if self._running in gone:
             self.workshop.call(lambda shop: shop.cancel())
-            self.jobs_changed.emit()
+        self._banner.resolve(*gone)
+        self._set_jobs([j for j in self.jobs if j not in gone], [j for j in self.failures if j not in gone])
+
+    def sizes_for(self, target: Target) -> list[Size] | None:
+        """Return the sizes that a target can be given at once: None if it cannot, and none while they are measured."""
+        if (job := target.entry.picture_key) not in self._kept:
+            return None
+
+        def measured(sizes: list[Size]) -> None:
+            self._sizes = {key: self._sizes[key] for key in self._kept if key in self._sizes} | {job: sizes}
+            self._targets.changed.emit({target})
+
+        if job not in self._sizes:
+            self._sizes[job] = []
+            self.workshop.call(lambda shop: shop.sizes(job), then=measured)
+        return self._sizes[job]
 
     def resize(self, target: Target, lambda_: float) -> None:
         """Give a target the model for another lambda, from the counts of its training."""
-        if (job := target.job) is None:
-            self.failed.emit("Train this target again to choose another size.")
-            return
+        job = target.entry.picture_key
 
         def done(model: Model) -> None:
-            if target in self._targets.all and target.job == job:
-                self._targets.set_model(target, model)
+            if target in self._targets.all and target.entry.picture_key == job:
+                self._history.edit("Resize", [target], **self._targets.keep(target.entry, model, None, picture=job))
 
         self.workshop.call(lambda shop: shop.resize(job, lambda_), then=done)
 
-    def study(self, target: Target | None) -> None:
-        """Have a target's full rating made next, with its advice. Of the others, only a missing score is."""
-        self._studied = target
-        self._rate_next()
+    def _queue(self, jobs: list[Job]) -> None:
+        if jobs:
+            self._set_jobs(self.jobs + jobs, self.failures)
+            self.queued.emit(jobs[0])
 
-    def _start(self) -> None:
-        job = self.jobs[0]
-        self.progressed.emit(Progress(COMPILING if self._compiling else "Starting", 0.0))
-        self.workshop.call(
-            lambda shop: shop.train(job.number, job.picture, job.options, job.name),
-            then=lambda trained: self._finish(job, trained),
-            otherwise=lambda cause: self._finish(job, cause),
-        )
+    def _set_jobs(self, jobs: list[Job], failures: list[Job]) -> None:
+        self.jobs, self.failures = jobs, failures
+        self._again = {job.target: job for job in (*failures, *jobs) if job.target is not None}
+        previous, self._running = self._running, jobs[0] if jobs else None
+        self.jobs_changed.emit()
+        if (job := self._running) is not None and job is not previous:
+            self._report(Progress("Starting", 0.0))
+            self.workshop.call(
+                lambda shop: shop.train(job.key, job.picture, job.cut, job.options, job.name),
+                then=lambda trained: self._finish(job, trained),
+                otherwise=lambda cause: self._finish(job, cause),
+            )
 
     def _finish(self, job: Job, outcome: Trained | str) -> None:
         self._compiling = False
-        if not self.jobs or self.jobs[0] is not job:
+        if not isinstance(outcome, str):
+            self._kept.append(job.key)
+        if job is not self._running:
             return
         if isinstance(outcome, str):
-            self.failed.emit(outcome if isinstance(job.picture, str) else outcome.replace("target:", f"{job.name}:", 1))
+            job.problem = f"{outcome[0].upper()}{outcome[1:].rstrip('.')}."
+            self._banner.error(f"“{job.name}” cannot be trained. {job.problem}", job)
+            self._set_jobs(self.jobs[1:], [*self.failures, job])
         else:
-            self._adopt(job, outcome)
-        self.jobs.popleft()
-        self.jobs_changed.emit()
-        if self.jobs:
-            self._start()
+            self.finished.emit(job, self._adopt(job, outcome))
+            self._set_jobs(self.jobs[1:], self.failures)
 
-    def _adopt(self, job: Job, trained: Trained) -> None:
-        if job.target is not None and job.target in self._targets.all:
-            target = job.target
-            self._targets.set_model(target, trained.model, trained.picture_file)
-            self._targets.chosen.emit(target)
-        else:
-            target = self._targets.add(trained.model, trained.picture_file)
-        target.job, target.curve = job.number, trained.curve
-        self._resizable.append((target, job.number))
-        self._keep_resizable(KEPT_TRAININGS)
+    def _adopt(self, job: Job, trained: Trained) -> Target:
+        fields: dict[str, Any] = {"key": job.key, "picture": "", "cut": job.cut, "family": None, "duplicate": False}
+        if (target := job.target) is None:
+            return self._targets.add(trained.model, trained.picture_file, **fields)
+        entry = target.entry
+        if entry.width_m and (scale := job.cut.share_of_width / entry.cut.share_of_width) != 1:
+            fields["width_m"] = min(max(entry.width_m * scale, 1e-4), 1e4)  # The print is the same; less of it counts.
+        verb = "Train" if job.cut == entry.cut else "Edit the Picture of"
+        self._history.edit(verb, [target], **self._targets.keep(entry, trained.model, trained.picture_file, **fields))
+        return target
 
-    def _keep_resizable(self, count: int) -> None:
-        while len(self._resizable) > count:
-            target, job = self._resizable.popleft()
-            if target.job == job:
-                target.job, target.curve = None, []
-                self._targets.touch(target)
+    def _drop_orphans(self) -> None:
+        if self._again:
+            self.cancel(self._again[target] for target in self._again.keys() - set(self._targets.all))
 
     def _hear(self, event: object) -> None:
         if isinstance(event, Compiling):
             self._compiling = True
-            self.progressed.emit(Progress(COMPILING, 0.0))
-        elif isinstance(event, Training) and self.jobs and event.job == self.jobs[0].number:
+            self._report(Progress(COMPILING, 0.0))
+        elif isinstance(event, Training) and self._running is not None and event.job == self._running.key:
             self._compiling &= event.progress.preview is None
-            self.progressed.emit(Progress(COMPILING, event.progress.fraction) if self._compiling else event.progress)
+            self._report(event.progress)
 
-    def _rate_again(self) -> None:
-        """A look-alike may have come, gone or changed its name."""
-        self._rated.clear()
-        self._rate_next()
-
-    def _rate_next(self) -> None:
-        everyone = self._targets.all
-        self._rated &= {target.loaded for target in everyone}
-        wanting = [t for t in everyone if t is self._studied] + [t for t in everyone if t.entry.score is None]
-        target = next((t for t in wanting if t.loaded is not None and t.loaded not in self._rated), None)
-        if self._rating or target is None or (loaded := target.loaded) is None:
-            return
-
-        def done(outcome: Rating | str) -> None:
-            self._rating = self._compiling = False
-            self._rated.add(loaded)
-            if isinstance(outcome, str):
-                self.failed.emit(outcome)
-            elif target.loaded is loaded:
-                target.rating = outcome
-                self._targets.edit(target, score=outcome.score, verdict=outcome.verdict)
-            self._rate_next()
-
-        self._rating = True
-        others = [other.model for other in everyone if other is not target and other.loaded and other.entry.enabled]
-        self.workshop.call(lambda shop: shop.rate(target.model, others), then=done, otherwise=done)
+    def _report(self, progress: Progress) -> None:
+        if (job := self._running) is not None:
+            job.progress = replace(progress, stage=COMPILING) if self._compiling else progress
+            self.progressed.emit(job)

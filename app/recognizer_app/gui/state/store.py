@@ -1,52 +1,28 @@
-"""The app's folder: the list of targets and the settings in app.json, and each target's files in targets/."""
+"""The app's folder: the list of targets and the settings in app.json, and the targets' files in targets/."""
 
+import hashlib
 import itertools
 import json
 import os
-import re
-import secrets
+import shutil
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
 import recognizer
-from recognizer import InputError, Model, OutputError
+from recognizer import Collection, InputError, Model, OutputError
 from recognizer.io import atomic_output, open_input
 from recognizer_app.errors import cause_of
+from recognizer_app.gui.state.entry import KEY, Entry, bundled_entries, unused
 from recognizer_app.settings import Settings
 
 VERSION = 2
-_BUNDLED_WIDTH_M = 0.16  # As their files say, which are read only after the list is on show.
 _MAX_BYTES = 20_000_000
-_KEY = re.compile(r"[0-9a-z_]{1,64}")  # It becomes a file's name.
-_NONE = type(None)
-_ENTRY_TYPES: dict[str, tuple[type, ...]] = {
-    "key": (str,),
-    "name": (str,),
-    "bundled": (bool,),
-    "enabled": (bool,),
-    "width_m": (float, int, _NONE),
-    "score": (int, _NONE),
-    "verdict": (str,),
-}
-_LATER_TYPES: dict[str, tuple[type, ...]] = {"overlay": (str,)}  # Version 1 lacks these.
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Entry:
-    """One target in the list. Its name and width count, not those in its model's file."""
-
-    key: str = field(default_factory=lambda: secrets.token_hex(6))  # Names its files, or is a bundled model's name.
-    name: str
-    bundled: bool = False
-    enabled: bool = True
-    width_m: float | None = None
-    score: int | None = None  # The last rating,
-    verdict: str = ""  # and its word.
-    overlay: str = ""  # The path of the picture or film to lay on it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +36,6 @@ def default_folder() -> Path:
     return Path(os.environ.get("RECOGNIZER_HOME") or platformdirs.user_data_dir("recognizer", appauthor=False))
 
 
-def bundled_entries() -> list[Entry]:
-    return [Entry(key=name, name=name, bundled=True, width_m=_BUNDLED_WIDTH_M) for name in recognizer.bundled_models()]
-
-
 class Store:
     """Reads and writes the folder. Every write is atomic, and raises OutputError if it fails."""
 
@@ -71,6 +43,7 @@ class Store:
         self.folder = folder
         self.path = folder / "app.json"
         self.refusal = ""  # Why nothing may be written.
+        self._file = cache((folder / "targets").joinpath)
 
     def read(self) -> Contents:
         """Never raises. A damaged list is set aside, and rebuilt from the models that are there."""
@@ -90,34 +63,46 @@ class Store:
             return Contents(self._salvaged(), Settings(), self._set_aside(cause.removeprefix(f"{self.path}: ")))
 
     def write(self, entries: list[Entry], settings: Settings) -> None:
-        stored = {"version": VERSION, "targets": [asdict(entry) for entry in entries], "settings": settings.to_json()}
+        # A target to a line: indented like the settings, a painted mask would take thousands.
+        targets = ",\n".join(json.dumps(entry.to_json()) for entry in entries)
+        chosen = json.dumps(settings.to_json(), indent=2)
+        text = f'{{\n"version": {VERSION},\n"targets": [\n{targets}\n],\n"settings": {chosen}\n}}\n'
+        if len(text) > _MAX_BYTES:
+            raise OutputError(f"{self.path}: cannot write: the list is over the limit of {_MAX_BYTES / 1e6:g} MB")
         with atomic_output(self._prepared(self.path)) as scratch:
-            scratch.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
+            scratch.write_text(text, encoding="utf-8")
 
     def model_path(self, entry: Entry) -> Path:
         if entry.bundled:
             return recognizer.bundled_files(entry.key).model
-        return self.folder / "targets" / f"{entry.key}.ferns"
+        return self._file(entry.files[0])
 
     def picture_path(self, entry: Entry) -> Path | None:
         """Return the file that the target was trained from, if it is at hand."""
-        own = self.model_path(entry).with_suffix(".picture")
+        own = self._file(entry.files[1])
         path = recognizer.bundled_files(entry.key).picture if entry.bundled else own
         return path if os.path.isfile(path) else None  # noqa: PTH113 - Path's raises if denied.
 
     def write_target(self, entry: Entry, model: Model, picture_file: bytes | None) -> None:
-        assert not entry.bundled
-        path = self._prepared(self.model_path(entry))
+        path = self._prepared(self._file(entry.files[0]))
         if picture_file is not None:
-            with atomic_output(path.with_suffix(".picture")) as scratch:
+            with atomic_output(self._file(entry.files[1])) as scratch:
                 scratch.write_bytes(picture_file)
-        model.save(path)
+        model.with_name(entry.name).with_width(entry.width_m).save(path)
 
-    def delete_target(self, entry: Entry) -> None:
-        if not entry.bundled and not self.refusal:
-            for suffix in (".ferns", ".picture"):
-                with suppress(OSError):  # It is off the list, and a leftover does no harm.
-                    self.model_path(entry).with_suffix(suffix).unlink()
+    def copy_collection(self, path: str) -> list[Entry]:
+        """Copy a .targets file in, under a key that follows from its bytes, and return its targets."""
+        collection = Collection.load(path)
+        with Path(path).open("rb") as file:
+            key = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        with atomic_output(self._prepared(self._file(f"{key}.targets"))) as scratch:
+            shutil.copyfile(path, scratch)
+        return _members(key, collection)
+
+    def delete(self, files: Iterable[str]) -> None:
+        for name in () if self.refusal else files:
+            with suppress(OSError):  # It is off the list, and a leftover does no harm.
+                self._file(name).unlink()
 
     def _prepared(self, path: Path) -> Path:
         if self.refusal:
@@ -129,14 +114,20 @@ class Store:
         return path
 
     def _salvaged(self) -> list[Entry]:
-        entries = bundled_entries()
+        found = bundled_entries()
         with suppress(OSError):
-            for path in sorted((self.folder / "targets").glob("*.ferns")):
+            for path in sorted((self.folder / "targets").iterdir()):
                 with suppress(InputError):
-                    model, taken = recognizer.load(path), {entry.name for entry in entries}
-                    if _KEY.fullmatch(path.stem):
-                        entries.append(Entry(key=path.stem, name=unused(model.name, taken), width_m=model.width_m))
-        return entries
+                    if KEY.fullmatch(path.stem) and path.suffix == ".targets":
+                        found += _members(path.stem, Collection.load(path))
+                    elif KEY.fullmatch(path.stem) and path.suffix == ".ferns":
+                        model = recognizer.load(path)
+                        found.append(Entry(key=path.stem, name=model.name, width_m=model.width_m))
+        entries: dict[str, Entry] = {}
+        for entry in found:
+            name = unused(entry.name, entries)
+            entries[name] = replace(entry, name=name)
+        return list(entries.values())
 
     def _set_aside(self, cause: str) -> str:
         names = (self.path.with_name(f"app.damaged-{number}.json") for number in itertools.count(1))
@@ -150,23 +141,15 @@ class Store:
         return f"{self.path} cannot be read ({cause}), so changes will not be kept."
 
 
-def unused(name: str, taken: set[str]) -> str:
-    """Return the name, with a number if it is taken. Sightings and streams tell targets apart by name alone."""
-    candidates = itertools.chain([name], (f"{name[:240]} {number}" for number in itertools.count(2)))
-    return next(candidate for candidate in candidates if candidate not in taken)
+def _members(key: str, collection: Collection) -> list[Entry]:
+    labels = zip(collection.names, collection.widths_m, strict=True)
+    return [Entry(key=key, name=name, member=name, width_m=width_m) for name, width_m in labels]
 
 
 def _entries_from(stored: list[dict[str, Any]]) -> list[Entry]:
     if not isinstance(stored, list):
         raise ValueError("the targets are not a list")
-    entries = []
-    for item in stored:
-        types = _ENTRY_TYPES | {name: kinds for name, kinds in _LATER_TYPES.items() if name in item}
-        entry = Entry(**{name: item[name] for name in types})
-        if any(type(item[name]) not in kinds for name, kinds in types.items()) or not _KEY.fullmatch(entry.key):
-            raise ValueError("a target has an impossible value")
-        Model.check_labels(entry.name, entry.width_m)
-        entries.append(entry)
-    if not len({entry.key for entry in entries}) == len({entry.name for entry in entries}) == len(entries):
+    entries = [Entry.from_json(item) for item in stored]
+    if len({entry.name for entry in entries}) < len(entries):
         raise ValueError("a target is listed twice")
     return entries

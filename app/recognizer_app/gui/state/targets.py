@@ -1,75 +1,58 @@
 """The user's targets and settings, kept in step with the store."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from PyQt6.QtCore import QAbstractListModel, QModelIndex, QObject, Qt, QTimer
+from PyQt6.QtCore import QObject, QTimer
 from PyQt6.QtGui import QImage
 
-import recognizer
-from recognizer import InputError, Model, OutputError, Rating, TradeOff
+from recognizer import Model, Rating
+from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.disk import Disk
-from recognizer_app.gui.kit.pictures import to_qimage
 from recognizer_app.gui.kit.signals import Signal
-from recognizer_app.gui.state.store import Contents, Entry, Store, bundled_entries, unused
-from recognizer_app.services.overlays import reduced
+from recognizer_app.gui.state.entry import Entry, mark_of, new_key, unused
+from recognizer_app.gui.state.store import Contents, Store
 from recognizer_app.services.shelf import Listed
 
-_THUMBNAIL_SIDE = 168
-_ROOT = QModelIndex()
+Changes = Mapping["Target", Mapping[str, Any]]  # New values for some fields of each one's entry.
 
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Loaded:
-    """A model, and what the window shows of it."""
-
-    model: Model
-    picture: QImage
-    thumbnail: QImage
-    file_bytes: int
-
-    @classmethod
-    def of(cls, model: Model, path: Path | None = None) -> "Loaded":
-        picture, size = model.picture, model.file_bytes() if path is None else path.stat().st_size
-        return cls(model, to_qimage(picture), to_qimage(reduced(picture, _THUMBNAIL_SIDE)), size)
+_TRACKED_FIELDS = {"key", "name", "width_m", "enabled", "overlay"}
+_LISTED_FIELDS = {"name", "family"}
 
 
 @dataclass(eq=False)
 class Target:
     entry: Entry
-    loaded: Loaded | None = None
-    identity: object = None  # Equal for copies of one model, whatever their names.
-    problem: str = ""  # Why it could not be loaded.
-    rating: Rating | None = None
+    stored: Entry | None = None  # The last of its entries whose files are in the store.
     in_view: bool = False
-    stored: bool = True  # The store has a model for it,
-    unsaved: bool = False  # though not the one in memory.
-    picture_file: bytes | None = None  # Until it has been stored.
-    job: int | None = None  # The training that can give it another size,
-    curve: list[TradeOff] = field(default_factory=list)  # and the sizes on offer.
-
-    @property
-    def model(self) -> Model:
-        """The model under the list's name and width. The target must be loaded."""
-        assert self.loaded is not None
-        return self.loaded.model.with_name(self.entry.name).with_width(self.entry.width_m)
+    # What has been learned of its model since the start:
+    thumbnail: QImage | None = None
+    file_bytes: int = 0  # 0 if it has no file of its own.
+    problem: str = ""  # Why it cannot be loaded.
+    rating: Rating | None = None
 
 
-class Targets(QAbstractListModel):
-    """The list. Each change is written to the store soon after, on the disk's thread."""
+class Targets(QObject):
+    """The list, which holds no models: a thousand would take a gigabyte. Each change is stored soon after.
 
-    changed = Signal(object)  # A Target.
-    chosen = Signal(object)  # A Target that the user has just added or asked for.
+    What the user does to a target goes through `History`, so that it can be undone.
+    """
+
+    list_changed = Signal()  # Its members, their names or their families.
+    changed = Signal(object)  # A set of Targets.
+    repainted = Signal()
+    chosen = Signal(object)  # A list of Targets that the user has just added or asked for.
     tracked_changed = Signal()  # `tracked` would give something else, if only another overlay.
     settings_changed = Signal()
-    failed = Signal(str)
 
-    def __init__(self, store: Store, contents: Contents, disk: Disk, parent: QObject) -> None:
-        super().__init__(parent)
-        self.store, self.settings, self._disk = store, contents.settings, disk
-        self.all: list[Target] = []
+    def __init__(self, store: Store, contents: Contents, disk: Disk, banner: Banner, parent: QObject) -> None:
+        QObject.__init__(self, parent)
+        self.store, self.settings, self._disk, self._banner = store, contents.settings, disk, banner
+        self.all = [Target(entry, entry) for entry in contents.entries]
+        self._files = _files_of(contents.entries)  # All that the list has held in this run.
+        self._in_memory: dict[str, Model] = {}  # By key, until it is in the store.
+        self._unsaved: set[str] = set()  # Those of them that could not be stored, and are nowhere else.
         self._last_failure = ""
         self._write_soon, self._announce_soon = QTimer(self), QTimer(self)
         for timer, delay_ms in (self._write_soon, 200), (self._announce_soon, 30):
@@ -77,175 +60,158 @@ class Targets(QAbstractListModel):
             timer.setInterval(delay_ms)
         self._write_soon.timeout.connect(self.write)
         self._announce_soon.timeout.connect(self.tracked_changed)
-        for entry in contents.entries:
-            self._load(self._append(Target(entry)))
-
-    def rowCount(self, parent: QModelIndex = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.all)
-
-    def flags(self, index: QModelIndex) -> Qt.ItemFlag:
-        return super().flags(index) | Qt.ItemFlag.ItemIsUserCheckable
-
-    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        target = self.all[index.row()]
-        if role == Qt.ItemDataRole.CheckStateRole:
-            return Qt.CheckState.Checked if target.entry.enabled else Qt.CheckState.Unchecked
-        return target.entry.name if role == Qt.ItemDataRole.DisplayRole else None
 
     def tracked(self) -> list[Listed]:
         """Return the targets that are switched on, for a service's Shelf to open."""
-        return [self.listed(target) for target in self.all if target.loaded and target.entry.enabled]
+        return [self.listed(target) for target in self.all if target.entry.enabled and not target.problem]
 
     def listed(self, target: Target) -> Listed:
-        entry, unsaved = target.entry, target.model if target.unsaved else None
-        key, path = f"{entry.key} {hash(target.identity)}", str(self.store.model_path(entry))
-        return Listed(key, entry.name, entry.width_m, path, unsaved=unsaved, overlay=entry.overlay)
+        entry = target.entry
+        key, path = f"{entry.key} {entry.member}", str(self.store.model_path(entry))
+        return Listed(key, entry.name, entry.width_m, path, entry.member, self._in_memory.get(entry.key), entry.overlay)
 
     def unused_name(self, name: str) -> str:
         return unused(name, {target.entry.name for target in self.all})
+
+    def is_unsaved(self, target: Target) -> bool:
+        return target.entry.key in self._unsaved
 
     def configure(self, **changes: Any) -> None:
         """Change some settings."""
         if (settings := replace(self.settings, **changes)) != self.settings:
             self.settings = settings
-            self._write_soon.start()
+            self._store_soon()
             self.settings_changed.emit()
 
     def edit(self, target: Target, **changes: Any) -> None:
-        """Change a target's entry, or raise InputError."""
-        entry = replace(target.entry, **changes)
-        Model.check_labels(entry.name, entry.width_m)
-        if target in self.all and any(other is not target and other.entry.name == entry.name for other in self.all):
-            raise InputError("another target has that name")
-        target.entry = entry
-        self._write_soon.start()
-        if changes.keys() & {"name", "width_m", "enabled", "overlay"}:
-            self._announce_soon.start()
-        self.touch(target)
+        self.edit_all({target: changes})
 
-    def touch(self, target: Target) -> None:
-        """Announce that a target has changed."""
-        if target in self.all:
-            self.repaint(target)
-            self.changed.emit(target)
+    def edit_all(self, changes: Changes) -> None:
+        """Change entries. A name that another target has taken meanwhile gets a number."""
+        touched = {name for fields in changes.values() for name in fields}
+        for target, fields in changes.items():
+            before, target.entry = target.entry, replace(target.entry, **fields)
+            if target.entry.name != before.name:
+                taken = {other.entry.name for other in self.all if other is not target}
+                target.entry = replace(target.entry, name=unused(target.entry.name, taken))
+            if target.entry.key != before.key:
+                target.problem, target.rating, target.thumbnail = "", None, None
+                self._banner.resolve(target)
+            self._note_stored(target)
+        self._store_soon()
+        if touched & _TRACKED_FIELDS:
+            self._announce_soon.start()
+        if touched & _LISTED_FIELDS:
+            self.list_changed.emit()
+        self.changed.emit(set(changes))
 
     def repaint(self, target: Target) -> None:
-        index = self.index(self.all.index(target))
-        self.dataChanged.emit(index, index)
+        self.repainted.emit()
 
-    def add(self, model: Model, picture_file: bytes | None = None) -> Target:
-        target = self._append(Target(Entry(name=self.unused_name(model.name), width_m=model.width_m), stored=False))
-        self.set_model(target, model, picture_file)
-        self.chosen.emit(target)
-        return target
+    def mark_unreadable(self, target: Target, cause: str) -> None:
+        if not target.problem:
+            target.problem = cause
+            self._banner.error(f"“{target.entry.name}” cannot be loaded. {cause}", target)
+            self._announce_soon.start()
+            self.changed.emit({target})
 
-    def add_file(self, path: str) -> None:
-        """Add a .ferns file or a bundled model. One that is in the list already is switched on."""
+    def mark_exported(self, target: Target) -> None:
+        self._unsaved.discard(target.entry.key)
+        self._banner.resolve(target)
+        self.changed.emit({target})
 
-        def add_once(model: Model) -> None:
-            for target in self.all:
-                if target.identity == _identity_of(model):
-                    self.edit(target, enabled=True)
-                    self.chosen.emit(target)
-                    return
-            if path in recognizer.bundled_models() and not Path(path).is_file():
-                self.restore_bundled(path)
+    def add(self, model: Model, picture_file: bytes | None = None, **fields: Any) -> Target:
+        entry = Entry(name=self.unused_name(model.name), width_m=model.width_m)
+        return self.add_entries([replace(entry, **self.keep(entry, model, picture_file, **fields))])[0]
+
+    def add_entries(self, entries: Iterable[Entry]) -> list[Target]:
+        added = [Target(entry) for entry in entries]
+        self.insert(dict(enumerate(added, len(self.all))))
+        return added
+
+    def insert(self, places: Mapping[int, Target]) -> None:
+        """Put targets into the list, at rising places."""
+        taken = {target.entry.name for target in self.all}
+        for place, target in places.items():
+            if target.entry.name in taken:
+                target.entry = replace(target.entry, name=unused(target.entry.name, taken))
+            taken.add(target.entry.name)
+            self._note_stored(target)
+            self.all.insert(place, target)
+        self._relist()
+
+    def remove(self, targets: Sequence[Target]) -> dict[int, Target]:
+        """Take targets off the list, and return what `insert` puts back. Their files stay until `close`."""
+        gone = set(targets)
+        places = {place: target for place, target in enumerate(self.all) if target in gone}
+        self.all = [target for target in self.all if target not in gone]
+        self._banner.resolve(*gone)
+        self._relist()
+        return places
+
+    def keep(self, entry: Entry, model: Model, picture_file: bytes | None, **fields: Any) -> dict[str, Any]:
+        """Store a new model for an entry, and return the changes that give it that model, `fields` among them.
+
+        If storing fails, the model is tracked all the same, and marked unsaved.
+        """
+        fresh = {"key": new_key(), "bundled": False, "member": "", "mark": mark_of(model), "score": None, "verdict": ""}
+        changes: dict[str, Any] = fresh | fields
+        entry = replace(entry, **changes)
+        self._in_memory[entry.key] = model
+        self._files |= _files_of([entry])
+
+        def done(failure: str | None) -> None:
+            holders = {target for target in self.all if target.entry.key == entry.key}
+            if failure is None:
+                del self._in_memory[entry.key]
             else:
-                self.add(model)
+                self._unsaved.add(entry.key)
+                self._banner.error(f"“{entry.name}” is not saved. {failure}", next(iter(holders), None))
+            self.edit_all({target: {} for target in holders})
 
-        self._disk.run(lambda: recognizer.load(path), add_once)
+        self._disk.run(lambda: self.store.write_target(entry, model, picture_file), done, done)
+        return changes
 
-    def restore_bundled(self, only: str | None = None) -> None:
-        """Put back the bundled targets that were removed or trained anew."""
-        present = {target.entry.key for target in self.all}
-        for entry in bundled_entries():
-            if entry.key not in present and only in (None, entry.key):
-                target = self._append(Target(replace(entry, name=self.unused_name(entry.name))))
-                self._load(target)
-                self.chosen.emit(target)
-                self._write_soon.start()
-
-    def set_model(self, target: Target, model: Model, picture_file: bytes | None = None) -> None:
-        """Give a target a new model, and store it. If that fails, it is tracked all the same, and marked unsaved."""
-        target.identity = _identity_of(model)
-        target.picture_file = picture_file = picture_file or target.picture_file
-        entry = replace(target.entry, key=Entry(name="").key, bundled=False) if target.entry.bundled else target.entry
-
-        labelled = model.with_name(entry.name).with_width(entry.width_m)
-
-        def write() -> tuple[Loaded, str]:
-            try:
-                self.store.write_target(entry, labelled, picture_file)
-            except OutputError as error:
-                return Loaded.of(model), str(error)
-            return Loaded.of(model, self.store.model_path(entry)), ""
-
-        def done(outcome: tuple[Loaded, str]) -> None:
-            loaded, failure = outcome
-            target.unsaved = bool(failure)
-            if failure:
-                self.failed.emit(f"“{target.entry.name}” is not saved. {failure}")
-            else:
-                target.picture_file, target.stored = None, True
-                target.entry = replace(target.entry, key=entry.key, bundled=False)
-            target.entry = replace(target.entry, score=None, verdict="")
-            self._write_soon.start()
-            self._finish_loading(target, loaded)
-
-        self._disk.run(write, done)
-
-    def remove(self, target: Target) -> None:
-        row = self.all.index(target)
-        self.beginRemoveRows(_ROOT, row, row)
-        del self.all[row]
-        self.endRemoveRows()
-        self._announce_soon.start()
-        self.write(after=lambda: self.store.delete_target(target.entry))
-
-    def write(self, after: Callable[[], None] | None = None) -> None:
-        """Write the list now, and if that works, call `after` on the disk's thread."""
+    def write(self, after: Callable[[list[Entry]], object] = lambda _: None) -> None:
+        """Write the list now, and if that works, call `after` with it on the disk's thread."""
         self._write_soon.stop()
         # A target whose model was never stored would come back as an unreadable one.
-        entries = [target.entry for target in self.all if target.stored]
-        settings = self.settings
+        entries, settings = [target.stored for target in self.all if target.stored], self.settings
 
         def write() -> None:
             self.store.write(entries, settings)
-            if after is not None:
-                after()
+            after(entries)
 
-        self._disk.run(write, lambda _: self._complain(""), self._complain)
+        self._disk.run(write, self._complain, self._complain)
 
-    def _complain(self, failure: str) -> None:
-        if failure and failure != self._last_failure:  # Once, not at every click.
-            self.failed.emit(failure)
-        self._last_failure = failure
+    def close(self) -> None:
+        """Write the list, and delete the files that only undoing could have brought back."""
+        self.write(after=lambda entries: self.store.delete(self._files - _files_of(entries)))
 
-    def _append(self, target: Target) -> Target:
-        self.beginInsertRows(_ROOT, len(self.all), len(self.all))
-        self.all.append(target)
-        self.endInsertRows()
-        return target
+    def _note_stored(self, target: Target) -> None:
+        entry = target.entry
+        if entry.key not in self._in_memory:
+            target.stored = entry
+            self._files.update(entry.files)
+        elif target.stored is not None:
+            target.stored = replace(target.stored, name=entry.name, enabled=entry.enabled, overlay=entry.overlay)
 
-    def _load(self, target: Target) -> None:
-        def unreadable(cause: str) -> None:
-            target.problem = cause
-            self.touch(target)
-            self.failed.emit(f"“{target.entry.name}” cannot be loaded. {cause}")
-
-        path = self.store.model_path(target.entry)
-        self._disk.run(
-            lambda: Loaded.of(recognizer.load(path), path),
-            lambda loaded: self._finish_loading(target, loaded),
-            unreadable,
-        )
-
-    def _finish_loading(self, target: Target, loaded: Loaded) -> None:
-        target.loaded, target.problem, target.rating = loaded, "", None
-        target.identity = _identity_of(loaded.model)
+    def _relist(self) -> None:
+        self._store_soon()
         self._announce_soon.start()
-        self.touch(target)
+        self.list_changed.emit()
+
+    def _store_soon(self) -> None:
+        if not self._write_soon.isActive():  # Not put off again, or a stream of changes would never be stored.
+            self._write_soon.start()
+
+    def _complain(self, failure: str | None) -> None:
+        if not failure:
+            self._banner.resolve(self.store)
+        elif failure != self._last_failure:  # Once, not at every click.
+            self._banner.error(failure, self.store)
+        self._last_failure = failure or ""
 
 
-def _identity_of(model: Model) -> object:
-    return model.jpeg, model.summary
+def _files_of(entries: Iterable[Entry]) -> set[str]:
+    return {name for entry in entries for name in entry.files}

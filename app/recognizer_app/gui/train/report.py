@@ -1,17 +1,16 @@
-"""What training made of a target: its keypoints, its rating and its compression."""
+"""What training made of a target: the answers first, then its file's size, and the details for those who ask."""
 
-from collections.abc import Callable
+from pathlib import Path
 
-from PyQt6.QtCore import QRectF, Qt
-from PyQt6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QPen
-from PyQt6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction, QResizeEvent
+from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from recognizer import Model, Rating, TradeOff
-from recognizer_app.gui.kit.pictures import PictureView
-from recognizer_app.gui.kit.plots import TradeOffPlot
+from recognizer_app.gui.kit.plots import SizePlot
 from recognizer_app.gui.kit.theme import verdict_colour
 from recognizer_app.gui.kit.widgets import (
     Facts,
+    Item,
     Line,
     Switch,
     box,
@@ -23,149 +22,117 @@ from recognizer_app.gui.kit.widgets import (
     scrolled,
     sized,
 )
-from recognizer_app.gui.state.store import Entry
-from recognizer_app.gui.state.targets import Loaded, Target
+from recognizer_app.gui.state.context import Context
+from recognizer_app.gui.state.previews import Opened
+from recognizer_app.gui.state.targets import Target
+from recognizer_app.gui.train import answers
+from recognizer_app.gui.train.keypoints import KeypointView, Scale
+from recognizer_app.services.messages import Size
 
-_RATING_FACTS = {
-    "Steepest tilt": "The target is still found when it is turned this far from the camera",
-    "Smallest width": "The target is still found when it is this wide in the frame",
-}
-_SIZE_FACTS = {
+_DETAILS = {
+    "Keypoints": "The corners of the picture that the ferns have learned",
+    "Held-out error": "The share of unseen patches that get the wrong keypoint",
+    "λ": "The least worth that an entry must have. λ₀ drops only what no training view needed.",
+    "Sparsity": "The share of the table that is left out",
     "Dense": "Every leaf's value for every keypoint, in 32-bit floats",
     "Quantised": "The same table, at a few bits a value",
     "Sparse": "Only the entries that earn their place. This is what is in memory.",
-    "File": "Packed, with the picture and the keypoints",
-    "Held-out error": "The share of unseen patches that get the wrong keypoint",
-    "λ": "The least worth that an entry must have. λ₀ drops only what no training view needed.",
 }
-
-
-def rate_colour(rate: float) -> QColor:
-    """From red, for a keypoint that is never recognised, to green. It also gets lighter, for any colour vision."""
-    return QColor.fromHsvF(0.36 * rate**1.5, 0.9 - 0.3 * rate, 0.85 + 0.15 * min(2 * rate, 1))
-
-
-class KeypointView(PictureView):
-    def __init__(self) -> None:
-        super().__init__("Keypoints on the target's picture")
-        self.model: Model | None = None
-
-    def decorate(self, painter: QPainter) -> None:
-        if self.model is None:
-            return
-        area, keypoints = self.area(), self.model.keypoints
-        painter.fillRect(area, QColor(0, 0, 0, 50))
-        painter.setPen(QPen(QColor(0, 0, 0, 170), 1))
-        every = len(keypoints) // 1000 + 1  # More would hide the picture, and be slow to draw.
-        xy = (keypoints.xy[::every] + 0.5) / self.model.size * (area.width(), area.height()) + (area.x(), area.y())
-        for (x, y), rate in zip(xy.tolist(), keypoints.rates[::every].tolist(), strict=True):
-            painter.setBrush(rate_colour(rate))
-            painter.drawEllipse(QRectF(x - 3, y - 3, 6, 6))
-
-
-class _Scale(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setFixedSize(70, 8)
-
-    def paintEvent(self, event: QPaintEvent | None) -> None:
-        gradient = QLinearGradient(0, 0, self.width(), 0)
-        gradient.setStops([(step / 8, rate_colour(step / 8)) for step in range(9)])
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(gradient)
-            painter.drawRoundedRect(self.rect(), 4, 4)
+_PLOT_HEIGHT = 150
+_PEEK = 230  # What lies under the first two cards shows this much of itself, if the window is high enough.
 
 
 class Report(QWidget):
-    def __init__(self, train_again: Callable[[], object]) -> None:
+    def __init__(self, context: Context, set_width: QAction, set_overlay: QAction, *options: Item) -> None:
         super().__init__()
-        self._target: Target | None = None
-        self._drawn: tuple[Loaded | None, Rating | None, bool, int | None] | None = None
-        self.keypoints, self.plot = KeypointView(), TradeOffPlot()
-        self.verdict, self.advice = Line("title"), label(wrap=True)
-        self.holds, self.sizes = Facts(_RATING_FACTS), Facts(_SIZE_FACTS)
-        self._count, self._hint = label(style="heading"), label(style="muted")
+        self._context = context
+        self._shown: tuple[Target, Opened] | None = None
+        self._drawn: object = None
+        self.picture, self.plot, self.facts = KeypointView(), SizePlot(), Facts(_DETAILS)
+        self.works, self.reach, self.file, self.overlay = Line("title"), Line("title"), Line("strong"), Line()
+        self.works_why, self.reach_why = label(style="muted", wrap=True), label(style="muted", wrap=True)
+        self.advice, self._size_hint = label(wrap=True), Line("muted", Qt.AlignmentFlag.AlignRight)
         tip = "Tint the picture green where it has detail, and red where it is plain"
-        self.detail = Switch("Show detail", lambda _: self.show_target(self._target), tip)
-        self._no_plot = label(style="muted", wrap=True, centred=True)
-        self._again = button("Train again", train_again)
-        self._plots = QStackedWidget()
-        self._plots.addWidget(box(column(None, self._no_plot, row(None, self._again, None), None, margin=12)))
-        self._plots.addWidget(self.plot)
-        top = row(self._picture_card(), self._rating_card(), gap=12)
-        layout = column(top, self._compression_card(), gap=12)
-        layout.setStretch(0, 4)
-        layout.setStretch(1, 3)
-        self.setLayout(layout)
+        self.tint = Switch("Show where it is plain", lambda _: self._draw(), tip)
+        self.details = Switch("Details", lambda _: self._draw(), "The keypoints, the compression and the options")
+        self._width = button("Set the printed width…", set_width.trigger)
+        self._overlay = button("Choose…", set_overlay.trigger, "A picture or film to lay on the print")
+        self._legend = box(row(label("Recognised: never", "muted"), Scale(), label("always", "muted"), None, gap=6))
+        self._details = box(row(sized(self.facts, 270), column(*options, None), None, gap=28))
+        self._top = box(row(self._picture_card(), self._answers_card(), gap=12))
+        details = box(column(row(self.details, None), self._details, margin=14), "card")
+        self.setLayout(column(scrolled(box(column(self._top, self._size_card(), details, gap=12)))))
 
-    def show_target(self, target: Target | None, *, trainable: bool | None = None) -> None:
-        self._target = target
-        if trainable is not None:
-            self._again.setVisible(trainable)
-            offer = "Train this target again to see its size against its error, and to pick another size."
-            self._no_plot.setText(offer if trainable else "Another size can be picked only when training a picture.")
-        if target is None or (loaded := target.loaded) is None:
-            return
-        self._show_rating(target.entry, target.rating)
-        if self._drawn == (drawn := (loaded, target.rating, self.detail.isChecked(), target.job)):
-            return
-        self._drawn = drawn
-        coverage = target.rating.coverage if target.rating and self.detail.isChecked() else None
-        self.keypoints.model = loaded.model
-        self.keypoints.show_picture(loaded.picture if coverage is None else coverage)
-        self._count.setText(f"{len(loaded.model.keypoints)} KEYPOINTS")
-        self._show_compression(loaded, target.curve)
+    def show_target(self, target: Target, opened: Opened) -> None:
+        self._shown, entry, rating = (target, opened), target.entry, target.rating
+        resolution = self._context.targets.settings.resolution
+        self.works.ink = verdict_colour(entry.verdict)
+        for head, body, (headline, sentence) in (
+            (self.works, self.works_why, answers.will_it_work(entry, rating)),
+            (self.reach, self.reach_why, answers.how_far(entry, rating, resolution)),
+        ):
+            head.setText(headline)
+            body.setText(sentence)
+        self.advice.setText(answers.what_to_change(entry, rating, resolution))
+        self._width.setVisible(entry.width_m is None)
+        self.overlay.setText(f"Overlay: {Path(entry.overlay).name or 'none'}")
+        self.tint.setEnabled(rating is not None)
+        self._draw()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.picture.setMinimumHeight(max(self.height() - _PEEK - 200, 120))
 
     def _picture_card(self) -> QFrame:
-        legend = label("Recognised: never", "muted"), _Scale(), label("always", "muted")
-        return box(column(row(self._count, None, *legend, gap=6), self.keypoints, margin=14), "card")
+        overlay = row(self.overlay, self._overlay)
+        overlay.setStretchFactor(self.overlay, 1)
+        self.picture.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+        return box(column(self.picture, self._legend, self.tint, overlay, margin=14), "card")
 
-    def _rating_card(self) -> QFrame:
-        self.verdict.setToolTip("The share of hard, unseen views in which the target is found")
-        self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
-        items = label("RATING", "heading"), self.verdict, self.holds, scrolled(self.advice), self.detail
-        return sized(box(column(*items, margin=14), "card"), max(300, 20 * self.fontMetrics().height()))
+    def _answers_card(self) -> QFrame:
+        layout = column(
+            *(label("WILL IT WORK?", "heading"), self.works, self.works_why, 12),
+            *(label("HOW FAR AWAY?", "heading"), self.reach, self.reach_why, row(self._width, None), 12),
+            *(label("WHAT TO CHANGE", "heading"), self.advice, None),
+            margin=14,
+            gap=4,
+        )
+        return sized(box(layout, "card"), max(310, 20 * self.fontMetrics().height()))
 
-    def _compression_card(self) -> QFrame:
-        sizes = sized(box(column(4, self.sizes, None)), max(230, 15 * self.fontMetrics().height()))
-        body = row(sizes, self._plots, gap=24)
-        return box(column(row(label("COMPRESSION", "heading"), None, self._hint), body, margin=14), "card")
+    def _size_card(self) -> QFrame:
+        self.plot.setFixedHeight(_PLOT_HEIGHT)
+        head = row(label("FILE SIZE", "heading"), sized(self.file, 80), self._size_hint)
+        head.setStretchFactor(self._size_hint, 1)
+        return box(column(head, self.plot, margin=14), "card")
 
-    def _show_rating(self, entry: Entry, rating: Rating | None) -> None:
-        """The list remembers the score, which is shown while the rest of the rating is made."""
-        self.detail.setEnabled(rating is not None)
-        self.verdict.ink = verdict_colour(entry.verdict)
-        self.verdict.setText(f"{entry.verdict.capitalize()} · {entry.score} of 100" if entry.verdict else "Rating…")
-        facts: dict[str, str] = {}
-        advice = ""
-        if rating is not None:
-            facts |= {"Steepest tilt": f"{rating.max_tilt_degrees}°"} if rating.max_tilt_degrees else {}
-            facts |= {"Smallest width": f"{rating.min_width_px} px"} if rating.min_width_px else {}
-            advice = "\n\n".join(each.text for each in rating.advice) or (
-                "Nothing to improve. Print it, or show it on a screen, and hold it up to the camera."
-                if rating.verdict == "good"
-                else "It is found best near and face on. A picture with more sharp, varied detail would do better."
-            )
-        self.holds.set(facts)
-        self.advice.setText(advice)
-
-    def _show_compression(self, loaded: Loaded, curve: list[TradeOff]) -> None:
-        summary = loaded.model.summary
+    def _draw(self) -> None:
+        if self._shown is None:
+            return
+        target, opened = self._shown
+        detailed, sizes = self.details.isChecked(), self._context.trainer.sizes_for(target)
+        coverage = target.rating.coverage if target.rating and self.tint.isChecked() else None
+        if self._drawn == (drawn := (opened, coverage is None, detailed, sizes)):
+            return
+        self._drawn, summary = drawn, opened.model.summary
         error = 1 - summary.recognition_rate
-        self.sizes.set(
+        self.picture.show_model(opened.model if detailed else None, opened.picture if coverage is None else coverage)
+        for widget in self._legend, self._details:
+            widget.setVisible(detailed)
+        self.file.setText(format_bytes(opened.file_bytes))
+        self.plot.setVisible(sizes is not None)
+        self.plot.show_curve(sizes or [], Size(summary.lambda_, opened.file_bytes, error))
+        if sizes is not None:
+            self._size_hint.setText("Click a point to use that size" if sizes else "Measuring other sizes…")
+        else:
+            trainable = self._context.targets.store.picture_path(target.entry)
+            self._size_hint.setText("Train it again to choose another" if trainable else "")
+        self.facts.set(
             {
+                "Keypoints": f"{len(opened.model.keypoints):,}",
+                "Held-out error": f"{error:.1%}",
+                "λ": f"{summary.lambda_:,.0f} (λ₀ is {summary.lambda_0:,.0f})",
+                "Sparsity": f"{summary.sparsity:.2%}",
                 "Dense": format_bytes(summary.dense_bytes),
                 "Quantised": format_bytes(summary.quantised_bytes),
                 "Sparse": format_bytes(summary.sparse_bytes),
-                "File": format_bytes(loaded.file_bytes),
-                "Held-out error": f"{error:.1%}",
-                "λ": f"{summary.lambda_:,.0f} (λ₀ is {summary.lambda_0:,.0f})",
             }
         )
-        self._plots.setCurrentIndex(bool(curve))
-        self._hint.setText("Click a point to use that size" if curve else "")
-        if curve:
-            self.plot.show_curve(curve, TradeOff(summary.lambda_, summary.sparse_bytes, error))

@@ -38,7 +38,7 @@ class Live(Playing[Bytes]):
         super().__init__(emit)
         self._settings = Settings()
         self._targets: list[Listed] = []
-        self._following, self._overlays, self._outlets = Following(self._complain), Overlays(self._complain), Outlets()
+        self._following, self._overlays, self._outlets = Following(self._blame), Overlays(self._blame), Outlets()
         self._calibrator: Calibrator | None = None
         self._room: tuple[int, int] | None = None
         self._shown: Scene | None = None
@@ -175,6 +175,10 @@ class Live(Playing[Bytes]):
     def _ready(self) -> bool:
         """Whether the kernels are loaded, and the first targets opened."""
         return self._warm and (bool(self._following.models) or not self._following.busy)
+
+    def _blame(self, text: str) -> None:
+        """Tell of a target or an overlay that cannot be opened."""
+        self.emit(Notice(text, until=("set_targets", "configure")))
 
     def _complain(self, text: str) -> None:
         self.emit(Notice(text))

@@ -1,0 +1,1 @@
+"""The list of targets, beside the Live and Train pages."""

@@ -1,0 +1,127 @@
+"""All that can be done to the selected rows."""
+
+from pathlib import Path
+
+from PyQt6.QtGui import QKeySequence
+from PyQt6.QtWidgets import QMenu
+
+from recognizer import format_length, parse_length
+from recognizer_app.gui.kit.dialogs import TextForm
+from recognizer_app.gui.kit.widgets import action, fill
+from recognizer_app.gui.sidebar.rows import RowList
+from recognizer_app.gui.state.context import Context
+from recognizer_app.gui.state.history import title_of
+from recognizer_app.gui.state.queue import Job
+from recognizer_app.gui.state.targets import Target
+
+_Keys = QKeySequence.StandardKey
+
+
+class Commands:
+    def __init__(self, context: Context, view: RowList) -> None:
+        self._context, self._targets, self._history, self._view = context, context.targets, context.history, view
+        self._chosen: list[Target] = []
+        self.switch = action(view, "&Look for It", lambda: self._history.switch(self._chosen))
+        self.switch.setCheckable(True)
+        self.rename = action(view, "&Rename…", self._rename, "F2", picture="rename")
+        self.set_width = action(view, "Set the Printed &Width…", self._set_width, "", "Set the printed width", "width")
+        tip = "Choose a picture or film to lay on it"
+        self.set_overlay = action(view, "Choose Its O&verlay…", self._choose_overlay, "", tip, "picture")
+        self.clear_overlay = action(view, "Remove Its Overla&y", self._clear_overlay)
+        self.select_family = action(view, "Select Its Loo&k-alikes", self._select_family)
+        self.print = action(view, "&Print at True Size…", self._print, _Keys.Print, "Print at true size", "print")
+        self.save = action(view, "&Save Its Model…", self._save, _Keys.Save, "Save as a .ferns file", "export")
+        self.remove = action(view, "Re&move", self._remove, _Keys.Delete, picture="remove")
+        self.cancel_all = action(view, "&Cancel All Training", self._cancel_all)
+        self.menu = fill(
+            QMenu("&Target", view),
+            *(self.switch, self.rename, self.set_width, self.set_overlay, self.clear_overlay, self.select_family, None),
+            *(self.print, self.save, None, self.remove, self.cancel_all),
+        )
+        view.selection_changed.connect(self._enable)
+        self._targets.changed.connect(self._enable)
+        self._history.indexChanged.connect(context.banner.drop_news)  # Its Undo would undo another step.
+        self._enable()
+
+    def ask_save_path(self, target: Target) -> str:
+        return self._context.files.save("Save the model", target.entry.name, ".ferns")
+
+    def _enable(self) -> None:
+        rows, trainer = self._view.selected, self._context.trainer
+        self._chosen = chosen = [row for row in rows if isinstance(row, Target)]
+        self.switch.setChecked(bool(chosen) and all(target.entry.enabled for target in chosen))
+        for each in self.switch, self.set_width, self.set_overlay:
+            each.setEnabled(bool(chosen))
+        for each in self.print, self.save:
+            each.setEnabled(len(chosen) == 1 and not chosen[0].problem)
+        self.rename.setEnabled(len(chosen) == 1)
+        self.clear_overlay.setEnabled(any(target.entry.overlay for target in chosen))
+        self.select_family.setEnabled(any(map(self._view.rows.family_of, chosen)))
+        self.remove.setEnabled(bool(rows))
+        self.cancel_all.setEnabled(bool(trainer.jobs or trainer.failures))
+
+    def _rename(self) -> None:
+        chosen, hint = self._chosen, "The name labels the target in the picture and in the outputs."
+        name = chosen[0].entry.name
+        TextForm(self._view, "Rename", hint, name, lambda new: self._history.edit("Rename", chosen, name=new)).open()
+
+    def _set_width(self) -> None:
+        def apply(text: str) -> None:
+            self._history.edit("Set the Width of", chosen, width_m=parse_length(text) if text else None)
+
+        chosen, hint = self._chosen, "Such as 21 cm or 8.5 in. With it, poses are in metres. Leave it empty if unknown."
+        width_m, *others = {target.entry.width_m for target in chosen}
+        title = "Printed width" + (f" of {title_of(chosen)}" if len(chosen) > 1 else "")
+        TextForm(self._view, title, hint, format_length(width_m) if width_m and not others else "", apply).open()
+
+    def _choose_overlay(self) -> None:
+        chosen = self._chosen
+        if path := self._context.files.open_overlay():
+            self._history.set_overlay(chosen, path)
+
+    def _clear_overlay(self) -> None:
+        self._history.set_overlay(self._chosen, "")
+
+    def _select_family(self) -> None:
+        families = {target.entry.family for target in self._chosen if self._view.rows.family_of(target)}
+        self._targets.chosen.emit([target for target in self._targets.all if target.entry.family in families])
+
+    def _save(self) -> None:
+        target = self._chosen[0]
+        if not (path := self.ask_save_path(target)):
+            return
+
+        def done(_: None) -> None:
+            self._targets.mark_exported(target)
+            banner.resolve(self.save)
+            banner.news(f"Saved {Path(path).name}.")
+
+        listed, shelf, banner = self._targets.listed(target), self._context.previews.shelf, self._context.banner
+        self._context.disk.run(lambda: shelf.model(listed).save(path), done, lambda why: banner.error(why, self.save))
+
+    def _print(self) -> None:
+        target = self._chosen[0]
+        if not (path := self._context.files.save("Save a page to print", target.entry.name, ".pdf")):
+            return
+
+        def done(width_m: float) -> None:
+            self._history.edit("Set the Width of", [target], width_m=width_m)  # Without one, it is as large as fits.
+            text = f"Saved {Path(path).name}. Printed at 100%, the picture is {format_length(width_m)} wide."
+            self._context.banner.news(text, path)
+
+        picture, listed = self._targets.store.picture_path(target.entry), self._targets.listed(target)
+        full_size, paper = None if picture is None else str(picture), self._targets.settings.paper
+        self._context.trainer.workshop.write(
+            lambda shop: shop.print_target(path, listed, full_size, target.entry.cut, paper), then=done
+        )
+
+    def _remove(self) -> None:
+        chosen, banner = self._chosen, self._context.banner
+        self._context.trainer.cancel(row for row in self._view.selected if isinstance(row, Job))
+        if chosen:
+            self._history.remove(chosen)
+            banner.propose(f"Removed {title_of(chosen)}.", "Undo", self._history.undo)
+
+    def _cancel_all(self) -> None:
+        trainer = self._context.trainer
+        trainer.cancel([*trainer.jobs, *trainer.failures])

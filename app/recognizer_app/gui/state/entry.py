@@ -1,0 +1,103 @@
+"""One target, as app.json lists it."""
+
+import hashlib
+import itertools
+import re
+import secrets
+from collections.abc import Container
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import recognizer
+from recognizer import Model
+from recognizer_app.services.workshop.cut import Cut
+
+KEY = re.compile(r"[0-9a-z_]{1,64}")  # It becomes a file's name.
+_BUNDLED_WIDTH_M = 0.16  # As their files say, which are read only after the list is on show.
+_UNCUT = Cut()
+_NONE = type(None)
+_TYPES: dict[str, tuple[type, ...]] = {
+    "key": (str,),
+    "name": (str,),
+    "bundled": (bool,),
+    "enabled": (bool,),
+    "width_m": (float, int, _NONE),
+    "score": (int, _NONE),
+    "verdict": (str,),
+}
+_LATER_TYPES: dict[str, tuple[type, ...]] = {  # Of the fields that are left out where they have their defaults.
+    "overlay": (str,),
+    "member": (str,),
+    "picture": (str,),
+    "mark": (str,),
+    "family": (int, _NONE),
+    "duplicate": (bool,),
+}
+
+
+def new_key() -> str:
+    return secrets.token_hex(6)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """Its name and width count, not those in its model's file. A file is never changed: a new model has a new key."""
+
+    key: str = field(default_factory=new_key)  # Names its model's file, or is a bundled model's name.
+    name: str
+    bundled: bool = False
+    enabled: bool = True
+    width_m: float | None = None
+    score: int | None = None  # The last rating,
+    verdict: str = ""  # and its word.
+    overlay: str = ""  # The path of the picture or film to lay on it.
+    member: str = ""  # Its name in its file, if that is a collection.
+    picture: str = ""  # The key of its picture's file, if not its own.
+    cut: Cut = _UNCUT
+    mark: str = ""  # Equal for copies of one model, whatever their names.
+    family: int | None = None  # Look-alikes share a number. 0: it has none. None: it is yet to be compared.
+    duplicate: bool = False  # It cannot be told from one of them.
+
+    @property
+    def picture_key(self) -> str:
+        return self.picture or self.key
+
+    @property
+    def files(self) -> tuple[str, str]:
+        """The names of its model's file and its picture's, unless it is bundled."""
+        return f"{self.key}.{'targets' if self.member else 'ferns'}", f"{self.picture_key}.picture"
+
+    def to_json(self) -> dict[str, Any]:
+        stored = {name: getattr(self, name) for name in _TYPES}
+        stored |= {name: value for name in _LATER_TYPES if (value := getattr(self, name)) != getattr(_USUAL, name)}
+        return stored if self.cut == _UNCUT else stored | {"cut": asdict(self.cut)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        """Raises ValueError, TypeError or KeyError."""
+        types = _TYPES | {name: kinds for name, kinds in _LATER_TYPES.items() if name in stored}
+        cut = Cut.from_json(stored["cut"]) if "cut" in stored else _UNCUT
+        entry = cls(**{name: stored[name] for name in types}, cut=cut)
+        well_typed = all(type(stored[name]) in kinds for name, kinds in types.items())
+        if not (well_typed and KEY.fullmatch(entry.key) and KEY.fullmatch(entry.picture_key)):
+            raise ValueError("a target has an impossible value")
+        Model.check_labels(entry.name, entry.width_m)
+        return entry
+
+
+_USUAL = Entry(name="")
+
+
+def bundled_entries() -> list[Entry]:
+    names = recognizer.bundled_models()
+    return [Entry(key=name, name=name, bundled=True, width_m=_BUNDLED_WIDTH_M, family=0) for name in names]
+
+
+def mark_of(model: Model) -> str:
+    return hashlib.sha256(model.jpeg + repr(model.summary).encode()).hexdigest()[:16]
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """Return the name, with a number if it is taken. Sightings and streams tell targets apart by name alone."""
+    candidates = itertools.chain([name], (f"{name[:240]} {number}" for number in itertools.count(2)))
+    return next(candidate for candidate in candidates if candidate not in taken)

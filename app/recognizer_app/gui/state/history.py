@@ -1,0 +1,77 @@
+"""What the user does to targets, as steps that can be undone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PyQt6.QtCore import QObject
+from PyQt6.QtGui import QUndoCommand, QUndoStack
+
+from recognizer import InputError, Model
+from recognizer_app.gui.state.targets import Target, Targets
+
+
+def title_of(targets: Sequence[Target]) -> str:
+    return f"“{targets[0].entry.name}”" if len(targets) == 1 else f"{len(targets):,} targets"
+
+
+class History(QUndoStack):
+    """A target that finishes training joins the list without a step, so Undo stays on what the user last did."""
+
+    def __init__(self, targets: Targets, parent: QObject) -> None:
+        super().__init__(parent)
+        self._targets = targets
+
+    def edit(self, verb: str, targets: Sequence[Target], **fields: Any) -> None:
+        """Give the targets' entries these values, or raise InputError. `verb` names the step in the menu."""
+        Model.check_labels(fields.get("name", verb), fields.get("width_m"))
+        if "name" in fields and any(t.entry.name == fields["name"] and t not in targets for t in self._targets.all):
+            raise InputError("another target has that name")
+        if differing := [t for t in targets if any(getattr(t.entry, name) != fields[name] for name in fields)]:
+            self.push(_Edit(_step(verb, differing), self._targets, differing, fields))
+
+    def switch(self, targets: Sequence[Target]) -> None:
+        """Switch the targets on, or off if they all are on."""
+        on = not all(target.entry.enabled for target in targets)
+        self.edit("Switch On" if on else "Switch Off", targets, enabled=on)
+
+    def set_overlay(self, targets: Sequence[Target], path: str) -> None:
+        self.edit("Choose the Overlay of" if path else "Remove the Overlay of", targets, overlay=path)
+
+    def remove(self, targets: Sequence[Target]) -> None:
+        self.push(_Removal(_step("Remove", targets), self._targets, targets))
+
+
+def _step(verb: str, targets: Sequence[Target]) -> str:
+    title = " ".join(title_of(targets).split())
+    return f"{verb} {title if len(title) < 40 else title[:36] + '…”'}".replace("&", "&&")
+
+
+class _Edit(QUndoCommand):
+    """Swaps only its own fields, so that a rating which has arrived meanwhile stays."""
+
+    def __init__(self, text: str, targets: Targets, chosen: Sequence[Target], fields: dict[str, Any]) -> None:
+        super().__init__(text)
+        self._targets, self._other = targets, dict.fromkeys(chosen, fields)
+
+    def redo(self) -> None:
+        present = {t: {name: getattr(t.entry, name) for name in fields} for t, fields in self._other.items()}
+        self._targets.edit_all(self._other)
+        self._other = present
+
+    def undo(self) -> None:
+        self.redo()
+        self._targets.chosen.emit(list(self._other))
+
+
+class _Removal(QUndoCommand):
+    def __init__(self, text: str, targets: Targets, chosen: Sequence[Target]) -> None:
+        super().__init__(text)
+        self._targets, self._chosen = targets, list(chosen)
+        self._places: dict[int, Target] = {}
+
+    def redo(self) -> None:
+        self._places = self._targets.remove(self._chosen)
+
+    def undo(self) -> None:
+        self._targets.insert(self._places)
+        self._targets.chosen.emit(self._chosen)

@@ -1,0 +1,1 @@
+"""Training, rating and printing."""

@@ -1,0 +1,78 @@
+"""Folders, collections, the search and the queue's rows, through the window."""
+
+import shutil
+
+from PyQt6.QtCore import QPoint, Qt
+
+import recognizer
+from recognizer import Collection
+from recognizer.io import write_picture
+from recognizer.sources.demo import demo_pictures
+from recognizer_app.gui.sidebar.rows import name_of
+from recognizer_app.services.shelf import Shelf
+
+
+def shown(window):
+    return [name_of(row) for row in window.sidebar.list.rows.shown]
+
+
+def click_switch(qtbot, window, name):
+    view = window.sidebar.list
+    cell = view.visualRect(view.rows.index(shown(window).index(name)))
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(cell.right() - 20, cell.center().y()))
+
+
+def test_a_folder_is_rows_with_their_own_cancel_and_look_alikes_come_together(
+    seeded, launch, until, drop, qtbot, tmp_path
+):
+    (folder := tmp_path / "art" / "more").mkdir(parents=True)
+    for name in "a", "b":
+        shutil.copy(demo_pictures()["chelsea"], folder.parent / f"{name}.jpg")
+    marked = recognizer.read_picture(recognizer.bundled_files("coffee").picture)
+    marked[40:200, 40:240] = recognizer.read_picture(demo_pictures()["astronaut"])[40:200, 140:340]
+    write_picture(folder / "cup.png", marked)
+    window = launch()
+
+    drop(window, folder.parent)
+    until(lambda: window.trainer.jobs)
+    assert shown(window) == ["coffee", "a", "b", "more/cup"]
+    window.sidebar.select(window.targets.all)
+    click_switch(qtbot, window, "a")
+    assert shown(window) == ["coffee", "b", "more/cup"]
+
+    until(lambda: not window.trainer.jobs and window.targets.all[-1].entry.family)
+    assert shown(window) == ["coffee", "more/cup", "b"]
+    assert [name_of(row) for row in window.sidebar.list.selected] == ["coffee"]
+    window.sidebar.commands.select_family.trigger()
+    assert [name_of(row) for row in window.sidebar.list.selected] == ["coffee", "more/cup"]
+
+    drop(window, folder.parent)
+    until(lambda: window.trainer.jobs)
+    assert [job.name for job in window.trainer.jobs] == ["a"]
+    window.banner.offer.click()
+    until(lambda: window.live.view)
+    assert not window.trainer.jobs
+
+
+def test_a_collection_is_copied_searched_edited_and_added_once(seeded, launch, until, drop, qtbot, tmp_path):
+    stars, cup = recognizer.load("hubble"), recognizer.load("coffee")
+    models = [stars.with_name(f"Hall {i % 2}/sky {i}").with_width(0.1 + i) for i in range(6)]
+    Collection([*models, cup]).save(path := tmp_path / "museum.targets")
+    window = launch()
+
+    drop(window, path, path, tmp_path / "gone.targets")
+    until(lambda: window.banner.errors)
+    path.unlink()
+    assert shown(window) == ["coffee", *(model.name for model in models), "coffee 2"]
+
+    qtbot.keyClicks(window.sidebar.search, "SKY 1/")
+    assert shown(window) == ["Hall 1/sky 1", "Hall 1/sky 3", "Hall 1/sky 5"]
+    window.sidebar.list.selectAll()
+    qtbot.keyClick(window.sidebar.list, Qt.Key.Key_Space)
+    click_switch(qtbot, window, "Hall 1/sky 3")
+    assert window.sidebar.count.text() == "3 found · 3 selected"
+    assert window.close()
+
+    tracked = Shelf().collection(launch().targets.tracked())
+    assert tracked.names == ("coffee", "Hall 0/sky 0", "Hall 0/sky 2", "Hall 1/sky 3", "Hall 0/sky 4", "coffee 2")
+    assert (tracked[3].width_m, tracked[3].jpeg) == (3.1, stars.jpeg)
