@@ -98,6 +98,7 @@ class Shortlist:
         answers, frames, keypoints, distances = self._corners
         free = ~claims(frames[:, :2].astype(np.float64))
         self._corners = _Corners(answers[:, free], frames[free], keypoints[free], distances[free])
+        self._guesses -= 1  # One of them has paid off.
 
     def best(self, count: int) -> list[tuple[int, KeypointMatches]]:
         """Return at most `count` targets, by their place in the collection, with their matches, the best first."""
