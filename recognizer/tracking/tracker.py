@@ -28,7 +28,7 @@ from recognizer.tracking.track import Track
 
 _DEFAULT_INTERVAL_S = 1 / 30
 _SUSPECT_DROP = 0.1  # A match that gets this much worse at once may be a look-alike that was swapped in.
-_RECHECK_FRAMES = 8  # Otherwise, a print without kin is checked for being a stranger this often.
+_RECHECK_FRAMES = 15  # Otherwise, a print without kin is checked for being a stranger this often.
 _MAX_JUMP = 2.0  # In sides of the print. A copy that turns up further from a missing one is another.
 
 
@@ -149,7 +149,7 @@ class Tracker:
         stopwatch.lap("alignment")
 
         if disturbed or not followed:
-            self._search.sweep(scene, stopwatch, spread=self._frames > 0 and not self._tracks)
+            self._search.sweep(scene, stopwatch, spread=self._frames > 0 and not disturbed)
         elif not scene.complete:
             self._search.glance(scene, stopwatch)
         return followed

@@ -25,3 +25,9 @@ def test_a_look_squeezes_along_its_direction_alone():
     along, across = np.array([np.cos(0.5), np.sin(0.5)]), np.array([-np.sin(0.5), np.cos(0.5)])
     assert np.linalg.norm(look_from_level @ along) == pytest.approx(0.25)
     assert np.linalg.norm(look_from_level @ across) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 8), (2, 9), (9, 2), (3, 3), (4, 3), (97, 64), (64, 97), (480, 640)])
+def test_a_level_is_halved_as_opencv_halves_it(shape):
+    grey = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    assert np.array_equal(Pyramid(grey)[1], cv2.pyrDown(grey))

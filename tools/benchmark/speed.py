@@ -72,7 +72,7 @@ def run(bench: Bench) -> None:
     print(f"With {len(twenty)} targets loaded, the right name alone came in {np.mean(right):.2f} of the frames.\n")
 
     floors = _floors(bench, model_of(bench.scene_targets[0]))
-    names = ("grey", "looks", "corners", "tests", "ferns", "hypotheses", "alignment", "pose")
+    names = ("looks", "corners", "tests", "ferns", "hypotheses", "alignment", "pose")
     rows = ([name, *(ms[name] / ms["frames"] for ms in stages.values()), floors.get(name, "")] for name in names)
     print_table(["Stage, ms", *stages, "Floor with no target"], rows)
 
@@ -83,7 +83,7 @@ def _floors(bench: Bench, model: recognizer.Model) -> dict[str, float]:
     plan, store = plan_for(640, 480, upright=False), model.store
     for frame in (cv2.resize(frame, (640, 480)) for frame in bench.negatives):
         pyramid = Pyramid(frame)
-        floors["grey"] += milliseconds(np.max, frame)
+        floors["looks"] += milliseconds(np.max, frame)
         for look, per_cell in (
             (look, r.corners_per_cell) for r in (plan.cheap, *plan.fine, *plan.steep) for look in r.looks
         ):

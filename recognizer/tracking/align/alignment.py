@@ -28,7 +28,7 @@ _ALONE = 6  # A patch is alone if so many lost ones lie nearer to it than the se
 _ALONE_WEIGHT = 0.01  # Then it only settles what the others leave open.
 _LEVELS_A_STEP = 2  # A good fit is precise enough for the level that is so much finer.
 _CLOSE_SHARE = 0.6  # A print with less of its patches agreeing is blurred or covered, and needs the pyramid.
-_USUAL_DROP = 0.1  # So does one whose share falls by more in a frame,
+_USUAL_DROP = 0.15  # So does one whose share falls by more in a frame,
 _EXACT_PATCHES = 20  # or that has fewer at the finest level.
 _FINEST_BIAS = 0.3  # In octaves. A level at which the stored picture is enlarged by up to 1.6 still adds precision.
 _SOFTNESS_BIAS = 0.6  # In octaves. Drawn a little enlarged, the picture is about as soft as a camera's frame.
@@ -119,8 +119,10 @@ def align_closely(
         if not nudged.has(_NUDGED):
             return None
         start = nudged.frame_from_reference
-    found = aligner.once(start, finest, _FINE)
-    return found if found.has(Quorum(_EXACT_PATCHES, share - _USUAL_DROP)) else None
+    found, usual = aligner.once(start, finest, _FINE), Quorum(_EXACT_PATCHES, share - _USUAL_DROP)
+    if not found.has(usual) and found.has(_NUDGED):  # The start was rough, and some patches were out of reach.
+        found = aligner.once(found.frame_from_reference, finest, _FINE)
+    return found if found.has(usual) else None
 
 
 def align_part(reference: Reference, frame: Pyramid, start: Floats) -> Alignment | None:
