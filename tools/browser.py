@@ -72,9 +72,9 @@ class Finder:
     def __init__(self, browser: Browser, name: str, method: str) -> None:
         self._browser, self.name, self.method = browser, name, method
 
-    def __call__(self, frame: Picture, *time_s: float) -> list[dict[str, Any]]:
-        call = f"async (frame, ...time) => {self.name}.{self.method}(await frameOf(frame), ...time)"
-        return self._browser.run(call, self._browser.frame(frame), *time_s)
+    def __call__(self, frame: Picture, *more: object) -> list[dict[str, Any]]:
+        call = f"async (frame, ...more) => {self.name}.{self.method}(await frameOf(frame), ...more)"
+        return self._browser.run(call, self._browser.frame(frame), *more)
 
     def homography(self, frame: Picture) -> np.ndarray | None:
         return next((np.array(sighting["homography"]) for sighting in self(frame)), None)

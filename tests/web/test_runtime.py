@@ -100,6 +100,16 @@ def test_targets_come_and_go_while_the_others_are_tracked(browser, coffee, astro
     assert [(event["kind"], event["id"]) for event in tracker.get("events")] == [("lost", 1)]
 
 
+@pytest.mark.parametrize("others", [0, 15])
+def test_a_second_print_is_found_by_glances_alone_however_many_take_turns(browser, coffee, astronaut, others):
+    one = stage("coffee", at=(150, 0), width_px=240).frame
+    both = np.hstack([stage("astronaut", at=(-150, 0), width_px=220).frame[:, :320], one[:, 320:]])
+    tracker = browser.finder("Tracker", [coffee, *[model("pips 4")] * others, astronaut])
+    tracker(one)
+    assert [len(tracker(both, 0.0, {"glance": False})) for _ in range(4)] == [1] * 4
+    assert [len(tracker(both)) for _ in range(3 + 6 * bool(others))][-1] == 2
+
+
 @pytest.mark.parametrize("kind", ["badge", "hue"])
 def test_each_of_a_set_is_named_at_its_own_place(browser, kind):
     detector = browser.finder("Detector", map(model, three(kind)))

@@ -1,8 +1,10 @@
 """The browser runtime in headless Chromium: hit rates beside Python's, speed beside native ORB's, and its size."""
 
 import gzip
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib import resources
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -10,13 +12,24 @@ import numpy as np
 
 import recognizer
 from tools.benchmark.bench import Bench, errors_of, finder, milliseconds, model_of, picture_of, print_table
-from tools.browser import Browser, Finder, open_browser
+from tools.browser import Browser, open_browser
 from tools.planar import HIT_PX, WRONG_PX, Peer, Picture, video_shots
 
 FRAMES_PER_VIDEO = 120
 THROTTLE = 4
 _BATCH = 10  # Frames that are timed together, so that the cost of asking the browser hardly counts.
-_STAGE = "async (frames) => void (kept.frames = await Promise.all(frames.map(frameOf)))"
+_STAGE = """async (frames) => {
+  kept.bitmaps?.forEach((bitmap) => bitmap.close());
+  kept.frames = await Promise.all(frames.map(frameOf));
+  kept.bitmaps = await Promise.all(kept.frames.map((frame) => createImageBitmap(frame)));
+}"""
+_OPEN = """async (sites) => {
+  const { Work } = await import("./page/worker.js");
+  for (const [name, models] of Object.entries(sites)) {
+    await (kept[name] = new Work()).open({ targets: models.map((model) => ({ model })), matte: true }, location.href);
+  }
+}"""
+_TRACK = "track(kept.bitmaps.shift(), performance.now() / 1000)"
 
 
 def run(bench: Bench) -> None:
@@ -27,9 +40,7 @@ def run(bench: Bench) -> None:
         false = sum(len(detector(frame)) for frame in bench.negatives)
         print(f"{false} false finds of {len(bench.scene_targets)} targets in {len(bench.negatives)} photographs.\n")
         print_table(["In the browser", "Times native ORB's speed", "Mean, ms", "ORB, ms"], _speeds(bench, browser))
-        print_table(
-            [f"Tracking at 640 x 480, CPU throttled {THROTTLE} times", "Frames a second"], _slow(bench, browser)
-        )
+        print_table([f"Frames a second, throttled {THROTTLE} times", "Mean", "Worst video"], _slow(bench, browser))
     print(f"The runtime is {runtime_bytes() / 1000:.0f} KB, each file under gzip.\n")
 
 
@@ -60,43 +71,57 @@ def _speeds(bench: Bench, browser: Browser) -> Iterator[list[object]]:
     for label, kind, step in ("Detection, videos", "Detector", 8), ("Tracking, videos", "Tracker", 1):
         times = []
         for folder in bench.videos:
-            orb, ours = (
-                Peer("ORB", picture_of(folder / "target.png")),
-                browser.finder(kind, [model_of(folder / "target.png")]),
-            )
-            frames = [shot.frame for shot in video_shots(folder, step)][:FRAMES_PER_VIDEO]
-            for batch in _batches(browser, ours, frames):
+            target = folder / "target.png"
+            orb, ours = Peer("ORB", picture_of(target)), browser.finder(kind, [model_of(target)])
+            call = f"{ours.name}.{ours.method}(frame)"
+            frames = [shot.frame for shot in islice(video_shots(folder, step), FRAMES_PER_VIDEO)]
+            for batch in _batches(browser, call, frames):
                 before = browser.cpu_ms()
-                _work(browser, ours)
+                _work(browser, call)
                 times.append([browser.cpu_ms() - before, sum(milliseconds(orb, frame) for frame in batch), len(batch)])
         ours_ms, orb_ms, count = np.sum(times, axis=0)
         yield [label, f"{orb_ms / ours_ms:.1f}x", ours_ms / count, orb_ms / count]
 
 
 def _slow(bench: Bench, browser: Browser) -> Iterator[list[object]]:
-    """Chromium throttles a thread by making it wait, so this is timed by the clock."""
-    for folder in bench.videos:
-        tracker, total_ms = browser.finder("Tracker", [model_of(folder / "target.png")]), 0.0
-        frames = [_at_640_by_480(shot.frame) for shot in video_shots(folder)][:FRAMES_PER_VIDEO]
-        for _ in _batches(browser, tracker, frames):
-            browser.tab.call("Emulation.setCPUThrottlingRate", rate=THROTTLE)
-            total_ms += _work(browser, tracker)
-            browser.tab.call("Emulation.setCPUThrottlingRate", rate=1)
-        yield [folder.name, round(1000 * len(frames) / total_ms)]
+    """Chromium throttles only a page's own thread, by making it wait. So the worker's code runs there, by the clock."""
+    models = [model_of(folder / "target.png").with_name(folder.name) for folder in bench.videos]
+    addresses, rates = [browser.model(model) for model in models], defaultdict(list)
+    for folder, model, address in zip(bench.videos, models, addresses, strict=True):
+        browser.run(_OPEN, {"one": [address], "all": addresses})
+        calls = {
+            "`Tracker.update`": f"{browser.finder('Tracker', [model]).name}.update(frame)",
+            "The page's worker": f"kept.one.{_TRACK}",
+            "The page's worker, with eight targets loaded": f"kept.all.{_TRACK}",
+        }
+        frames = [_at_640_by_480(shot.frame) for shot in islice(video_shots(folder), FRAMES_PER_VIDEO)]
+        for label, call in calls.items():
+            total_ms = 0.0
+            for _ in _batches(browser, call, frames):
+                browser.tab.call("Emulation.setCPUThrottlingRate", rate=THROTTLE)
+                total_ms += _work(browser, call)
+                browser.tab.call("Emulation.setCPUThrottlingRate", rate=1)
+            rates[label].append(1000 * len(frames) / total_ms)
+    for label, each in rates.items():
+        yield [label, round(np.mean(each)), round(min(each))]
 
 
-def _batches(browser: Browser, ours: Finder, frames: Sequence[Picture]) -> Iterator[Sequence[Picture]]:
+def _batches(browser: Browser, call: str, frames: Sequence[Picture]) -> Iterator[Sequence[Picture]]:
     """Yield each batch of frames once it is in the page. The first frame has made the target ready before that."""
-    ours(frames[0])
-    for first in range(0, len(frames), _BATCH):
-        batch = frames[first : first + _BATCH]
+
+    def stage(batch: Sequence[Picture]) -> Sequence[Picture]:
         browser.run(_STAGE, [browser.frame(frame, f"frame-{i}.bin") for i, frame in enumerate(batch)])
-        yield batch
+        return batch
+
+    stage(frames[:1])
+    _work(browser, call)
+    for first in range(0, len(frames), _BATCH):
+        yield stage(frames[first : first + _BATCH])
 
 
-def _work(browser: Browser, ours: Finder) -> float:
-    """Run the batch, and return the milliseconds that it took by the clock."""
-    each = f"for (const frame of kept.frames) {ours.name}.{ours.method}(frame);"
+def _work(browser: Browser, call: str) -> float:
+    """Make a call for each `frame` of the batch, and return the milliseconds that it took by the clock."""
+    each = f"for (const frame of kept.frames) {call};"
     return browser.run(f"() => {{ const start = performance.now(); {each} return performance.now() - start; }}")
 
 

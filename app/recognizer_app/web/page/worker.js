@@ -2,10 +2,7 @@
 /** @import {Site} from "./site.js" */
 import { load, Tracker } from "../recognizer.js";
 import { Matte } from "../runtime/drawing/matte.js";
-
-const BUDGET_MS = 33; // A frame at 30 a second. Past this on average, the matte is left out,
-const REST_S = 10; // for so long.
-const MEMORY = 0.95; // Of that average, from frame to frame.
+import { Pace } from "./pace.js";
 
 const canvas = new OffscreenCanvas(1, 1);
 const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
@@ -14,9 +11,8 @@ export class Work {
   #tracker = new Tracker([]);
   /** @type {Matte | null} */
   #matte = null;
-  #budgetMs = BUDGET_MS;
-  #meanMs = 0;
-  #restUntilS = -Infinity;
+  #matteAlways = false;
+  #pace = new Pace();
 
   /**
    * @param {Site} site
@@ -27,7 +23,7 @@ export class Work {
     for (const { model } of targets) models.push(await load(new URL(model, base))); // In turn, to spare memory.
     this.#tracker = new Tracker(models, { copies });
     this.#matte = matte ? new Matte(models) : null;
-    if (new URL(base).searchParams.get("matte") === "always") this.#budgetMs = Infinity;
+    this.#matteAlways = new URL(base).searchParams.get("matte") === "always";
   }
 
   /**
@@ -42,20 +38,12 @@ export class Work {
     bitmap.close();
     const frame = pen.getImageData(0, 0, width, height);
     if (cut) this.#tracker.reset();
-    const sightings = this.#tracker.update(frame, timeS);
-    const cover = timeS > this.#restUntilS ? this.#matte?.update(frame, sightings) : null;
-    if (sightings.some(({ tracked }) => tracked)) this.#account(performance.now() - startMs, timeS);
+    const { glance, matte } = this.#pace.allows(timeS);
+    const sightings = this.#tracker.update(frame, timeS, { glance });
+    const cover = matte || this.#matteAlways ? this.#matte?.update(frame, sightings) : null;
+    if (sightings.some(({ tracked }) => tracked)) this.#pace.account(performance.now() - startMs, timeS);
     const { events, camera } = this.#tracker;
     return { sightings, events, camera: /** @type {NonNullable<typeof camera>} */ (camera), cover };
-  }
-
-  /**
-   * @param {number} spentMs
-   * @param {number} timeS
-   */
-  #account(spentMs, timeS) {
-    this.#meanMs = MEMORY * this.#meanMs + (1 - MEMORY) * spentMs;
-    if (this.#meanMs > this.#budgetMs) this.#restUntilS = timeS + REST_S;
   }
 }
 

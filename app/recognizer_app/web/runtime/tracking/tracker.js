@@ -91,15 +91,16 @@ export class Tracker {
    * Returns the prints in the next frame, in the order of the models, and of copies the oldest first.
    * @param {Colour} frame
    * @param {number} timeS When it was taken, on any clock. Without it, frames are a thirtieth of a second apart.
+   * @param {{glance?: boolean}} options Whether to look for further prints while all the known ones are followed.
    */
-  update(frame, timeS = this.#timeS + DEFAULT_INTERVAL_S) {
+  update(frame, timeS = this.#timeS + DEFAULT_INTERVAL_S, { glance = true } = {}) {
     if (!Number.isFinite(timeS)) throw new InputError(`a frame's time must be a finite number, got ${timeS}`);
     frame = checkedFrame(frame);
     const camera = this.#cameraFor(frame);
     this.#timeS = timeS;
     this.#endTheMissing();
     const scene = new Scene(new Pyramid(frame, this.#frameBuffers), this.#catalogue, this.#options.copies);
-    const tracks = this.#renew(scene, this.#locate(scene));
+    const tracks = this.#renew(scene, this.#locate(scene, glance));
     const trackOf = (/** @type {Place} */ place) => /** @type {Track} */ (tracks.get(place));
     const shown = scene.reported((a, b) => Track.compare(trackOf(a), trackOf(b))).map(trackOf);
     this.#announce(shown);
@@ -119,8 +120,9 @@ export class Tracker {
   /**
    * Follows the tracks into the scene, and searches it for other prints. Returns the places that were followed.
    * @param {Scene} scene
+   * @param {boolean} glance
    */
-  #locate(scene) {
+  #locate(scene, glance) {
     /** @type {Map<Place, Track>} */
     const followed = new Map();
     let disturbed = false;
@@ -141,7 +143,7 @@ export class Tracker {
       disturbed ||= tracked && (suspect || !followed.has(place));
     }
     if (disturbed || !followed.size) this.#search.sweep(scene, this.#frames > 0 && !this.#tracks.length);
-    else if (!scene.complete) this.#search.glance(scene);
+    else if (glance && !scene.complete) this.#search.glance(scene);
     return followed;
   }
 

@@ -26,6 +26,7 @@ const MANY = 12; // A homography that so many matches agree with is within a pix
 const PART_MATCHES = 14; // So many matches agree on a homography only where a part of the picture is really there.
 const PART_AREA = 0.15; // They span about half of that part, and a shared logo or banner is smaller.
 const RIVAL_SUPPORT = 0.5; // A hypothesis with this share of a place's own support may be the better name for it.
+const GLANCE_TARGETS = 8; // More take turns, since each costs a frame that has a print to follow about a millisecond.
 
 /** @typedef {{hypothesis: Hypothesis, reference: Reference}} Candidate */
 
@@ -68,7 +69,10 @@ export class Search {
    * @param {Scene} scene
    */
   glance(scene) {
-    for (const round of this.#plan(scene).glance(this.#glances++)) this.#run(scene, round);
+    const [count, groups] = [this.#glances++, Math.ceil(this.#catalogue.references.length / GLANCE_TARGETS)];
+    for (const round of this.#plan(scene).glance(Math.floor(count / groups))) {
+      this.#run(scene, round, (target) => target % groups === count % groups);
+    }
   }
 
   /** @param {Scene} scene */
@@ -92,10 +96,11 @@ export class Search {
   /**
    * @param {Scene} scene
    * @param {Round} round
+   * @param {(target: number) => boolean} votes Which of the targets take part.
    */
-  #run(scene, round) {
+  #run(scene, round, votes = () => true) {
     if (scene.complete) return;
-    const voters = this.#catalogue.voters(!!round.smallOnly);
+    const voters = this.#catalogue.voters(!!round.smallOnly).filter((_, target) => votes(target));
     if (!round.pooled) for (const voter of voters) voter.clear();
     for (const look of round.looks) {
       for (const voter of voters) voter.add(scene.corners(look, round.cornersPerCell, voter.reference.model.pattern));
