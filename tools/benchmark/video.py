@@ -65,7 +65,8 @@ def _whole_videos(bench: Bench) -> Iterator[list[object]]:
                 seen = matte.update(shot.frame, sighting)
                 outline = cv2.fillConvexPoly(np.zeros_like(seen), np.rint(sighting.corners).astype(np.int32), 1)
                 shares.append(np.mean(seen[cv2.erode(outline, np.ones((5, 5))) > 0] < 128))
-        yield [folder.name, len(shares), f"{np.mean(shares):.3f}", f"{max(shares):.3f}", sum(s > 0.02 for s in shares)]
+        over = int(np.count_nonzero(np.array(shares) > 0.02))
+        yield [folder.name, len(shares), f"{np.mean(shares):.3f}", f"{max(shares):.3f}", over]
 
 
 def _speed(bench: Bench) -> Iterator[list[object]]:
