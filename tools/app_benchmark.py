@@ -94,6 +94,12 @@ def train(window, page):
     window.show_page(page)
 
 
+def export_video(dialog):
+    dialog.begin.trigger()
+    dialog.kinds["video"].click()
+    dialog.confirm.click()
+
+
 def settled(window):
     rated = all(target.entry.score is not None for target in window.targets.all)
     return rated and not window.trainer.jobs and window.live.view and window.live.view.sightings
@@ -108,6 +114,16 @@ def measure_warm(window, meter, folder):
     window.live.open(str(folder / "unpaced.mp4"))
     meter.run("", lambda seconds: seconds > 1)
     meter.run("Tracking as fast as it goes", lambda seconds: seconds > 4)
+    window.targets.configure(overlays=OVERLAYS)
+    meter.run("", lambda seconds: seconds > 1)
+    meter.run("The same, with fingers in front", lambda seconds: seconds > 4)
+    window.live.open(str(folder / "paced.mp4"))
+    window.live.worker.call(lambda live: live.record(str(folder / "take.mp4")))
+    meter.run("Recording, with fingers in front", lambda seconds: seconds > 4)
+    window.live.record.trigger()
+    window.context.files.save = lambda *_: str(folder / "finished.mp4")
+    meter.run("Exporting that video", lambda _: not window.export.busy, lambda: export_video(window.export))
+    window.export.close()
     meter.run("Opening the Depth page", lambda _: window.depth_page.view, lambda: window.show_page(window.depth_page))
 
 
@@ -127,7 +143,7 @@ def main():
         application = new_application()
         window = open_window([], video)
         try:
-            window.targets.configure(overlays=OVERLAYS, overlay_picture=str(demo_pictures()["astronaut"]))
+            window.targets.configure(overlays=(*OVERLAYS, "flat"), overlay_picture=str(demo_pictures()["astronaut"]))
             application.processEvents()
             meter = Meter(window)
             print(f"{'':<42}{'seconds':>8}{'frames/s':>10}{'stall ms':>10}{'CPU ms':>10}")

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from recognizer import Camera, Collection, Event, Model, Sighting, Tracker
 from recognizer.sources import Frame
 from recognizer_app.aliases import Bytes
@@ -11,6 +13,8 @@ from recognizer_app.services.shelf import Listed, Shelf
 
 # Each edit of a tracker holds up a frame, and each added target slows its search. Past these, a new one is made.
 _MAX_EDITS_AT_ONCE, _MAX_ADDED = 4, 16
+# A new tracker's first frame. Searching it loads a collection's kernels, and holds up no real one.
+_NOISE = np.random.default_rng(0).integers(0, 256, (240, 320, 3), np.uint8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +114,10 @@ class Following:
 
         def prepare() -> _Prepared:
             models = self._shelf.collection(targets, self._complain)
-            tracker = None if editable else Tracker(models, smoothing=wish.smoothing, copies=wish.copies)
+            if editable:
+                return _Prepared(wish, models, None)
+            tracker = Tracker(models, smoothing=wish.smoothing, copies=wish.copies)
+            tracker.update(_NOISE)
             return _Prepared(wish, models, tracker)
 
         self._preparing = self._thread.submit(prepare)
