@@ -22,6 +22,7 @@ from recognizer_app.gui.launch import new_application, open_window
 
 SIZE = (1280, 720)
 OVERLAYS = ("outline", "matches", "axes", "cube", "picture")
+HEADER = f"{'':<42}{'seconds':>8}{'frames/s':>10}{'stall ms':>10}{'CPU ms':>10}"
 # The real command, which says when its window is first drawn and then quits.
 FIRST_PAINT = """
 from PyQt6.QtCore import QCoreApplication, QTimer
@@ -146,7 +147,7 @@ def main():
             window.targets.configure(overlays=(*OVERLAYS, "flat"), overlay_picture=str(demo_pictures()["astronaut"]))
             application.processEvents()
             meter = Meter(window)
-            print(f"{'':<42}{'seconds':>8}{'frames/s':>10}{'stall ms':>10}{'CPU ms':>10}")
+            print(HEADER)
             if cold:
                 meter.run("Compiling and training", lambda _: settled(window), lambda: train(window, window.live))
             else:

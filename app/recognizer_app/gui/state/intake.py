@@ -90,10 +90,10 @@ class Intake(QObject):
         def add(found: tuple[list[str], list[tuple[str, str]]]) -> None:
             self._add_models(found[0])
             if jobs := self._train(found[1]):
-                text = f"Training {len(jobs):,} from {Path(folder).name}."
+                text = f"Training {len(jobs):,} picture{'s' * (len(jobs) > 1)} from “{Path(folder).name}”."
                 self._banner.propose(text, "Play them as a video instead", lambda: play(jobs))
             elif not any(found):
-                self._banner.news(f"All pictures of {Path(folder).name} are in the list already.")
+                self._banner.news(f"All pictures of “{Path(folder).name}” are in the list already.")
 
         def play(jobs: list[Job]) -> None:
             self._trainer.cancel(jobs)
@@ -106,7 +106,7 @@ class Intake(QObject):
     def _add_collection(self, path: str) -> None:
         def add(entries: list[Entry]) -> None:
             if count := self._add_entries(entries, switch_on=True):
-                self._banner.news(f"Added {count:,} from {Path(path).name}.")
+                self._banner.news(f"Added {count:,} target{'s' * (count > 1)} from {Path(path).name}.")
 
         self._read(path, lambda: self._targets.store.copy_collection(path), add)
 

@@ -3,7 +3,7 @@
 from recognizer import Camera, Rating, format_length
 from recognizer_app.gui.state.entry import Entry
 
-_HEADLINES = {"good": "Yes", "fair": "Held near and face on", "poor": "Not reliably"}
+_HEADLINES = {"good": "Yes", "fair": "Mostly", "poor": "Not reliably"}
 _NEAREST_FOCUS_M = 0.15  # Few webcams are sharp any nearer.
 
 
@@ -18,11 +18,11 @@ def will_it_work(entry: Entry, rating: Rating | None) -> tuple[str, str]:
 
 def how_far(entry: Entry, rating: Rating | None, resolution: tuple[int, int]) -> tuple[str, str]:
     if rating is None:
-        return "\N{EN DASH}", ""
+        return "Measuring…", ""
     if rating.min_width_px is None:
         return "Only up close", "It has to fill much of the frame."
     widths = _reach_in_widths(rating.min_width_px, resolution)
-    seen = "It needs {} px of a webcam's {} \N{MULTIPLICATION SIGN} {}.".format(rating.min_width_px, *resolution)
+    seen = f"It needs {rating.min_width_px} of a webcam's {resolution[0]} px."
     if entry.width_m is None:
         return f"Up to {widths:.0f} times its width", seen
     reach = format_length(float(f"{widths * entry.width_m:.2g}"))

@@ -14,7 +14,7 @@ from recognizer_app.gui.kit.widgets import Line, action, button, choice, label, 
 from recognizer_app.gui.train.canvas import CutCanvas, Tool
 from recognizer_app.services.workshop.cut import Cut
 
-_BACKGROUNDS = {"#ffffff": "On white", "#000000": "On black", "other": "On a colour…", "none": "On anything"}
+_BACKGROUNDS = {"#ffffff": "White", "#000000": "Black", "other": "A colour…", "none": "Ignore"}
 _HINTS = {
     Tool.CROP: "Drag around the part to keep, or drag an edge. The arrows and Shift+arrows move two corners.",
     Tool.LEAVE_OUT: "Paint over what differs between prints, or is cut away: a name, a price, a window.",
@@ -62,7 +62,8 @@ class PictureEditor(Form):
             each_way.setEnabled(False)
             possible.connect(each_way.setEnabled)
         brush = label("Brush", "muted"), self.brush
-        bar = row(*self.tools.values(), 6, *brush, None, self.background, tool(self.undo), tool(self.redo), gap=6)
+        ground = label("Background", "muted"), self.background
+        bar = row(*self.tools.values(), 6, *brush, None, *ground, tool(self.undo), tool(self.redo), gap=6)
         start_again = button("Start again", lambda: self._push(Cut(), "Start Again"))
         self.lay_out(bar, self._hint, self.canvas, beside=[start_again]).setStretchFactor(self.canvas, 1)
         if (window := parent.window()) is not None:

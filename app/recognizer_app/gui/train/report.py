@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QAction, QResizeEvent
+from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from recognizer_app.gui.kit.plots import SizePlot
@@ -39,7 +39,6 @@ _DETAILS = {
     "Sparse": "Only the entries that earn their place. This is what is in memory.",
 }
 _PLOT_HEIGHT = 150
-_PEEK = 230  # What lies under the first two cards shows this much of itself, if the window is high enough.
 
 
 class Report(QWidget):
@@ -61,10 +60,15 @@ class Report(QWidget):
         self._details = box(row(sized(self.facts, 270), column(*options, None), None, gap=28))
         self._top = box(row(self._picture_card(), self._answers_card(), gap=12))
         details = box(column(row(self.details, None), self._details, margin=14), "card")
-        self.setLayout(column(scrolled(box(column(self._top, self._size_card(), details, gap=12)))))
+        cards = column(self._top, self._size_card(), details, gap=12)
+        cards.setStretchFactor(self._top, 1)
+        self.setLayout(column(scrolled(box(cards))))
 
     def show_target(self, target: Target, opened: Opened) -> None:
-        self._shown, entry, rating = (target, opened), target.entry, target.rating
+        entry, rating = target.entry, target.rating
+        resized = rating is None and self._shown is not None and self._shown[0] is target
+        self._top.setMinimumHeight(self._top.height() if resized else 0)  # Or the plot would jump under the pointer.
+        self._shown = target, opened
         resolution = self._context.targets.settings.resolution
         self.works.ink = verdict_colour(entry.verdict)
         for head, body, (headline, sentence) in (
@@ -79,12 +83,10 @@ class Report(QWidget):
         self.tint.setEnabled(rating is not None)
         self._draw()
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self.picture.setMinimumHeight(max(self.height() - _PEEK - 200, 120))
-
     def _picture_card(self) -> QFrame:
         overlay = row(self.overlay, self._overlay)
         overlay.setStretchFactor(self.overlay, 1)
+        self.picture.setMinimumHeight(_PLOT_HEIGHT)
         self.picture.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         return box(column(self.picture, self._legend, self.tint, overlay, margin=14), "card")
 
