@@ -1,4 +1,4 @@
-"""Make the README's picture of the app, from bundled pictures alone: python -m tools.screenshot"""
+"""Make the pictures of the app's Live and Train pages, from bundled pictures alone: python -m tools.screenshot"""
 
 import argparse
 import os
@@ -20,9 +20,14 @@ def wait(window, until):
         QTest.qWait(1)
 
 
+def save(window, path):
+    if not window.grab().save(str(path)):
+        raise SystemExit(f"{path}: cannot write")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images" / "app.png")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images", help="a folder")
     parser.add_argument("--theme", choices=("dark", "light"), default="dark")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
@@ -39,8 +44,14 @@ def main():
             wait(window, lambda: live.view and live.view.sightings and live.view.index < 10)
             wait(window, lambda: live.view.index >= FRAME)
             application.processEvents()
-            if not window.grab().save(str(arguments.out)):
-                raise SystemExit(f"{arguments.out}: cannot write")
+            save(window, arguments.out / "app.png")
+
+            window.show_page(window.train)
+            window.train.again.trigger()
+            wait(window, lambda: not window.trainer.jobs and window.train.target.rating)
+            wait(window, lambda: window.train.report.plot.points)
+            QTest.qWait(200)
+            save(window, arguments.out / "train.png")
         finally:
             window.shut_down()
 

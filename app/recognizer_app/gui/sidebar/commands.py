@@ -30,7 +30,7 @@ class Commands:
         self.clear_overlay = action(view, "Remove Its Overla&y", self._clear_overlay)
         self.select_family = action(view, "Select Its Loo&k-alikes", self._select_family)
         self.print = action(view, "&Print at True Size…", self._print, _Keys.Print, "Print at true size", "print")
-        self.save = action(view, "&Save Its Model…", self._save, _Keys.Save, "Save as a .ferns file", "export")
+        self.save = action(view, "&Save Its Model…", self._save, "Ctrl+E", "Save as a .ferns file", "export")
         self.remove = action(view, "Re&move", self._remove, _Keys.Delete, picture="remove")
         self.cancel_all = action(view, "&Cancel All Training", self._cancel_all)
         self.menu = fill(

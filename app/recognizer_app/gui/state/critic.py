@@ -1,5 +1,7 @@
 """Rating the targets and finding their look-alikes, in the background."""
 
+import zlib
+
 from PyQt6.QtCore import QObject, QTimer
 
 from recognizer import Rating, Survey
@@ -29,6 +31,7 @@ class Critic(QObject):
         for change in targets.list_changed, trainer.jobs_changed:
             change.connect(self._compare_soon.start)
         targets.tracked_changed.connect(self._rate_duplicates_again)
+        trainer.workshop.mended.connect(lambda _: self._failed.clear())
         self._compare_soon.start()
 
     def score(self, target: Target) -> None:
@@ -62,6 +65,8 @@ class Critic(QObject):
             self._rating = False
             if isinstance(outcome, str):
                 self._failed.add(listed.key)
+                if target.thumbnail is not None:  # Otherwise its row reports that it cannot be loaded.
+                    self._trainer.workshop.failed.emit(outcome)
             elif self._targets.listed(target).key == listed.key and self._duplicates_of(target) == duplicates:
                 target.rating = outcome if target is self._studied else None  # Each holds a picture.
                 self._targets.edit(target, score=outcome.score, verdict=outcome.verdict)
@@ -83,10 +88,9 @@ class Critic(QObject):
         compared = {target.entry.name: (target, target.entry.picture_key) for target in self._targets.all}
 
         def done(survey: Survey) -> None:
-            groups = reversed(
-                list(enumerate((*survey.families, *survey.duplicates), 1))
-            )  # A family holds its duplicates.
-            families = {name: family for family, names in groups for name in names}
+            # A family holds its duplicates. Its number lasts, so that a target which Undo brings back joins no other.
+            groups = *survey.duplicates, *survey.families
+            families = {name: zlib.crc32(ascii(names[0]).encode()) + 1 for names in groups for name in names}
             duplicates = {name for names in survey.duplicates for name in names}
             found = {
                 target: {"family": families.get(name, 0), "duplicate": name in duplicates}
