@@ -1,8 +1,12 @@
 import errno
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+
+from recognizer import Progress
+from recognizer_app.cli import common
 
 PROGRAM = """
 import sys
@@ -35,3 +39,15 @@ def test_ctrl_c_during_the_imports_is_quiet_and_other_errors_are_not():
     programs = (f"import recognizer_app.cli; raise {kind}" for kind in ("KeyboardInterrupt", "ImportError"))
     said = [subprocess.run([sys.executable, "-c", code], capture_output=True, check=False).stderr for code in programs]
     assert [b"Traceback" in text for text in said] == [False, True]
+
+
+def test_a_slow_first_step_does_not_count_towards_the_time_left(monkeypatch):
+    clock, said = iter([0, 0, 40, 50]), []
+    monkeypatch.setattr(common, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(common, "say", said.append)
+
+    with common.long_progress("museum") as show:
+        for fraction in (0, 0.001, 0.334):
+            show(Progress("Comparing", fraction))
+
+    assert said == ["museum: Comparing, about 20 s left"]

@@ -79,13 +79,16 @@ def long_progress(title: str) -> Iterator[ProgressCallback]:
     with rich.progress.Progress(
         text, rich.progress.BarColumn(), left, console=_stderr, transient=True, disable=not _stderr.is_terminal
     ) as bar:
-        task, begun, logged = bar.add_task(printable(title), total=1.0, left=""), time.monotonic(), -math.inf
+        task, logged = bar.add_task(printable(title), total=1.0, left=""), -math.inf
+        begun, before = time.monotonic(), 0.0  # The pace counts from the end of the first step, which may compile.
 
         def show(report: Progress) -> None:
-            nonlocal begun, logged
-            now, under_way = time.monotonic(), 0 < report.fraction < 1
-            begun = now if report.fraction == 0 else begun
-            left = f"about {_duration((now - begun) * (1 / report.fraction - 1))} left" if under_way else ""
+            nonlocal begun, before, logged
+            now, done = time.monotonic(), report.fraction
+            if not 0 < before <= done:
+                begun, before = now, done
+            under_way = before < done < 1
+            left = f"about {_duration((now - begun) * (1 - done) / (done - before))} left" if under_way else ""
             bar.update(task, completed=report.fraction, description=f"{printable(title)}: {report.stage}", left=left)
             if under_way and not _stderr.is_terminal and now - begun > _LOG_AFTER_S and now - logged > _LOG_EVERY_S:
                 say(f"{title}: {report.stage}, {left}")

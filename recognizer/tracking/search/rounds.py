@@ -41,10 +41,11 @@ class Plan:
         """Return the `count`-th of a series of shares of all but the cheap round. Any four in a row hold them all."""
         return (self.fine, self.steep[::2], self.fine, self.steep[1::2])[count % 4]
 
-    def glance(self, count: int) -> tuple[Round, ...]:
-        """Return the `count`-th of a series of small parts. Any three in a row look at every level."""
-        cycle, step = divmod(count, 3)
-        return ((self.cheap, *self.small[:-1]), self.small[-1:], (self.steep[cycle % len(self.steep)],))[step]
+    def glance(self, count: int, *, sparing: bool = False) -> tuple[Round, ...]:
+        """Return the `count`-th of a series of small parts. Any three in a row look at every level, or any five."""
+        cycle, step = divmod(count, 5 if sparing else 3)
+        coarse, finest, steep = (self.cheap, *self.small[:-1]), self.small[-1:], (self.steep[cycle % len(self.steep)],)
+        return ((coarse, (), finest, (), steep) if sparing else (coarse, finest, steep))[step]
 
 
 @lru_cache(maxsize=16)

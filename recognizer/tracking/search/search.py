@@ -30,6 +30,7 @@ _MAX_DRAWS = 4  # Of hypotheses in a round. Each further draw finds the prints w
 _MANY = 12  # A homography that so many matches agree with is within a pixel or two at the coarsest level.
 _PART_MATCHES = 14  # So many matches agree on a homography only where a part of the picture is really there.
 _PART_AREA = 0.15  # They span about half of that part, and a shared logo or banner is smaller.
+_FEW_TARGETS = 32  # With more, a glance costs many times what following a print does, and some frames go without.
 _RIVAL_SUPPORT = 0.5  # A hypothesis with this share of a place's own support may be the better name for it.
 
 Candidate = tuple[Hypothesis, Reference]
@@ -66,7 +67,7 @@ class Search:
 
     def glance(self, scene: Scene, stopwatch: Stopwatch) -> None:
         """Do a small part of a sweep, and another part at the next call."""
-        for round_ in self._plan(scene).glance(next(self._glances)):
+        for round_ in self._plan(scene).glance(next(self._glances), sparing=len(self._catalogue) > _FEW_TARGETS):
             self._run(scene, round_, stopwatch)
 
     def _plan(self, scene: Scene) -> Plan:

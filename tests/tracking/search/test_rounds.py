@@ -1,3 +1,5 @@
+import pytest
+
 from recognizer.tracking.search.rounds import plan_for
 
 
@@ -11,10 +13,13 @@ def test_a_plan_looks_at_each_level_once_and_in_six_steep_directions():
     assert len({each.looks[0].direction for each in plan.steep}) == 6
 
 
-def test_any_three_glances_in_a_row_look_at_every_level():
+@pytest.mark.parametrize(("sparing", "frames"), [(False, 3), (True, 5)])
+def test_a_few_glances_in_a_row_look_at_every_level(sparing, frames):
     plan = plan_for(1280, 720, upright=False)
-    for first in range(3):
-        assert levels(each for count in range(first, first + 3) for each in plan.glance(count)) == [0, 1, 2, 3, 4]
+    for first in range(frames):
+        glances = [plan.glance(count, sparing=sparing) for count in range(first, first + frames)]
+        assert levels(each for glance in glances for each in glance) == [0, 1, 2, 3, 4]
+        assert sum(map(bool, glances)) == 3
 
 
 def test_any_four_shares_in_a_row_hold_every_costly_round():
