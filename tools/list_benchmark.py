@@ -14,6 +14,7 @@ from PyQt6.QtTest import QTest
 
 from recognizer.sources.demo import demo_pictures
 from recognizer_app.gui.launch import new_application, open_window
+from recognizer_app.gui.train.editor import PictureEditor
 from tools.app_benchmark import HEADER, Meter
 
 STEP_MS = 120  # About as fast as anyone clicks or types.
@@ -52,6 +53,9 @@ def measure(window, meter, collection, folder):
     play(meter, "Removing all, and undoing", [commands.remove.trigger, history.undo])
     turn = [lambda: window.show_page(window.train)]
     play(meter, "Stepping through reports", turn + keys(view, *[Qt.Key.Key_Down] * 20))
+    edit = [lambda: sidebar.select(window.targets.all[:1]), window.train.edit.trigger]
+    play(meter, "Opening the picture editor", edit, lambda: window.findChild(PictureEditor))
+    window.findChild(PictureEditor).reject()
     play(meter, "Queueing 1,000 pictures", [lambda: context.intake.add_paths([folder])], lambda: window.trainer.jobs)
     play(meter, "Training, and cancelling all", [*pause(10_000), commands.cancel_all.trigger])
 

@@ -140,11 +140,12 @@ class Window(QMainWindow):
         emblem = label()
         emblem.setPixmap(icon("app").pixmap(22, 22))
         brand = sized(box(row(18, emblem, label("recognizer", "strong"), None)), self.sidebar.minimumWidth() + 12)
-        self._body.setLayout(row(self.sidebar, self._pages, gap=0))
+        self._body.setLayout(row(self._pages))  # The banner lies over this, and leaves the list free.
+        below = row(self.sidebar, self._body, gap=0)
         layout = column(
-            box(row(brand, self.tabs, None, tool(self.export.begin, text=True), 10, gap=0), "header"), self._body, gap=0
+            box(row(brand, self.tabs, None, tool(self.export.begin, text=True), 10, gap=0), "header"), below, gap=0
         )
-        layout.setStretchFactor(self._body, 1)
+        layout.setStretchFactor(below, 1)
         self.setCentralWidget(box(layout))
         self.tabs.setFocus()  # In the list, Space would switch a target off.
         if (screen := self.screen()) is not None:

@@ -47,7 +47,7 @@ class Sidebar(QFrame):
         self.list.customContextMenuRequested.connect(self._pop_up)
         self.list.doubleClicked.connect(self.opened)
         self.list.selection_changed.connect(self._count)
-        self.search.textChanged.connect(self._filter)
+        self.search.textChanged.connect(self.list.search)
         context.targets.chosen.connect(self.select)
         context.trainer.queued.connect(self._select_job)
         self._count()
@@ -115,11 +115,6 @@ class Sidebar(QFrame):
     def _select_job(self, job: Job) -> None:
         if job.target is None:
             self.select([job])
-
-    def _filter(self, text: str) -> None:
-        self.list.rows.search = text
-        self.list.refill()
-        self.list.scrollTo(self.list.currentIndex())
 
     def _start_search(self) -> None:
         self.search.setFocus()

@@ -105,6 +105,14 @@ class RowList(QListView):
             self.scrollTo(self.currentIndex())
             self.selection_changed.emit()
 
+    def search(self, text: str) -> None:
+        """Show only the rows that match. If the current one does not, the first takes its place."""
+        current, self.rows.search = self.current, text
+        self.refill()
+        if current not in self.rows.places:
+            self.select(self.rows.shown[:1])
+        self.scrollTo(self.currentIndex())
+
     def refill(self) -> None:
         top, bar = self.indexAt(QPoint(1, 1)), self.verticalScrollBar()
         assert bar is not None
