@@ -17,7 +17,7 @@ import { Track } from "./track.js";
 
 const DEFAULT_INTERVAL_S = 1 / 30;
 const SUSPECT_DROP = 0.1; // A match that gets this much worse at once may be a look-alike that was swapped in.
-const RECHECK_FRAMES = 8; // Otherwise, a print without kin is checked for being a stranger this often.
+const RECHECK_FRAMES = 15; // Otherwise, a print without kin is checked for being a stranger this often.
 const MAX_JUMP = 2; // In sides of the print. A copy that turns up further from a missing one is another.
 
 /** @typedef {{kind: "found" | "lost", name: string, id: number, time: number}} TrackerEvent */
@@ -142,7 +142,7 @@ export class Tracker {
       }
       disturbed ||= tracked && (suspect || !followed.has(place));
     }
-    if (disturbed || !followed.size) this.#search.sweep(scene, this.#frames > 0 && !this.#tracks.length);
+    if (disturbed || !followed.size) this.#search.sweep(scene, this.#frames > 0 && !disturbed);
     else if (glance && !scene.complete) this.#search.glance(scene);
     return followed;
   }

@@ -19,7 +19,7 @@ const ROUGH_DROP = 0.2; // A share that falls this much at a finer level suggest
 const HOPELESS_SHARE = 0.1; // unless so few agree that the level shows no detail at all.
 const LEVELS_A_STEP = 2; // A good fit is precise enough for the level that is so much finer.
 const CLOSE_SHARE = 0.6; // A print with less of its patches agreeing is blurred or covered, and needs the pyramid.
-const USUAL_DROP = 0.1; // So does one whose share falls by more in a frame,
+const USUAL_DROP = 0.15; // So does one whose share falls by more in a frame,
 const EXACT_PATCHES = 20; // or that has fewer at the finest level.
 const ALONE = 6; // A patch is alone if so many lost ones lie nearer to it than the second that was found.
 const ALONE_WEIGHT = 0.01; // Then it only settles what the others leave open.
@@ -89,8 +89,11 @@ export function alignClosely(reference, frame, start, missPx, share) {
     if (!has(nudged, NUDGED)) return null;
     start = nudged.frameFromReference;
   }
-  const found = aligner.once(start, aligner.finest, FINE);
-  return has(found, [EXACT_PATCHES, share - USUAL_DROP]) ? found : null;
+  const usual = [EXACT_PATCHES, share - USUAL_DROP];
+  let found = aligner.once(start, aligner.finest, FINE);
+  // The start may have been rough, with some patches out of reach.
+  if (!has(found, usual) && has(found, NUDGED)) found = aligner.once(found.frameFromReference, aligner.finest, FINE);
+  return has(found, usual) ? found : null;
 }
 
 /**
