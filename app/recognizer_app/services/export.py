@@ -2,11 +2,13 @@
 
 import threading
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from textwrap import shorten
 
 from recognizer import Cancelled, Collection, InputError, Progress, Tracker
 from recognizer.drawing import Canvas, Overlay
@@ -14,6 +16,7 @@ from recognizer.io import atomic_output, check_replaceable
 from recognizer.sources import Recorder, open_source
 from recognizer_app.services.host import Emit, Service
 from recognizer_app.services.inputs import FLAT, overlay_files, refuse_to_replace
+from recognizer_app.services.live.rehearsal import Rehearsal
 from recognizer_app.services.messages import Exported
 from recognizer_app.services.shelf import Listed, Shelf
 from recognizer_app.settings import Settings
@@ -21,6 +24,9 @@ from recognizer_app.web.serving import served
 from recognizer_app.web.site import export_site
 
 _REPORT_EVERY_S = 0.1
+_MAX_REMARK = 120  # Characters: two lines of the dialog.
+_MAX_DOUBTS = 2
+_HOW_TO_LINK = "For a link that opens on a phone, upload this folder to an https host."
 _PAGE_FOLDER = "web page"
 
 Outcome = Future[Exported | None]  # None if it was cancelled.
@@ -40,7 +46,7 @@ class Exporter(Service):
             refuse_to_replace(path, (target.path for target in targets))
             check_replaceable(path, "targets")
             with atomic_output(path) as scratch:
-                self._report(Progress("Writing the collection", 0.5))
+                self._report(Progress("Writing the collection", 0.0))
                 models.save(scratch)
                 self._report(Progress("Writing the collection", 1.0))
             return Exported(path)
@@ -56,12 +62,14 @@ class Exporter(Service):
                 place /= _PAGE_FOLDER
             files: dict[str | None, str] = dict(overlay_files(targets, settings).items())
             matte = FLAT not in settings.overlays
-            export_site(models, place, files, matte=matte, copies=settings.copies, progress=self._report)
-            return Exported(str(place), "For a link that opens on a phone, upload this folder to an https host.")
+            with warnings.catch_warnings(record=True) as doubts:
+                export_site(models, place, files, matte=matte, copies=settings.copies, progress=self._report)
+            remarks = [shorten(str(doubt.message), 2 * _MAX_REMARK) for doubt in doubts[:_MAX_DOUBTS]]
+            return Exported(str(place), "\n".join([_HOW_TO_LINK, *remarks]))
 
         return self._start(write, targets)
 
-    def video(self, path: str, clip: str, targets: list[Listed], settings: Settings) -> Outcome:
+    def video(self, path: str, clip: str | Listed, targets: list[Listed], settings: Settings) -> Outcome:
         return self._start(lambda models: self._film(path, clip, models, targets, settings), targets)
 
     def serve(self, folder: str) -> str:
@@ -96,16 +104,20 @@ class Exporter(Service):
             self.emit(progress)
 
     def _film(
-        self, path: str, clip: str, models: Collection, targets: Sequence[Listed], settings: Settings
+        self, path: str, clip: str | Listed, models: Collection, targets: Sequence[Listed], settings: Settings
     ) -> Exported:
         """Write what `recognizer-track --overlay ... --out` writes."""
         files, blended = overlay_files(targets, settings), FLAT not in settings.overlays
-        refuse_to_replace(path, [clip, *files.values()])
         check_replaceable(path, "video")
         with ExitStack() as stack:
-            source = stack.enter_context(open_source(clip, resolution=settings.resolution))
+            source = stack.enter_context(
+                Rehearsal(Shelf().model(clip))
+                if isinstance(clip, Listed)
+                else open_source(clip, resolution=settings.resolution)
+            )
+            refuse_to_replace(path, [source.name, *files.values()])
             if source.live:
-                raise InputError(f"{clip}: is a camera; record it, or choose a video")
+                raise InputError(f"{source.name}: is a camera; record it, or choose a video")
             camera = settings.calibrations.get(source.name, source.camera)
             tracker = Tracker(models, camera, settings.smoothing, copies=settings.copies)
 
@@ -115,7 +127,7 @@ class Exporter(Service):
 
             # A recorder alone would keep the frames so far when it is cancelled.
             video = stack.enter_context(Recorder(stack.enter_context(atomic_output(path)), source.fps, source=source))
-            found = 0
+            found, bare = 0, set[str]()
             for frame in source:
                 self._report(Progress("Making the video", min(frame.index / (source.length or float("inf")), 1.0)))
                 if not source.continuous:
@@ -125,11 +137,15 @@ class Exporter(Service):
                 for sighting in sightings:
                     if sighting.name in files:
                         canvas.overlay(sighting, overlay_of(sighting.name), frame.time_s)
-                    elif not files:
+                    elif files:
+                        bare.add(sighting.name)
+                    else:
                         canvas.cube(sighting)
                         canvas.outline(sighting)
                 video.write(canvas.image, frame.time_s)
                 found += bool(sightings)
             self._report(Progress("Finishing the video", 1.0))
-            remark = f"A target was found in {found:,} of its {video.frames:,} frames. {source.status.message}"
-        return Exported(path, remark.strip())
+            remarks = [f"A target was found in {found:,} of its {video.frames:,} frames.", source.status.message]
+        if bare:
+            remarks.append(shorten(f"These are in it, but have no overlay: {', '.join(sorted(bare))}.", _MAX_REMARK))
+        return Exported(path, " ".join(filter(None, remarks)))

@@ -20,27 +20,32 @@ from recognizer_app.services.addresses import EXPORTER
 from recognizer_app.services.inputs import overlay_files
 from recognizer_app.services.messages import Compiling, Exported
 from recognizer_app.services.shelf import Listed
+from recognizer_app.web.site import MAX_TARGETS
 
 _KINDS = {
     "page": ("A &web page", "Shows the overlays in a phone's browser. Put its folder on any https host."),
     "video": ("A finished &video", "A clip with the overlays laid in, and with its own sound."),
     "collection": ("A &collection", "One .targets file, for the commands, Python or another computer."),
 }
-_WIDTH = 540
+_WIDTH, _STEPS = 540, 1000
 
 
 class ExportDialog(QDialog):
     """`selected` gives the targets that are selected in the list, and `playing` the clip on the Live page, if any."""
 
     def __init__(
-        self, context: Context, selected: Callable[[], list[Target]], playing: Callable[[], str], parent: QWidget
+        self,
+        context: Context,
+        selected: Callable[[], list[Target]],
+        playing: Callable[[], str | Listed],
+        parent: QWidget,
     ) -> None:
         super().__init__(parent)
         self._files, self._targets, self._selected, self._playing = context.files, context.targets, selected, playing
         self.worker = Worker(EXPORTER, self)
         self.busy = self._cancelling = False
         self.made: Exported | None = None
-        self._clip = ""
+        self._clip: str | Listed = ""
         self._scopes: dict[str, list[Listed]] = {}
         tip = "Make a web page, a finished video or a collection"
         self.begin = action(parent, "&Export…", self._present, "Ctrl+Shift+E", tip, "export")
@@ -56,6 +61,8 @@ class ExportDialog(QDialog):
         self.bar, self.status = progress_bar("Export"), label(wrap=True)
         self.show_result, self.cancel = button("Open", self._open_result), button("Close", self.reject)
         self.confirm = button("Export…", self._export, style="primary")
+        for each in self.choose_clip, self.show_result, self.cancel, self.confirm:
+            each.setAutoDefault(True)  # Enter presses the one that has the focus.
         self.confirm.setDefault(True)
         self._lay_out()
         for kind in self.kinds.values():
@@ -114,9 +121,12 @@ class ExportDialog(QDialog):
         self._set_state(busy=False)
         self._about.setText(_KINDS[self._kind][1])
         self._clip_row.setEnabled(self._kind == "video")
-        self._clip_name.setText("The demo clip" if self._clip.startswith("demo") else Path(self._clip).name or "None")
+        self._clip_name.setText(_name_of(self._clip) or "None")
         if not self._chosen:
             self._say("There is nothing to export. Add a target, or switch one on.")
+        elif self._kind == "page" and len(self._chosen) > MAX_TARGETS:
+            self.confirm.setEnabled(False)
+            self._say(f"A page holds up to {MAX_TARGETS} targets. Select some in the list, and export those.")
         elif self._kind != "collection" and not overlay_files(self._chosen, self._targets.settings):
             self._say("None of these targets has an overlay, so they are only marked. Choose one on the Live page.")
         else:
@@ -128,12 +138,18 @@ class ExportDialog(QDialog):
         self.confirm.setEnabled(not busy and bool(self._chosen))
         self.cancel.setText("Cancel" if busy else "Close")
         self.bar.setVisible(busy)
-        self.bar.setValue(0)
+        self._show_fraction(0.0)
         self.show_result.setVisible(made is not None)
         self.show_result.setText({"page": "Try it in a browser", "video": "Play it"}.get(self._kind, "Show its folder"))
 
+    def _show_fraction(self, fraction: float) -> None:
+        """At 0, the bar only shows that something is going on."""
+        self.bar.setMaximum(_STEPS if fraction else 0)
+        self.bar.setValue(round(_STEPS * fraction))
+
     def _say(self, text: str, style: str = "") -> None:
         self.status.setText(text)
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
         if style != self.status.objectName() and (painter := self.style()) is not None:
             self.status.setObjectName(style)
             painter.polish(self.status)
@@ -164,15 +180,15 @@ class ExportDialog(QDialog):
             return self._files.open_folder("A folder for the web page")
         if self._kind == "collection":
             return self._files.save("Save the collection", targets[0].name if len(targets) == 1 else "all", ".targets")
-        name = "demo" if self._clip.startswith("demo") else Path(self._clip).stem
-        return self._clip and self._files.save("Save the video", f"{name} finished", *Suffixes.RECORDINGS)
+        name = f"{Path(_name_of(self._clip)).stem} finished"
+        return self._files.save("Save the video", name, *Suffixes.RECORDINGS) if self._clip else ""
 
     def _hear(self, event: object) -> None:
         if self._cancelling or not self.busy:
             return
         if isinstance(event, Progress):
-            self.bar.setValue(round(self.bar.maximum() * event.fraction))
-            self._say(f"{event.stage}… {event.fraction:.0%}")
+            self._show_fraction(event.fraction)
+            self._say(f"{event.stage}… {event.fraction:.0%}" if event.fraction else f"{event.stage}…")
         elif isinstance(event, Compiling):
             self._say(COMPILING)
 
@@ -197,3 +213,7 @@ class ExportDialog(QDialog):
     def _browse(self, url: str) -> None:
         self._say(f"The page is at {url} on this computer, until you quit.")
         QDesktopServices.openUrl(QUrl(url))
+
+
+def _name_of(clip: str | Listed) -> str:
+    return "Demo clip" if isinstance(clip, Listed) or clip.partition(":")[0] == "demo" else Path(clip).name

@@ -55,10 +55,10 @@ class Sources(QObject):
         self._fill()
 
     @property
-    def clip(self) -> str:
-        """What plays, if an export could open it too."""
+    def clip(self) -> str | Listed:
+        """What plays, unless that is a camera or nothing."""
         playing = self._playback.name is not None and not self._playback.live
-        return self._spec if playing and isinstance(self._spec, str) else ""
+        return self._spec if playing and not isinstance(self._spec, CameraDevice) else ""
 
     def start(self, source: str | None) -> None:
         """Start the service, on the given source or else on a camera."""
