@@ -216,7 +216,6 @@ def test_a_small_window_is_drawn_for_and_videos_are_remembered(window, until, vi
 def test_any_target_is_tried_without_a_camera(seeded, launch, until, astronaut):
     window = launch()
     target = window.targets.add(astronaut.with_name("My poster"))
-    until(lambda: target.loaded)
     window.targets.edit(target, enabled=False)
 
     window.live.try_out(target)
