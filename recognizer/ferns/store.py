@@ -2,18 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from recognizer.arrays import Bools, Bytes, Ints, Longs, Words
 from recognizer.ferns.counts import MAX_CLASSES, MAX_TESTS, checked_leaves
-from recognizer.jit import kernel
+from recognizer.jit import kernel, prefetch
 
 Starts = NDArray[np.uint32]
 _BATCH = 32
@@ -118,21 +113,6 @@ def merge(stores: Sequence[SparseFerns]) -> SparseFerns:
     )
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_: object, array: Any, index: Any) -> Any:
-    """In a kernel, `_prefetch(array, index)` starts loading an element into the cache. Any index is safe."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        read, keep_close, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, read, keep_close, as_data])
-
-    return types.void(array, types.int64), build
-
-
 @kernel
 def _look_up(starts: Starts, leaves: Words, first: int, spans: Starts) -> int:
     """Fill in where the lists of the next batch of samples lie, and return its size.
@@ -167,9 +147,9 @@ def _best_in_groups(
             for fern in range(len(leaves)):
                 coming = spans[min(i + 1, _BATCH - 1), fern, 0]  # Waiting for memory would take as long as the sums.
                 for ahead in range(0, 96, 32):
-                    _prefetch(classes, coming + ahead)
+                    prefetch(classes, coming + ahead)
                 for ahead in range(0, 128, 64):
-                    _prefetch(values, coming + ahead)
+                    prefetch(values, coming + ahead)
                 # Unsigned indices skip numba's test for a minus sign.
                 for entry in range(np.uint64(spans[i, fern, 0]), np.uint64(spans[i, fern, 1])):
                     scores[classes[entry]] += values[entry]

@@ -5,16 +5,12 @@ via hashing". A keypoint goes only in the tables whose answers it is surest of, 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from recognizer.arrays import Bytes, Ints
-from recognizer.ferns.store import _prefetch
-from recognizer.jit import kernel
+from recognizer.jit import kernel, ones, prefetch
 from recognizer.targets.codes import BITS, WORDS, Bits, Codes
 
 TABLES = 32
@@ -123,12 +119,6 @@ def _keys(answers: Bits, key_tests: Bytes) -> Numbers:
     return keys
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _ones(_: object, word: Any) -> Any:
-    """In a kernel, `_ones(word)` counts the bits that are set."""
-    return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
 @kernel
 def _nearest(
     answers: Bits, first: Numbers, last: Numbers, entries: Numbers, bits: Bits, keypoints: Ints, distances: Ints
@@ -140,7 +130,7 @@ def _nearest(
         size, count = min(_BATCH, len(first) - start), np.uint64(0)
         for n in range(size):
             for table in range(first.shape[1]):
-                _prefetch(entries, np.int64(first[min(start + n + 1, len(first) - 1), table]))
+                prefetch(entries, np.int64(first[min(start + n + 1, len(first) - 1), table]))
                 entry, end = np.uint64(first[start + n, table]), np.uint64(last[start + n, table])
                 while entry < end:  # A `for` would be vectorised, which costs more than so short a list.
                     met[count] = entries[entry]
@@ -149,11 +139,11 @@ def _nearest(
         for corner in range(start, start + size):
             a, b, c, worst = answers[0, corner], answers[1, corner], answers[2, corner], distances[corner, -1]
             for i in range(ends[corner - start], ends[corner - start + 1]):
-                _prefetch(bits, np.int64(coming[i]) * 6)
-                _prefetch(bits, np.int64(coming[i]) * 6 + 5)  # Half of the codes lie across two cache lines.
+                prefetch(bits, np.int64(coming[i]) * 6)
+                prefetch(bits, np.int64(coming[i]) * 6 + 5)  # Half of the codes lie across two cache lines.
                 k = met[i]
-                distance = _ones((a ^ bits[k, 0, 0]) & bits[k, 1, 0]) + _ones((b ^ bits[k, 0, 1]) & bits[k, 1, 1])
-                distance += _ones((c ^ bits[k, 0, 2]) & bits[k, 1, 2])
+                distance = ones((a ^ bits[k, 0, 0]) & bits[k, 1, 0]) + ones((b ^ bits[k, 0, 1]) & bits[k, 1, 1])
+                distance += ones((c ^ bits[k, 0, 2]) & bits[k, 1, 2])
                 if distance < worst:
                     keypoint, known = np.int32(k), False
                     for rank in range(keypoints.shape[1]):
@@ -172,5 +162,5 @@ def _nearest_of_all(answers: Bits, bits: Bits, best: Ints) -> None:
     for keypoint in range(len(bits) // 6):
         p, q, r, sure_p, sure_q, sure_r = bits[6 * keypoint : 6 * keypoint + 6]
         for i in range(len(best)):
-            distance = _ones((a[i] ^ p) & sure_p) + _ones((b[i] ^ q) & sure_q) + _ones((c[i] ^ r) & sure_r)
+            distance = ones((a[i] ^ p) & sure_p) + ones((b[i] ^ q) & sure_q) + ones((c[i] ^ r) & sure_r)
             best[i] = min(best[i], np.int32(distance << 16 | keypoint))

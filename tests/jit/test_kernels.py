@@ -63,6 +63,7 @@ def test_no_kernel_reads_a_constant_or_calls_a_kernel_of_another_file():
     for path in Path(recognizer.__file__).parent.rglob("*.py"):
         body = ast.parse(path.read_bytes()).body
         imports = [node for node in body if isinstance(node, ast.ImportFrom) and node.module.startswith("recognizer")]
+        imports = [node for node in imports if node.module != "recognizer.jit"]  # That is the compiler itself.
         foreign = {alias.asname or alias.name for node in imports for alias in node.names}
         for node in body:
             if isinstance(node, ast.Assign | ast.AnnAssign) and names_in([node.value]) & foreign:

@@ -96,6 +96,13 @@ def test_a_print_that_lies_on_another_leaves_it_its_visible_part(astronaut, coff
     assert max(map(corner_error, sightings, (below, above), (astronaut, coffee))) < 2
 
 
+@pytest.mark.parametrize("roll", [5, 80])
+def test_a_large_print_is_found_by_the_rim_that_another_leaves_of_it(astronaut, coffee, roll):
+    below = stage("astronaut", at=(-60, 0), tilt=0, width_px=460, noise=0)
+    above = stage("coffee", at=(-20, 20), tilt=0, roll=roll, width_px=506, background=below.frame)
+    assert [sighting.name for sighting in Detector([astronaut, coffee]).detect(above.frame)] == ["astronaut", "coffee"]
+
+
 @pytest.mark.parametrize("turns", range(4))
 def test_a_package_of_which_two_fifths_are_unchanged_is_found_and_followed(astronaut, turns):
     changed = np.rot90(asset("astronaut"), turns).copy()

@@ -36,6 +36,7 @@ class Scene:
         self.places: list[Place] = []
         self.suspects: set[Place] = set()  # Tracked places that may have been swapped for a look-alike.
         self.refused: list[Place] = []  # Strangers, and places that lost their pixels to a rival.
+        self.has_lead = False  # Whether many matches have agreed on a print that did not align: it may be half hidden.
         self._strangers: list[Place] = []
         self._corners: dict[Hashable, tuple[Described, Floats]] = {}
 

@@ -74,9 +74,10 @@ class Search:
         return plan_for(*scene.frame.size, self._catalogue.upright)
 
     def _expects_more(self, scene: Scene) -> bool:
-        """One print of a set, or of a target with copies, seldom comes alone."""
-        has_kin = self._catalogue.families.has_kin
-        return not scene.places or self._copies > 1 or any(has_kin(place.reference) for place in scene.places)
+        """One print of a set, or of a target with copies, seldom comes alone. A lead needs more matches."""
+        if not scene.places or scene.has_lead or self._copies > 1:
+            return True
+        return any(self._catalogue.families.has_kin(place.reference) for place in scene.places)
 
     def _run(self, scene: Scene, round_: Round, stopwatch: Stopwatch) -> None:
         if scene.complete:
@@ -134,6 +135,7 @@ class Search:
                     alignment = align_part(reference, scene.frame, start)
                 if alignment is None:
                     failures += 1
+                    scene.has_lead |= len(agreeing_xy) >= _MANY
                     continue
                 drawn_away.add(reference)
                 if (place := scene.admit(Place(reference, alignment, scene.frame))) is not None:

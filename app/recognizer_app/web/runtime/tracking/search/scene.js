@@ -28,6 +28,8 @@ export class Scene {
   suspects = new Set();
   /** @type {Place[]} Strangers, and places that lost their pixels to a rival. */
   refused = [];
+  /** Whether many matches have agreed on a print that did not align: it may be half hidden. */
+  hasLead = false;
   /** @type {Place[]} */
   #strangers = [];
   /** @type {Map<Look, Map<string, Corners>>} By pattern. They hold until a place is admitted. */

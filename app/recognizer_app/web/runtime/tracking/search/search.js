@@ -84,13 +84,12 @@ export class Search {
   }
 
   /**
-   * One print of a set, or of a target with copies, seldom comes alone.
+   * One print of a set, or of a target with copies, seldom comes alone. A lead needs more matches.
    * @param {Scene} scene
    */
-  #expectsMore({ places }) {
-    return (
-      !places.length || this.#copies > 1 || places.some(({ reference }) => this.#catalogue.families.hasKin(reference))
-    );
+  #expectsMore({ places, hasLead }) {
+    if (!places.length || hasLead || this.#copies > 1) return true;
+    return places.some(({ reference }) => this.#catalogue.families.hasKin(reference));
   }
 
   /**
@@ -149,6 +148,7 @@ export class Search {
         (vouchFor(reference, agreeingXy) ? alignPart(reference, scene.frame, homography) : null);
       if (!alignment) {
         failures++;
+        scene.hasLead ||= agreeingXy.length >= 2 * MANY;
         continue;
       }
       drawnAway.add(reference);
