@@ -7,7 +7,7 @@ True
 """
 
 from recognizer.depth.anatomy import BONES, JOINTS, PARTS, UNLABELLED
-from recognizer.depth.colours import PART_COLOURS, colour_depth, colour_labels, draw_skeleton
+from recognizer.depth.colours import PART_COLOURS, colour_depth, colour_labels, draw_people, draw_skeleton
 from recognizer.depth.model import DEFAULT_OPTIONS, Body, BodyModel, load, part_accuracy
 from recognizer.depth.readings import fitted_camera
 from recognizer.depth.synthetic.retarget import read_poses
@@ -26,6 +26,7 @@ __all__ = [
     "RenderedFrame",
     "colour_depth",
     "colour_labels",
+    "draw_people",
     "draw_skeleton",
     "fitted_camera",
     "load",

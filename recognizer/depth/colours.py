@@ -1,6 +1,6 @@
 """Pictures of depth, parts and skeletons, in BGR."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bytes, Floats
 from recognizer.depth.anatomy import BONES, PARTS
-from recognizer.depth.readings import to_metres
+from recognizer.depth.model import Body
+from recognizer.depth.readings import fitted_camera, to_metres
 from recognizer.geometry.camera import Camera
 
 _CENTRE = "000000 ffd92f ffffff 8c8c8c"
@@ -16,6 +17,9 @@ _LEFT = "e6194b ff9e4a a0522d ff6ec7 9c1c5b f5cba7 d95f02 fabed4"  # Warm, and t
 _RIGHT = "2f6bff 42d4f4 008080 7dff6b 6a3d9a aec7ff 2e9e44 aaffe0"
 # (red, green, blue) for each of PARTS.
 PART_COLOURS = tuple(tuple(bytes.fromhex(code)) for code in f"{_CENTRE} {_LEFT} {_RIGHT}".split())
+
+_LIGHTEST, _DARKEST, _GREYS_A_METRE = 125, 25, 20  # The scene stays darker than the torso's grey.
+_BESIDE_HEAD_M = 0.14, -0.08, 0
 
 _PALETTE = np.zeros((256, 3), np.uint8)
 _PALETTE[: len(PARTS)] = np.array(PART_COLOURS)[:, ::-1]
@@ -48,3 +52,26 @@ def draw_skeleton(picture: Bytes, joints: Mapping[str, Floats], camera: Camera) 
                 cv2.line(picture, at[start], at[end], colour, thickness, cv2.LINE_AA)
         for centre in at.values():
             cv2.circle(picture, centre, thickness + 1, colour, cv2.FILLED, cv2.LINE_AA)
+
+
+def draw_people(
+    depth: ArrayLike, people: Sequence[Body], camera: Camera | None = None, *, skeletons: bool = True
+) -> Bytes:
+    """Return the scene in greys, lighter when nearer, with everyone's parts over it, and the ids of tracked people."""
+    metres = to_metres(depth)
+    greys = np.clip(_LIGHTEST - _GREYS_A_METRE * metres, _DARKEST, None).astype(np.uint8) * (metres > 0)
+    picture, camera = np.asarray(cv2.cvtColor(greys, cv2.COLOR_GRAY2BGR), np.uint8), fitted_camera(camera, metres)
+    for person in reversed(people):
+        cv2.copyTo(colour_labels(person.labels), person.labels, picture)
+    for person in reversed(people) if skeletons else ():
+        joints = person.smoothed_joints or person.joints
+        draw_skeleton(picture, joints, camera)
+        if person.id is not None:
+            _draw_number(picture, person.id, camera.project(joints["head"] + _BESIDE_HEAD_M))
+    return picture
+
+
+def _draw_number(picture: Bytes, number: int, xy: Floats) -> None:
+    size = max(picture.shape[0] / 600, 0.35)
+    corner = np.clip(xy, (0, 30 * size), (picture.shape[1] - 40 * size, picture.shape[0])).astype(int).tolist()
+    cv2.putText(picture, str(number), corner, cv2.FONT_HERSHEY_SIMPLEX, size, (255, 255, 255), 2, cv2.LINE_AA)

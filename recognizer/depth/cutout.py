@@ -6,32 +6,32 @@ the difference in depth between two probes, whose offsets shrink with the pixel'
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.arrays import Bools, Floats, Ints, Longs, Singles
+from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Singles
 from recognizer.forest import Samples, pixel_pairs
 from recognizer.geometry.camera import Camera
 from recognizer.jit import kernel
 
-PIXEL_M = 0.015  # At the thing's median distance.
-SIDE = 176  # 2.6 m: an adult with raised arms.
+PIXEL_M = 0.015  # At the thing's mean distance.
+_MAX_SIDE = 320  # 4.8 m: a row of people.
 _SAME_SURFACE_M = 0.08
-_BACKGROUND_M = 2.0  # What a probe reads off the thing, as a distance behind its median.
+_BACKGROUND_M = 2.0  # What a probe reads off the thing, as a distance behind its mean.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Cutout:
     """The picture that probes read, and the N pixels of it that show the thing."""
 
-    relief: Singles  # (SIDE, SIDE): metres behind the median distance
+    relief: Singles  # (H, W): metres behind the mean distance. Its border is off the thing.
     sites: Longs  # (N, 2): row and column in `relief`
     sources: Longs  # (N, 2): row and column in the frame
     points: Floats  # (N, 3): xyz in metres, in the camera's axes
-    distance_m: float  # The median.
+    distance_m: float  # The mean, by area.
     corner: Floats  # (2,): the frame's row and column at relief[0, 0]
     step: Floats  # (2,): the frame's rows and columns from one pixel of `relief` to the next
 
@@ -40,25 +40,28 @@ class Cutout:
         values: NDArray[Any] = picture[self.sources[:, 0], self.sources[:, 1]]
         return values
 
-    def every_other_pixel(self) -> Longs:
-        """Return the indices of the pixels on one colour of a chessboard; there is always one."""
-        colours = (self.sites[:, 0] + self.sites[:, 1]) % 2
-        return np.flatnonzero(colours == colours[0])
+    def part(self, kept: Bools) -> "Cutout":
+        """Return the thing as it would be if it had only these of its N pixels."""
+        sites, relief = self.sites[kept], np.full_like(self.relief, _BACKGROUND_M)
+        relief[sites[:, 0], sites[:, 1]] = self.relief[sites[:, 0], sites[:, 1]]
+        return replace(self, relief=relief, sites=sites, sources=self.sources[kept], points=self.points[kept])
 
     def smoothed(self, values: Singles) -> Singles:
         """Return (N, C) values averaged over each pixel's neighbours on the same surface."""
         return _smoothed(values, self.sites, self._indices(), self.relief)
 
-    def nearest_pixels(self, depth: Singles, stride: int) -> Ints:
-        """Return, for each pixel of the full-size frame, which of the N pixels it is; -1 off the thing.
+    def painted(self, labels: Bytes, shares: Singles, depth: Singles, stride: int) -> tuple[Bytes, Singles]:
+        """Return two values of each of the N pixels as pictures of the full-size frame, with 0 off the thing.
 
         The cutout was made from every `stride`-th pixel of `depth`. The outline follows the full-size frame.
         """
-        surface = self.relief + self.distance_m
-        return _nearest_pixels(depth, self._indices(), surface, self.corner * stride, self.step * stride)
+        pictures = np.zeros(depth.shape, np.uint8), np.zeros(depth.shape, np.float32)
+        surface = self.relief + np.float32(self.distance_m)
+        _paint(depth, self._indices(), surface, self.corner * stride, self.step * stride, labels, shares, *pictures)
+        return pictures
 
     def _indices(self) -> Ints:
-        indices = np.full((SIDE, SIDE), -1, np.int32)
+        indices = np.full(self.relief.shape, -1, np.int32)
         indices[self.sites[:, 0], self.sites[:, 1]] = np.arange(len(self.sites))
         return indices
 
@@ -70,27 +73,18 @@ def back_project(camera: Camera, columns: NDArray[Any], rows: NDArray[Any]) -> t
 
 def cut_out(depth: Singles, mask: Bools, camera: Camera) -> Cutout | None:
     """Return the readings under a mask, or None if there are too few to resample."""
-    mask = mask & (depth > 0)
-    if not mask.any():
+    top, left, bottom, right, distance_m = _extent(depth, mask)
+    if distance_m == 0:
         return None
-    distance_m = float(np.median(depth[mask]))
-    extents = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    first, last = np.array([[top, left], [bottom, right]])
     step = np.array([camera.fy, camera.fx]) * PIXEL_M / distance_m
-    corner = np.array([(extent[0] + extent[-1]) / 2 for extent in extents]) - step * (SIDE - 1) / 2
-    rows, columns = np.rint(corner[:, None] + step[:, None] * np.arange(SIDE)).astype(np.int64)
-    kept_rows, kept_columns = (  # The border stays empty, because probes beyond it read it.
-        1 + np.flatnonzero((at[1:-1] >= extent[0]) & (at[1:-1] <= extent[-1]))
-        for at, extent in zip((rows, columns), extents, strict=True)
-    )
-    i, j = np.nonzero(mask[rows[kept_rows]][:, columns[kept_columns]])
-    if len(i) == 0:
+    shape = np.minimum((last - first + 1) / step + 3, _MAX_SIDE).astype(np.int64)
+    corner = (first + last) / 2 - step * (shape - 1) / 2
+    relief, sites, sources = _resampled(depth, mask, corner, step, shape, distance_m)
+    if len(sites) == 0:
         return None
-    i, j = kept_rows[i], kept_columns[j]
-    z = depth[rows[i], columns[j]]
-    relief = np.full((SIDE, SIDE), _BACKGROUND_M, np.float32)
-    relief[i, j] = z - distance_m
-    x, y = back_project(camera, *camera.undistort(np.stack([columns[j], rows[i]], axis=1)).T)
-    sites, sources = np.stack([i, j], axis=1), np.stack([rows[i], columns[j]], axis=1)
+    z = depth[sources[:, 0], sources[:, 1]]
+    x, y = back_project(camera, *camera.undistort(sources[:, ::-1]).T)
     return Cutout(relief, sites, sources, np.stack([x * z, y * z, z], axis=1), distance_m, corner, step)
 
 
@@ -112,7 +106,51 @@ def samples_of(cutouts: Sequence[Cutout], chosen: Sequence[Longs], offsets: Sing
     sites = np.column_stack([pictures, np.concatenate([cutout.sites[indices] for cutout, indices in pairs])])
     nearness = np.concatenate([cutout.distance_m / cutout.points[indices, 2] for cutout, indices in pairs])
     probes = offsets * np.array([-1, 1, -1, 1], np.float32) if mirror else offsets
-    return pixel_pairs(np.stack([cutout.relief for cutout in cutouts]), sites, nearness / PIXEL_M, probes)
+    reliefs = np.full((len(cutouts), *np.max([c.relief.shape for c in cutouts], axis=0)), _BACKGROUND_M, np.float32)
+    for padded, cutout in zip(reliefs, cutouts, strict=True):
+        padded[: cutout.relief.shape[0], : cutout.relief.shape[1]] = cutout.relief
+    return pixel_pairs(reliefs, sites, nearness / PIXEL_M, probes)
+
+
+def samples_both_ways(cutout: Cutout, plain: Longs, mirrored: Longs, offsets: Singles) -> Samples:
+    """Return some pixels as they are, followed by some as a mirror shows them."""
+    chosen = np.concatenate([plain, mirrored])
+    sites = np.zeros((len(chosen), 3), np.int32)
+    sites[:, 1:] = cutout.sites.take(chosen, axis=0)
+    sites[len(plain) :, 0], sites[len(plain) :, 2] = 1, cutout.relief.shape[1] - 1 - sites[len(plain) :, 2]
+    scales = cutout.distance_m / PIXEL_M / cutout.points[chosen, 2]
+    return pixel_pairs(np.array([cutout.relief, cutout.relief[:, ::-1]]), sites, scales, offsets)
+
+
+@kernel
+def _extent(depth: Singles, mask: Bools) -> tuple[int, int, int, int, float]:
+    """Return the first and the last row and column of the readings under a mask, and their mean by area, or 0."""
+    top, left, bottom, right, area, moment = depth.shape[0], depth.shape[1], 0, 0, 0.0, 0.0
+    for row in range(depth.shape[0]):
+        for column in range(depth.shape[1]):
+            z = float(depth[row, column])
+            if mask[row, column] and z > 0:
+                top, left, bottom, right = min(top, row), min(left, column), max(bottom, row), max(right, column)
+                area, moment = area + z * z, moment + z * z * z
+    return top, left, bottom, right, moment / max(area, 1e-30)
+
+
+@kernel
+def _resampled(
+    depth: Singles, mask: Bools, corner: Floats, step: Floats, shape: Longs, distance_m: float
+) -> tuple[Singles, Longs, Longs]:
+    """Return a cutout's relief, sites and sources. The border stays empty, because probes beyond it read it."""
+    relief, count = np.full((shape[0], shape[1]), _BACKGROUND_M, np.float32), 0
+    sites, sources = np.empty((relief.size, 2), np.int64), np.empty((relief.size, 2), np.int64)
+    for i in range(1, shape[0] - 1):
+        for j in range(1, shape[1] - 1):
+            row, column = round(corner[0] + i * step[0]), round(corner[1] + j * step[1])
+            inside = 0 <= row < depth.shape[0] and 0 <= column < depth.shape[1]
+            if inside and mask[row, column] and depth[row, column] > 0:
+                relief[i, j] = depth[row, column] - distance_m
+                sites[count, 0], sites[count, 1], sources[count, 0], sources[count, 1] = i, j, row, column
+                count += 1
+    return relief, sites[:count].copy(), sources[:count].copy()
 
 
 @kernel
@@ -132,17 +170,38 @@ def _smoothed(values: Singles, sites: Longs, indices: Ints, relief: Singles) -> 
 
 
 @kernel
-def _nearest_pixels(depth: Singles, indices: Ints, surface: Singles, corner: Floats, step: Floats) -> Ints:
+def _paint(
+    depth: Singles,
+    indices: Ints,
+    surface: Singles,
+    corner: Floats,
+    step: Floats,
+    labels: Bytes,
+    shares: Singles,
+    label_picture: Bytes,
+    share_picture: Singles,
+) -> None:
     """Choose, among the four cutout pixels around each frame pixel, the nearest in 3D."""
-    result, last = np.full(depth.shape, -1, np.int32), SIDE - 1
-    for row in range(max(math.ceil(corner[0]), 0), min(int(corner[0] + last * step[0]), depth.shape[0])):
-        for column in range(max(math.ceil(corner[1]), 0), min(int(corner[1] + last * step[1]), depth.shape[1])):
-            y, x, nearest = (row - corner[0]) / step[0], (column - corner[1]) / step[1], _SAME_SURFACE_M**2
-            top, left = min(int(y), last - 1), min(int(x), last - 1)
-            for i in (top, top + 1):
-                for j in (left, left + 1):
-                    if indices[i, j] >= 0:
-                        squared = (surface[i, j] - depth[row, column]) ** 2 + ((i - y) ** 2 + (j - x) ** 2) * PIXEL_M**2
-                        if squared < nearest:
-                            nearest, result[row, column] = squared, indices[i, j]
-    return result
+    for top in range(indices.shape[0] - 1):
+        rows = _pixels_within(corner[0] + top * step[0], corner[0] + (top + 1) * step[0], depth.shape[0])
+        for left in range(indices.shape[1] - 1):
+            if max(indices[top, left], indices[top, left + 1], indices[top + 1, left], indices[top + 1, left + 1]) < 0:
+                continue
+            columns = _pixels_within(corner[1] + left * step[1], corner[1] + (left + 1) * step[1], depth.shape[1])
+            for row in range(rows[0], rows[1]):
+                for column in range(columns[0], columns[1]):
+                    y, x = (row - corner[0]) / step[0], (column - corner[1]) / step[1]
+                    nearest, least = -1, _SAME_SURFACE_M**2
+                    for i in range(top, top + 2):
+                        for j in range(left, left + 2):
+                            aside = ((i - y) ** 2 + (j - x) ** 2) * PIXEL_M**2
+                            squared = (surface[i, j] - depth[row, column]) ** 2 + aside
+                            if (squared < least) & (indices[i, j] >= 0):
+                                nearest, least = indices[i, j], squared
+                    if nearest >= 0:
+                        label_picture[row, column], share_picture[row, column] = labels[nearest], shares[nearest]
+
+
+@kernel
+def _pixels_within(start: float, end: float, size: int) -> tuple[int, int]:
+    return max(math.ceil(start), 0), min(math.ceil(end), size)

@@ -1,4 +1,4 @@
-"""From a whole room to the things in it that could be a person. The forest then says which one is."""
+"""From a whole room to the things in it that could be people. The forest then says which are."""
 
 import math
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ from recognizer.jit import kernel
 
 _WORKING_FOCAL_PX = 200  # A pixel is then 1.5 cm at 3 m, as in a cutout. Finer frames are thinned.
 _MAX_WORKING_PIXELS = 250_000
-_MIN_AREA_M2, _MAX_AREA_M2 = 0.09, 3.5  # From a head and shoulders to a person on a sofa.
-_MAX_THINGS = 6
+_MIN_AREA_M2, _MAX_AREA_M2 = 0.05, 6.0  # From a head and one shoulder to a row of people on a sofa.
+_MAX_THINGS = 16
 _MIN_FREE_OUTLINE = 0.5
 _MAX_LIMB_M2 = 0.22
 _LIMB_AHEAD_M, _LIMB_BEHIND_M = 1.1, 0.45

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from recognizer.arrays import Floats, Singles
+from recognizer.arrays import Floats
 from recognizer.depth.anatomy import JOINTS, MIRRORED_JOINTS, PARTS
-from recognizer.depth.cutout import PIXEL_M
+from recognizer.depth.parts import Answers
 from recognizer.jit import kernel
 
 _COUNT, _SIZE = len(JOINTS), 3 * len(JOINTS)
@@ -30,13 +30,12 @@ class Modes:
     centre: Floats  # (3,): of the whole body's surface
 
 
-def find_modes(points: Floats, probabilities: Singles, pixels_each: int = 1) -> Modes:
-    """Return the modes among a cutout's (N, 3) points, given their (N, parts) probabilities."""
-    shares = np.ascontiguousarray(probabilities[:, _JOINT_PARTS].T, np.float64)
-    places, masses = _mean_shift(points, shares * shares * shares, _RADII_M)  # A few sure pixels beat many doubtful.
-    return Modes(
-        places, masses * pixels_each * PIXEL_M**2, np.average(points, axis=0, weights=1.001 - probabilities[:, 0])
-    )
+def find_modes(answers: Answers) -> Modes:
+    """Return the modes among the answers for one person."""
+    shares = np.ascontiguousarray(answers.probabilities[:, _JOINT_PARTS].T, np.float64)
+    places, masses = _mean_shift(answers.points, shares * shares * shares, _RADII_M)  # A few sure beat many doubtful.
+    on_body = 1.001 - answers.probabilities[:, 0].astype(np.float64)
+    return Modes(places, masses * answers.area_m2, on_body @ answers.points / on_body.sum())
 
 
 @dataclass(slots=True, eq=False)

@@ -1,7 +1,8 @@
 """The body model: it labels depth frames, learns from labelled ones, and lives in a .forest file."""
 
+import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +14,15 @@ from recognizer.depth.anatomy import JOINTS, MIRRORED_PARTS, PARTS, UNLABELLED
 from recognizer.depth.cutout import Cutout, cut_out, draw_offsets, samples_of
 from recognizer.depth.foreground import Thinned, find_things
 from recognizer.depth.joints import JointModel, find_modes
+from recognizer.depth.parts import glance, study
+from recognizer.depth.people import find_people, judged_suspects
 from recognizer.depth.readings import checked_labels, fitted_camera, to_metres
-from recognizer.depth.screening import MEASURES, Screen, asked_pixels, measure
+from recognizer.depth.screening import LATER_WEIGHTS, MEASURES, Screen, measure
+from recognizer.depth.separation import Suspect
 from recognizer.depth.synthetic.scenes import RenderedFrame
 from recognizer.errors import InputError
 from recognizer.forest import ForestOptions, OnlineForest
-from recognizer.forest.forest import FORMAT_VERSION
+from recognizer.forest.forest import NEWEST_VERSION
 from recognizer.geometry.camera import Camera
 from recognizer.io.container import Contents, Scalar, read_container, write_container
 from recognizer.io.files import PathLike
@@ -36,24 +40,24 @@ DEFAULT_OPTIONS = ForestOptions(
 )
 _PIXELS_A_PART = 50
 _CLUTTER_PIXELS = 300  # From a thing that is nobody: it has one class, where a person has nineteen.
-_BACKGROUND_ODDS = 0.6  # Once a thing is known to be a person, less of it is background than in training.
 _OFFSET_PAIRS = 4096
 _YOUNG_FRAMES = 500
-_JOINT_LESSON_EVERY, _SCREEN_LESSON_EVERY = 16, 5  # People. These two need far fewer examples than the forest.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Body:
-    """The most prominent person in a depth frame. With nobody there, all labels are 0 and there are no joints."""
+    """One person in a depth frame."""
 
     labels: Bytes  # (H, W) indices into PARTS
     confidence: Singles  # (H, W): the probability of each pixel's part; 0 off the person
     joints: dict[str, Floats]  # xyz in metres, in the camera's axes
     joint_confidence: dict[str, float]  # 0 to 1. Near 0, a joint was not seen but inferred from the others.
+    id: int | None = None  # From a PeopleTracker: the same for one person while they are in view.
+    smoothed_joints: dict[str, Floats] | None = None  # From a PeopleTracker.
 
 
 class BodyModel:
-    """Labels the parts of a person in depth frames. A new one knows nothing; `load` returns a trained one.
+    """Labels the parts of people in depth frames. A new one knows nothing; `load` returns a trained one.
 
     Depth is in millimetres or metres. Without a camera, a Kinect's field of view is assumed.
     Threads may share a model: one can teach it while another labels.
@@ -63,27 +67,26 @@ class BodyModel:
         self.forest = OnlineForest(_OFFSET_PAIRS, len(PARTS), options)
         self.frames_seen = 0
         self._offsets = draw_offsets(_OFFSET_PAIRS, np.random.default_rng(options.seed))
+        self._reviewed_frames = 0  # Frames seen when the screen and the joints last learned.
         self._screen = Screen()
         self._joints = JointModel()
         self._lock = threading.Lock()  # Keeps a lesson whole in a saved file.
 
-    def label(self, depth: ArrayLike, camera: Camera | None = None) -> Body:
-        """Find the person in a frame."""
+    def people(self, depth: ArrayLike, camera: Camera | None = None, *, limit: int | None = None) -> list[Body]:
+        """Find everyone in a frame, the most prominent first: large, near and clearly a person. A `limit` saves time."""
+        if limit is not None and limit < 1:
+            raise InputError(f"limit must be at least 1, got {limit}")
         metres = to_metres(depth)
         thinned = Thinned.of(metres, fitted_camera(camera, metres))
-        things = find_things(thinned.depth, thinned.camera) if self.frames_seen else iter(())
-        person = self._screen.most_prominent((thing, self._measure(thing)) for thing in things)
-        if person is None:
-            return Body(np.zeros(metres.shape, np.uint8), np.zeros(metres.shape, np.float32), {}, {})
-        asked = person.every_other_pixel()  # Neighbours answer alike, so this halves the time and loses little.
-        probabilities = self._probabilities(person, asked)
-        joints, seen = self._joints.locate(find_modes(person.points[asked], probabilities, pixels_each=2))
-        parts, shares = _likeliest_parts(person, asked, probabilities)
-        nearest = person.nearest_pixels(metres, thinned.stride)  # Its -1 picks the 0 that is appended.
-        labels = np.append(parts, 0).astype(np.uint8).take(nearest)
-        confidence = np.append(shares * (parts > 0), 0).astype(np.float32).take(nearest)
-        named = dict(zip(JOINTS, joints, strict=True)), dict(zip(JOINTS, seen.tolist(), strict=True))
-        return Body(labels, confidence, *named)
+        found = find_people(self._glances(thinned), self._screen)
+        return [self._body(person, metres, thinned.stride) for person in itertools.islice(found, limit)]
+
+    def label(self, depth: ArrayLike, camera: Camera | None = None) -> Body:
+        """Find the most prominent person in a frame. With nobody there, all labels are 0 and there are no joints."""
+        if people := self.people(depth, camera, limit=1):
+            return people[0]
+        shape = np.shape(depth)[:2]
+        return Body(np.zeros(shape, np.uint8), np.zeros(shape, np.float32), {}, {})
 
     def learn(self, depth: ArrayLike, labels: ArrayLike, camera: Camera | None = None) -> None:
         """Learn from one frame. `labels` holds indices into PARTS, and UNLABELLED where nothing is known."""
@@ -104,30 +107,43 @@ class BodyModel:
         """Write the model. With `statistics`, the file is far larger, and training resumes as if never stopped."""
         with self._lock:
             fields, arrays = self.forest.to_contents(statistics=statistics)
-            fields["body_frames"] = self.frames_seen
+            fields["body_frames"], fields["body_reviewed_frames"] = self.frames_seen, self._reviewed_frames
             arrays["body_offsets"] = self._offsets
-            fields["body_screen_fitted_on"], arrays["body_screen_weights"] = (
-                self._screen.fitted_on,
-                self._screen.weights,
-            )
+            fields["body_screen_fitted_on"] = self._screen.fitted_on
+            arrays["body_screen_weights"] = self._screen.weights
             arrays["body_screen_examples"] = np.reshape(self._screen.examples if statistics else [], (-1, MEASURES + 1))
             arrays["body_joint_offsets"] = self._joints.offset_sums.copy()
             arrays["body_joint_moments"] = self._joints.moments.copy()
-        write_container(path, "forest", FORMAT_VERSION, fields, arrays)
+        write_container(path, "forest", NEWEST_VERSION, fields, arrays)
 
-    def _learn_rendered(self, frames: Sequence[RenderedFrame], screening: bool) -> None:
-        """Learn from frames that show one thing and no room. `train` calls this."""
+    def _glances(self, thinned: Thinned) -> Iterator[Suspect]:
+        for thing in find_things(thinned.depth, thinned.camera) if self.frames_seen else ():
+            yield Suspect(thing, glance(self.forest, self._offsets, thing))
+
+    def _body(self, person: Cutout, metres: Singles, stride: int) -> Body:
+        answers, parts, shares = study(self.forest, self._offsets, person)
+        joints, seen = self._joints.locate(find_modes(answers))
+        named = dict(zip(JOINTS, joints, strict=True)), dict(zip(JOINTS, seen.tolist(), strict=True))
+        return Body(*person.painted(parts, shares, metres, stride), *named)
+
+    def _learn_rendered(self, frames: Sequence[RenderedFrame]) -> None:
+        """Teach the forest frames that show one thing and no room. `train` calls this."""
         found = [(frame, thing) for frame in frames if (thing := cut_out(frame.depth, frame.depth > 0, frame.camera))]
         with self._lock:
-            for index, (frame, thing) in enumerate(found):  # First, while the forest has not seen them.
-                if screening and (not frame.joints or index % _SCREEN_LESSON_EVERY == 0):
-                    self._screen.add(self._measure(thing), is_person=bool(frame.joints))
-                if frame.joints and index % _JOINT_LESSON_EVERY == 0:
-                    modes = find_modes(thing.points, self._probabilities(thing))
-                    self._joints.learn(modes, np.array([frame.joints[name] for name in JOINTS]))
             if found:
                 self._teach_forest([thing for _, thing in found], [thing.pick(frame.labels) for frame, thing in found])
             self.frames_seen += len(frames)
+
+    def _review(self, frame: RenderedFrame) -> None:
+        """Teach the screen and the joints what the forest makes of a frame that it has not learned."""
+        thinned = Thinned.of(frame.depth, frame.camera)
+        truth = frame.labels[:: thinned.stride, :: thinned.stride]
+        with self._lock:
+            for suspect, is_person in judged_suspects(self._glances(thinned), truth):
+                self._screen.add(measure(*suspect), is_person)
+                if is_person and not frame.others:
+                    modes = find_modes(study(self.forest, self._offsets, suspect.cutout)[0])
+                    self._joints.learn(modes, np.array([frame.joints[name] for name in JOINTS]))
 
     def _teach_forest(self, things: list[Cutout], labels: list[Bytes]) -> None:
         """Show the forest some pixels of each thing in random order, then some of each mirror image."""
@@ -141,22 +157,12 @@ class BodyModel:
             order = np.argsort(rng.random(len(classes)) + samples.sites[:, 0] * (self.frames_seen >= _YOUNG_FRAMES))
             self.forest.learn(samples.reordered(order), (MIRRORED_PARTS[classes] if mirror else classes)[order])
 
-    def _probabilities(self, thing: Cutout, pixels: Longs | None = None) -> Singles:
-        """Ask about the mirror image too, which makes each tree count as two."""
-        chosen = [np.arange(len(thing.sites)) if pixels is None else pixels]
-        plain = self.forest.probabilities(samples_of([thing], chosen, self._offsets))
-        mirrored = self.forest.probabilities(samples_of([thing], chosen, self._offsets, mirror=True))
-        return (plain + mirrored[:, MIRRORED_PARTS]) / np.float32(2)
-
-    def _measure(self, thing: Cutout) -> Floats:
-        return measure(thing, self._probabilities(thing, asked_pixels(thing)))
-
 
 def load(path: PathLike | None = None) -> BodyModel:
     """Return the body model in a .forest file, or the bundled one."""
     if path is None:
         path = MODELS / "body.forest"
-    contents = read_container(path, "forest", FORMAT_VERSION)
+    contents = read_container(path, "forest", NEWEST_VERSION)
     if "body_frames" not in contents.fields:
         raise InputError(f"{path}: this forest was not trained on depth frames")
     model = BodyModel()
@@ -164,12 +170,8 @@ def load(path: PathLike | None = None) -> BodyModel:
     model._offsets = _bounded(contents, "body_offsets", np.float32, 10, model.forest.dimensions, 4)
     if model.forest.classes != len(PARTS) or model.frames_seen < 0:
         raise contents.damaged("its number of parts or frames is impossible")
-    examples = _bounded(contents, "body_screen_examples", np.float64, 1e4, None, MEASURES + 1)
-    model._screen = Screen(
-        _bounded(contents, "body_screen_weights", np.float64, 1e4, MEASURES),
-        contents.field("body_screen_fitted_on", int),
-        list(examples),
-    )
+    model._screen = _read_screen(contents)
+    model._reviewed_frames = contents.field("body_reviewed_frames", int) if contents.version > 1 else model.frames_seen
     model._joints = JointModel(
         _bounded(contents, "body_joint_offsets", np.float64, 1e12, *model._joints.offset_sums.shape),
         _bounded(contents, "body_joint_moments", np.float64, 1e12, *model._joints.moments.shape),
@@ -188,22 +190,19 @@ def part_accuracy(truth: ArrayLike, labels: ArrayLike) -> float:
     return float(np.mean(right[totals > 0] / totals[totals > 0])) if totals.any() else float("nan")
 
 
+def _read_screen(contents: Contents) -> Screen:
+    """Version 1 has fewer measures, so its examples cannot be used."""
+    later, fitted_on = LATER_WEIGHTS if contents.version == 1 else [], contents.field("body_screen_fitted_on", int)
+    weights = _bounded(contents, "body_screen_weights", np.float64, 1e4, MEASURES - len(later))
+    examples = _bounded(contents, "body_screen_examples", np.float64, 1e4, None, len(weights) + 1)
+    return Screen(np.append(weights, later), fitted_on, [] if len(later) else list(examples))
+
+
 def _bounded(contents: Contents, name: str, dtype: type[Scalar], limit: float, *shape: int | None) -> NDArray[Scalar]:
     array = contents.array(name, dtype, *shape)
     if not (np.abs(array) < limit).all():
         raise contents.damaged(f"array '{name}' holds an impossible value")
     return array
-
-
-def _likeliest_parts(person: Cutout, asked: Longs, probabilities: Singles) -> tuple[Longs, Singles]:
-    """Return each pixel's part and its probability, from the answers for the `asked` pixels around it."""
-    spread = np.zeros((len(person.sites), len(PARTS)), np.float32)
-    spread[asked] = probabilities
-    smooth = person.smoothed(person.smoothed(spread))
-    totals = np.maximum(smooth.sum(axis=1), np.float32(1e-6))
-    smooth[:, 0] *= _BACKGROUND_ODDS
-    parts = smooth.argmax(axis=1)
-    return parts, smooth[np.arange(len(parts)), parts] / totals
 
 
 def _labelled_thing(depth: ArrayLike, labels: ArrayLike, camera: Camera | None) -> tuple[Cutout, Bytes]:

@@ -4,41 +4,48 @@ A forest finds an arm or a leg in any coat stand. What it finds only in people i
 surely, in one place, and a bone's length from the next. A logistic regression over such measures decides.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from recognizer.arrays import Floats, Longs, Singles
+from recognizer.arrays import Floats, Singles
 from recognizer.depth.anatomy import BONES, PARTS
 from recognizer.depth.cutout import PIXEL_M, Cutout
+from recognizer.depth.parts import Answers
 
-_ASKED_PIXELS = 256
-MEASURES = 117
 _BONE_PARTS = np.array([[PARTS.index(name) for name in bone] for bone in (*BONES, ("left_shoulder", "right_shoulder"))])
+_HEAD, _NECK, _TORSO = (PARTS.index(name) for name in ("head", "neck", "torso"))
+_TALL_M = 1.25
+# The weights that a file of version 1 implies for the measures that came later: it doubts whatever is low.
+LATER_WEIGHTS = np.array([-4.5, 0, 0, 0, 0, 0, 0, 0])
+_CONSTANT = 116  # The last measure of version 1 is always 1.
+MEASURES = _CONSTANT + 1 + len(LATER_WEIGHTS)
 _MIN_LOG_ODDS = 1.5  # Above 0, because a room has much furniture and few people.
-_TALL_M, _DOUBT_PER_M = 1.25, 4.5  # And it has far more low heaps than crouching people.
-_CLEAR_MARGIN = 3.0
 _FEWEST_EXAMPLES, _AMPLE_EXAMPLES = 100, 3_000
 _PRIOR_PRECISION = 30.0  # On the weights of standardised measures.
-_ADULT_M2 = 0.5
 
 
-def asked_pixels(thing: Cutout) -> Longs:
-    """Return the pixels whose probabilities `measure` needs."""
-    return np.linspace(0, len(thing.sites) - 1, _ASKED_PIXELS).astype(np.int64)
-
-
-def measure(thing: Cutout, probabilities: Singles) -> Floats:
-    """Return the measures of a thing, given the part probabilities of its `asked_pixels`."""
-    points, weights = thing.points[asked_pixels(thing)], probabilities.astype(np.float64) ** 2
+def measure(thing: Cutout, answers: Answers) -> Floats:
+    """Return the measures of a thing, given a glance at it."""
+    points, probabilities = answers.points, answers.probabilities
+    weights = probabilities.astype(np.float64) ** 2
     shares = weights / (weights.sum(axis=0) + 1e-9)
     spreads = np.sqrt(np.maximum((points**2).sum(axis=1) @ shares - ((shares.T @ points) ** 2).sum(axis=1), 0))
     by_part = np.array([probabilities.max(axis=0), np.sqrt(weights.mean(axis=0)), spreads])
     centre, left, right = by_part[:, :4], by_part[:, 4:12], by_part[:, 12:]
     either_way = np.hstack([centre, left + right, np.minimum(left, right)])  # The same for a mirror image.
-    return np.concatenate([either_way.ravel(), _bones(points, probabilities), _shape(thing, points), [1]])
+    early = either_way.ravel(), _bones(points, probabilities), _shape(thing, points), [1]
+    return np.concatenate([*early, _bust(answers, weights)])
+
+
+def _bust(answers: Answers, weights: Floats) -> Floats:
+    """Return measures that hold whether or not the legs are in view: mostly of the head, neck and torso."""
+    areas = np.sqrt(weights[:, [_HEAD, _NECK, _TORSO]].sum(axis=0) * answers.area_m2)
+    head, neck, torso = np.minimum(areas / (0.15, 0.08, 0.2), 1)  # More than a whole one is no more human.
+    sureness = answers.probabilities[:, 1:].max(axis=1).mean()
+    shortfall = max(_TALL_M - np.ptp(answers.points[:, 1]), 0)
+    return np.array([shortfall, head, neck, torso, head * neck, head * torso, min(head, neck, torso), sureness])
 
 
 def _bones(points: Floats, probabilities: Singles) -> Floats:
@@ -70,7 +77,7 @@ def _shape(thing: Cutout, points: Floats) -> Floats:
 class Screen:
     """The regression. Until it has been fitted, everything is a person."""
 
-    weights: Floats = field(default_factory=lambda: np.append(np.zeros(MEASURES - 1), 10.0))
+    weights: Floats = field(default_factory=lambda: 10.0 * (np.arange(MEASURES) == _CONSTANT))
     fitted_on: int = 0
     examples: list[Floats] = field(default_factory=list)  # Measures, then 1 for a person or 0.
 
@@ -89,14 +96,6 @@ class Screen:
             weights += np.linalg.solve((x.T * p * (1 - p)) @ x + prior, x.T @ (is_person - p) - prior @ weights)
         self.weights, self.fitted_on, self.examples = weights, len(table), []
 
-    def most_prominent(self, things: Iterable[tuple[Cutout, Floats]]) -> Cutout | None:
-        """Return the first clear person among things and their measures, or else the best of the doubtful ones."""
-        best, best_score = None, 0.0
-        for thing, measured in things:
-            margin = float(measured @ self.weights) - _MIN_LOG_ODDS
-            margin -= _DOUBT_PER_M * max(_TALL_M - float(np.ptp(thing.points[:, 1])), 0)
-            if margin > _CLEAR_MARGIN:
-                return thing
-            if (score := margin * min(len(thing.sites) * PIXEL_M**2, _ADULT_M2) / thing.distance_m) > best_score:
-                best, best_score = thing, score
-        return best
+    def margin(self, measures: Floats) -> float:
+        """Return by how much the log odds of a person exceed what is asked of them."""
+        return float(measures @ self.weights) - _MIN_LOG_ODDS

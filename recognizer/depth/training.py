@@ -1,12 +1,13 @@
 """Training a body model on rendered frames."""
 
+import math
 import threading
-from collections.abc import Iterator
 
 import numpy as np
 
 from recognizer.arrays import Floats
 from recognizer.depth.model import BodyModel
+from recognizer.depth.synthetic.everyday import render_everyday, render_everyday_room, render_furniture
 from recognizer.depth.synthetic.poses import DIRECTIONS
 from recognizer.depth.synthetic.scenes import RenderedFrame, choose_pose, render_clutter, render_person
 from recognizer.errors import InputError
@@ -15,8 +16,9 @@ from recognizer.progress import ProgressCallback, Reporter
 
 BATCH_FRAMES = 50
 CHECKPOINT_FRAMES = 2_000
-_SCREENING_FRAMES = 18_000  # The screen judges the finished forest's answers, so it learns from the last frames.
-_CLUTTER_SHARE = 0.15
+_LESSON_SHARES = 0.46, 0.4, 0.08, 0.06
+_FRAMES_A_REVIEW, _MAX_REVIEWS = 8, 8_000  # The screen and the joints need far fewer examples than the forest.
+_FOREST_SHARE = 0.9  # Of the time.
 
 
 def train(
@@ -40,14 +42,33 @@ def train(
     for done in range(0, frames, BATCH_FRAMES):
         if checkpoint is not None and done and done % CHECKPOINT_FRAMES == 0:
             model.save(checkpoint, statistics=True)
-        report(f"{done:,} of {frames:,} frames", done / frames)
+        report(f"{done:,} of {frames:,} frames", _FOREST_SHARE * done / frames)
         rng = np.random.default_rng([model.forest.options.seed, model.frames_seen, 0])
-        batch = list(_rendered(min(BATCH_FRAMES, frames - done), poses, rng))
-        model._learn_rendered(batch, screening=frames - done <= _SCREENING_FRAMES)
+        model._learn_rendered(_lessons(min(BATCH_FRAMES, frames - done), poses, rng))
+    reviews = min(math.ceil((model.frames_seen - model._reviewed_frames) / _FRAMES_A_REVIEW), _MAX_REVIEWS) if frames else 0
+    rng = np.random.default_rng([model.forest.options.seed, model.frames_seen, 2])
+    for done in range(reviews):
+        report("Telling people from furniture", _FOREST_SHARE + (1 - _FOREST_SHARE) * done / reviews)
+        model._review(_review_frame(poses, rng))
     model._screen.fit()
+    model._reviewed_frames = model.frames_seen
     report("Done", 1.0)
 
 
-def _rendered(count: int, poses: Floats | None, rng: np.random.Generator) -> Iterator[RenderedFrame]:
-    for _ in range(count):
-        yield render_clutter(rng) if rng.random() < _CLUTTER_SHARE else render_person(choose_pose(poses, rng), rng)
+def _lessons(count: int, poses: Floats | None, rng: np.random.Generator) -> list[RenderedFrame]:
+    """Return frames without a room, for the forest: whole people, everyday ones, furniture and heaps."""
+    makers = (
+        lambda: render_person(choose_pose(poses, rng), rng),
+        lambda: render_everyday(poses, rng),
+        lambda: render_furniture(rng),
+        lambda: render_clutter(rng),
+    )
+    return [makers[kind]() for kind in np.searchsorted(np.cumsum(_LESSON_SHARES), rng.random(count))]
+
+
+def _review_frame(poses: Floats | None, rng: np.random.Generator) -> RenderedFrame:
+    """Return a frame for the screen, which needs more furniture, and the scraps that taking away a room leaves."""
+    kind = rng.random()
+    if kind < 0.45:
+        return render_everyday_room(poses, rng, empty=kind < 0.2)
+    return render_clutter(rng) if kind < 0.65 else _lessons(1, poses, rng)[0]

@@ -19,6 +19,7 @@ from recognizer.io.container import Contents, read_container, write_container
 from recognizer.io.files import PathLike
 
 FORMAT_VERSION = 1
+NEWEST_VERSION = 2  # It differs only in what a body model adds, so a forest alone is written as version 1.
 MAX_CLASSES = 10_000
 MAX_DIMENSIONS = 10_000_000
 MAX_STATISTICS_BYTES = 32_000_000_000
@@ -93,8 +94,9 @@ class OnlineForest:
         with self._lock:
             for tree in self._trees if trees is None else [self._trees[index] for index in trees]:
                 kernels.add_posteriors(tree, kernels.descend(tree.nodes, samples), sums)
-        sums[~sums.any(axis=1)] = 1
-        sums /= sums.sum(axis=1, keepdims=True)
+        totals = np.einsum("ij->i", sums)
+        sums[totals == 0], totals[totals == 0] = 1, self.classes
+        sums /= totals[:, None]
         return sums
 
     def save(self, path: PathLike, *, statistics: bool = True) -> None:
@@ -104,7 +106,7 @@ class OnlineForest:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a forest, or raise InputError."""
-        return cls.from_contents(read_container(path, "forest", FORMAT_VERSION))
+        return cls.from_contents(read_container(path, "forest", NEWEST_VERSION))
 
     def to_contents(self, *, statistics: bool) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """Return the fields and arrays of a file, to which a model that holds a forest adds its own."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from recognizer import Camera, depth
 from recognizer.depth.cutout import cut_out
-from recognizer.depth.model import _likeliest_parts
+from recognizer.depth.parts import study
 from recognizer.depth.synthetic.scenes import render_person, render_room
 from tools.depth.model import split_clips
 
@@ -50,8 +50,7 @@ def score_outlined(model, frames):
     """Return the mean per-part accuracy as the poster takes it, where the person need not be found first."""
     things = [(frame, thing) for frame in frames if (thing := cut_out(frame.depth, frame.depth > 0, frame.camera))]
     truth = np.concatenate([thing.pick(frame.labels) for frame, thing in things])
-    asked = [(thing, thing.every_other_pixel()) for _, thing in things]
-    found = [_likeliest_parts(thing, pixels, model._probabilities(thing, pixels))[0] for thing, pixels in asked]
+    found = [study(model.forest, model._offsets, thing)[1] for _, thing in things]
     return depth.part_accuracy(truth, np.concatenate(found))
 
 

@@ -11,7 +11,7 @@ from recognizer.arrays import Floats, Ints
 from recognizer.bundled import ASSETS
 from recognizer.depth.anatomy import JOINTS, PARTS
 from recognizer.depth.synthetic.meshes import Mesh
-from recognizer.depth.synthetic.poses import DIRECTIONS, LIMB_BONES, swing, trunk_frame, unit
+from recognizer.depth.synthetic.poses import DIRECTIONS, LIMB_BONES, rotation, swing, trunk_frame, unit
 
 # Each bone of the rig and its parent, parents first.
 RIG: dict[str, str | None] = {"pelvis": None, "chest": "pelvis", "head": "chest"}
@@ -37,21 +37,25 @@ class Figure:
     bone_ends: Floats  # (bones, 2, 3)
     stretch: Floats  # (bones,): each bone's length, as a multiple of its length at rest
 
-    def posed(self, pose: Floats) -> tuple[Mesh, Floats]:
-        """Return the mesh and the (15, 3) joints, with the pelvis above the origin and the lowest point at y = 0."""
+    def posed(self, pose: Floats, glance: float = 0) -> tuple[Mesh, Floats]:
+        """Return the mesh and the (15, 3) joints, with the pelvis above the origin and the lowest point at y = 0.
+
+        `glance` turns the face to the left, in degrees.
+        """
         baked = _baked()
-        blended = (baked["weights"] @ self._transforms(pose).reshape(-1, 12).astype(np.float32)).reshape(-1, 3, 4)
+        transforms = self._transforms(pose, glance).reshape(-1, 12).astype(np.float32)
+        blended = (baked["weights"] @ transforms).reshape(-1, 3, 4)
         points = np.einsum("vij,vj->vi", blended[..., :3], self.points.astype(np.float32)) + blended[..., 3]
         points = points.astype(np.float64)
         points[:, 1] -= points[: baked["skin_vertices"], 1].min()
         return Mesh(points[: -len(JOINTS)], self.faces, baked["labels"]), points[-len(JOINTS) :]
 
-    def _transforms(self, pose: Floats) -> Floats:
+    def _transforms(self, pose: Floats, glance: float) -> Floats:
         """Return each bone's (3, 4) map from rest to pose."""
         starts, along = self.bone_ends[:, 0], unit(self.bone_ends[:, 1] - self.bone_ends[:, 0])
         stretches = np.eye(3) + (self.stretch - 1)[:, None, None] * along[:, :, None] * along[:, None, :]
         maps = np.empty((len(RIG), 3, 4))
-        maps[..., :3] = _bone_rotations(pose, along) @ stretches
+        maps[..., :3] = _bone_rotations(pose, along, glance) @ stretches
         for bone, parent in enumerate(RIG.values()):
             above = np.zeros((3, 4)) if parent is None else maps[_BONE_INDEX[parent]]
             maps[bone, :, 3] = (above[:, :3] - maps[bone, :, :3]) @ starts[bone] + above[:, 3]
@@ -88,12 +92,12 @@ def _clothing(vertices: Floats, rng: np.random.Generator) -> Floats:
     return offsets
 
 
-def _bone_rotations(pose: Floats, at_rest: Floats) -> Floats:
+def _bone_rotations(pose: Floats, at_rest: Floats, glance: float) -> Floats:
     """Turn each bone from where its parent leaves it by the shortest way, which twists the skin least."""
     wanted = dict(zip(DIRECTIONS, pose, strict=True))
     turned = {"pelvis": trunk_frame(wanted["hips"], wanted["pelvis"])}
     turned["chest"] = trunk_frame(wanted["shoulders"], wanted["chest"])
-    turned["head"] = swing(wanted["chest"], wanted["head"]) @ turned["chest"]
+    turned["head"] = swing(wanted["chest"], wanted["head"]) @ turned["chest"] @ rotation(1, glance)
     for (bone, parent), direction in zip(RIG.items(), at_rest, strict=True):
         if bone in turned or parent is None:
             continue

@@ -69,10 +69,10 @@ def standing_pose() -> Floats:
     return unit(np.vstack([[(1, 0, 0)] * 2, [(0, 1, 0)] * 3, left, left * _FLIP]))
 
 
-def sample_pose(rng: np.random.Generator) -> Floats:
+def sample_pose(rng: np.random.Generator, *, seated: bool = False) -> Floats:
     """Return a pose of someone who stands, steps, kicks, squats or sits, and gestures."""
     pose = np.empty((len(DIRECTIONS), 3))
-    pose[_LEFT_LEG], right_leg, lean = _sample_legs(rng)
+    pose[_LEFT_LEG], right_leg, lean = _sample_legs(rng, seated)
     pose[_RIGHT_LEG] = right_leg * _FLIP
     spread = 3.0 if rng.random() < 0.2 else 1.0
     pelvis = rotation(2, rng.normal(0, 2 * spread)) @ rotation(0, lean + rng.normal(0, 3))
@@ -90,6 +90,17 @@ def with_sampled_arms(pose: Floats, rng: np.random.Generator) -> Floats:
     right = unit(left + rng.normal(0, 0.08, (3, 3))) if rng.random() < 0.3 else _sample_arm(rng)
     chest, result = trunk_frame(pose[1], pose[3]), pose.copy()
     result[_LEFT_ARM], result[_RIGHT_ARM] = left @ chest.T, (right * _FLIP) @ chest.T
+    return result
+
+
+def with_resting_arms(pose: Floats, bend: float, rng: np.random.Generator) -> Floats:
+    """Return the pose with arms near the sides, and elbows bent by about `bend` degrees: 0 hangs, 80 lies on a desk."""
+    result, chest = pose.copy(), trunk_frame(pose[1], pose[3])
+    for arm, side in ((_LEFT_ARM, 1), (_RIGHT_ARM, _FLIP)):
+        outward, forward, inward = rng.uniform((2, -8, 0), (12 + bend / 5, 8 + bend / 3, 55))
+        shoulder = rotation(0, -forward) @ rotation(2, outward) @ rotation(1, -inward)
+        fore = shoulder @ rotation(0, -abs(bend + rng.normal(0, 13))) @ _DOWN
+        result[arm] = (np.array([shoulder @ _DOWN, fore, unit(fore + rng.normal(0, 0.12, 3))]) * side) @ chest.T
     return result
 
 
@@ -113,7 +124,7 @@ def _sample_arm(rng: np.random.Generator) -> Floats:
             return np.array([upper, fore, unit(fore + rng.normal(0, 0.1 if hangs else 0.25, 3))])
 
 
-def _sample_legs(rng: np.random.Generator) -> tuple[Floats, Floats, float]:
+def _sample_legs(rng: np.random.Generator, seated: bool) -> tuple[Floats, Floats, float]:
     """Return two left legs, and the trunk's forward lean in degrees."""
 
     def leg(forward: float, outward: float, bend: float, planted: bool = True) -> Floats:
@@ -123,7 +134,7 @@ def _sample_legs(rng: np.random.Generator) -> tuple[Floats, Floats, float]:
         toes = (rotation(1, rng.normal(10, 10)) if planted else knee) @ (0, -0.45, 0.9)
         return np.array([hip @ _DOWN, knee @ _DOWN, unit(toes)])
 
-    kind, amount, apart = rng.random(), rng.random(), rng.uniform(-2, 6)
+    kind, amount, apart = 1 if seated else rng.random(), rng.random(), rng.uniform(-2, 6)
     if kind < 0.5:  # Standing.
         apart += 14 * amount**4
         return leg(0, apart, 0), leg(0, apart, 0), 0

@@ -10,14 +10,15 @@ import numpy as np
 from recognizer.arrays import Bools, Bytes, Floats, Singles
 from recognizer.depth.anatomy import JOINTS
 from recognizer.depth.cutout import back_project
+from recognizer.depth.synthetic import furniture
 from recognizer.depth.synthetic.figure import sample_figure
-from recognizer.depth.synthetic.meshes import Mesh, rasterise, solid
+from recognizer.depth.synthetic.meshes import Mesh, rasterise
 from recognizer.depth.synthetic.poses import mirrored, rotation, sample_pose, standing_pose, unit, with_sampled_arms
 from recognizer.depth.synthetic.sensor import degrade, smooth_noise
+from recognizer.depth.synthetic.view import View
 from recognizer.geometry.camera import Camera
 
 KINECT = Camera(fx=571.0, fy=571.0, cx=319.5, cy=239.5, width=640, height=480)
-_CAMERA_FROM_UPRIGHT = np.diag([1.0, -1.0, -1.0])  # A pose's y is up, and its z points at the camera.
 _FRAMES_A_MOVE = 24
 _HIPS = [JOINTS.index("left_hip"), JOINTS.index("right_hip")]
 _FEET = [JOINTS.index("left_foot"), JOINTS.index("right_foot")]
@@ -31,30 +32,7 @@ class RenderedFrame:
     labels: Bytes  # (H, W) indices into PARTS
     camera: Camera
     joints: dict[str, Floats]  # xyz in metres, in the camera's axes; empty if nobody is there
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _View:
-    """Where a camera stands, as the map from the floor's axes to its own."""
-
-    rotation: Floats
-    translation: Floats
-
-    @classmethod
-    def of(cls, distance_m: float, height_m: float, pitch: float, pan: float = 0, roll: float = 0) -> "_View":
-        turn = rotation(2, roll) @ rotation(0, pitch) @ rotation(1, pan) @ _CAMERA_FROM_UPRIGHT
-        return cls(turn, -turn @ (0, height_m, distance_m))
-
-    def seen(self, points: Floats) -> Floats:
-        return points @ self.rotation.T + self.translation
-
-    def depth_of_plane(self, camera: Camera, axis: int, offset_m: float) -> Singles:
-        """Return the depth of the plane on which one of the floor's coordinates is `offset_m`; infinite if unseen."""
-        x, y = back_project(camera, np.arange(camera.width), np.arange(camera.height)[:, None])
-        normal = self.rotation[:, axis]
-        with np.errstate(divide="ignore"):
-            depth = (offset_m + normal @ self.translation) / (normal[0] * x + normal[1] * y + normal[2])
-        return np.where(depth > 0, depth, np.inf).astype(np.float32)
+    others: tuple[dict[str, Floats], ...] = ()  # The joints of any further people.
 
 
 def choose_pose(recorded: Floats | None, rng: np.random.Generator) -> Floats:
@@ -72,9 +50,9 @@ def render_person(pose: Floats, rng: np.random.Generator) -> RenderedFrame:
     body, joints = sample_figure(rng).posed(pose)
     things = []
     if (seat_m := joints[_HIPS, 1].mean() - 0.1) < 0.6 and rng.random() < 0.5:
-        things += _seat(seat_m, rng)
+        things += furniture.seat(seat_m, rng)
     if rng.random() < 0.08:
-        things += [piece.moved(np.eye(3), (rng.choice((-0.65, 0.65)), 0, -0.1)) for piece in _furniture(rng, 0.5)]
+        things += [piece.moved(np.eye(3), (rng.choice((-0.65, 0.65)), 0, -0.1)) for piece in furniture.heap(rng, 0.5)]
     turn = rotation(1, heading)
     return _render_close([mesh.moved(turn, 0) for mesh in (body, *things)], joints @ turn.T, rng)
 
@@ -82,7 +60,7 @@ def render_person(pose: Floats, rng: np.random.Generator) -> RenderedFrame:
 def render_clutter(rng: np.random.Generator) -> RenderedFrame:
     """Render something that is about as large as a person, and is none."""
     turn = rotation(1, rng.uniform(0, 360))
-    pieces = _furniture(rng, rng.uniform(0.5, 1.1))
+    pieces = furniture.heap(rng, rng.uniform(0.5, 1.1))
     if rng.random() < 0.3:  # Bags and boxes that lie about on the floor.
         pieces = [piece.moved(np.diag([1, 0.55, 1]), rng.normal(0, (0.15, 0, 0.25))) for piece in pieces]
     frame = _render_close([piece.moved(turn, 0) for piece in pieces], None, rng)
@@ -96,8 +74,8 @@ def render_clutter(rng: np.random.Generator) -> RenderedFrame:
 def moving_figure(camera: Camera = KINECT, *, seed: int = 0) -> Iterator[RenderedFrame]:
     """Yield, without end, a person who moves about a room. It looks natural at 15 to 30 frames a second."""
     rng = np.random.default_rng(seed)
-    figure, view = sample_figure(rng), _View.of(distance_m=3.0, height_m=1.2, pitch=4)
-    room = _room(view, camera, behind_m=1.3, beside_m=2.0)
+    figure, view = sample_figure(rng), View.of(distance_m=3.0, height_m=1.2, pitch=4)
+    room = view.room(camera, behind_m=1.3, beside_m=2.0)
     stops = ((sample_pose(rng), rng.normal(0, (0.35, 0.2, 22))) for _ in itertools.count())
     for (pose, place), (next_pose, next_place) in itertools.pairwise(
         itertools.chain([(standing_pose(), np.zeros(3))], stops)
@@ -113,9 +91,9 @@ def moving_figure(camera: Camera = KINECT, *, seed: int = 0) -> Iterator[Rendere
 def render_room(pose: Floats | None, rng: np.random.Generator, camera: Camera = KINECT) -> RenderedFrame:
     """Render a whole room with a piece of furniture and, given a pose, a person."""
     distance_m, height_m = rng.uniform(2.5, 3.6), rng.uniform(0.7, 1.8)
-    view = _View.of(distance_m, height_m, math.degrees(math.atan2(height_m - 0.9, distance_m)), rng.normal(0, 4))
-    room = _room(view, camera, behind_m=rng.uniform(0.7, 2), beside_m=rng.uniform(1.8, 3))
-    meshes, joints = [piece.moved(np.eye(3), (-1.4, 0, -0.3)) for piece in _furniture(rng, 0.6)], None
+    view = View.of(distance_m, height_m, math.degrees(math.atan2(height_m - 0.9, distance_m)), rng.normal(0, 4))
+    room = view.room(camera, behind_m=rng.uniform(0.7, 2), beside_m=rng.uniform(1.8, 3))
+    meshes, joints = [piece.moved(np.eye(3), (-1.4, 0, -0.3)) for piece in furniture.heap(rng, 0.6)], None
     if pose is not None:
         turn = rotation(1, rng.normal(0, 30))
         body, joints = sample_figure(rng).posed(pose)
@@ -123,26 +101,21 @@ def render_room(pose: Floats | None, rng: np.random.Generator, camera: Camera = 
     return _render_in_room(meshes, joints, view, camera, room, rng)
 
 
-def _room(view: _View, camera: Camera, behind_m: float, beside_m: float) -> Singles:
-    planes = (1, 0.0), (1, 2.7), (2, -behind_m), (0, beside_m), (0, -beside_m)
-    return np.min([view.depth_of_plane(camera, *plane) for plane in planes], axis=0)  # type: ignore[no-any-return]
-
-
 def _render_in_room(
-    meshes: list[Mesh], joints: Floats | None, view: _View, camera: Camera, room: Singles, rng: np.random.Generator
+    meshes: list[Mesh], joints: Floats | None, view: View, camera: Camera, room: Singles, rng: np.random.Generator
 ) -> RenderedFrame:
     depth, labels = rasterise([mesh.moved(view.rotation, view.translation) for mesh in meshes], camera)
     hidden = (depth == 0) | (depth > room)
     depth[hidden], labels[hidden] = room[hidden], 0
     depth, labels = degrade(depth, labels, float(view.translation[2]) / camera.fx, rng)
-    return RenderedFrame(depth, labels, camera, _named(joints, view))
+    return RenderedFrame(depth, labels, camera, view.named(joints))
 
 
 def _render_close(meshes: list[Mesh], joints: Floats | None, rng: np.random.Generator) -> RenderedFrame:
     """Render only the window that holds the meshes, from a random place and at a random resolution."""
     distance_m, height_m = rng.uniform(1.6, 4.2), rng.uniform(0.5, 1.6 if rng.random() < 0.8 else 2.3)
     pitch = math.degrees(math.atan2(height_m - 1, distance_m)) + rng.normal(0, 5)
-    view = _View.of(distance_m, height_m, pitch, pan=rng.normal(0, 9), roll=rng.normal(0, 2))
+    view = View.of(distance_m, height_m, pitch, pan=rng.normal(0, 9), roll=rng.normal(0, 2))
     meshes, pixel_m = [mesh.moved(view.rotation, view.translation) for mesh in meshes], rng.uniform(0.011, 0.026)
     camera = _window(meshes, distance_m / pixel_m, joints is not None and rng.random() < 0.15, rng)
     depth, labels = rasterise(meshes, camera)
@@ -153,7 +126,7 @@ def _render_close(meshes: list[Mesh], joints: Floats | None, rng: np.random.Gene
     else:  # The soles go with the floor.
         depth[depth > floor * (1 - rng.uniform(0, 0.07) / height_m)] = 0
     depth, labels = degrade(depth, labels, pixel_m, rng)
-    return RenderedFrame(depth, labels, camera, _named(joints, view))
+    return RenderedFrame(depth, labels, camera, view.named(joints))
 
 
 def _window(meshes: list[Mesh], focal: float, upper_half: bool, rng: np.random.Generator) -> Camera:
@@ -173,28 +146,3 @@ def _near_feet(floor: Singles, camera: Camera, feet: Floats, radius_m: float) ->
     z = np.minimum(floor, 100)
     squared = [(x * z - foot[0]) ** 2 + (y * z - foot[1]) ** 2 + (z - foot[2]) ** 2 for foot in feet]
     return np.asarray(np.minimum(*squared) < radius_m**2)
-
-
-def _named(joints: Floats | None, view: _View) -> dict[str, Floats]:
-    return {} if joints is None else dict(zip(JOINTS, view.seen(joints), strict=True))
-
-
-def _seat(height_m: float, rng: np.random.Generator) -> list[Mesh]:
-    width, thickness, back = rng.uniform((0.35, 0.05, 0.2), (0.7, max(height_m, 0.06), 0.6))
-    seat = solid((width, thickness, 0.45), (0, height_m - thickness / 2, 0), (0.2, rng.uniform(0.1, 1)))
-    return [seat, solid((width, back, 0.07), (0, height_m + back / 2, -0.24))][: rng.integers(1, 3)]
-
-
-def _furniture(rng: np.random.Generator, scale: float) -> list[Mesh]:
-    """Return a heap of boxes, panels, poles and cushions."""
-    pieces = []
-    for index in range(rng.integers(1, 7)):
-        size = np.exp(rng.uniform(np.log((0.05, 0.05, 0.05) if index else (0.2, 0.6, 0.05)), np.log((1.2, 2.3, 0.9))))
-        size *= (scale, math.sqrt(scale), scale)
-        centre = rng.normal(0, 0.2 * scale, 3)
-        centre[1] = size[1] / 2 + (rng.random() < 0.5) * rng.uniform(0, max(1.7 * scale - size[1], 0))
-        piece = solid(size, 0, (rng.choice((0.1, 0.1, 0.5, 1)), rng.choice((0.1, 0.1, 0.5, 1))))
-        piece.vertices[:] += rng.normal(0, rng.choice((0, 0, 0.015, 0.04)), piece.vertices.shape)
-        tilt = rotation(2, rng.normal(0, 30) * (rng.random() < 0.25)) @ rotation(1, rng.normal(0, 25))
-        pieces.append(piece.moved(tilt, centre))
-    return pieces

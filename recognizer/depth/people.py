@@ -1,0 +1,66 @@
+"""From things to people: part each thing around its heads, and keep the parts that pass the screen."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from recognizer.arrays import Bytes
+from recognizer.depth.anatomy import PARTS
+from recognizer.depth.cutout import PIXEL_M, Cutout
+from recognizer.depth.screening import Screen, measure
+from recognizer.depth.separation import Suspect, find_heads, separate
+
+_CLEAR_MARGIN = 3.0  # Someone this sure is reported before the things behind them are looked at.
+_ADULT_M2 = 0.5
+_MIN_BODY_SHARE = 0.4  # A thing with no head, and less body than this, is not worth measuring.
+_MIN_HEAD_M2, _MIN_TRUNK_M2 = 0.01, 0.025  # What must show of someone, for the screen to learn them as a person.
+_HEADLESS_M2 = 0.06
+_TRUNK = [PARTS.index(part) for part in ("neck", "torso", "left_shoulder", "right_shoulder")]
+
+
+def find_people(things: Iterable[Suspect], screen: Screen) -> Iterator[Cutout]:
+    """Yield the clear people in the order of their things, and then the doubtful ones."""
+    doubtful = []
+    for thing in things:
+        for margin, person in sorted(_people_in(thing, screen), key=lambda found: -_prominence(found[1])):
+            if margin > _CLEAR_MARGIN:
+                yield person
+            else:
+                doubtful.append((margin, person))
+    yield from (person for _, person in sorted(doubtful, key=lambda found: -found[0] * _prominence(found[1])))
+
+
+def judged_suspects(things: Iterable[Suspect], truth: Bytes) -> Iterator[tuple[Suspect, bool]]:
+    """Yield what `find_people` would first show the screen, and whether a frame's true labels make it a person."""
+    for thing in things:
+        heads = find_heads(thing.answers)
+        for suspect in filter(None, _suspects(thing, heads)):
+            areas_m2 = np.bincount(suspect.cutout.pick(truth), minlength=len(PARTS)) * PIXEL_M**2
+            has_head, trunk_m2 = areas_m2[PARTS.index("head")] > _MIN_HEAD_M2, areas_m2[_TRUNK].sum()
+            if has_head and trunk_m2 > _MIN_TRUNK_M2:
+                yield suspect, True
+            elif not has_head and (trunk_m2 < _HEADLESS_M2 or len(heads) > 1):  # What lies between may go either way.
+                yield suspect, False
+
+
+def _people_in(thing: Suspect, screen: Screen) -> list[tuple[float, Cutout]]:
+    """Return the people in a thing, with their margins. A head that makes no person gives its pixels back."""
+    if not screen.fitted_on:  # A young forest sees heads anywhere.
+        return [(np.inf, thing.cutout)]
+    heads = find_heads(thing.answers)
+    while True:
+        suspects = _suspects(thing, heads)
+        margins = [screen.margin(measure(*suspect)) if suspect else -np.inf for suspect in suspects]
+        if min(margins) > 0 or len(heads) <= 1:
+            return [(margin, one.cutout) for margin, one in zip(margins, suspects, strict=True) if one and margin > 0]
+        del heads[np.argmin(margins)]
+
+
+def _suspects(thing: Suspect, heads: list[int]) -> list[Suspect | None]:
+    if heads:
+        return separate(thing, heads)
+    return [thing if 1 - thing.answers.probabilities[:, 0].mean() > _MIN_BODY_SHARE else None]
+
+
+def _prominence(person: Cutout) -> float:
+    return min(len(person.sites) * PIXEL_M**2, _ADULT_M2) / float(person.points[:, 2].mean())
