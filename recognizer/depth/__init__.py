@@ -8,6 +8,8 @@ True
 
 from recognizer.depth.anatomy import BONES, JOINTS, PARTS, UNLABELLED
 from recognizer.depth.colours import PART_COLOURS, colour_depth, colour_labels, draw_people, draw_skeleton
+from recognizer.depth.following import PeopleTracker
+from recognizer.depth.formats import DepthFormat
 from recognizer.depth.model import DEFAULT_OPTIONS, Body, BodyModel, load, part_accuracy
 from recognizer.depth.readings import fitted_camera
 from recognizer.depth.synthetic.retarget import read_poses
@@ -23,6 +25,8 @@ __all__ = [
     "UNLABELLED",
     "Body",
     "BodyModel",
+    "DepthFormat",
+    "PeopleTracker",
     "RenderedFrame",
     "colour_depth",
     "colour_labels",

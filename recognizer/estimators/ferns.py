@@ -1,6 +1,7 @@
 """Compressed random ferns as a scikit-learn classifier for tables."""
 
 import math
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Literal, Self, cast
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -15,12 +17,13 @@ from recognizer.arrays import Floats, Words
 from recognizer.errors import InputError
 from recognizer.estimators.cuts import Cuts
 from recognizer.ferns.compression import QuantisedFerns, quantise
-from recognizer.ferns.counts import MAX_CLASSES, MAX_TESTS, count_leaves
+from recognizer.ferns.counts import MAX_CLASSES, MAX_TESTS, Counts, count_leaves
 from recognizer.ferns.dense import DenseFerns, smaller_store
 from recognizer.ferns.values import LeafValues, discriminative, generative
 
 _MAX_FERNS = 100_000  # Sums of bytes stay far inside 32 bits.
 _MAX_LEAVES = 2**26
+_MAX_WEIGHT = 1e9
 _MAX_ENTRIES = 2**30  # Counted or dense. The sparse store's pointers have 32 bits.
 _WHOLE_RANGES = {"n_ferns": (1, _MAX_FERNS), "n_tests": (1, MAX_TESTS), "bits": (1, 8)}
 _REAL_RANGES = {"delta": (1e-9, 1e4), "C": (1e-9, 1e9), "reg_lambda": (0, math.inf)}  # Leaf values are singles.
@@ -47,6 +50,7 @@ class FernsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         values drop more, and 0 drops nothing.
     delta : The Dirichlet prior of generative training.
     C : The weight of the hinge loss in discriminative training. An entry is full at 1 / C rows.
+    class_weight : How many rows each row of a class counts for: a dict by label, or "balanced" for equal totals.
     random_state : Seeds the tests.
 
     Attributes
@@ -69,6 +73,7 @@ class FernsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         reg_lambda: float | None = None,
         delta: float = 1.0,
         C: float = 0.25,
+        class_weight: dict[Any, float] | Literal["balanced"] | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_ferns = n_ferns
@@ -78,6 +83,7 @@ class FernsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.reg_lambda = reg_lambda
         self.delta = delta
         self.C = C
+        self.class_weight = class_weight
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -90,10 +96,9 @@ class FernsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._check_size(len(rows), ferns, ferns << tests, len(classes))
 
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        self._cuts = Cuts.drawn(rows, ferns, tests, rng)
+        self._cuts = Cuts.drawn(rows, ferns, tests, rng, labels)
         counts = count_leaves(self._cuts.leaves(rows), labels, tests, len(classes))
-        is_generative = self.training == "generative"
-        self._compress(generative(counts, self.delta) if is_generative else discriminative(counts, self.C))
+        self._compress(self._values(counts, self._class_weights(classes, y)))
         self.classes_ = classes
         return self
 
@@ -120,6 +125,29 @@ class FernsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _keeps_everything(self) -> bool:
         """Discriminative entries that were never counted are zero already, so for them lambda 0 is lambda_0."""
         return self.reg_lambda == 0 and self.training == "generative"
+
+    def _class_weights(self, classes: NDArray[Any], y: NDArray[Any]) -> Floats | None:
+        if self.class_weight is None:
+            return None
+        if not (isinstance(self.class_weight, dict) or self.class_weight == "balanced"):
+            raise InputError(f"class_weight must be a dict, 'balanced' or None, got {self.class_weight!r}")
+        weights: Floats = compute_class_weight(self.class_weight, classes=classes, y=y)
+        if not (((weights >= 0) & (weights <= _MAX_WEIGHT)).all() and weights.max() >= 1 / _MAX_WEIGHT):
+            raise InputError(f"class_weight must hold numbers from 0 to {_MAX_WEIGHT:g}, not all of them 0")
+        return weights
+
+    def _values(self, counts: Counts, weights: Floats | None) -> LeafValues:
+        """Return the leaves. Counts are whole numbers, so weighted ones are taken in a unit far smaller than a row."""
+        weighted, unit = counts, 1.0
+        if weights is not None:
+            unit = float((counts.class_totals * weights).max()) / 2**30
+            entries = np.rint(counts.counts * weights[counts.classes] / unit).astype(np.int32)
+            totals = np.rint(counts.class_totals * weights / unit).astype(np.int64)
+            weighted = replace(counts, counts=entries, class_totals=totals)
+            counts = replace(counts, counts=counts.counts * (entries > 0))
+        is_generative = self.training == "generative"
+        values = generative(weighted, self.delta / unit) if is_generative else discriminative(weighted, self.C * unit)
+        return replace(values, counts=counts)  # Sparsifying goes by rows, so that lambda keeps its scale.
 
     def _compress(self, values: LeafValues) -> None:
         bits, (low, high) = int(self.bits), values.extremes()

@@ -91,19 +91,23 @@ class OnlineForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         first = not hasattr(self, "forest_")
         if first and classes is None:
             raise InputError("classes must be passed on the first call to partial_fit")
-        table, labels = validate_data(self, X, y, dtype=np.float32, reset=first)
+        table, labels = self._plain_table(X), np.asarray(y)
+        if table is None or labels.shape != (len(table),):
+            table, labels = validate_data(self, X, y, dtype=np.float32, reset=first)
         if first:
             check_classification_targets(labels)
             self._start(unique_labels(classes), check_random_state(self.random_state))
-        elif classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
+        elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise InputError(f"classes differs from the first call's, which were {self.classes_}")
         self.forest_.learn(table_rows(table), self._indices(labels))
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return the (rows, classes) mean of the trees' posteriors."""
-        check_is_fitted(self, "forest_")
-        rows = table_rows(validate_data(self, X, dtype=np.float32, reset=False))
+        if (table := self._plain_table(X)) is None:
+            check_is_fitted(self, "forest_")
+            table = validate_data(self, X, dtype=np.float32, reset=False)
+        rows = table_rows(table)
         shares = self.forest_.probabilities(rows).astype(np.float64)
         return cast(Floats, shares / shares.sum(axis=1, keepdims=True))
 
@@ -118,10 +122,21 @@ class OnlineForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         if self.candidates is None:
             given["candidates"] = math.sqrt(self.n_features_in_)
         plain: dict[str, Any] = {name: v.item() if isinstance(v, np.generic) else v for name, v in given.items()}
-        self.forest_ = OnlineForest(self.n_features_in_, len(classes), ForestOptions(**plain))
-        self.classes_ = classes
+        forest = OnlineForest(self.n_features_in_, len(classes), ForestOptions(**plain))
+        forest.learn(table_rows(np.empty((0, forest.dimensions))), [])  # One that is too large is refused here.
+        self.forest_, self.classes_ = forest, classes
+        self._index_of = {label: index for index, label in enumerate(classes.tolist())}
+
+    def _plain_table(self, X: ArrayLike) -> NDArray[Any] | None:
+        """Return X if it is plainly what a fitted forest takes. scikit-learn's checks cost more than learning a row."""
+        if not hasattr(self, "forest_") or hasattr(self, "feature_names_in_") or type(X) not in (np.ndarray, list):
+            return None
+        table = np.asarray(X)
+        fits = table.dtype.kind in "fiub" and table.shape[1:] == (self.n_features_in_,) and len(table) > 0
+        return table if fits and np.isfinite(table).all() else None
 
     def _indices(self, labels: NDArray[Any]) -> NDArray[np.intp]:
-        if len(unknown := labels[~np.isin(labels, self.classes_)]):
-            raise InputError(f"the label {unknown[0]} is not among the classes {self.classes_}")
-        return np.searchsorted(self.classes_, labels)
+        try:
+            return np.array([self._index_of[label] for label in labels.tolist()], np.intp)
+        except KeyError as error:
+            raise InputError(f"the label {error.args[0]} is not among the classes {self.classes_}") from None

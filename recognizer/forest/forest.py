@@ -1,10 +1,13 @@
 """The online forest: checked input, and trees side by side on a thread pool."""
 
+import math
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -42,12 +45,13 @@ class OnlineForest:
             raise InputError(f"a forest takes 1 to {MAX_DIMENSIONS} dimensions and 1 to {MAX_CLASSES} classes")
         self.dimensions, self.classes, self.options = int(dimensions), int(classes), options or ForestOptions()
         self._slot_bytes = storage.slot_bytes(self.options, self.dimensions, self.classes)
-        if self._slot_bytes * self.options.fringe * self.options.trees > MAX_STATISTICS_BYTES:
-            limit = f"{MAX_STATISTICS_BYTES / 1e9:g} GB"
-            raise InputError(f"the split statistics could pass the limit of {limit}; use a smaller fringe")
+        self._most_statistics_bytes = self._slot_bytes * self.options.fringe * self.options.trees
+        if self._most_statistics_bytes > MAX_STATISTICS_BYTES:
+            raise self._too_large(f"the limit of {MAX_STATISTICS_BYTES / 1e9:g} GB")
         seeds = np.random.SeedSequence(self.options.seed).generate_state(self.options.trees, np.uint64)
         self._trees = [storage.new_tree(self.classes, seed) for seed in seeds]
         self._fringes: dict[int, storage.Fringe] = {}  # By tree; a forest that only predicts needs none.
+        self._rules = storage.rules_of(self.options, self.dimensions)
         self._lock = threading.Lock()
 
     @property
@@ -67,7 +71,10 @@ class OnlineForest:
         """Learn N points in order. `labels` holds their classes, from 0."""
         classes = self._checked(samples, labels)
         with self._lock:
-            self._for_each_tree(lambda index: self._learn_tree(index, samples, classes), samples.size)
+            try:
+                self._learn(samples, classes)
+            except MemoryError as error:
+                raise self._too_large() from error
 
     def overrule(self, samples: Samples, labels: ArrayLike, share: float = 0.8) -> None:
         """Hand `share` of the votes of each leaf that these points reach to their classes.
@@ -90,14 +97,10 @@ class OnlineForest:
     def probabilities(self, samples: Samples, trees: Iterable[int] | None = None) -> Singles:
         """Return (N, classes): the mean of the leaves' class shares, over all trees or over those listed."""
         self._check_dimensions(samples)
-        sums = np.zeros((samples.size, self.classes), np.float32)
+        every = np.arange(len(self._trees))
         with self._lock:
-            for tree in self._trees if trees is None else [self._trees[index] for index in trees]:
-                kernels.add_posteriors(tree, kernels.descend(tree.nodes, samples), sums)
-        totals = np.einsum("ij->i", sums)
-        sums[totals == 0], totals[totals == 0] = 1, self.classes
-        sums /= totals[:, None]
-        return sums
+            chosen = every if trees is None else every[list(trees)]
+            return kernels.probabilities(self._tree_list, chosen, samples, self.classes)
 
     def save(self, path: PathLike, *, statistics: bool = True) -> None:
         """Write the forest. With its split statistics it resumes exactly; without, the file is far smaller."""
@@ -133,22 +136,37 @@ class OnlineForest:
         """Copy by way of the file's contents, which leave out the lock and the empty statistics."""
         return self.from_contents, (Contents("a copied forest", FORMAT_VERSION, *self.to_contents(statistics=True)),)
 
-    def _learn_tree(self, index: int, samples: Samples, labels: Ints) -> None:
-        if index not in self._fringes:
-            self._fringes[index] = storage.new_fringe(self.options, self.dimensions, self.classes, self.options.fringe)
-        tree, fringe, rules = self._trees[index], self._fringes[index], storage.rules_of(self.options, self.dimensions)
-        reached, done = kernels.descend(tree.nodes, samples), 0
-        while (done := kernels.learn(tree, fringe, rules, samples, labels, reached, done)) < len(labels):
-            tree = self._trees[index] = storage.resized(tree, len(tree.leaves) * 3 // 2 + 64)
+    @cached_property
+    def _tree_list(self) -> list[storage.Tree]:
+        return _listed(self._trees)
 
-    def _for_each_tree(self, job: Callable[[int], None], points: int) -> None:
-        indices = range(len(self._trees))
-        if points * len(indices) < _MIN_PARALLEL_WORK:
-            for index in indices:
-                job(index)
+    @cached_property
+    def _fringe_list(self) -> list[storage.Fringe]:
+        """The system commits memory only as it is used, and may then end the process: so refuse beforehand."""
+        if self._most_statistics_bytes > _physical_bytes():
+            raise self._too_large()
+        shape = self.options, self.dimensions, self.classes, self.options.fringe
+        self._fringes = {k: self._fringes.get(k) or storage.new_fringe(*shape) for k in range(len(self._trees))}
+        return _listed(list(self._fringes.values()))
+
+    def _learn(self, samples: Samples, labels: Ints) -> None:
+        count, trees, fringes = len(self._trees), self._tree_list, self._fringe_list
+        done = np.zeros(count, np.int64)
+
+        def teach(first: int, end: int) -> None:
+            while (first := kernels.learn(trees, fringes, self._rules, samples, labels, done, first, end)) < end:
+                self._trees[first] = storage.resized(self._trees[first], len(self._trees[first].leaves) * 3 // 2 + 64)
+                kernels.put(trees, first, self._trees[first])
+
+        if samples.size * count < _MIN_PARALLEL_WORK:
+            teach(0, count)
         else:
             with ThreadPoolExecutor(os.cpu_count()) as pool:
-                list(pool.map(job, indices))
+                list(pool.map(teach, range(count), range(1, count + 1)))
+
+    def _too_large(self, room: str = "the memory at hand") -> InputError:
+        size = f"{self.options.trees} trees of {self.classes:,} classes take up to {self._most_statistics_bytes / 1e9:.1f} GB"
+        return InputError(f"{size} of split statistics, which is past {room}; use fewer trees or a smaller fringe")
 
     def _check_dimensions(self, samples: Samples) -> None:
         if samples.dimensions != self.dimensions:
@@ -159,6 +177,18 @@ class OnlineForest:
         classes = np.asarray(labels)
         if classes.shape != (samples.size,) or (classes.size and classes.dtype.kind not in "iub"):
             raise InputError(f"expected {samples.size} whole-number labels, got {classes.dtype} {classes.shape}")
-        if ((classes < 0) | (classes >= self.classes)).any():
+        if classes.size and not 0 <= classes.min() <= classes.max() < self.classes:
             raise InputError(f"labels must be from 0 to {self.classes - 1}")
         return classes.astype(np.int32)
+
+
+def _listed(items: list[kernels.Item]) -> list[kernels.Item]:
+    listed = kernels.repeated(items[0], len(items))
+    for index, item in enumerate(items):
+        kernels.put(listed, index, item)
+    return listed
+
+
+def _physical_bytes() -> float:
+    """Windows does not say, and need not: it promises no memory that it lacks, so an allocation fails at once."""
+    return math.inf if sys.platform == "win32" else os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

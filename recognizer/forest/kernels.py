@@ -1,21 +1,40 @@
-"""One tree's arithmetic, after Denil, Matheson and de Freitas, Consistency of Online Random Forests (ICML 2013).
+"""The trees' arithmetic, after Denil, Matheson and de Freitas, Consistency of Online Random Forests (ICML 2013).
 
 Learning and prediction share this file because both call `_evaluate`, and a kernel may call only its own file's.
 """
 
 import math
+from typing import TypeVar
 
 import numpy as np
+from numba.typed import List
 
-from recognizer.arrays import Ints, Singles
+from recognizer.arrays import Ints, Longs, Singles
 from recognizer.forest.samples import Samples
 from recognizer.forest.storage import Fringe, Records, Rules, Tree
 from recognizer.jit import kernel
+
+Item = TypeVar("Item", Tree, Fringe)
 
 _STRUCTURE, _ESTIMATION = 0, 1
 _GROUP = 128
 _FULL = 65_535  # The statistics are 16-bit.
 _N_LOG_N = (np.arange(_FULL + 1) * np.log(np.maximum(np.arange(_FULL + 1), 1))).astype(np.float32)
+
+
+@kernel
+def repeated(item: Item, count: int) -> list[Item]:
+    """Return a list that kernels can take whole: for one point, a call for each tree would cost more than its work."""
+    items: list[Item] = List()
+    for _ in range(count):
+        items.append(item)
+    return items
+
+
+@kernel
+def put(items: list[Item], index: int, item: Item) -> None:
+    """Set an item of such a list. Its own methods would be compiled anew in every process."""
+    items[index] = item
 
 
 @kernel
@@ -66,20 +85,44 @@ def descend(nodes: Records, samples: Samples) -> Ints:
 
 
 @kernel
-def add_posteriors(tree: Tree, reached: Ints, sums: Singles) -> None:
-    """Add the class shares of each point's leaf to its row of `sums`. A leaf without votes adds nothing."""
-    nodes, votes = tree.nodes, tree.votes
-    for point in range(len(reached)):
-        leaf, total = nodes[reached[point]]["link"], 0
-        for label in range(votes.shape[1]):
-            total += votes[leaf, label]
-        share = np.float32(1 / max(total, 1))
-        for label in range(votes.shape[1]):
-            sums[point, label] += np.float32(votes[leaf, label]) * share
+def probabilities(trees: list[Tree], chosen: Longs, samples: Samples, classes: int) -> Singles:
+    """Return the mean class shares of each point's leaves, over the chosen trees that have votes there."""
+    sums = np.zeros((len(samples.sites), classes), np.float32)
+    for index in chosen:
+        nodes, votes = trees[index].nodes, trees[index].votes
+        leaves, totals = descend(nodes, samples), np.empty(len(sums), np.float32)
+        for point in range(len(sums)):  # A short loop of its own, so that many leaves are on their way from memory.
+            leaves[point] = nodes[leaves[point]]["link"]
+            totals[point] = np.float32(votes[leaves[point], 0]) + np.float32(votes[leaves[point], classes - 1])
+        for point in range(len(sums)):
+            leaf, total = leaves[point], totals[point] if classes > 1 else totals[point] / np.float32(2)
+            for label in range(1, classes - 1):
+                total += np.float32(votes[leaf, label])
+            share = np.float32(1) / max(total, np.float32(1))
+            for label in range(classes):
+                sums[point, label] += np.float32(votes[leaf, label]) * share
+    for point in range(len(sums)):
+        total = sums[point].sum()
+        for label in range(classes):
+            sums[point, label] = sums[point, label] / total if total else 1 / classes
+    return sums
 
 
 @kernel
-def learn(tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, labels: Ints, reached: Ints, start: int) -> int:
+def learn(
+    trees: list[Tree], fringes: list[Fringe], rules: Rules, samples: Samples, labels: Ints, done: Longs, first: int, end: int
+) -> int:
+    """Teach the trees from `first` on, each from its `done` points on. Return one that needs more room, or `end`."""
+    for index in range(first, end):
+        reached = descend(trees[index].nodes, samples)
+        done[index] = _learn_tree(trees[index], fringes[index], rules, samples, labels, reached, done[index])
+        if done[index] < len(labels):
+            return index
+    return end
+
+
+@kernel
+def _learn_tree(tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, labels: Ints, reached: Ints, start: int) -> int:
     """Learn the points from `start` on, in order. Return where it stopped: early, if the tree needs more room.
 
     `reached` is from `descend`, at any earlier time.

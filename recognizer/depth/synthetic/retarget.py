@@ -56,9 +56,8 @@ def retarget(motion: Motion, name: str) -> Floats:
 
 def _find_joints(motion: Motion, name: str) -> dict[str, int]:
     plain: dict[str, int] = {}
-    for index, joint in enumerate(motion.names):
-        without_prefix = re.sub(r"^(.*:|mixamorig|bip\d+)", "", joint.lower())
-        plain.setdefault(re.sub(r"[^a-z0-9]", "", without_prefix), index)
+    for index, joint in enumerate(_without_prefix(motion.names)):
+        plain.setdefault(joint, index)
     spellings = {"head": ["head"]}
     for side in _SIDES:
         for joint, aliases in _ALIASES.items():
@@ -67,6 +66,18 @@ def _find_joints(motion: Motion, name: str) -> dict[str, int]:
     if missing := [joint for joint, index in found.items() if index < 0]:
         raise InputError(f"{name}: unknown skeleton: found no joint for {', '.join(missing)}")
     return found
+
+
+def _without_prefix(names: tuple[str, ...]) -> list[str]:
+    """Return the names in plain letters, without the character's name that exporters put before each.
+
+    That is whatever stands before "head" and also starts most other names. A root above the hips often lacks it.
+    """
+    plain = [re.sub(r"^.*[:|]|[\W_]", "", name.lower()) for name in names]
+    prefixes = sorted((name.removesuffix("head") for name in plain if name.endswith("head")), key=len, reverse=True)
+    named = [name for name in plain if name]
+    prefix = next((p for p in prefixes if 2 * sum(name.startswith(p) for name in named) > len(named)), "")
+    return [name.removeprefix(prefix) for name in plain]
 
 
 def _waist(motion: Motion, head: int, middle: Floats) -> Floats:
