@@ -9,9 +9,8 @@ True
 from recognizer.depth.anatomy import BONES, JOINTS, PARTS, UNLABELLED
 from recognizer.depth.colours import PART_COLOURS, colour_depth, colour_labels, draw_people, draw_skeleton
 from recognizer.depth.following import PeopleTracker
-from recognizer.depth.formats import DepthFormat
-from recognizer.depth.model import DEFAULT_OPTIONS, Body, BodyModel, load, part_accuracy
-from recognizer.depth.readings import fitted_camera
+from recognizer.depth.model import DEFAULT_OPTIONS, Body, BodyModel, load, merged_labels, part_accuracy
+from recognizer.depth.readings import DepthFormat, fitted_camera
 from recognizer.depth.synthetic.retarget import read_poses
 from recognizer.depth.synthetic.scenes import RenderedFrame, moving_figure
 from recognizer.depth.training import train
@@ -34,6 +33,7 @@ __all__ = [
     "draw_skeleton",
     "fitted_camera",
     "load",
+    "merged_labels",
     "moving_figure",
     "part_accuracy",
     "read_poses",

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bytes, Floats
 from recognizer.depth.anatomy import BONES, PARTS
-from recognizer.depth.model import Body
+from recognizer.depth.model import Body, merged_labels
 from recognizer.depth.readings import fitted_camera, to_metres
 from recognizer.geometry.camera import Camera
 
@@ -61,8 +61,8 @@ def draw_people(
     metres = to_metres(depth)
     greys = np.clip(_LIGHTEST - _GREYS_A_METRE * metres, _DARKEST, None).astype(np.uint8) * (metres > 0)
     picture, camera = np.asarray(cv2.cvtColor(greys, cv2.COLOR_GRAY2BGR), np.uint8), fitted_camera(camera, metres)
-    for person in reversed(people):
-        cv2.copyTo(colour_labels(person.labels), person.labels, picture)
+    labels = merged_labels(people, metres.shape)
+    cv2.copyTo(colour_labels(labels), labels, picture)
     for person in reversed(people) if skeletons else ():
         joints = person.smoothed_joints or person.joints
         draw_skeleton(picture, joints, camera)

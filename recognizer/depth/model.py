@@ -13,7 +13,7 @@ from recognizer.bundled import MODELS
 from recognizer.depth.anatomy import JOINTS, MIRRORED_PARTS, PARTS, UNLABELLED
 from recognizer.depth.cutout import Cutout, cut_out, draw_offsets, samples_of
 from recognizer.depth.foreground import Thinned, find_things
-from recognizer.depth.joints import JointModel, find_modes
+from recognizer.depth.joints import JointModel
 from recognizer.depth.parts import glance, study
 from recognizer.depth.people import find_people, judged_suspects
 from recognizer.depth.readings import checked_labels, fitted_camera, to_metres
@@ -122,7 +122,7 @@ class BodyModel:
 
     def _body(self, person: Cutout, metres: Singles, stride: int) -> Body:
         answers, parts, shares = study(self.forest, self._offsets, person)
-        joints, seen = self._joints.locate(find_modes(answers))
+        joints, seen = self._joints.locate(answers)
         named = dict(zip(JOINTS, joints, strict=True)), dict(zip(JOINTS, seen.tolist(), strict=True))
         return Body(*person.painted(parts, shares, metres, stride), *named)
 
@@ -142,8 +142,8 @@ class BodyModel:
             for suspect, is_person in judged_suspects(self._glances(thinned), truth):
                 self._screen.add(measure(*suspect), is_person)
                 if is_person and not frame.others:
-                    modes = find_modes(study(self.forest, self._offsets, suspect.cutout)[0])
-                    self._joints.learn(modes, np.array([frame.joints[name] for name in JOINTS]))
+                    answers = study(self.forest, self._offsets, suspect.cutout)[0]
+                    self._joints.learn(answers, np.array([frame.joints[name] for name in JOINTS]))
 
     def _teach_forest(self, things: list[Cutout], labels: list[Bytes]) -> None:
         """Show the forest some pixels of each thing in random order, then some of each mirror image."""
@@ -179,6 +179,14 @@ def load(path: PathLike | None = None) -> BodyModel:
     if not model._joints.is_sound():
         raise contents.damaged("its joint statistics are impossible")
     return model
+
+
+def merged_labels(people: Sequence[Body], shape: tuple[int, ...]) -> Bytes:
+    """Return everyone's labels in one picture of a frame's shape."""
+    labels = np.zeros(shape[:2], np.uint8)
+    for person in reversed(people):
+        np.copyto(labels, person.labels, where=person.labels > 0)
+    return labels
 
 
 def part_accuracy(truth: ArrayLike, labels: ArrayLike) -> float:

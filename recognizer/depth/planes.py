@@ -22,6 +22,7 @@ _AGREEING = math.cos(math.radians(28))
 _FLOOR_TILT = math.cos(math.radians(50))  # The camera may look down, or lean, this much.
 _MIN_FLOOR_M2, _MIN_FLOOR_SPAN_M = 0.35, 1.1  # More than a lap, or two feet apart.
 _MIN_WALL_M2 = 1.3  # More than the flattest side of a large person.
+_MIN_WALL_POINTS = 40  # The jumps along a far outline line up as a wall seen edge on, of few points but a large area.
 
 
 def room_mask(depth: Singles, camera: Camera) -> Bools:
@@ -44,7 +45,7 @@ def room_mask(depth: Singles, camera: Camera) -> Bools:
             others[members] = False
             break
     for plane, members in islice(_planes(points, normals, areas, others), _WALL_TRIES):
-        if areas[members].sum() > _MIN_WALL_M2:
+        if areas[members].sum() > _MIN_WALL_M2 and len(members) >= _MIN_WALL_POINTS:
             slope = slope_of(plane)
             near = (np.abs(slope * depth + np.float32(plane[3])) < tolerance) & (depth > 0)
             room |= _large_regions(near, depth, slope, camera)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,17 +13,18 @@ from numpy.typing import NDArray
 
 from recognizer import Camera, InputError, OutputError, Progress, depth
 from recognizer.io import Suffixes, files_in, write_picture
-from recognizer.sources import Frame, open_depth_source, read_depth, read_labels
+from recognizer.sources import Frame, Recorder, Source, open_depth_source, read_depth, read_labels
 from recognizer_app.aliases import ProgressCallback
 from recognizer_app.cli.common import new_app, printable, progress_bar, run, say
+from recognizer_app.cli.depth_input import Calibration, DepthInput, DepthScale, Fov, Intrinsics, Mirrored, Rotate, depth_format
 from recognizer_app.cli.outputs import place_of
 from recognizer_app.cli.playback import Interruption, frames_of
 from recognizer_app.errors import cause_of
+from recognizer_app.streams import OscStream
+from recognizer_app.streams.people import PeopleMessages, people_record
 
 _DEFAULT_FRAMES = 10_000
-_Calibration = Annotated[Path | None, typer.Option(metavar="FILE", help="An OpenCV or ROS calibration.")]
-_Intrinsics = Annotated[str | None, typer.Option(metavar="FX,FY,CX,CY", help="The depth camera's, in pixels.")]
-_Fov = Annotated[float | None, typer.Option(metavar="DEGREES", help="Field of view across the longer side.")]
+_VIDEO_ENDINGS = *Suffixes.RECORDINGS, ".webm", ".gif", ".m4v", ".mpg"  # The last are refused by name, not made folders.
 
 app = new_app()
 
@@ -40,32 +41,40 @@ def label(
     ],
     model: Annotated[Path | None, typer.Option(metavar="FILE", help="A .forest file, instead of the bundled.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON a frame, and nothing else.")] = False,
+    people: Annotated[int, typer.Option(min=1, metavar="N", help="Report up to N people, the most prominent.")] = 1,
+    osc: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Send the joints as OSC.")] = None,
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", metavar="FOLDER", help="Write coloured parts and skeletons here.")
+        Path | None,
+        typer.Option("--out", "-o", metavar="PATH", help="Draw the people: into a video, such as x.mp4, or a folder."),
     ] = None,
     labels: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write pictures of part numbers here.")] = None,
-    calibration: _Calibration = None,
-    intrinsics: _Intrinsics = None,
-    fov: _Fov = None,
+    calibration: Calibration = None,
+    intrinsics: Intrinsics = None,
+    fov: Fov = None,
+    depth_scale: DepthScale = None,
+    mirrored: Mirrored = False,
+    rotate: Rotate = 0,
 ) -> int:
-    """Label the person in each frame. Depth is in millimetres or metres."""
-    optics, body_model = _Optics(calibration, intrinsics, fov), depth.load(model)
-    with Interruption() as interruption, suppress(BrokenPipeError), open_depth_source(source) as frames:
-        _make_folders([folder for folder in (out, labels) if folder is not None], Path(source))
-        names: set[str] = set()
-        for frame in frames_of(frames, interruption):
+    """Label the people in each frame. Depth is in millimetres or metres, unless --depth-scale says otherwise."""
+    given = DepthInput(calibration, intrinsics, fov, depth_format(depth_scale, mirrored, rotate))
+    body_model, tracker, anybody = depth.load(model), depth.PeopleTracker(), False
+    with Interruption() as interruption, suppress(BrokenPipeError), ExitStack() as stack:
+        frames, sample = stack.enter_context(open_depth_source(source)), None
+        stream, messages = None if osc is None else stack.enter_context(OscStream(osc)), PeopleMessages()
+        pictures = _Pictures(out, labels, given.stored, frames, stack)
+        for count, frame in enumerate(frames_of(frames, interruption, real_time=osc is not None), 1):
             with _blaming(frame.path or source):
-                camera = optics.camera(frame.image, frames.camera)
-                body = body_model.label(frame.image, camera)
+                metres, camera = given.read(frame.image, frames.camera)
+                found = tracker.update(body_model.people(metres, camera, limit=people), frame.time_s)
             interruption.defer()
-            name = _picture_name(frame, names)
-            if out is not None:
-                picture = depth.colour_labels(body.labels)
-                depth.draw_skeleton(picture, body.joints, camera)
-                write_picture(out / name, picture)
-            if labels is not None:
-                write_picture(labels / name, body.labels)
-            print(json.dumps(_record(frame, body)) if as_json else _summary(frame, body), flush=True)
+            pictures.write(frame, metres, found, camera)
+            record, anybody = people_record(frame, found), anybody or bool(found)
+            if stream is not None:
+                stream.send_messages(messages.of(record))
+            print(json.dumps(record) if as_json else _summary(frame, found), flush=True)
+            sample = frame if count.bit_count() == 1 else sample  # One from the later half, however long the run.
+        if sample is not None and not anybody:
+            say(given.advice(body_model, sample.image, frames.camera))
     return interruption.exit_code
 
 
@@ -87,9 +96,12 @@ def train(
         int | None, typer.Option(min=1, max=100, metavar="N", help="In a new model; 6 by default.")
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Of a new model; 0 by default.")] = None,
-    calibration: _Calibration = None,
-    intrinsics: _Intrinsics = None,
-    fov: _Fov = None,
+    calibration: Calibration = None,
+    intrinsics: Intrinsics = None,
+    fov: Fov = None,
+    depth_scale: DepthScale = None,
+    mirrored: Mirrored = False,
+    rotate: Rotate = 0,
 ) -> None:
     """Train a model on rendered people, then on your own labelled frames if there are any."""
     changes: dict[str, Any] = {name: value for name, value in (("trees", trees), ("seed", seed)) if value is not None}
@@ -102,7 +114,8 @@ def train(
         raise typer.BadParameter("give --frames a number above 0" + (", or leave out the BVH files" if bvh else ""))
     if trees is not None and trees > depth.DEFAULT_OPTIONS.trees:  # More trees share the same memory.
         changes["fringe"] = depth.DEFAULT_OPTIONS.fringe * depth.DEFAULT_OPTIONS.trees // trees
-    optics, checkpoint = _Optics(calibration, intrinsics, fov), Path(f"{out}.checkpoint")
+    given = DepthInput(calibration, intrinsics, fov, depth_format(depth_scale, mirrored, rotate))
+    checkpoint = Path(f"{out}.checkpoint")
     _check_output(out, checkpoint, resume)
     pairs = _pairs(own_depth, labels) if own_depth and labels else []
     poses = depth.read_poses(_bvh_files(bvh)) if bvh else None
@@ -114,37 +127,32 @@ def train(
     model = _resumed(checkpoint, model, last_frame) if resume else model
     with progress_bar("Training") as progress:
         depth.train(model, last_frame - model.frames_seen, poses, checkpoint=checkpoint, progress=progress)
-        _learn_pairs(model, pairs, optics, progress)
+        _learn_pairs(model, pairs, given, progress)
     model.save(out)
     checkpoint.unlink(missing_ok=True)
     print(printable(f"{out}: {model.frames_seen:,} frames, {model.forest.leaf_count:,} leaves"))
 
 
-class _Optics:
-    """The camera that the options describe."""
+class _Pictures:
+    """What --out and --labels write."""
 
-    def __init__(self, calibration: Path | None, intrinsics: str | None, fov: float | None) -> None:
-        if sum(option is not None for option in (calibration, intrinsics, fov)) > 1:
-            raise typer.BadParameter("give only one of --calibration, --intrinsics and --fov")
-        self._calibrated = None if calibration is None else Camera.load(calibration)
-        self._fov, self._intrinsics, self._warned = fov, None, False
-        if intrinsics is not None:
-            try:
-                fx, fy, cx, cy = map(float, intrinsics.split(","))
-            except ValueError as error:
-                raise typer.BadParameter("--intrinsics takes four numbers, such as 571,571,319.5,239.5") from error
-            self._intrinsics = Camera(fx, fy, cx, cy, width=1, height=1)
+    def __init__(
+        self, out: Path | None, labels: Path | None, stored: depth.DepthFormat, source: Source[Any], stack: ExitStack
+    ) -> None:
+        is_video = out is not None and out.suffix.lower() in _VIDEO_ENDINGS and not out.is_dir()
+        self._video = stack.enter_context(Recorder(out, source.fps)) if out and is_video else None
+        self._folder, self._labels, self._stored = None if is_video else out, labels, stored
+        self._names: set[str] = set()
+        _make_folders([folder for folder in (self._folder, labels) if folder is not None], Path(source.name))
 
-    def camera(self, image: NDArray[Any], own: Camera | None = None) -> Camera:
-        height, width = image.shape
-        if self._intrinsics is not None:
-            return replace(self._intrinsics, width=width, height=height)
-        if self._fov is not None:
-            return Camera.guess(width, height, self._fov)
-        if not (self._calibrated or own or self._warned):
-            self._warned = True
-            say("Assuming a Kinect's field of view. For another camera, give --intrinsics, --calibration or --fov.")
-        return depth.fitted_camera(self._calibrated or own, image)
+    def write(self, frame: Frame[Any], metres: NDArray[Any], people: list[depth.Body], camera: Camera) -> None:
+        name = _picture_name(frame, self._names)
+        if self._video is not None:
+            self._video.write(depth.draw_people(metres, people, camera), frame.time_s)
+        if self._folder is not None:
+            write_picture(self._folder / name, depth.draw_people(metres, people, camera))
+        if self._labels is not None:
+            write_picture(self._labels / name, self._stored.as_stored(depth.merged_labels(people, metres.shape)))
 
 
 @contextmanager
@@ -177,22 +185,14 @@ def _picture_name(frame: Frame[Any], taken: set[str]) -> str:
     return f"{stem}.png"
 
 
-def _record(frame: Frame[Any], body: depth.Body) -> dict[str, Any]:
-    return {
-        "frame": frame.index,
-        "time": round(frame.time_s, 6),
-        "file": None if frame.path is None else frame.path.name,
-        "joints": {name: np.round(xyz, 4).tolist() for name, xyz in body.joints.items()},
-        "confidence": {name: round(value, 3) for name, value in body.joint_confidence.items()},
-    }
-
-
-def _summary(frame: Frame[Any], body: depth.Body) -> str:
+def _summary(frame: Frame[Any], people: list[depth.Body]) -> str:
     name = printable(frame.path.name) if frame.path else f"frame {frame.index}"
-    if not body.joints:
-        return f"{name}: nobody"
-    seen = sum(value >= 0.5 for value in body.joint_confidence.values())
-    return f"{name}: a person at {body.joints['torso'][2]:.2f} m; {seen} of {len(body.joints)} joints clearly seen"
+    return f"{name}: {'. And '.join(map(_described, people)) or 'nobody'}"
+
+
+def _described(person: depth.Body) -> str:
+    seen = sum(value >= 0.5 for value in person.joint_confidence.values())
+    return f"a person at {person.joints['torso'][2]:.2f} m; {seen} of {len(person.joints)} joints clearly seen"
 
 
 def _check_output(out: Path, checkpoint: Path, resume: bool) -> None:
@@ -231,16 +231,16 @@ def _pairs(depth_folder: Path, labels_folder: Path) -> list[tuple[Path, Path]]:
 
 
 def _learn_pairs(
-    model: depth.BodyModel, pairs: list[tuple[Path, Path]], optics: _Optics, progress: ProgressCallback
+    model: depth.BodyModel, pairs: list[tuple[Path, Path]], given: DepthInput, progress: ProgressCallback
 ) -> None:
     for done, index in enumerate(np.random.default_rng(0).permutation(len(pairs))):  # A video's frames are too alike.
         progress(Progress("your frames", done / len(pairs)))
         depth_path, labels_path = pairs[index]
         frame, labels = read_depth(depth_path), read_labels(labels_path)
         with _blaming(depth_path):
-            camera = optics.camera(frame)
+            metres, camera = given.read(frame)
         with _blaming(labels_path):
-            model.learn(frame, labels, camera)
+            model.learn(metres, given.stored.upright(labels), camera)
 
 
 def main() -> None:

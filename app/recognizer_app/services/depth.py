@@ -62,6 +62,7 @@ class DepthMode(Playing[Depth]):
         super().__init__(emit)
         self._pupil = _Pupil("New", depth.BodyModel())
         self._skeleton = True
+        self._tracker = depth.PeopleTracker()
         self._learning = threading.Event()
         threading.Thread(target=self._teach, daemon=True).start()
 
@@ -73,6 +74,7 @@ class DepthMode(Playing[Depth]):
         if self.player is not None and self.player.source.live:
             self.stop()
         self.play(_Figure() if spec == FIGURE else open_depth_source(spec))
+        self._tracker = depth.PeopleTracker()
 
     def load(self, path: str | None) -> None:
         """Use the model in a file, or the bundled one."""
@@ -114,15 +116,15 @@ class DepthMode(Playing[Depth]):
     def present(self, frame: Frame[Depth], *, fresh: bool) -> None:
         assert self.player is not None
         source, started = self.player.source, time.perf_counter()
-        body = self._pupil.model.label(frame.image, source.camera)
+        people = self._pupil.model.people(frame.image, source.camera)
         milliseconds = 1000 * (time.perf_counter() - started)
-        parts = depth.colour_labels(body.labels)
-        if self._skeleton:
-            depth.draw_skeleton(parts, body.joints, depth.fitted_camera(source.camera, frame.image))
+        people = self._tracker.update(people, frame.time_s)
+        parts = depth.draw_people(frame.image, people, source.camera, skeletons=self._skeleton)
         truth = source.truth if isinstance(source, _Figure) else None
-        accuracy = None if truth is None else depth.part_accuracy(truth, body.labels)
+        accuracy = None if truth is None else depth.part_accuracy(truth, depth.merged_labels(people, truth.shape))
+        joints = sum(len(person.joints) for person in people)
         pictures = reduced(depth.colour_depth(frame.image), _MAX_SHOWN_SIDE), reduced(parts, _MAX_SHOWN_SIDE)
-        self.views.offer(DepthView(*pictures, frame.index, len(body.joints), milliseconds, accuracy))
+        self.views.offer(DepthView(*pictures, frame.index, joints, milliseconds, accuracy))
 
     def _adopt(self, pupil: _Pupil) -> None:
         self._pupil, self.stale = pupil, True

@@ -33,9 +33,9 @@ from recognizer_app.services.addresses import DEPTH
 from recognizer_app.services.messages import FIGURE, Compiling, DepthView, Forest, Playback
 
 _FRAME_FACTS = {
-    "Joints": "How many joints were placed in 3D",
+    "Joints": "How many joints were placed in 3D: 15 for each person",
     "Parts right": "The mean share of each part's pixels that is right. Only a rendered figure's truth is known.",
-    "Time a frame": "To find the person, the parts and the joints",
+    "Time a frame": "To find the people, the parts and the joints",
 }
 _NO_FOREST = Forest("Bundled", 0, learning=False, unsaved=False, curve=[])
 
