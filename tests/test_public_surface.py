@@ -131,6 +131,11 @@ LIBRARY = {
         read_poses(paths)
         BodyModel(options=...)
         BodyModel.label(depth, camera=None)
+        BodyModel.people(depth, camera=None, *, limit=None)
+        PeopleTracker(hold_s=...), PeopleTracker.update(people, time_s), Body.id, Body.smoothed_joints
+        DepthFormat(*, scale_m=None, mirrored=False, rotate=0), DepthFormat.read(depth, camera=None)
+        DepthFormat.upright(picture), DepthFormat.as_stored(picture)
+        draw_people(depth, people, camera=None, *, skeletons=True), merged_labels(people, shape)
         BodyModel.learn(depth, labels, camera=None)
         BodyModel.correct(depth, labels, camera=None)
         BodyModel.save(path, *, statistics=False)
@@ -173,9 +178,10 @@ FLAGS = {
         --matte --no-matte --light --no-light --draw --matte-out --export --osc-numbers""",
     "recognizer-export": "--out -o --overlay --fit --matte --no-matte --copies --three-js --serve --port",
     "recognizer-calibrate": "--board --paper --source --out -o --resolution --chessboard",
-    "recognizer-depth label": "--model --json --out -o --labels --calibration --intrinsics --fov",
+    "recognizer-depth label": """--model --json --out -o --labels --calibration --intrinsics --fov --people --osc
+        --depth-scale --mirrored --rotate""",
     "recognizer-depth train": """--out -o --frames --from --depth --labels --resume --trees --seed --calibration
-        --intrinsics --fov""",
+        --intrinsics --fov --depth-scale --mirrored --rotate""",
 }
 SUMMARY = "training views ferns tests bits lambda_0 dense_bytes quantised_bytes sparse_bytes sparsity recognition_rate"
 JOINTS = """head neck torso left_shoulder left_elbow left_hand left_hip left_knee left_foot right_shoulder
@@ -295,7 +301,7 @@ def test_info_keeps_its_json_fields(capsys):
 
 def test_depth_keeps_its_json_fields(capsys):
     record = printed_json("recognizer-depth", ["label", FIXTURES / "forest" / "person.png"], capsys)
-    assert not missing("frame time file joints confidence", record)
+    assert not missing("frame time file joints confidence people", record)
 
 
 def osc_types(tracked, **options):

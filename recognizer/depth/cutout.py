@@ -34,6 +34,7 @@ class Cutout:
     distance_m: float  # The mean, by area.
     corner: Floats  # (2,): the frame's row and column at relief[0, 0]
     step: Floats  # (2,): the frame's rows and columns from one pixel of `relief` to the next
+    floor: Floats | None = None  # (4,): times (x, y, z, 1), it gives a point's height. None if no floor is in view.
 
     def pick(self, picture: NDArray[Any]) -> NDArray[Any]:
         """Return the (N,) values that a picture of the frame's size has at the thing's pixels."""
@@ -46,9 +47,9 @@ class Cutout:
         relief[sites[:, 0], sites[:, 1]] = self.relief[sites[:, 0], sites[:, 1]]
         return replace(self, relief=relief, sites=sites, sources=self.sources[kept], points=self.points[kept])
 
-    def smoothed(self, values: Singles) -> Singles:
-        """Return (N, C) values averaged over each pixel's neighbours on the same surface."""
-        return _smoothed(values, self.sites, self._indices(), self.relief)
+    def smoothed(self, asked: Longs, values: Singles, pixels: Longs) -> Singles:
+        """Return, for each of `pixels`, the mean of the `asked` pixels' values around it on the same surface."""
+        return _smoothed(values, self.sites.take(pixels, axis=0), self._indices(asked), self.relief)
 
     def painted(self, labels: Bytes, shares: Singles, depth: Singles, stride: int) -> tuple[Bytes, Singles]:
         """Return two values of each of the N pixels as pictures of the full-size frame, with 0 off the thing.
@@ -57,12 +58,22 @@ class Cutout:
         """
         pictures = np.zeros(depth.shape, np.uint8), np.zeros(depth.shape, np.float32)
         surface = self.relief + np.float32(self.distance_m)
-        _paint(depth, self._indices(), surface, self.corner * stride, self.step * stride, labels, shares, *pictures)
+        _paint(
+            depth,
+            self._indices(np.arange(len(labels))),
+            surface,
+            self.corner * stride,
+            self.step * stride,
+            labels,
+            shares,
+            *pictures,
+        )
         return pictures
 
-    def _indices(self) -> Ints:
-        indices = np.full(self.relief.shape, -1, np.int32)
-        indices[self.sites[:, 0], self.sites[:, 1]] = np.arange(len(self.sites))
+    def _indices(self, pixels: Longs) -> Ints:
+        """Return a picture of where each of `pixels` is in that list, with -1 elsewhere."""
+        indices, sites = np.full(self.relief.shape, -1, np.int32), self.sites.take(pixels, axis=0)
+        indices[sites[:, 0], sites[:, 1]] = np.arange(len(sites))
         return indices
 
 
@@ -113,13 +124,13 @@ def samples_of(cutouts: Sequence[Cutout], chosen: Sequence[Longs], offsets: Sing
 
 
 def samples_both_ways(cutout: Cutout, plain: Longs, mirrored: Longs, offsets: Singles) -> Samples:
-    """Return some pixels as they are, followed by some as a mirror shows them."""
+    """Return some pixels as they are, followed by some as a mirror shows them. They need no checking."""
     chosen = np.concatenate([plain, mirrored])
     sites = np.zeros((len(chosen), 3), np.int32)
     sites[:, 1:] = cutout.sites.take(chosen, axis=0)
     sites[len(plain) :, 0], sites[len(plain) :, 2] = 1, cutout.relief.shape[1] - 1 - sites[len(plain) :, 2]
     scales = cutout.distance_m / PIXEL_M / cutout.points[chosen, 2]
-    return pixel_pairs(np.array([cutout.relief, cutout.relief[:, ::-1]]), sites, scales, offsets)
+    return Samples(np.array([cutout.relief, cutout.relief[:, ::-1]]), sites, scales.astype(np.float32), offsets)
 
 
 @kernel
@@ -155,17 +166,19 @@ def _resampled(
 
 @kernel
 def _smoothed(values: Singles, sites: Longs, indices: Ints, relief: Singles) -> Singles:
-    result = np.zeros(values.shape, np.float32)
+    result = np.zeros((len(sites), values.shape[1]), np.float32)
     for pixel in range(len(sites)):
         row, column, count = sites[pixel, 0], sites[pixel, 1], 0
         for i in range(row - 1, row + 2):  # A site is never on the border.
             for j in range(column - 1, column + 2):
-                if indices[i, j] >= 0 and abs(relief[i, j] - relief[row, column]) < _SAME_SURFACE_M:
+                other = indices[i, j]
+                if other >= 0 and abs(relief[i, j] - relief[row, column]) < _SAME_SURFACE_M:
                     count += 1
                     for channel in range(values.shape[1]):
-                        result[pixel, channel] += values[indices[i, j], channel]
+                        result[pixel, channel] += values[np.uint32(other), channel]
+        share = np.float32(1 / max(count, 1))
         for channel in range(values.shape[1]):
-            result[pixel, channel] /= count
+            result[pixel, channel] *= share
     return result
 
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from recognizer.arrays import Bools, Floats, Ints, Singles
 from recognizer.depth.cutout import Cutout, cut_out
-from recognizer.depth.planes import room_mask
+from recognizer.depth.planes import find_room
 from recognizer.geometry.camera import Camera
 from recognizer.jit import kernel
 
@@ -43,7 +43,8 @@ class Thinned:
 
 def find_things(depth: Singles, camera: Camera) -> Iterator[Cutout]:
     """Yield things of a person's size that stand clear of the room, large and near ones first. Depth is in metres."""
-    pieces = _Pieces.of(np.where(room_mask(depth, camera), np.float32(0), depth), camera)
+    room, floor = find_room(depth, camera)
+    pieces = _Pieces.of(np.where(room, np.float32(0), depth), camera)
     waiting = (pieces.areas > _MIN_AREA_M2) & (pieces.areas < _MAX_AREA_M2)
     waiting &= _stands_out(depth, pieces.ids, len(waiting))
     prominence = np.minimum(pieces.areas, 0.6) / np.maximum(pieces.distances, 1)
@@ -53,7 +54,7 @@ def find_things(depth: Singles, camera: Camera) -> Iterator[Cutout]:
         joined, mask = pieces.with_limbs(int(np.argmax(prominence * waiting)), camera)
         waiting &= ~joined
         if thing := cut_out(depth, mask, camera):
-            yield thing
+            yield replace(thing, floor=floor)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -23,7 +23,13 @@ _HAS_JOINT = np.isin(_LANDMARKS, JOINTS)
 _FROM_JOINTS = np.eye(len(_LANDMARKS))[:, _HAS_JOINT]
 for _between in np.flatnonzero(~_HAS_JOINT):
     _FROM_JOINTS[_between] = (_FROM_JOINTS[_between - 1] + _FROM_JOINTS[_between + 1]) / 2
-_CHAINS = "neck head", "neck _shoulder _elbow _hand", "_elbow _forearm _hand", "torso _hip _knee _foot", "_knee _shin _foot"
+_CHAINS = (
+    "neck head",
+    "neck _shoulder _elbow _hand",
+    "_elbow _forearm _hand",
+    "torso _hip _knee _foot",
+    "_knee _shin _foot",
+)
 _LINKS = np.unique(
     [
         [_LANDMARKS.index(name.replace("_", f"{side}_")) for name in link]
@@ -63,7 +69,7 @@ class JointModel:
         self._fitted = None
 
     def locate(self, answers: Answers) -> tuple[Floats, Floats]:
-        """Return the (15, 3) joints, and how well each was seen, from 0 to 1."""
+        """Return the (15, 3) joints, and the evidence for each, as an area of certain pixels."""
         skeletons = self._fitted = self._fitted or _Skeletons.of(self.offset_sums, self.moments)
         centre = _centre(answers)
         evidence, starts = _evidence(answers.points - centre, answers.probabilities)
@@ -75,7 +81,7 @@ class JointModel:
         places, masses = _mean_shift(evidence, starts, _RADII_M)
         areas_m2 = masses * answers.area_m2
         joints = skeletons.likeliest(places, _half_at(_LAST_TRUST_M2, areas_m2))
-        return joints + centre, _half_at(_HALF_SURE_M2, areas_m2[_HAS_JOINT])
+        return joints + centre, areas_m2[_HAS_JOINT]
 
     def is_sound(self) -> bool:
         """Return whether some skeletons could have given these sums."""
@@ -106,11 +112,14 @@ class _Skeletons:
 
     def likeliest(self, modes: Floats, trust: Floats) -> Floats:
         """Return the (15, 3) joints, given each landmark's mode and the trust in it, from 0 to 1."""
-        weighed, precision = _FROM_JOINTS.T * (trust / _SURE_ERRORS_M**2), self.precision.copy()
-        for axis in range(3):
-            precision[axis::3, axis::3] += weighed @ _FROM_JOINTS
+        weighed = _FROM_JOINTS.T * (trust / _SURE_ERRORS_M**2)
         pull = self.precision @ self.mean + (weighed @ (modes + self.offsets)).ravel()
-        return np.asarray(np.linalg.solve(precision, pull), np.float64).reshape(_COUNT, 3)
+        return _solve(self.precision, weighed @ _FROM_JOINTS, pull).reshape(_COUNT, 3)
+
+
+def confidence_of(areas_m2: Floats) -> Floats:
+    """Return how well joints with this evidence were seen, from 0 to 1."""
+    return _half_at(_HALF_SURE_M2, areas_m2)
 
 
 def _centre(answers: Answers) -> Floats:
@@ -120,6 +129,26 @@ def _centre(answers: Answers) -> Floats:
 
 def _half_at(half_m2: float, areas_m2: Floats) -> Floats:
     return areas_m2**2 / (areas_m2**2 + half_m2**2)
+
+
+@kernel
+def _solve(prior: Floats, seen: Floats, pull: Floats) -> Floats:
+    """Return x with (prior + seen) x = pull, where `seen` applies to each axis alike. Both are positive definite."""
+    matrix, x = prior.copy(), pull.copy()
+    for i in range(len(x)):
+        for j in range(len(seen)):
+            matrix[i, 3 * j + i % 3] += seen[i // 3, j]
+    for i in range(len(x)):
+        for j in range(i + 1, len(x)):
+            factor = matrix[i, j] / matrix[i, i]
+            x[j] -= factor * x[i]
+            for k in range(j, len(x)):
+                matrix[j, k] -= factor * matrix[i, k]
+    for i in range(len(x) - 1, -1, -1):
+        for j in range(i + 1, len(x)):
+            x[i] -= matrix[i, j] * x[j]
+        x[i] /= matrix[i, i]
+    return x
 
 
 @kernel
@@ -142,7 +171,13 @@ def _evidence(points: Floats, probabilities: Singles) -> tuple[Singles, Longs]:
 
 @kernel
 def _weigh_by_bones(
-    evidence: Singles, starts: Longs, offsets: Floats, landmarks: Floats, anchored: Floats, links: Longs, lengths: Floats
+    evidence: Singles,
+    starts: Longs,
+    offsets: Floats,
+    landmarks: Floats,
+    anchored: Floats,
+    links: Longs,
+    lengths: Floats,
 ) -> None:
     """Weigh each pixel, in place, by how nearly it lies a link's length from each landmark that its own is linked to."""
     for link in range(len(links)):

@@ -13,7 +13,7 @@ from recognizer.bundled import MODELS
 from recognizer.depth.anatomy import JOINTS, MIRRORED_PARTS, PARTS, UNLABELLED
 from recognizer.depth.cutout import Cutout, cut_out, draw_offsets, samples_of
 from recognizer.depth.foreground import Thinned, find_things
-from recognizer.depth.joints import JointModel
+from recognizer.depth.joints import JointModel, confidence_of
 from recognizer.depth.parts import glance, study
 from recognizer.depth.people import find_people, judged_suspects
 from recognizer.depth.readings import checked_labels, fitted_camera, to_metres
@@ -78,7 +78,10 @@ class BodyModel:
             raise InputError(f"limit must be at least 1, got {limit}")
         metres = to_metres(depth)
         thinned = Thinned.of(metres, fitted_camera(camera, metres))
-        found = find_people(self._glances(thinned), self._screen)
+        if self._screen.fitted_on:
+            found = find_people(self._glances(thinned), lambda suspect: self._screen.margin(self._measure(suspect)))
+        else:  # A young model cannot yet tell people from furniture, and sees heads anywhere.
+            found = find_things(thinned.depth, thinned.camera) if self.frames_seen else iter(())
         return [self._body(person, metres, thinned.stride) for person in itertools.islice(found, limit)]
 
     def label(self, depth: ArrayLike, camera: Camera | None = None) -> Body:
@@ -117,13 +120,16 @@ class BodyModel:
         write_container(path, "forest", NEWEST_VERSION, fields, arrays)
 
     def _glances(self, thinned: Thinned) -> Iterator[Suspect]:
-        for thing in find_things(thinned.depth, thinned.camera) if self.frames_seen else ():
+        for thing in find_things(thinned.depth, thinned.camera):
             yield Suspect(thing, glance(self.forest, self._offsets, thing))
+
+    def _measure(self, suspect: Suspect) -> Floats:
+        return measure(*suspect, *self._joints.locate(suspect.answers))
 
     def _body(self, person: Cutout, metres: Singles, stride: int) -> Body:
         answers, parts, shares = study(self.forest, self._offsets, person)
-        joints, seen = self._joints.locate(answers)
-        named = dict(zip(JOINTS, joints, strict=True)), dict(zip(JOINTS, seen.tolist(), strict=True))
+        joints, areas_m2 = self._joints.locate(answers)
+        named = dict(zip(JOINTS, joints, strict=True)), dict(zip(JOINTS, confidence_of(areas_m2).tolist(), strict=True))
         return Body(*person.painted(parts, shares, metres, stride), *named)
 
     def _learn_rendered(self, frames: Sequence[RenderedFrame]) -> None:
@@ -140,7 +146,7 @@ class BodyModel:
         truth = frame.labels[:: thinned.stride, :: thinned.stride]
         with self._lock:
             for suspect, is_person in judged_suspects(self._glances(thinned), truth):
-                self._screen.add(measure(*suspect), is_person)
+                self._screen.add(self._measure(suspect), is_person)
                 if is_person and not frame.others:
                     answers = study(self.forest, self._offsets, suspect.cutout)[0]
                     self._joints.learn(answers, np.array([frame.joints[name] for name in JOINTS]))
@@ -167,7 +173,7 @@ def load(path: PathLike | None = None) -> BodyModel:
         raise InputError(f"{path}: this forest was not trained on depth frames")
     model = BodyModel()
     model.forest, model.frames_seen = OnlineForest.from_contents(contents), contents.field("body_frames", int)
-    model._offsets = _bounded(contents, "body_offsets", np.float32, 10, model.forest.dimensions, 4)
+    model._offsets = _bounded(contents, "body_offsets", np.float32, 10, model.forest.dimensions, 4).copy()
     if model.forest.classes != len(PARTS) or model.frames_seen < 0:
         raise contents.damaged("its number of parts or frames is impossible")
     model._screen = _read_screen(contents)

@@ -10,7 +10,7 @@ from recognizer.depth.cutout import PIXEL_M, Cutout, samples_both_ways
 from recognizer.forest import OnlineForest
 
 _GLANCE_EVERY = 11  # Pixels. That leaves about 5 cm between those asked, and a dozen of them on a head.
-_GLANCE_PIXELS = 64, 900
+_GLANCE_PIXELS = 140, 900
 _BACKGROUND_ODDS = 0.6  # Once a thing is known to be a person, less of it is background than in training.
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -43,22 +43,19 @@ def study(forest: OnlineForest, offsets: Singles, person: Cutout) -> tuple[Answe
     Neighbours answer alike, so only one colour of a chessboard is asked: in even rows as it is, and in odd rows as a
     mirror shows it. Smoothing then makes each tree count as two.
     """
-    rows, columns = ((person.sites - person.sites[0]) % 2).T
+    rows, columns = ((person.sites - person.sites[0]) & 1).T
     plain, mirrored = np.flatnonzero(rows + columns == 0), np.flatnonzero(rows + columns == 2)
-    spread = np.zeros((len(rows), len(PARTS)), np.float32)
-    spread[plain], spread[mirrored] = _ask(forest, offsets, person, plain, mirrored)
-    spread, asked = person.smoothed(spread), np.concatenate([plain, mirrored])
-    answers = Answers(person.points[asked], _normalised(spread[asked]), 2 * PIXEL_M**2)
-    smooth = _normalised(person.smoothed(spread))
+    asked = np.concatenate([plain, mirrored])
+    probabilities = person.smoothed(asked, np.concatenate(_ask(forest, offsets, person, plain, mirrored)), asked)
+    smooth = person.smoothed(asked, probabilities, np.arange(len(rows)))
     smooth[:, 0] *= _BACKGROUND_ODDS
     parts = smooth.argmax(axis=1)
-    return answers, parts.astype(np.uint8), smooth[np.arange(len(parts)), parts] * (parts > 0)
+    answers = Answers(person.points.take(asked, axis=0), probabilities, 2 * PIXEL_M**2)
+    return answers, parts.astype(np.uint8), np.minimum(smooth[np.arange(len(parts)), parts], 1) * (parts > 0)
 
 
-def _ask(forest: OnlineForest, offsets: Singles, thing: Cutout, plain: Longs, mirrored: Longs) -> tuple[Singles, Singles]:
+def _ask(
+    forest: OnlineForest, offsets: Singles, thing: Cutout, plain: Longs, mirrored: Longs
+) -> tuple[Singles, Singles]:
     probabilities = forest.probabilities(samples_both_ways(thing, plain, mirrored, offsets))
     return probabilities[: len(plain)], probabilities[len(plain) :].take(MIRRORED_PARTS, axis=1)
-
-
-def _normalised(weights: Singles) -> Singles:
-    return np.asarray(weights / np.maximum(np.einsum("ij->i", weights), np.float32(1e-6))[:, None], np.float32)

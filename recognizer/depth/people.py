@@ -1,13 +1,12 @@
 """From things to people: part each thing around its heads, and keep the parts that pass the screen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from recognizer.arrays import Bytes
 from recognizer.depth.anatomy import PARTS
 from recognizer.depth.cutout import PIXEL_M, Cutout
-from recognizer.depth.screening import Screen, measure
 from recognizer.depth.separation import Suspect, find_heads, separate
 
 _CLEAR_MARGIN = 3.0  # Someone this sure is reported before the things behind them are looked at.
@@ -18,11 +17,11 @@ _HEADLESS_M2 = 0.06
 _TRUNK = [PARTS.index(part) for part in ("neck", "torso", "left_shoulder", "right_shoulder")]
 
 
-def find_people(things: Iterable[Suspect], screen: Screen) -> Iterator[Cutout]:
-    """Yield the clear people in the order of their things, and then the doubtful ones."""
+def find_people(things: Iterable[Suspect], margin_of: Callable[[Suspect], float]) -> Iterator[Cutout]:
+    """Yield the clear people in the order of their things, and then the doubtful ones. A person's margin is above 0."""
     doubtful = []
     for thing in things:
-        for margin, person in sorted(_people_in(thing, screen), key=lambda found: -_prominence(found[1])):
+        for margin, person in sorted(_people_in(thing, margin_of), key=lambda found: -_prominence(found[1])):
             if margin > _CLEAR_MARGIN:
                 yield person
             else:
@@ -43,14 +42,12 @@ def judged_suspects(things: Iterable[Suspect], truth: Bytes) -> Iterator[tuple[S
                 yield suspect, False
 
 
-def _people_in(thing: Suspect, screen: Screen) -> list[tuple[float, Cutout]]:
+def _people_in(thing: Suspect, margin_of: Callable[[Suspect], float]) -> list[tuple[float, Cutout]]:
     """Return the people in a thing, with their margins. A head that makes no person gives its pixels back."""
-    if not screen.fitted_on:  # A young forest sees heads anywhere.
-        return [(np.inf, thing.cutout)]
     heads = find_heads(thing.answers)
     while True:
         suspects = _suspects(thing, heads)
-        margins = [screen.margin(measure(*suspect)) if suspect else -np.inf for suspect in suspects]
+        margins = [margin_of(suspect) if suspect else -np.inf for suspect in suspects]
         if min(margins) > 0 or len(heads) <= 1:
             return [(margin, one.cutout) for margin, one in zip(margins, suspects, strict=True) if one and margin > 0]
         del heads[np.argmin(margins)]

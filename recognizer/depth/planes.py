@@ -21,12 +21,13 @@ _MAX_SLANT = 8  # A patch with more than this many times its face-on area is a j
 _AGREEING = math.cos(math.radians(28))
 _FLOOR_TILT = math.cos(math.radians(50))  # The camera may look down, or lean, this much.
 _MIN_FLOOR_M2, _MIN_FLOOR_SPAN_M = 0.35, 1.1  # More than a lap, or two feet apart.
+_MIN_CAMERA_HEIGHT_M = 0.65  # Nearer than this, what passes for the floor may be the desk that the camera stands on.
 _MIN_WALL_M2 = 1.3  # More than the flattest side of a large person.
 _MIN_WALL_POINTS = 40  # The jumps along a far outline line up as a wall seen edge on, of few points but a large area.
 
 
-def room_mask(depth: Singles, camera: Camera) -> Bools:
-    """Return which pixels of a picture in metres show the floor, a wall or the ceiling."""
+def find_room(depth: Singles, camera: Camera) -> tuple[Bools, Floats | None]:
+    """Return which pixels of a picture in metres show the floor, a wall or the ceiling; and the floor's plane."""
     x, y = back_project(camera, np.arange(camera.width), np.arange(camera.height)[:, None])
     step = max(round(_GRID_RADIANS * camera.fx), math.ceil(math.sqrt(depth.size / _MAX_GRID_POINTS)))
     samples = _surface_samples(depth, x, y.ravel(), step, 1 / (camera.fx * camera.fy))
@@ -37,19 +38,19 @@ def room_mask(depth: Singles, camera: Camera) -> Bools:
         return np.asarray(np.add(plane[0] * x + plane[2], plane[1] * y, dtype=np.float32), np.float32)
 
     # The floor has a search of its own: a level camera sees only a strip of it, which walls would outweigh.
-    others = np.ones(len(points), np.bool_)
+    others, floor = np.ones(len(points), np.bool_), None
     for plane, members in islice(_planes(points, normals, areas, -normals[:, 1] > _FLOOR_TILT), _FLOOR_TRIES):
         if _is_floor(plane, points, members, areas):
             # Seen at a slant, a floor shows little of the noise in depth.
             room |= slope_of(plane) * depth + np.float32(plane[3]) < 0.02 + tolerance / 2
-            others[members] = False
+            others[members], floor = False, plane if plane[3] > _MIN_CAMERA_HEIGHT_M else None
             break
     for plane, members in islice(_planes(points, normals, areas, others), _WALL_TRIES):
         if areas[members].sum() > _MIN_WALL_M2 and len(members) >= _MIN_WALL_POINTS:
             slope = slope_of(plane)
             near = (np.abs(slope * depth + np.float32(plane[3])) < tolerance) & (depth > 0)
             room |= _large_regions(near, depth, slope, camera)
-    return room
+    return room, floor
 
 
 def _planes(points: Floats, normals: Floats, areas: Floats, among: Bools) -> Iterator[tuple[Floats, Longs]]:

@@ -9,25 +9,27 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from recognizer.arrays import Floats, Singles
+from recognizer.arrays import Floats, Longs, Singles
 from recognizer.depth.anatomy import BONES, PARTS
 from recognizer.depth.cutout import PIXEL_M, Cutout
 from recognizer.depth.parts import Answers
 
 _BONE_PARTS = np.array([[PARTS.index(name) for name in bone] for bone in (*BONES, ("left_shoulder", "right_shoulder"))])
-_HEAD, _NECK, _TORSO = (PARTS.index(name) for name in ("head", "neck", "torso"))
+_HEAD = PARTS.index("head")
 _TALL_M = 1.25
-# The weights that a file of version 1 implies for the measures that came later: it doubts whatever is low.
-LATER_WEIGHTS = np.array([-4.5, 0, 0, 0, 0, 0, 0, 0])
-_CONSTANT = 116  # The last measure of version 1 is always 1.
-MEASURES = _CONSTANT + 1 + len(LATER_WEIGHTS)
+_LOWEST_HEAD_M = 0.9  # Above the floor. Lower down there are far more heaps than people.
+_FAINT_M2 = 3e-5  # Evidence for a joint counts by its logarithm, from about here.
+_HEAD_M, _AROUND_HEAD_M, _CHEST_M = 0.15, (0.18, 0.4), 0.3  # Radii.
+# The weights that a file of version 1 implies for the measures that came later: it doubts whatever is short.
+LATER_WEIGHTS = np.append(-4.5, np.zeros(29))
+MEASURES = 117 + len(LATER_WEIGHTS)
 _MIN_LOG_ODDS = 1.5  # Above 0, because a room has much furniture and few people.
 _FEWEST_EXAMPLES, _AMPLE_EXAMPLES = 100, 3_000
-_PRIOR_PRECISION = 30.0  # On the weights of standardised measures.
+_PRIOR_PRECISION = 6.0  # On the weights of standardised measures.
 
 
-def measure(thing: Cutout, answers: Answers) -> Floats:
-    """Return the measures of a thing, given a glance at it."""
+def measure(thing: Cutout, answers: Answers, joints: Floats, areas_m2: Floats) -> Floats:
+    """Return the measures of a thing, given a glance at it, and the joints and their evidence that follow from that."""
     points, probabilities = answers.points, answers.probabilities
     weights = probabilities.astype(np.float64) ** 2
     shares = weights / (weights.sum(axis=0) + 1e-9)
@@ -36,16 +38,32 @@ def measure(thing: Cutout, answers: Answers) -> Floats:
     centre, left, right = by_part[:, :4], by_part[:, 4:12], by_part[:, 12:]
     either_way = np.hstack([centre, left + right, np.minimum(left, right)])  # The same for a mirror image.
     early = either_way.ravel(), _bones(points, probabilities), _shape(thing, points), [1]
-    return np.concatenate([*early, _bust(answers, weights)])
+    low_m = 0 if thing.floor is None else _LOWEST_HEAD_M - np.append(joints[0], 1) @ thing.floor
+    heights = np.clip([_TALL_M - np.ptp(points[:, 1]), low_m], 0, _TALL_M)
+    return np.concatenate([*early, heights, _skeleton(joints, areas_m2), _bust(answers, *joints[:3])])
 
 
-def _bust(answers: Answers, weights: Floats) -> Floats:
-    """Return measures that hold whether or not the legs are in view: mostly of the head, neck and torso."""
-    areas = np.sqrt(weights[:, [_HEAD, _NECK, _TORSO]].sum(axis=0) * answers.area_m2)
-    head, neck, torso = np.minimum(areas / (0.15, 0.08, 0.2), 1)  # More than a whole one is no more human.
-    sureness = answers.probabilities[:, 1:].max(axis=1).mean()
-    shortfall = max(_TALL_M - np.ptp(answers.points[:, 1]), 0)
-    return np.array([shortfall, head, neck, torso, head * neck, head * torso, min(head, neck, torso), sureness])
+def _skeleton(joints: Floats, areas_m2: Floats) -> Floats:
+    """Return the evidence for the joints, for the head, neck and shoulders together, and how upright the spine is."""
+    evidence = np.log1p(areas_m2 / _FAINT_M2)
+    left, right = evidence[3:9], evidence[9:]
+    head, neck, shoulder = evidence[0], evidence[1], max(left[0], right[0])
+    together = [head * neck, head * shoulder, neck * shoulder, min(head, neck, shoulder)]
+    spine = np.diff(joints[:3], axis=0)
+    upright = spine[:, 1] / (np.linalg.norm(spine, axis=1) + 1e-6)
+    return np.concatenate([evidence[:3], left + right, np.minimum(left, right), together, upright])
+
+
+def _bust(answers: Answers, head: Floats, neck: Floats, torso: Floats) -> Floats:
+    """Return measures that hold though the legs are hidden: is the head one, does it stand free, and is there a chest?"""
+    points, probabilities = answers.points, answers.probabilities
+    to_head, to_chest = np.linalg.norm(points - np.array([[head], [0.6 * neck + 0.4 * torso]]), axis=2)
+    above = (to_head > _AROUND_HEAD_M[0]) & (to_head < _AROUND_HEAD_M[1]) & (points[:, 1] < head[1])
+    regions = np.array([to_head < _HEAD_M, to_chest < _CHEST_M, above], np.float64)
+    counts = regions.sum(axis=1)
+    on_head = regions[0] @ probabilities[:, [0, _HEAD]] / (counts[0] + 1)
+    on_chest = np.array([probabilities[:, 0], probabilities.max(axis=1)]) @ regions[1] / (counts[1] + 1)
+    return np.concatenate([on_head, on_chest, np.sqrt(counts * answers.area_m2)])
 
 
 def _bones(points: Floats, probabilities: Singles) -> Floats:
@@ -60,24 +78,31 @@ def _shape(thing: Cutout, points: Floats) -> Floats:
     """Return measures of size, thickness, outline and surface. Furniture has straight edges and flat faces."""
     mask = np.zeros(thing.relief.shape, np.uint8)
     mask[thing.sites[:, 0], thing.sites[:, 1]] = 1
-    extents = np.sqrt(np.maximum(np.linalg.eigvalsh(np.cov(points.T)), 1e-6))
-    inwards = cv2.distanceTransform(mask, cv2.DIST_L2, 3)[mask > 0]
-    solidity = len(thing.sites) / (cv2.contourArea(cv2.convexHull(thing.sites.astype(np.int32))) + len(thing.sites))
-    widths = mask.sum(axis=1, dtype=np.int64)
-    waviness = np.abs(widths[:-12] - 2 * widths[6:-6] + widths[12:])[widths[6:-6] > 0]
+    centred = points - points.mean(axis=0)
+    extents = np.sqrt(np.maximum(np.linalg.eigvalsh(centred.T @ centred / max(len(points) - 1, 1)), 1e-6))
+    inwards = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+    row_starts = np.flatnonzero(np.diff(thing.sites[:, 0], prepend=-1))  # Only the ends of rows can be on the hull.
+    hull = cv2.convexHull(thing.sites[np.append(row_starts, row_starts - 1)].astype(np.int32))
+    count, widths = len(thing.sites), np.bincount(thing.sites[:, 0], minlength=len(mask))
+    waviness = _median(np.abs(widths[:-12] - 2 * widths[6:-6] + widths[12:])[widths[6:-6] > 0])
     bends = []
     for relief, shown in ((thing.relief, mask), (thing.relief.T, mask.T)):
         inside = (shown[:-8] & shown[4:-4] & shown[8:]) > 0
-        bends.append(np.median(np.append(np.abs(relief[:-8] - 2 * relief[4:-4] + relief[8:])[inside], 0)) + 0.003)
-    sizes = len(thing.sites) * PIXEL_M**2, inwards.mean(), inwards.max(), np.median(np.append(waviness, 0)) + 1
-    return np.append(np.log([*extents, *sizes, *bends]), [solidity, np.log(len(thing.sites) / 2000) ** 2])
+        bends.append(_median(np.abs(relief[:-8] - 2 * relief[4:-4] + relief[8:])[inside]) + 0.003)
+    sizes = count * PIXEL_M**2, inwards.sum() / count, inwards.max(), waviness + 1
+    solidity = count / (cv2.contourArea(hull) + count)
+    return np.append(np.log([*extents, *sizes, *bends]), [solidity, np.log(count / 2000) ** 2])
+
+
+def _median(values: Singles | Longs) -> float:
+    return float(np.partition(values, len(values) // 2)[len(values) // 2]) if len(values) else 0.0
 
 
 @dataclass(slots=True, eq=False)
 class Screen:
-    """The regression. Until it has been fitted, everything is a person."""
+    """The regression."""
 
-    weights: Floats = field(default_factory=lambda: 10.0 * (np.arange(MEASURES) == _CONSTANT))
+    weights: Floats = field(default_factory=lambda: np.zeros(MEASURES))
     fitted_on: int = 0
     examples: list[Floats] = field(default_factory=list)  # Measures, then 1 for a person or 0.
 

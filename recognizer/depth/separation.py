@@ -132,7 +132,12 @@ def _nearest(points: Floats, columns: Singles) -> Ints:
     """Return, for each of (N, 3) points, the nearest of (3, M) others, where M is at most 1,024."""
     result = np.empty(len(points), np.int32)
     for i in range(len(points)):
-        x, y, z, least = np.float32(points[i, 0]), np.float32(points[i, 1]), np.float32(points[i, 2]), np.int32(2**31 - 1)
+        x, y, z, least = (
+            np.float32(points[i, 0]),
+            np.float32(points[i, 1]),
+            np.float32(points[i, 2]),
+            np.int32(2**31 - 1),
+        )
         for j in range(columns.shape[1]):
             squared = (columns[0, j] - x) ** 2 + (columns[1, j] - y) ** 2 + (columns[2, j] - z) ** 2
             # The index rides in the low bits of a whole number, whose minimum vectorises.

@@ -17,7 +17,7 @@ from recognizer.progress import ProgressCallback, Reporter
 BATCH_FRAMES = 50
 CHECKPOINT_FRAMES = 2_000
 _LESSON_SHARES = 0.46, 0.4, 0.08, 0.06
-_FRAMES_A_REVIEW, _MAX_REVIEWS = 8, 8_000  # The screen and the joints need far fewer examples than the forest.
+_FRAMES_A_REVIEW, _MAX_REVIEWS = 8, 7_000  # The screen and the joints need far fewer examples than the forest.
 _FOREST_SHARE = 0.9  # Of the time.
 
 
@@ -45,7 +45,9 @@ def train(
         report(f"{done:,} of {frames:,} frames", _FOREST_SHARE * done / frames)
         rng = np.random.default_rng([model.forest.options.seed, model.frames_seen, 0])
         model._learn_rendered(_lessons(min(BATCH_FRAMES, frames - done), poses, rng))
-    reviews = min(math.ceil((model.frames_seen - model._reviewed_frames) / _FRAMES_A_REVIEW), _MAX_REVIEWS) if frames else 0
+    reviews = (
+        min(math.ceil((model.frames_seen - model._reviewed_frames) / _FRAMES_A_REVIEW), _MAX_REVIEWS) if frames else 0
+    )
     rng = np.random.default_rng([model.forest.options.seed, model.frames_seen, 2])
     for done in range(reviews):
         report("Telling people from furniture", _FOREST_SHARE + (1 - _FOREST_SHARE) * done / reviews)

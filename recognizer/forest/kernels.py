@@ -110,7 +110,14 @@ def probabilities(trees: list[Tree], chosen: Longs, samples: Samples, classes: i
 
 @kernel
 def learn(
-    trees: list[Tree], fringes: list[Fringe], rules: Rules, samples: Samples, labels: Ints, done: Longs, first: int, end: int
+    trees: list[Tree],
+    fringes: list[Fringe],
+    rules: Rules,
+    samples: Samples,
+    labels: Ints,
+    done: Longs,
+    first: int,
+    end: int,
 ) -> int:
     """Teach the trees from `first` on, each from its `done` points on. Return one that needs more room, or `end`."""
     for index in range(first, end):
@@ -122,7 +129,9 @@ def learn(
 
 
 @kernel
-def _learn_tree(tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, labels: Ints, reached: Ints, start: int) -> int:
+def _learn_tree(
+    tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, labels: Ints, reached: Ints, start: int
+) -> int:
     """Learn the points from `start` on, in order. Return where it stopped: early, if the tree needs more room.
 
     `reached` is from `descend`, at any earlier time.

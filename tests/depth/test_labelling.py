@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from recognizer import Camera, InputError, depth
-from recognizer.depth.planes import room_mask
+from recognizer.depth.planes import find_room
 from recognizer.depth.synthetic.poses import sample_pose
 from recognizer.depth.synthetic.scenes import render_room
 from tools.depth.accuracy import SMALL_KINECT, score_real, score_rendered
@@ -27,7 +27,8 @@ def test_the_room_is_not_labelled_and_confidence_goes_with_the_labels(bundled, r
 
 def test_floor_and_walls_are_found_and_the_person_is_spared(rooms):
     for frame in rooms[:4]:
-        room = room_mask(frame.depth, frame.camera)
+        room, floor = find_room(frame.depth, frame.camera)
+        assert 0 < min(np.append(xyz, 1) @ floor for xyz in frame.joints.values()) < 0.15
         assert room[frame.labels > 0].mean() < 0.04
         assert room[(frame.labels == 0) & (frame.depth > 0)].mean() > 0.8
 

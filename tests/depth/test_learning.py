@@ -58,9 +58,10 @@ def test_training_resumes_from_its_checkpoint_as_if_never_stopped(tmp_path, monk
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
-def test_version_1_keeps_its_answers():
-    body = depth.load(FIXTURES / "body-v1.forest").label(read_depth(FIXTURES / "person.png"))
-    for name, xyz in json.loads((FIXTURES / "body-v1.json").read_text()).items():
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_version_keeps_its_answers(version):
+    body = depth.load(FIXTURES / f"body-v{version}.forest").label(read_depth(FIXTURES / "person.png"))
+    for name, xyz in json.loads((FIXTURES / f"body-v{version}.json").read_text()).items():
         np.testing.assert_allclose(body.joints[name], xyz, atol=0.02)
 
 

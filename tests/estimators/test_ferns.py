@@ -96,6 +96,31 @@ def test_units_offsets_and_constant_columns_change_nothing(unit):
     np.testing.assert_allclose(probabilities, fitted().predict_proba(UNSEEN), atol=0.02)
 
 
+@both_trainings
+@pytest.mark.parametrize(("columns", "telling"), [(2, 2), (5, 1), (20, 2)])
+def test_a_class_of_one_row_in_a_hundred_is_found(training, columns, telling):
+    rows, labels = np.random.default_rng(0).normal(size=(4000, columns)), np.arange(4000) % 100 == 0
+    rows[labels, :telling] += 7
+
+    found = FernsClassifier(training=training, random_state=0).fit(rows[:2000], labels[:2000]).predict(rows[2000:])
+
+    assert found[labels[2000:]].mean() > 0.9
+    assert found[~labels[2000:]].mean() < 0.002
+
+
+@both_trainings
+def test_a_class_weight_counts_as_repeated_rows(training):
+    rows, labels = np.ones((6, 1)), list("aabbbb")
+    weighted = fitted(rows, labels, training=training, C=0.1, class_weight={"a": 3})
+    repeated = fitted(np.ones((10, 1)), list("aaaaaabbbb"), training=training, C=0.1)
+
+    np.testing.assert_allclose(weighted.predict_proba([[1]]), repeated.predict_proba([[1]]), atol=0.01)
+    assert weighted.predict([[1]]) == ["a"]
+    balanced = fitted(rows, labels, training=training, class_weight="balanced")
+    np.testing.assert_allclose(balanced.predict_proba([[1]]), 0.5, atol=0.01)
+    assert 0 not in fitted(training=training, class_weight={0: 0}).predict(X)
+
+
 def test_with_only_constant_columns_the_commonest_class_wins():
     assert fitted(np.ones((6, 2)), list("abbbcc")).predict([[1, 1], [5, -2]]).tolist() == ["b", "b"]
 
@@ -152,6 +177,8 @@ def test_the_most_classes_are_told_apart_and_one_more_is_refused():
         ({"bits": 9}, "bits must be"),
         ({"training": "svm"}, "training must be"),
         ({"reg_lambda": -1}, "reg_lambda must be"),
+        ({"class_weight": "equal"}, "class_weight must be"),
+        ({"class_weight": {0: -1}}, "class_weight must hold"),
         ({"delta": None}, "delta must be"),
         ({"C": float("nan")}, "C must be"),
         ({"n_ferns": 5000, "n_tests": 16}, "past the limit"),

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from recognizer import depth
 
-FRAMES = 36_000
+FRAMES = 80_000
 
 
 def split_clips(data):

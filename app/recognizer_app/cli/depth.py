@@ -16,7 +16,16 @@ from recognizer.io import Suffixes, files_in, write_picture
 from recognizer.sources import Frame, Recorder, Source, open_depth_source, read_depth, read_labels
 from recognizer_app.aliases import ProgressCallback
 from recognizer_app.cli.common import new_app, printable, progress_bar, run, say
-from recognizer_app.cli.depth_input import Calibration, DepthInput, DepthScale, Fov, Intrinsics, Mirrored, Rotate, depth_format
+from recognizer_app.cli.depth_input import (
+    Calibration,
+    DepthInput,
+    DepthScale,
+    Fov,
+    Intrinsics,
+    Mirrored,
+    Rotate,
+    depth_format,
+)
 from recognizer_app.cli.outputs import place_of
 from recognizer_app.cli.playback import Interruption, frames_of
 from recognizer_app.errors import cause_of
@@ -24,7 +33,13 @@ from recognizer_app.streams import OscStream
 from recognizer_app.streams.people import PeopleMessages, people_record
 
 _DEFAULT_FRAMES = 10_000
-_VIDEO_ENDINGS = *Suffixes.RECORDINGS, ".webm", ".gif", ".m4v", ".mpg"  # The last are refused by name, not made folders.
+_VIDEO_ENDINGS = (
+    *Suffixes.RECORDINGS,
+    ".webm",
+    ".gif",
+    ".m4v",
+    ".mpg",
+)  # The last are refused by name, not made folders.
 
 app = new_app()
 

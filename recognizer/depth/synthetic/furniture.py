@@ -63,7 +63,9 @@ def _laid_table(rng: np.random.Generator) -> list[Mesh]:
 
 
 def _legs(width: float, height: float, length: float) -> list[Mesh]:
-    return [solid((0.04, height, 0.04), (x * width, height / 2, z * length)) for x in (-0.45, 0.45) for z in (-0.45, 0.45)]
+    return [
+        solid((0.04, height, 0.04), (x * width, height / 2, z * length)) for x in (-0.45, 0.45) for z in (-0.45, 0.45)
+    ]
 
 
 def _chair(rng: np.random.Generator) -> list[Mesh]:

@@ -44,6 +44,10 @@ def test_poses_are_directions_with_the_heading_taken_out():
         lambda text: text.replace(" ", " \t ").replace("\n", " \n\n"),
         lambda text: re.sub(r"\s*([{}:])\s*", r"\1", text),
         lambda text: re.sub(r"(JOINT|ROOT) ", r"\1 mixamorig:", text),
+        lambda text: re.sub(r"(JOINT|ROOT) ", r"\1 mixamorig1_", text),
+        lambda text: re.sub(r"(JOINT|ROOT) ", r"\1 Character1_", text),
+        lambda text: re.sub(r"JOINT ", r"JOINT Zoë's left rig.", text),
+        lambda text: re.sub(r"(JOINT|ROOT) ", r"\1 mixamorig", text),
         lambda text: re.sub(r"JOINT (L|R)(eft|ight)", r"JOINT Bip01 \1 ", text),
     ],
 )
