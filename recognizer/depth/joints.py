@@ -2,7 +2,7 @@
 
 Mean shift finds where each part's evidence gathers on the surface, as in Shotton et al. A learned offset moves that
 inside the body. A Gaussian over whole skeletons then steadies the doubtful joints and fills in the hidden ones.
-All that is done twice: the second time, a pixel counts only if it lies a bone's length from the joints next to its part.
+All that is done twice: the second time, a pixel counts only if it lies a bone's length from the neighbouring joints.
 """
 
 import itertools
@@ -179,7 +179,7 @@ def _weigh_by_bones(
     links: Longs,
     lengths: Floats,
 ) -> None:
-    """Weigh each pixel, in place, by how nearly it lies a link's length from each landmark that its own is linked to."""
+    """Weigh each pixel, in place, by how nearly it lies a link's length from each landmark linked to its own."""
     for link in range(len(links)):
         for end in range(2):
             own, other = links[link, end], links[link, 1 - end]

@@ -73,7 +73,7 @@ class BodyModel:
         self._lock = threading.Lock()  # Keeps a lesson whole in a saved file.
 
     def people(self, depth: ArrayLike, camera: Camera | None = None, *, limit: int | None = None) -> list[Body]:
-        """Find everyone in a frame, the most prominent first: large, near and clearly a person. A `limit` saves time."""
+        """Find everyone, the most prominent first: large, near and clearly a person. A `limit` saves time."""
         if limit is not None and limit < 1:
             raise InputError(f"limit must be at least 1, got {limit}")
         metres = to_metres(depth)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.arrays import Bools, Bytes, Floats, Longs, Singles
-from recognizer.depth.anatomy import MIRRORED_PARTS, PARTS
+from recognizer.depth.anatomy import MIRRORED_PARTS
 from recognizer.depth.cutout import PIXEL_M, Cutout, samples_both_ways
 from recognizer.forest import OnlineForest
 

@@ -55,7 +55,7 @@ def _skeleton(joints: Floats, areas_m2: Floats) -> Floats:
 
 
 def _bust(answers: Answers, head: Floats, neck: Floats, torso: Floats) -> Floats:
-    """Return measures that hold though the legs are hidden: is the head one, does it stand free, and is there a chest?"""
+    """Return measures that hold without legs: is the head one, does it stand free, and is there a chest?"""
     points, probabilities = answers.points, answers.probabilities
     to_head, to_chest = np.linalg.norm(points - np.array([[head], [0.6 * neck + 0.4 * torso]]), axis=2)
     above = (to_head > _AROUND_HEAD_M[0]) & (to_head < _AROUND_HEAD_M[1]) & (points[:, 1] < head[1])

@@ -165,8 +165,11 @@ class OnlineForest:
                 list(pool.map(teach, range(count), range(1, count + 1)))
 
     def _too_large(self, room: str = "the memory at hand") -> InputError:
-        size = f"{self.options.trees} trees of {self.classes:,} classes take up to {self._most_statistics_bytes / 1e9:.1f} GB"
-        return InputError(f"{size} of split statistics, which is past {room}; use fewer trees or a smaller fringe")
+        return InputError(
+            f"{self.options.trees} trees of {self.classes:,} classes take up to "
+            f"{self._most_statistics_bytes / 1e9:.1f} GB of split statistics, which is past {room}; "
+            "use fewer trees or a smaller fringe"
+        )
 
     def _check_dimensions(self, samples: Samples) -> None:
         if samples.dimensions != self.dimensions:
