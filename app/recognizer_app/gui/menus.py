@@ -10,6 +10,7 @@ from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
 from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QTabBar
 
 from recognizer_app.aliases import PAPERS
+from recognizer_app.gui.depth.page import DepthPage
 from recognizer_app.gui.kit.widgets import action, fill
 from recognizer_app.gui.live.page import LivePage
 from recognizer_app.gui.sidebar.panel import Sidebar
@@ -43,6 +44,7 @@ def add_menus(
     sidebar: Sidebar,
     live: LivePage,
     train: TrainPage,
+    depth: DepthPage,
     export: QAction,
 ) -> None:
     about = action(window, "&About recognizer", partial(_about, window), QKeySequence.StandardKey.HelpContents)
@@ -62,10 +64,11 @@ def add_menus(
 
     bar = QMenuBar(window)
     window.setMenuBar(bar)
-    files = sidebar.add, sidebar.add_folder, live.capture, sidebar.restore, None, live.snapshot, live.record, export
+    files = sidebar.add, sidebar.add_folder, live.capture, sidebar.restore
+    outputs = live.snapshot, depth.snapshot, live.record, export
     playing = transport.play, transport.back, transport.forward, transport.loop
     for menu in (
-        fill(QMenu("&File", bar), *files, None, paper, None, close),
+        fill(QMenu("&File", bar), *files, None, *outputs, None, paper, None, close),
         edit,
         fill(sidebar.menu, None, train.edit, train.again, train.options),
         fill(QMenu("&Live", bar), live.sources.menu, resolution, live.guide.menu, None, *playing),

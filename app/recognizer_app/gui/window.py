@@ -54,7 +54,8 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect()
         self.edit_menu = edit_menu(self, context.history, self.sidebar)
-        add_menus(self, self.targets, self.edit_menu, self.tabs, self.sidebar, self.live, self.train, self.export.begin)
+        pages = self.live, self.train, self.depth_page
+        add_menus(self, self.targets, self.edit_menu, self.tabs, self.sidebar, *pages, self.export.begin)
         if contents.warning or store.refusal:
             self.banner.error(contents.warning or f"Changes made here will not be kept: {store.refusal}.")
 
@@ -183,6 +184,7 @@ class Window(QMainWindow):
         for menu in self.sidebar.menu, self.edit_menu:
             menu.setEnabled(not on_depth)
         self.live.transport.set_keys(not on_depth)
+        self.live.snapshot.setVisible(not on_depth)  # The Depth page has its own, with the same keys.
         self.depth_page.set_active(on_depth)
         self._pages.setCurrentIndex(index)
 

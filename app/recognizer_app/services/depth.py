@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer import depth
+from recognizer import Camera, depth
 from recognizer.sources import Frame, Source, open_depth_source
 from recognizer_app.aliases import Bytes
 from recognizer_app.errors import message_for
 from recognizer_app.services.host import Emit
-from recognizer_app.services.messages import FIGURE, DepthView, Forest, Notice
+from recognizer_app.services.messages import FIGURE, DepthView, Forest, Notice, StickFigure
 from recognizer_app.services.overlays import reduced
 from recognizer_app.services.playing import Playing
 
@@ -24,6 +24,7 @@ Depth = NDArray[Any]
 _HELD_OUT_SEEDS = range(1, 9)  # Each is another person. The figure on show has seed 0.
 _LONGEST_LESSON = 50  # Frames between two points of the learning curve.
 _MAX_SHOWN_SIDE = 1280
+_BESIDE_HEAD_M = 0.25, -0.05, 0
 
 
 class _Figure(Source[Depth]):
@@ -61,7 +62,6 @@ class DepthMode(Playing[Depth]):
     def __init__(self, emit: Emit) -> None:
         super().__init__(emit)
         self._pupil = _Pupil("New", depth.BodyModel())
-        self._skeleton = True
         self._tracker = depth.PeopleTracker()
         self._learning = threading.Event()
         threading.Thread(target=self._teach, daemon=True).start()
@@ -94,9 +94,6 @@ class DepthMode(Playing[Depth]):
         pupil.name, pupil.saved_lessons = Path(path).name, lessons
         self._report_forest()
 
-    def show_skeleton(self, shown: bool) -> None:
-        self._skeleton, self.stale = shown, True
-
     def correct(self, part: int, stroke: list[tuple[float, float]], width: float) -> None:
         """Learn that a stroke over the frame on show is one part. Its points and width are in shares of the frame."""
         assert self.player is not None
@@ -119,12 +116,12 @@ class DepthMode(Playing[Depth]):
         people = self._pupil.model.people(frame.image, source.camera)
         milliseconds = 1000 * (time.perf_counter() - started)
         people = self._tracker.update(people, frame.time_s)
-        parts = depth.draw_people(frame.image, people, source.camera, skeletons=self._skeleton)
+        parts = depth.draw_people(frame.image, people, source.camera, skeletons=False)
         truth = source.truth if isinstance(source, _Figure) else None
         accuracy = None if truth is None else depth.part_accuracy(truth, depth.merged_labels(people, truth.shape))
-        joints = sum(len(person.joints) for person in people)
+        figures = [_stick_figure(person, depth.fitted_camera(source.camera, frame.image)) for person in people]
         pictures = reduced(depth.colour_depth(frame.image), _MAX_SHOWN_SIDE), reduced(parts, _MAX_SHOWN_SIDE)
-        self.views.offer(DepthView(*pictures, frame.index, joints, milliseconds, accuracy))
+        self.views.offer(DepthView(*pictures, frame.index, figures, milliseconds, accuracy))
 
     def _adopt(self, pupil: _Pupil) -> None:
         self._pupil, self.stale = pupil, True
@@ -153,3 +150,13 @@ class DepthMode(Playing[Depth]):
                 self.emit(Notice(message_for(error)))
             self.stale = True
             self._report_forest()
+
+
+def _stick_figure(person: depth.Body, camera: Camera) -> StickFigure:
+    def shares(xyz: NDArray[np.float64]) -> tuple[float, float]:
+        x, y = np.clip((camera.project(xyz) + 0.5) / (camera.width, camera.height), -10, 10).tolist()
+        return x, y
+
+    joints = person.smoothed_joints or person.joints
+    bones = [(shares(joints[start]), shares(joints[end])) for start, end in depth.BONES]
+    return StickFigure(person.id, shares(joints["head"] + _BESIDE_HEAD_M), bones)

@@ -125,12 +125,21 @@ class Size:
     error: float  # The share of held-out patches that get the wrong keypoint.
 
 
+@dataclass(frozen=True, slots=True)
+class StickFigure:
+    """One person. Points are in shares of the frame's width and height, so they can be drawn at any size."""
+
+    id: int | None
+    beside_head: tuple[float, float]
+    bones: list[tuple[tuple[float, float], tuple[float, float]]]
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class DepthView:
     depth: Bytes  # In colours.
     parts: Bytes
     index: int
-    joints: int
+    people: list[StickFigure]
     milliseconds: float
     accuracy: float | None  # Where the truth is known.
 

@@ -1,9 +1,12 @@
+import cv2
 import numpy as np
 from PyQt6.QtCore import Qt
 
 from recognizer import depth
+from recognizer.depth.synthetic.poses import standing_pose
 from recognizer.io.pictures import write_picture
 from recognizer_app.gui.kit.dialogs import Answer
+from tests.depth.scenes import staged
 
 
 def test_the_depth_page_labels_takes_corrections_and_learns(seeded, launch, until, qtbot, user, tmp_path):
@@ -11,7 +14,7 @@ def test_the_depth_page_labels_takes_corrections_and_learns(seeded, launch, unti
     page = window.depth_page
     assert page.worker.process is None
     window.show_page(page)
-    until(lambda: page.view and page.view.joints == len(depth.JOINTS))
+    until(lambda: page.view and len(page.view.people) == 1)
     assert page.view.accuracy > 0.5
     assert len(page.legend.buttons.buttons()) == len(depth.PARTS)
 
@@ -20,9 +23,8 @@ def test_the_depth_page_labels_takes_corrections_and_learns(seeded, launch, unti
     until(lambda: "colour picture" in window.banner.text.text())
     frame = next(depth.moving_figure())
     np.save(tmp_path / "frame.npy", frame.depth)
-    page.skeleton.click()
     page.open_path(str(tmp_path / "frame.npy"))
-    until(lambda: page.view and page.view.joints and page.view.accuracy is None)
+    until(lambda: page.view and page.view.people and page.view.accuracy is None)
 
     # Call the torso a head, which the forest would never say by itself.
     head, easel = depth.PARTS.index("head"), page.easels[1]
@@ -42,3 +44,26 @@ def test_the_depth_page_labels_takes_corrections_and_learns(seeded, launch, unti
     assert page.forest.curve[-1][1] > 0.3
     user.answer = Answer.Discard
     assert window.close()
+
+
+def test_everyone_is_shown_with_their_parts_uncovered_and_a_snapshot_is_of_that(seeded, launch, until, user, tmp_path):
+    frame = staged([(standing_pose(), -0.7, 0, 0), (standing_pose(), 0.7, 0, 0)], 3.2)
+    np.save(tmp_path / "two.npy", frame.depth)
+    window = launch()
+    page = window.depth_page
+    assert not page.snapshot.isEnabled()
+    window.show_page(page)
+    page.open_path(str(tmp_path / "two.npy"))
+    until(lambda: page.view and len(page.view.people) == 2)
+    assert {person.id for person in page.view.people} == {1, 2}
+    assert page.minimumSizeHint().width() <= 900
+    assert not window.live.snapshot.isVisible()
+
+    user.path = tmp_path / "shot.png"
+    page.snapshot.trigger()
+    until(user.path.exists)
+
+    left, right = np.hsplit(cv2.imread(str(user.path)), 2)
+    on_body = frame.labels > 0
+    assert (left != page.view.depth).any(axis=2)[on_body].mean() > 0.05
+    np.testing.assert_array_equal(right[on_body], page.view.parts[on_body])

@@ -1,12 +1,14 @@
 """The Depth page: body parts in depth frames, by a forest that can be watched learning, and corrected."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QMenu, QSlider, QStackedWidget, QWidget
 
-from recognizer.io import Suffixes
+from recognizer.io import Suffixes, write_picture
+from recognizer_app.gui.depth.figures import side_by_side
 from recognizer_app.gui.depth.painting import Easel, Legend
 from recognizer_app.gui.kit.dialogs import Answer, ask, patterns
 from recognizer_app.gui.kit.plots import LearningPlot
@@ -25,6 +27,7 @@ from recognizer_app.gui.kit.widgets import (
     row,
     section,
     sized,
+    tool,
 )
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.state.context import Context
@@ -33,7 +36,7 @@ from recognizer_app.services.addresses import DEPTH
 from recognizer_app.services.messages import FIGURE, Compiling, DepthView, Forest, Playback
 
 _FRAME_FACTS = {
-    "Joints": "How many joints were placed in 3D: 15 for each person",
+    "People": "How many are in view. Each keeps their number while they stay.",
     "Parts right": "The mean share of each part's pixels that is right. Only a rendered figure's truth is known.",
     "Time a frame": "To find the people, the parts and the joints",
 }
@@ -53,10 +56,12 @@ class DepthPage(QWidget):
         self.easels = Easel("Depth"), Easel("Body parts")
         self.transport, self.legend = Transport(worker), Legend()
         self.facts, self.plot = Facts(_FRAME_FACTS), LearningPlot()
-        self.skeleton = Switch(
-            "Skeleton", lambda on: worker.call(lambda mode: mode.show_skeleton(on)), "Draw the joints and bones"
-        )
+        self.skeleton = Switch("Skeleton", self.easels[0].show_bones, "Draw the joints and bones over the depth")
         self.skeleton.setChecked(True)
+        self.easels[0].show_bones(True)
+        self.snapshot = action(self, "S&napshot…", self._snapshot, "Ctrl+Shift+S", "Save both pictures", "snapshot")
+        self.snapshot.setIconText("Snapshot")
+        self.snapshot.setVisible(False)
         tip = "Teach the forest newly rendered people, while it labels"
         self.learning = Switch("Keep learning", lambda on: worker.call(lambda mode: mode.learn(on)), tip)
         tip = "Start a forest that knows nothing, and watch it learn"
@@ -75,6 +80,7 @@ class DepthPage(QWidget):
 
     def set_active(self, active: bool) -> None:
         self.transport.set_keys(active)
+        self.snapshot.setVisible(active)
         if active and self.worker.process is None:
             self.easels[1].set_caption("Starting…")
             self.worker.call(lambda mode: mode.open(FIGURE))
@@ -119,7 +125,8 @@ class DepthPage(QWidget):
             for easel in self.easels
         )
         pictures = row(*headed, gap=12)
-        middle = column(row(self._source, None), pictures, self.transport, self._learning_card(), margin=12)
+        top = row(self._source, None, tool(self.snapshot, text=True))
+        middle = column(top, pictures, self.transport, self._learning_card(), margin=12)
         middle.setStretchFactor(pictures, 1)
         self.setLayout(row(middle, self._side_panel(), gap=0))
 
@@ -165,7 +172,6 @@ class DepthPage(QWidget):
     def _begin(self) -> None:
         self.worker.call(lambda mode: mode.legend(), then=self.legend.show_parts)
         self.worker.call(lambda mode: mode.load(None))
-        self.worker.call(lambda mode: mode.show_skeleton(self.skeleton.isChecked()))
 
     def _recover(self) -> None:
         self._show_playback(Playback())
@@ -185,11 +191,13 @@ class DepthPage(QWidget):
     def _show_view(self, view: DepthView) -> None:
         self.worker.call(lambda mode: mode.acknowledge())
         self.view = view
-        self.easels[0].show_picture(view.depth)
-        self.easels[1].show_picture(view.parts)
-        self.easels[1].set_caption("" if view.joints else "Nobody is recognised")
+        for easel, picture in zip(self.easels, (view.depth, view.parts), strict=True):
+            easel.people = view.people
+            easel.show_picture(picture)
+        self.snapshot.setEnabled(True)
+        self.easels[1].set_caption("" if view.people else "Nobody is recognised")
         self.transport.show_position(view.index)
-        facts = {"Joints": str(view.joints), "Time a frame": f"{view.milliseconds:.0f} ms"}
+        facts = {"People": str(len(view.people)), "Time a frame": f"{view.milliseconds:.0f} ms"}
         self.facts.set(facts | ({} if view.accuracy is None else {"Parts right": f"{view.accuracy:.0%}"}))
 
     def _show_playback(self, playback: Playback) -> None:
@@ -198,6 +206,7 @@ class DepthPage(QWidget):
             self.facts.set({})
             for easel in self.easels:
                 easel.show_picture(None)
+        self.snapshot.setEnabled(self.view is not None)
         self.transport.show_playback(playback)
         self.easels[0].set_caption(playback.trouble)
         name = playback.name or "Choose a source"
@@ -214,6 +223,14 @@ class DepthPage(QWidget):
     def _correct(self, stroke: list[tuple[float, float]]) -> None:
         if (part := self.legend.part) is not None:
             self.worker.call(lambda mode: mode.correct(part, stroke, self.easels[0].brush_width))
+
+    def _snapshot(self) -> None:
+        assert self.view is not None
+        context, picture = self._context, side_by_side(self.view, bones=self.skeleton.isChecked())
+        if path := context.files.save(
+            "Save a snapshot", time.strftime("depth %Y-%m-%d %H.%M.%S"), ".png", ".jpg", ".jpeg"
+        ):
+            context.disk.run(lambda: write_picture(path, picture), then=lambda _: context.banner.saved(path))
 
     def _start_afresh(self) -> None:
         self._replace_model(lambda: self.worker.call(lambda mode: mode.start_afresh()))

@@ -6,12 +6,14 @@ from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap, QPolygonF
 from PyQt6.QtWidgets import QButtonGroup, QGridLayout, QSizePolicy, QToolButton, QWidget
 
+from recognizer_app.gui.depth.figures import draw_figures
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.stage import Stage
+from recognizer_app.services.messages import StickFigure
 
 
 class Easel(Stage):
-    """A picture that takes strokes while it has a `brush`. Lengths are shares of the picture's width."""
+    """A picture of people that takes strokes while it has a `brush`. Lengths are shares of the picture's width."""
 
     touched = Signal()
     painted = Signal(list)  # The stroke's points, in shares of the width and height.
@@ -19,8 +21,14 @@ class Easel(Stage):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.brush_width = 0.025
+        self.people: list[StickFigure] = []
+        self._bones = False
         self._brush: QColor | None = None
         self._stroke: list[tuple[float, float]] = []
+
+    def show_bones(self, shown: bool) -> None:
+        self._bones = shown
+        self.update()
 
     def set_brush(self, colour: QColor | None) -> None:
         self._brush = colour
@@ -44,9 +52,9 @@ class Easel(Stage):
             self.update()
 
     def decorate(self, painter: QPainter) -> None:
+        draw_figures(painter, self.area(), self.people, bones=self._bones)
         if self._stroke and self._brush is not None:
             width = self.brush_width * self.area().width()
-            painter.setClipRect(self.area())
             painter.setPen(QPen(self._brush, width, cap=Qt.PenCapStyle.RoundCap, join=Qt.PenJoinStyle.RoundJoin))
             points = [self.to_widget(x, y) for x, y in self._stroke]
             painter.drawPoint(points[0])
