@@ -36,7 +36,7 @@ while sys.stdin.buffer.peek(1):
 def run(bench: Bench) -> None:
     if "RECOGNIZER_BASELINE" not in os.environ:
         sys.exit("gains: set RECOGNIZER_BASELINE to the folder of an older checkout")
-    checkouts = _Checkout(CHECKOUT), _Checkout(os.environ["RECOGNIZER_BASELINE"])
+    checkouts = Checkout(CHECKOUT), Checkout(os.environ["RECOGNIZER_BASELINE"])
     times: dict[str, list[list[float]]] = {}
 
     def race(label: str, kind: str, frames: list[Picture]) -> None:
@@ -59,11 +59,11 @@ def run(bench: Bench) -> None:
     print_table(["One target", "Gain", "Mean, ms", "Baseline, ms"], rows)
 
 
-class _Checkout:
+class Checkout:
     """It runs in a process of its own, since both are named recognizer."""
 
-    def __init__(self, folder: Path | str) -> None:
-        self._process = Popen([sys.executable, "-c", _SERVER], cwd=folder, stdin=PIPE, stdout=PIPE)
+    def __init__(self, folder: Path | str, server: str = _SERVER) -> None:
+        self._process = Popen([sys.executable, "-c", server], cwd=folder, stdin=PIPE, stdout=PIPE)
 
     def ask(self, kind: str, subject: object) -> float:
         pickle.dump((kind, subject), self._process.stdin)

@@ -1,10 +1,14 @@
 """Time labelling, joints included, on 640 x 480 frames, beside OpenCV's bilateral filter as a yardstick.
 
-python -m tools.depth.speed [DATA]
+    python -m tools.depth.speed [DATA]
+
+If RECOGNIZER_BASELINE names an older checkout, the gain over it is given too, frame by frame in turn.
 """
 
 import argparse
+import os
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 import cv2
@@ -13,7 +17,21 @@ import numpy as np
 from recognizer import depth
 from recognizer.depth.synthetic.poses import sample_pose
 from recognizer.depth.synthetic.scenes import render_room
+from tools.benchmark.gains import CHECKOUT, Checkout
 from tools.depth.accuracy import real_frames
+
+_SERVER = """
+import os, pickle, sys, time, cv2, recognizer.depth
+assert os.path.samefile(recognizer.__path__[0], "recognizer")
+cv2.setNumThreads(1)
+model = recognizer.depth.load("models/body.forest")
+while sys.stdin.buffer.peek(1):
+    method, (frame, camera) = pickle.load(sys.stdin.buffer)
+    camera, start = recognizer.Camera(**camera), time.process_time()
+    getattr(model, method)(frame, camera)
+    pickle.dump(time.process_time() - start, sys.stdout.buffer)
+    sys.stdout.flush()
+"""
 
 
 def rendered_rooms():
@@ -40,14 +58,31 @@ def report(name, model, frames):
     print(f"{name}: {rate}; {ours / peer:.1f}x the time of a 9 x 9 bilateral filter")
 
 
+def report_gain(checkouts, frames):
+    """The first round loads the kernels, and is not counted."""
+    asked = (checkouts[0], "label"), (checkouts[1], "label"), (checkouts[0], "people")
+    rounds = [
+        [[one.ask(method, (frame, asdict(camera))) for one, method in asked] for frame, camera in frames]
+        for _ in range(2)
+    ]
+    label, before, people = np.sum(rounds[1], axis=0)
+    print(f"    {before / label:.2f}x the baseline's speed; finding everyone, {before / people:.2f}x")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, nargs="?")
     data, model = parser.parse_args().data, depth.load()
     cv2.setNumThreads(1)
-    report("Rendered rooms", model, rendered_rooms())
+    baseline, sets = os.environ.get("RECOGNIZER_BASELINE"), {"Rendered rooms": rendered_rooms()}
+    checkouts = baseline and [Checkout(folder, _SERVER) for folder in (CHECKOUT, baseline)]
     if data:
-        report("ITOP's cluttered room, enlarged", model, real_rooms(data))
+        sets["ITOP's cluttered room, enlarged"] = real_rooms(data)
+        sets["UTD-MHAD, 320 x 240"] = [frame[:2] for frame in real_frames(data / "depth" / "utd_mhad")]
+    for name, frames in sets.items():
+        report(name, model, frames)
+        if checkouts:
+            report_gain(checkouts, frames)
 
 
 if __name__ == "__main__":

@@ -91,8 +91,8 @@ def _use_forest(path: Path, rng: Random) -> None:
 
 def _use_body(path: Path, rng: Random) -> None:
     model = depth.load(path)
-    body = model.label(_person())
-    assert all(np.isfinite(xyz).all() for xyz in body.joints.values())
+    body, people = model.label(_person()), depth.PeopleTracker().update(model.people(_person()), 0)
+    assert all(np.isfinite(xyz).all() for person in (body, *people) for xyz in person.joints.values())
     if body.labels.any() and rng.random() < 0.1:
         model.learn(_person(), body.labels)
         model.correct(_person(), body.labels)
