@@ -7,10 +7,14 @@ import numpy as np
 from recognizer.arrays import Bytes
 from recognizer.depth.anatomy import PARTS
 from recognizer.depth.cutout import PIXEL_M, Cutout
+from recognizer.depth.screening import MIN_LOG_ODDS
 from recognizer.depth.separation import Suspect, find_heads, separate
 
 _CLEAR_MARGIN = 3.0  # Someone this sure is reported before the things behind them are looked at.
 _ADULT_M2 = 0.5
+_MAX_HEADLESS_M2 = 1.2  # Nobody is this large, and what they touch can be parted from them only around a head.
+# Beside a person, a head need only be likelier than not: refusing a true one spoils the skeleton of the other, too.
+_COMPANY_MARGIN = -MIN_LOG_ODDS
 _MIN_BODY_SHARE = 0.4  # A thing with no head, and less body than this, is not worth measuring.
 _MIN_HEAD_M2, _MIN_TRUNK_M2 = 0.01, 0.025  # What must show of someone, for the screen to learn them as a person.
 _HEADLESS_M2 = 0.06
@@ -18,7 +22,7 @@ _TRUNK = [PARTS.index(part) for part in ("neck", "torso", "left_shoulder", "righ
 
 
 def find_people(things: Iterable[Suspect], margin_of: Callable[[Suspect], float]) -> Iterator[Cutout]:
-    """Yield the clear people in the order of their things, and then the doubtful ones. A person's margin is above 0."""
+    """Yield the clear people in the order of their things, and then the doubtful ones."""
     doubtful = []
     for thing in things:
         for margin, person in sorted(_people_in(thing, margin_of), key=lambda found: -_prominence(found[1])):
@@ -26,7 +30,10 @@ def find_people(things: Iterable[Suspect], margin_of: Callable[[Suspect], float]
                 yield person
             else:
                 doubtful.append((margin, person))
-    yield from (person for _, person in sorted(doubtful, key=lambda found: -found[0] * _prominence(found[1])))
+    yield from (
+        person
+        for _, person in sorted(doubtful, key=lambda found: -(found[0] - _COMPANY_MARGIN) * _prominence(found[1]))
+    )
 
 
 def judged_suspects(things: Iterable[Suspect], truth: Bytes) -> Iterator[tuple[Suspect, bool]]:
@@ -48,15 +55,18 @@ def _people_in(thing: Suspect, margin_of: Callable[[Suspect], float]) -> list[tu
     while True:
         suspects = _suspects(thing, heads)
         margins = [margin_of(suspect) if suspect else -np.inf for suspect in suspects]
-        if min(margins) > 0 or len(heads) <= 1:
-            return [(margin, one.cutout) for margin, one in zip(margins, suspects, strict=True) if one and margin > 0]
+        if max(margins) > 0 and min(margins) > _COMPANY_MARGIN:
+            return [(margin, one.cutout) for margin, one in zip(margins, suspects, strict=True) if one]
+        if len(heads) <= 1:
+            return []
         del heads[np.argmin(margins)]
 
 
 def _suspects(thing: Suspect, heads: list[int]) -> list[Suspect | None]:
     if heads:
         return separate(thing, heads)
-    return [thing if 1 - thing.answers.probabilities[:, 0].mean() > _MIN_BODY_SHARE else None]
+    body_share, area_m2 = 1 - thing.answers.probabilities[:, 0].mean(), len(thing.cutout.sites) * PIXEL_M**2
+    return [thing if body_share > _MIN_BODY_SHARE and area_m2 < _MAX_HEADLESS_M2 else None]
 
 
 def _prominence(person: Cutout) -> float:

@@ -23,7 +23,7 @@ _HEAD_M, _AROUND_HEAD_M, _CHEST_M = 0.15, (0.18, 0.4), 0.3  # Radii.
 # The weights that a file of version 1 implies for the measures that came later: it doubts whatever is short.
 LATER_WEIGHTS = np.append(-4.5, np.zeros(29))
 MEASURES = 117 + len(LATER_WEIGHTS)
-_MIN_LOG_ODDS = 1.5  # Above 0, because a room has much furniture and few people.
+MIN_LOG_ODDS = 1.5  # Above 0, because a room has much furniture and few people.
 _FEWEST_EXAMPLES, _AMPLE_EXAMPLES = 100, 3_000
 _PRIOR_PRECISION = 6.0  # On the weights of standardised measures.
 
@@ -123,4 +123,4 @@ class Screen:
 
     def margin(self, measures: Floats) -> float:
         """Return by how much the log odds of a person exceed what is asked of them."""
-        return float(measures @ self.weights) - _MIN_LOG_ODDS
+        return float(measures @ self.weights) - MIN_LOG_ODDS
