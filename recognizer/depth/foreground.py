@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from recognizer.arrays import Bools, Floats, Ints, Singles
+from recognizer.arrays import Bools, Floats, Ints, Longs, Singles
 from recognizer.depth.cutout import Cutout, cut_out
 from recognizer.depth.planes import find_room
 from recognizer.geometry.camera import Camera
@@ -17,6 +17,7 @@ _WORKING_FOCAL_PX = 200  # A pixel is then 1.5 cm at 3 m, as in a cutout. Finer 
 _MAX_WORKING_PIXELS = 250_000
 _MIN_AREA_M2, _MAX_AREA_M2 = 0.05, 6.0  # From a head and one shoulder to a row of people on a sofa.
 _MAX_THINGS = 16
+_FEWEST_PIXELS = 20  # Fewer show no shape, however large an area they stand for.
 _MIN_FREE_OUTLINE = 0.5
 _MAX_LIMB_M2 = 0.22
 _LIMB_AHEAD_M, _LIMB_BEHIND_M = 1.1, 0.45
@@ -46,7 +47,7 @@ def find_things(depth: Singles, camera: Camera) -> Iterator[Cutout]:
     room, floor = find_room(depth, camera)
     pieces = _Pieces.of(np.where(room, np.float32(0), depth), camera)
     waiting = (pieces.areas > _MIN_AREA_M2) & (pieces.areas < _MAX_AREA_M2)
-    waiting &= _stands_out(depth, pieces.ids, len(waiting))
+    waiting &= (pieces.counts >= _FEWEST_PIXELS) & _stands_out(depth, pieces.ids, len(waiting))
     prominence = np.minimum(pieces.areas, 0.6) / np.maximum(pieces.distances, 1)
     for _ in range(_MAX_THINGS):
         if not waiting.any():
@@ -62,6 +63,7 @@ class _Pieces:
     """The regions within which depth has no jump. Piece 0 is everything without a reading."""
 
     ids: Ints  # (H, W)
+    counts: Longs  # Of pixels.
     areas: Floats  # Square metres, as seen from the camera.
     distances: Floats
     sideways: Floats  # The mean x, in metres.
@@ -74,7 +76,7 @@ class _Pieces:
         x = (at % camera.width - camera.cx) / camera.fx * z
         counts, squares, distances, sideways = (np.bincount(piece, v, minlength=1) for v in (None, z * z, z, x))
         counts = np.maximum(counts, 1)
-        return cls(ids, squares / (camera.fx * camera.fy), distances / counts, sideways / counts)
+        return cls(ids, counts, squares / (camera.fx * camera.fy), distances / counts, sideways / counts)
 
     def with_limbs(self, piece: int, camera: Camera) -> tuple[Bools, Bools]:
         """Return which pieces, and which pixels, belong with this one.

@@ -26,7 +26,7 @@ for _between in np.flatnonzero(~_HAS_JOINT):
 _CHAINS = (
     "neck head",
     "neck _shoulder _elbow _hand",
-    "_elbow _forearm _hand",
+    "_elbow _forearm",
     "torso _hip _knee _foot",
     "_knee _shin _foot",
 )

@@ -17,7 +17,7 @@ from recognizer.depth.joints import JointModel, confidence_of
 from recognizer.depth.parts import glance, study
 from recognizer.depth.people import find_people, judged_suspects
 from recognizer.depth.readings import checked_labels, fitted_camera, to_metres
-from recognizer.depth.screening import LATER_WEIGHTS, MEASURES, Screen, measure
+from recognizer.depth.screening import HIDDEN_UNITS, LATER_WEIGHTS, MEASURES, Screen, measure
 from recognizer.depth.separation import Suspect
 from recognizer.depth.synthetic.scenes import RenderedFrame
 from recognizer.errors import InputError
@@ -113,7 +113,7 @@ class BodyModel:
             fields["body_frames"], fields["body_reviewed_frames"] = self.frames_seen, self._reviewed_frames
             arrays["body_offsets"] = self._offsets
             fields["body_screen_fitted_on"] = self._screen.fitted_on
-            arrays["body_screen_weights"] = self._screen.weights
+            arrays["body_screen_weights"], arrays["body_screen_hidden"] = self._screen.weights, self._screen.hidden
             arrays["body_screen_examples"] = np.reshape(self._screen.examples if statistics else [], (-1, MEASURES + 1))
             arrays["body_joint_offsets"] = self._joints.offset_sums.copy()
             arrays["body_joint_moments"] = self._joints.moments.copy()
@@ -205,11 +205,13 @@ def part_accuracy(truth: ArrayLike, labels: ArrayLike) -> float:
 
 
 def _read_screen(contents: Contents) -> Screen:
-    """Version 1 has fewer measures, so its examples cannot be used."""
-    later, fitted_on = LATER_WEIGHTS if contents.version == 1 else [], contents.field("body_screen_fitted_on", int)
-    weights = _bounded(contents, "body_screen_weights", np.float64, 1e4, MEASURES - len(later))
+    fitted_on, is_old = contents.field("body_screen_fitted_on", int), contents.version == 1
+    weights = _bounded(contents, "body_screen_weights", np.float64, 1e4, MEASURES - is_old * len(LATER_WEIGHTS))
     examples = _bounded(contents, "body_screen_examples", np.float64, 1e4, None, len(weights) + 1)
-    return Screen(np.append(weights, later), fitted_on, [] if len(later) else list(examples))
+    if is_old:  # Its examples lack the later measures, and so are of no use.
+        return Screen(np.append(weights, LATER_WEIGHTS), fitted_on=fitted_on)
+    hidden = _bounded(contents, "body_screen_hidden", np.float64, 1e4, MEASURES + 1, HIDDEN_UNITS)
+    return Screen(weights, hidden, fitted_on, list(examples))
 
 
 def _bounded(contents: Contents, name: str, dtype: type[Scalar], limit: float, *shape: int | None) -> NDArray[Scalar]:

@@ -15,6 +15,7 @@ _ADULT_M2 = 0.5
 _MAX_HEADLESS_M2 = 1.2  # Nobody is this large, and what they touch can be parted from them only around a head.
 # Beside a person, a head need only be likelier than not: refusing a true one spoils the skeleton of the other, too.
 _COMPANY_MARGIN = -MIN_LOG_ODDS
+_COMPANY_SHARE, _BESIDE_M = 0.6, 0.35  # Of the other's area; between their middles.
 _MIN_BODY_SHARE = 0.4  # A thing with no head, and less body than this, is not worth measuring.
 _MIN_HEAD_M2, _MIN_TRUNK_M2 = 0.01, 0.025  # What must show of someone, for the screen to learn them as a person.
 _HEADLESS_M2 = 0.06
@@ -55,11 +56,21 @@ def _people_in(thing: Suspect, margin_of: Callable[[Suspect], float]) -> list[tu
     while True:
         suspects = _suspects(thing, heads)
         margins = [margin_of(suspect) if suspect else -np.inf for suspect in suspects]
-        if max(margins) > 0 and min(margins) > _COMPANY_MARGIN:
-            return [(margin, one.cutout) for margin, one in zip(margins, suspects, strict=True) if one]
-        if len(heads) <= 1:
-            return []
+        best = suspects[np.argmax(margins)] if max(margins) > 0 else None
+        people = [
+            (margin, one.cutout)
+            for margin, one in zip(margins, suspects, strict=True)
+            if one and best and (margin > 0 or (margin > _COMPANY_MARGIN and _stands_beside(one, best)))
+        ]
+        if len(people) == len(heads) or len(heads) <= 1:
+            return people
         del heads[np.argmin(margins)]
+
+
+def _stands_beside(one: Suspect, person: Suspect) -> bool:
+    """Return whether a suspect is about as large as a person, and has ground of its own."""
+    x, _, z = one.answers.points.mean(axis=0) - person.answers.points.mean(axis=0)
+    return bool(np.hypot(x, z) > _BESIDE_M and len(one.cutout.sites) > _COMPANY_SHARE * len(person.cutout.sites))
 
 
 def _suspects(thing: Suspect, heads: list[int]) -> list[Suspect | None]:

@@ -25,7 +25,8 @@ def to_metres(depth: ArrayLike) -> Singles:
     """
     values = _checked_depth(depth)
     if values.dtype == np.uint16:  # What cameras give, and so worth a short way.
-        return np.divide(values * (values <= round(_MAX_RANGE_M * 1000)), np.float32(1000), dtype=np.float32)
+        in_range = values * (values <= round(_MAX_RANGE_M * 1000))
+        return np.asarray(np.divide(in_range, np.float32(1000), dtype=np.float32), np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
         millimetres = values.astype(np.float32)
         if values.dtype.kind == "f":

@@ -1,7 +1,8 @@
 """Telling a person from furniture.
 
 A forest finds an arm or a leg in any coat stand. What it finds only in people is many parts at once, each of them
-surely, in one place, and a bone's length from the next. A logistic regression over such measures decides.
+surely, in one place, and a bone's length from the next. A logistic regression over such measures decides,
+with a small hidden layer for what they mean together: legs that are missing matter less if the chest is clear.
 """
 
 from dataclasses import dataclass, field
@@ -23,9 +24,12 @@ _HEAD_M, _AROUND_HEAD_M, _CHEST_M = 0.15, (0.18, 0.4), 0.3  # Radii.
 # The weights that a file of version 1 implies for the measures that came later: it doubts whatever is short.
 LATER_WEIGHTS = np.append(-4.5, np.zeros(29))
 MEASURES = 117 + len(LATER_WEIGHTS)
+_CONSTANT = 116  # The measure that is always 1.
+HIDDEN_UNITS = 64
 MIN_LOG_ODDS = 1.5  # Above 0, because a room has much furniture and few people.
 _FEWEST_EXAMPLES, _AMPLE_EXAMPLES = 100, 3_000
 _PRIOR_PRECISION = 6.0  # On the weights of standardised measures.
+_STEPS, _BATCH, _RATE, _DECAY = 3_000, 200, 2e-3, 3e-3  # Of the hidden layer's descent.
 
 
 def measure(thing: Cutout, answers: Answers, joints: Floats, areas_m2: Floats) -> Floats:
@@ -103,6 +107,7 @@ class Screen:
     """The regression."""
 
     weights: Floats = field(default_factory=lambda: np.zeros(MEASURES))
+    hidden: Floats = field(default_factory=lambda: np.zeros((MEASURES + 1, HIDDEN_UNITS)))  # Inputs, then the output.
     fitted_on: int = 0
     examples: list[Floats] = field(default_factory=list)  # Measures, then 1 for a person or 0.
 
@@ -110,17 +115,47 @@ class Screen:
         self.examples.append(np.append(measures, is_person))
 
     def fit(self) -> None:
-        """Fit by Newton's method and drop the examples, unless they are too few to beat the last fit."""
+        """Fit and drop the examples, unless they are too few to beat the last fit. Ample ones get a hidden layer."""
         if len(self.examples) < max(min(self.fitted_on, _AMPLE_EXAMPLES), _FEWEST_EXAMPLES):
             return
         table = np.array(self.examples)
-        x, is_person, weights = table[:, :-1], table[:, -1], np.zeros(MEASURES)
-        prior = np.diag(_PRIOR_PRECISION * x.var(axis=0) + 1e-4)
-        for _ in range(10):
-            p = (1 + np.tanh(x @ weights / 2)) / 2
-            weights += np.linalg.solve((x.T * p * (1 - p)) @ x + prior, x.T @ (is_person - p) - prior @ weights)
-        self.weights, self.fitted_on, self.examples = weights, len(table), []
+        x, is_person = table[:, :-1], table[:, -1]
+        self.weights, self.fitted_on, self.examples = _regression(x, is_person), len(table), []
+        ample = len(table) >= _AMPLE_EXAMPLES
+        self.hidden = _hidden_layer(x, is_person, x @ self.weights) if ample else np.zeros_like(self.hidden)
 
     def margin(self, measures: Floats) -> float:
         """Return by how much the log odds of a person exceed what is asked of them."""
-        return float(measures @ self.weights) - MIN_LOG_ODDS
+        units = np.maximum(measures @ self.hidden[:-1], 0)
+        return float(measures @ self.weights + units @ self.hidden[-1]) - MIN_LOG_ODDS
+
+
+def _probability(log_odds: Floats) -> Floats:
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2, np.float64)
+
+
+def _regression(x: Floats, is_person: Floats) -> Floats:
+    """Return the weights, by Newton's method."""
+    weights, prior = np.zeros(MEASURES), np.diag(_PRIOR_PRECISION * x.var(axis=0) + 1e-4)
+    for _ in range(10):
+        p = _probability(x @ weights)
+        weights += np.linalg.solve((x.T * p * (1 - p)) @ x + prior, x.T @ (is_person - p) - prior @ weights)
+    return weights
+
+
+def _hidden_layer(x: Floats, is_person: Floats, log_odds: Floats) -> Floats:
+    """Return rectified units that mend the regression's log odds, by Adam (Kingma and Ba, ICLR 2015)."""
+    standardise = np.diag(1 / np.maximum(x.std(axis=0), 1e-3))
+    standardise[_CONSTANT] = -x.mean(axis=0) * standardise.diagonal()
+    standardise[_CONSTANT, _CONSTANT] = 1
+    scores, rng = x @ standardise, np.random.default_rng(0)
+    layer = rng.normal(0, 0.05, (MEASURES + 1, HIDDEN_UNITS))
+    mean, square = np.zeros_like(layer), np.zeros_like(layer)
+    for step in range(_STEPS):
+        batch = rng.integers(len(x), size=_BATCH)
+        units = np.maximum(scores[batch] @ layer[:-1], 0)
+        errors = (_probability(log_odds[batch] + units @ layer[-1]) - is_person[batch]) / _BATCH
+        slope = np.vstack([(scores[batch].T * errors) @ (units > 0) * layer[-1], errors @ units]) + _DECAY * layer
+        mean, square = 0.9 * mean + 0.1 * slope, 0.99 * square + 0.01 * slope**2
+        layer -= _RATE * (1 - step / _STEPS) * mean / (np.sqrt(square) + 1e-8)
+    return np.vstack([standardise @ layer[:-1], layer[-1]])

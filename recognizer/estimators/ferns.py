@@ -98,7 +98,7 @@ class FernsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         self._cuts = Cuts.drawn(rows, ferns, tests, rng, labels)
         counts = count_leaves(self._cuts.leaves(rows), labels, tests, len(classes))
-        self._compress(self._values(counts, self._class_weights(classes, y)))
+        self._compress(self._values(counts, self._class_weights(classes, classes[labels])))
         self.classes_ = classes
         return self
 

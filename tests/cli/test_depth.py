@@ -63,8 +63,9 @@ def test_intrinsics_reach_the_joints(command):
 
 def test_several_people_keep_their_ids_in_json_osc_and_video(command):
     Path("two").mkdir()
-    for index, z in enumerate((0.15, -0.15)):  # Who is nearer changes.
-        np.save(f"two/{index}.npy", staged([(standing_pose(), -0.7, z, 0), (standing_pose(), 0.7, -z, 0)], 3).depth)
+    frame = staged([(standing_pose(), 0.7, 0, 0), (standing_pose(), -0.7, 0, 0)], 3).depth
+    np.save("two/0.npy", frame)
+    np.save("two/1.npy", frame[:, ::-1])  # The larger of the two, who comes first, is now on the other side.
     np.save("two/2.npy", np.zeros((240, 320)))
 
     with socket.socket(type=socket.SOCK_DGRAM) as listener:
@@ -83,7 +84,7 @@ def test_several_people_keep_their_ids_in_json_osc_and_video(command):
     ]
     first = records[1]["people"][0]
     assert records[1]["joints"] == first["joints"]
-    assert bundles[1][0] == pytest.approx(("/recognizer/people", 1, 1 / 30, 2, 2, 1))
+    assert bundles[1][0] == pytest.approx(("/recognizer/people", 1, 0.033333, 2, 2, 1))
     head = "/recognizer/joint/head", 2, *first["smoothed_joints"]["head"], first["confidence"]["head"]
     assert (bundles[1][1], len(bundles[1])) == (pytest.approx(head), 31)
     assert bundles[2][1:] == [("/recognizer/person_lost", 2), ("/recognizer/person_lost", 1)]

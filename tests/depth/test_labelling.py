@@ -12,7 +12,9 @@ from tools.depth.accuracy import SMALL_KINECT, score_real, score_rendered
 
 
 def test_people_in_rooms_get_their_parts_and_joints(bundled, rooms):
-    parts, joints = score_rendered(bundled, rooms)
+    rng = np.random.default_rng(0)  # A dozen are too few: one missed person costs 0.06.
+    more = [render_room(sample_pose(rng), rng, SMALL_KINECT) for _ in range(48)]
+    parts, joints = score_rendered(bundled, rooms + more)
     assert parts > 0.7
     assert joints > 0.75
 

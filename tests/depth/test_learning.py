@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from recognizer import Camera, Cancelled, InputError, depth
-from recognizer.depth import training
+from recognizer.depth import screening, training
 from recognizer.io.container import read_container, write_container
 from recognizer.sources.depth_files import read_depth
 
@@ -58,21 +58,37 @@ def test_training_resumes_from_its_checkpoint_as_if_never_stopped(tmp_path, monk
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_each_version_keeps_its_answers(version):
+@pytest.mark.parametrize(("version", "tolerance_m"), [(1, 0.06), (2, 0.02)])
+def test_each_version_keeps_its_answers(version, tolerance_m):
+    """Version 1's answers are from a reader that placed joints without bone lengths, which move one tree's by 5 cm."""
     body = depth.load(FIXTURES / f"body-v{version}.forest").label(read_depth(FIXTURES / "person.png"))
     for name, xyz in json.loads((FIXTURES / f"body-v{version}.json").read_text()).items():
-        np.testing.assert_allclose(body.joints[name], xyz, atol=0.02)
+        np.testing.assert_allclose(body.joints[name], xyz, atol=tolerance_m)
 
 
-@pytest.mark.parametrize("name", ["body_offsets", "body_joint_offsets", "body_joint_moments", "body_screen_weights"])
+@pytest.mark.parametrize(
+    "name", ["body_offsets", "body_joint_offsets", "body_joint_moments", "body_screen_weights", "body_screen_hidden"]
+)
 @pytest.mark.parametrize("value", [np.nan, -1e5, np.inf])
 def test_impossible_contents_under_a_valid_checksum_are_refused(tmp_path, name, value):
-    contents = read_container(FIXTURES / "body-v1.forest", "forest", 1)
+    contents = read_container(FIXTURES / "body-v2.forest", "forest", 2)
     contents.arrays[name].flat[0] = value
-    write_container(tmp_path / "bad.forest", "forest", 1, contents.fields, contents.arrays)
+    write_container(tmp_path / "bad.forest", "forest", 2, contents.fields, contents.arrays)
     with pytest.raises(InputError, match=r"bad\.forest: .*impossible"):
         depth.load(tmp_path / "bad.forest")
+
+
+def test_the_screen_learns_what_measures_mean_only_together():
+    measures = np.random.default_rng(0).normal(5, 3, (3500, screening.MEASURES))
+    measures[:, 2:] = 1
+    is_person, screen = (measures[:, 0] > 5) == (measures[:, 1] > 5), screening.Screen()
+    for example in zip(measures[:3000], is_person, strict=False):
+        screen.add(*example)
+
+    screen.fit()
+
+    said = [screen.margin(row) > -screening.MIN_LOG_ODDS for row in measures[3000:]]
+    assert np.mean(said == is_person[3000:]) > 0.9
 
 
 def test_a_forest_of_tables_is_no_body_model():

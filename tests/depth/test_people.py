@@ -29,7 +29,7 @@ def test_someone_at_a_desk_is_told_from_it(bundled):
     pose = with_resting_arms(sample_pose(rng, seated=True), 80, rng)
     frame = staged([(pose, 0, 0, 0)], 1.8, things=furniture.placed(furniture.table(0.7, 0.7, rng), 0, 0.55))
     (body,) = bundled.people(frame.depth, frame.camera)
-    assert near(body, frame.joints, "head", "left_shoulder", "right_shoulder")
+    assert near(body, frame.joints, "head", "neck", "left_shoulder")  # Something on the desk hides the other one.
     assert np.mean(frame.labels[body.labels > 0] > 0) > 0.8
 
 

@@ -57,7 +57,8 @@ def render_furniture(rng: np.random.Generator) -> RenderedFrame:
     """Render a piece or two of furniture, as taking away the room leaves them."""
     stage = _Stage(furniture.placed(furniture.any_piece(rng), 0, 0, rng.uniform(0, 360)))
     if rng.random() < 0.4:
-        stage.meshes += furniture.placed(furniture.any_piece(rng), *rng.normal(0, (0.5, 0.2)), rng.uniform(0, 360))
+        piece, (x, z) = furniture.any_piece(rng), rng.normal(0, (0.5, 0.2))
+        stage.meshes += furniture.placed(piece, x, z, rng.uniform(0, 360))
     top_m = max(mesh.vertices[:, 1].max() for mesh in stage.meshes)
     return _render_close(stage, np.array([0, top_m * rng.uniform(0.6, 1), 0]), max(_distance(rng), 1), rng)
 
@@ -148,6 +149,6 @@ def _render_close(stage: _Stage, head: Floats, distance_m: float, rng: np.random
     depth[depth > view.depth_of_plane(camera, 1, rng.uniform(0, 0.07))] = 0  # The soles go with the floor.
     depth, labels = degrade(depth, labels, pixel_m, rng)
     if rng.random() < 0.2:  # A time-of-flight camera drops the pixels that straddle an edge.
-        kept = cv2.erode((depth > 0).view(np.uint8), np.ones((2, 2), np.uint8))
-        depth, labels = depth * kept, labels * kept
+        kept = cv2.erode((depth > 0).view(np.uint8), np.ones((2, 2), np.uint8)) > 0
+        depth[~kept], labels[~kept] = 0, 0
     return stage.frame(depth, labels, view, camera)

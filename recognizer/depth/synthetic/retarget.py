@@ -73,7 +73,7 @@ def _without_prefix(names: tuple[str, ...]) -> list[str]:
 
     That is whatever stands before "head" and also starts most other names. A root above the hips often lacks it.
     """
-    plain = [re.sub(r"^.*[:|]|[\W_]", "", name.lower()) for name in names]
+    plain = [re.sub(r"^(.*[:|]|mixamorig\d*|bip\d+)|[\W_]", "", name.lower()) for name in names]
     prefixes = sorted((name.removesuffix("head") for name in plain if name.endswith("head")), key=len, reverse=True)
     named = [name for name in plain if name]
     prefix = next((p for p in prefixes if 2 * sum(name.startswith(p) for name in named) > len(named)), "")
