@@ -28,6 +28,7 @@ export class Solids {
       size: 64,
     });
     this.#scene.environment = room.texture;
+    this.#renderer.toneMapping = THREE.NeutralToneMapping; // Or the room's lamps would bleach what faces them.
     const byFile = new Map();
     for (const { name, overlay } of targets) {
       if (overlay?.kind !== "solid") continue;
