@@ -28,7 +28,6 @@ export class Scene {
   suspects = new Set();
   /** @type {Place[]} Strangers, and places that lost their pixels to a rival. */
   refused = [];
-  hasLead = false; // Whether many matches have agreed on a print that did not align: it may be half hidden.
   /** Whether many matches have agreed on a print that did not align: it may be half hidden. */
   hasLead = false;
   /** @type {Place[]} */
