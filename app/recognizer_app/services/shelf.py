@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TypeVar
 
 import recognizer
 from recognizer import Collection, InputError, Model
+
+Made = TypeVar("Made")
 
 _KEPT_FILES = 8  # Collections that stay open. The index of a thousand targets takes 60 MB.
 _MAX_UNPACKED = 64  # Up to here the search unpacks every model anyway. Each takes about a megabyte.
@@ -59,6 +62,26 @@ class Shelf:
                 complain(str(error))
         self._singles = singles
         return Collection(parts)
+
+    def make(
+        self, maker: Callable[[Collection], Made], targets: Sequence[Listed], complain: Callable[[str], object]
+    ) -> Made:
+        """Return what `maker` makes of the targets, without those that are damaged.
+
+        Damage inside a .targets file shows only on unpacking, so all are unpacked only once `maker` has met some.
+        """
+        try:
+            return maker(self.collection(targets, complain))
+        except InputError:
+            return maker(self.collection([target for target in targets if self._opens(target, complain)]))
+
+    def _opens(self, target: Listed, complain: Callable[[str], object]) -> bool:
+        try:
+            self.model(target)
+        except InputError as error:
+            complain(str(error))
+            return False
+        return True
 
     def _single(self, target: Listed, *, packed: bool) -> Collection:
         if (single := self._singles.get(target.key)) is not None:

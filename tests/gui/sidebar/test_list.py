@@ -76,3 +76,38 @@ def test_a_collection_is_copied_searched_edited_and_added_once(seeded, launch, u
     tracked = Shelf().collection(launch().targets.tracked())
     assert tracked.names == ("coffee", "Hall 0/sky 0", "Hall 0/sky 2", "Hall 1/sky 3", "Hall 0/sky 4", "coffee 2")
     assert (tracked[3].width_m, tracked[3].jpeg) == (3.1, stars.jpeg)
+
+
+def test_a_rebuilt_collection_replaces_its_targets_in_one_step(seeded, launch, until, drop, home, tmp_path):
+    stars, cup, path = recognizer.load("hubble"), recognizer.load("coffee"), tmp_path / "museum.targets"
+
+    def state(window):
+        models = Shelf().collection(listed := window.targets.tracked())
+        return [(m.name, m.width_m, m.jpeg == cup.jpeg, t.overlay) for m, t in zip(models, listed, strict=True)][1:]
+
+    Collection([stars.with_name(name).with_width(0.1) for name in "abc"]).save(path)
+    window = launch()
+    drop(window, path)
+    until(lambda: len(window.targets.all) == 4)
+    window.targets.edit(window.targets.all[1], name="mine", width_m=0.5, overlay="film.mp4")
+    before = state(window)
+    assert window.close()
+
+    Collection([cup.with_name(name).with_width(0.2) for name in "dca"]).save(path)
+    window = launch()
+    drop(window, path, path)
+    until(lambda: window.banner.text.text() == "museum.targets has changed: 2 updated, 1 added, 1 removed.")
+    after = [("mine", 0.5, True, "film.mp4"), ("c", 0.2, True, ""), ("d", 0.2, True, "")]
+    assert state(window) == after
+    window.context.history.undo()
+    assert state(window) == before
+    window.context.history.redo()
+    assert window.close()
+    window = launch()
+    assert state(window) == after
+    assert len(list((home / "targets").iterdir())) == 1
+
+    Collection([stars.with_name("c")]).save(namesake := home / path.name)
+    drop(window, namesake)
+    until(lambda: len(window.targets.all) == 5)
+    assert state(window)[:3] == after

@@ -53,7 +53,7 @@ def test_a_white_logo_is_refused_in_the_apps_words_and_trains_on_black(seeded, l
     window = launch()
     drop(window, tmp_path / "logo.png")
     until(lambda: window.banner.errors)
-    assert window.train.trouble.text().endswith("on this background; edit it, and choose another.")
+    assert window.train.trouble.text().endswith("Edit the picture, and choose another background.")
 
     editor = open_editor(window, until)
     editor.background.activated.emit(editor.background.findData("#000000"))

@@ -51,3 +51,11 @@ def test_a_target_whose_file_has_gone_leaves_the_others_alone(step, complaints, 
 
     assert step(COFFEE)[0] == step(COFFEE, gone)[0] == step(COFFEE)[0] == {"coffee": 1}
     assert ["gone.ferns" in text for text in complaints] == [True]
+
+
+@pytest.mark.parametrize("before", [[], [ASTRONAUT]], ids=["a new tracker", "an edited one"])
+def test_a_damaged_model_in_a_collection_leaves_the_others_alone(before, step, complaints, partly_damaged):
+    step(*before)
+
+    assert step(ASTRONAUT, partly_damaged["bad"], partly_damaged["coffee"])[0].keys() == {"astronaut", "coffee"}
+    assert ["'bad'" in text for text in complaints] == [True]

@@ -36,7 +36,7 @@ class Context:
         targets = Targets(store, contents, disk, banner, window)
         history = History(targets, window)
         trainer = Trainer(targets, history, banner, window)
-        critic, intake = Critic(targets, trainer, window), Intake(targets, trainer, disk, banner, window)
+        critic, intake = Critic(targets, trainer, window), Intake(targets, history, trainer, disk, banner, window)
         return cls(
             targets, trainer, disk, banner, Files(window, targets), history, Previews(targets, disk), critic, intake
         )

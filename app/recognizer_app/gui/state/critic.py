@@ -102,5 +102,5 @@ class Critic(QObject):
                 self._rate_duplicates_again()
 
         listed = [self._targets.listed(target) for target in self._targets.all if not target.problem]
-        # It fails if it is outdated, or at a damaged model, which is reported when its row is seen.
+        # It fails only if it is outdated. A damaged model is left out, and reported when its row is seen.
         self._trainer.workshop.call(lambda shop: shop.compare(listed), then=done, otherwise=lambda _: None)

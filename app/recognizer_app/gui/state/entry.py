@@ -28,6 +28,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
 _LATER_TYPES: dict[str, tuple[type, ...]] = {  # Of the fields that are left out where they have their defaults.
     "overlay": (str,),
     "member": (str,),
+    "origin": (str,),
     "picture": (str,),
     "mark": (str,),
     "family": (int, _NONE),
@@ -51,7 +52,8 @@ class Entry:
     score: int | None = None  # The last rating,
     verdict: str = ""  # and its word.
     overlay: str = ""  # The path of the picture or film to lay on it.
-    member: str = ""  # Its name in its file, if that is a collection.
+    member: str = ""  # Its name in its file, if that is a collection,
+    origin: str = ""  # and the path that this was copied from.
     picture: str = ""  # The key of its picture's file, if not its own.
     cut: Cut = _UNCUT
     mark: str = ""  # Equal for copies of one model, whatever their names.

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QUndoCommand, QUndoStack
 
 from recognizer import InputError, Model
-from recognizer_app.gui.state.targets import Target, Targets
+from recognizer_app.gui.state.targets import Changes, Target, Targets
 
 
 def title_of(targets: Sequence[Target]) -> str:
@@ -27,7 +27,7 @@ class History(QUndoStack):
         if "name" in fields and any(t.entry.name == fields["name"] and t not in targets for t in self._targets.all):
             raise InputError("another target has that name")
         if differing := [t for t in targets if any(getattr(t.entry, name) != fields[name] for name in fields)]:
-            self.push(_Edit(_step(verb, differing), self._targets, differing, fields))
+            self.push(_Edit(_step(verb, differing), self._targets, dict.fromkeys(differing, fields)))
 
     def switch(self, targets: Sequence[Target]) -> None:
         """Switch the targets on, or off if they all are on."""
@@ -40,6 +40,14 @@ class History(QUndoStack):
     def remove(self, targets: Sequence[Target]) -> None:
         self.push(_Removal(_step("Remove", targets), self._targets, targets))
 
+    def rebuild(self, changes: Changes, added: Sequence[Target], removed: Sequence[Target]) -> None:
+        """Change, add and remove targets in one step."""
+        self.beginMacro(_step("Update", [*changes, *added, *removed]))
+        self.push(_Edit("", self._targets, changes))
+        self.push(_Removal("", self._targets, removed))
+        self.push(_Addition(self._targets, added))
+        self.endMacro()
+
 
 def _step(verb: str, targets: Sequence[Target]) -> str:
     title = " ".join(title_of(targets).split())
@@ -49,9 +57,9 @@ def _step(verb: str, targets: Sequence[Target]) -> str:
 class _Edit(QUndoCommand):
     """Swaps only its own fields, so that a rating which has arrived meanwhile stays."""
 
-    def __init__(self, text: str, targets: Targets, chosen: Sequence[Target], fields: dict[str, Any]) -> None:
+    def __init__(self, text: str, targets: Targets, changes: Changes) -> None:
         super().__init__(text)
-        self._targets, self._other = targets, dict.fromkeys(chosen, fields)
+        self._targets, self._other = targets, changes
 
     def redo(self) -> None:
         present = {t: {name: getattr(t.entry, name) for name in fields} for t, fields in self._other.items()}
@@ -61,6 +69,18 @@ class _Edit(QUndoCommand):
     def undo(self) -> None:
         self.redo()
         self._targets.chosen.emit(list(self._other))
+
+
+class _Addition(QUndoCommand):
+    def __init__(self, targets: Targets, added: Sequence[Target]) -> None:
+        super().__init__()
+        self._targets, self._places = targets, dict(enumerate(added, len(targets.all)))
+
+    def redo(self) -> None:
+        self._targets.insert(self._places)
+
+    def undo(self) -> None:
+        self._places = self._targets.remove(list(self._places.values()))
 
 
 class _Removal(QUndoCommand):

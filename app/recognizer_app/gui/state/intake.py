@@ -19,21 +19,27 @@ from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.widgets import Slot
 from recognizer_app.gui.state.entry import Entry, bundled_entries, mark_of
+from recognizer_app.gui.state.history import History
 from recognizer_app.gui.state.queue import Job, Trainer
 from recognizer_app.gui.state.targets import Target, Targets
 
 Found = TypeVar("Found")
+Built = dict[tuple[str, str], Entry]  # What `Store.as_built` returns.
 
 MAX_TARGETS = 10_000  # As many as a collection holds.
+_OF_THE_MODEL = "key", "score", "verdict", "family", "duplicate"  # The fields of an entry that a new model outdates.
 
 
 class Intake(QObject):
-    """What is in the list already is switched on, and not added twice."""
+    """What is in the list already is switched on, and not added twice. A rebuilt collection replaces its old self."""
 
     play_instead = Signal(str)  # A folder's pictures were meant as the frames of a video.
 
-    def __init__(self, targets: Targets, trainer: Trainer, disk: Disk, banner: Banner, parent: QObject) -> None:
+    def __init__(
+        self, targets: Targets, history: History, trainer: Trainer, disk: Disk, banner: Banner, parent: QObject
+    ) -> None:
         QObject.__init__(self, parent)
+        self._history = history
         self._targets, self._trainer, self._disk, self._banner = targets, trainer, disk, banner
         self._models: deque[str] = deque()  # One is read at a time, so that a thousand are never in memory at once.
         self._first = True  # Of those that were given together. Only that one is selected.
@@ -104,11 +110,38 @@ class Intake(QObject):
         self._read(folder, look, add)
 
     def _add_collection(self, path: str) -> None:
-        def add(entries: list[Entry]) -> None:
-            if count := self._add_entries(entries, switch_on=True):
+        store, listed = self._targets.store, [target.entry for target in self._targets.all]
+
+        def read() -> tuple[list[Entry], Built]:
+            entries = store.copy_collection(path)
+            return entries, store.as_built(old for old in listed if _is_outdated(old, entries))
+
+        def add(found: tuple[list[Entry], Built]) -> None:
+            entries, built = found
+            if outdated := [target for target in self._targets.all if _is_outdated(target.entry, entries)]:
+                self._replace(outdated, entries, built, Path(path).name)
+            elif count := self._add_entries(entries, switch_on=True):
                 self._banner.news(f"Added {count:,} target{'s' * (count > 1)} from {Path(path).name}.")
 
-        self._read(path, lambda: self._targets.store.copy_collection(path), add)
+        self._read(path, read, add)
+
+    def _replace(self, outdated: list[Target], entries: list[Entry], built: Built, file_name: str) -> None:
+        """Give targets the models of a rebuilt collection. Each keeps its place, and what the user has given it."""
+        listed = {(target.entry.key, target.entry.member) for target in self._targets.all}
+        new = {entry.member: entry for entry in entries if (entry.key, entry.member) not in listed}
+        changes = {}
+        for target in outdated:
+            if (entry := new.pop((old := target.entry).member, None)) is not None:
+                overridden = built.get((old.key, old.member), old).width_m != old.width_m
+                width_m = old.width_m if overridden else entry.width_m
+                changes[target] = {name: getattr(entry, name) for name in _OF_THE_MODEL} | {"width_m": width_m}
+        added, removed = [Target(entry) for entry in new.values()], [t for t in outdated if t not in changes]
+        if self._has_room(len(added) - len(removed)):
+            self._history.rebuild(changes, added, removed)
+            self._targets.chosen.emit([*changes, *added])
+            counts = {"updated": len(changes), "added": len(added), "removed": len(removed)}
+            summary = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+            self._banner.propose(f"{file_name} has changed: {summary}.", "Undo", self._history.undo)
 
     def _add_entries(self, entries: list[Entry], *, switch_on: bool) -> int:
         """Return how many were new."""
@@ -186,6 +219,11 @@ class Intake(QObject):
             last()
 
         self._disk.run(read, done, failed)
+
+
+def _is_outdated(old: Entry, collection: list[Entry]) -> bool:
+    """Whether it came from the same path as a collection's targets, when that held another file."""
+    return any(old.origin == new.origin and old.key != new.key for new in collection[:1])
 
 
 def _lacks_mark(target: Target) -> bool:

@@ -97,7 +97,16 @@ class Store:
             key = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         with atomic_output(self._prepared(self._file(f"{key}.targets"))) as scratch:
             shutil.copyfile(path, scratch)
-        return _members(key, collection)
+        origin = os.path.realpath(path)
+        return [replace(entry, origin=origin) for entry in _members(key, collection)]
+
+    def as_built(self, entries: Iterable[Entry]) -> dict[tuple[str, str], Entry]:
+        """Return the targets of these entries' collections as their files have them, by key and member."""
+        built: list[Entry] = []
+        for key, path in {entry.key: self.model_path(entry) for entry in entries}.items():
+            with suppress(InputError):
+                built += _members(key, Collection.load(path))
+        return {(entry.key, entry.member): entry for entry in built}
 
     def delete(self, files: Iterable[str]) -> None:
         for name in () if self.refusal else files:

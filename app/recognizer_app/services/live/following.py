@@ -28,7 +28,8 @@ class _Wish:
 class _Prepared:
     wish: _Wish
     models: Collection
-    tracker: Tracker | None  # None: the present one is to be edited.
+    tracker: Tracker | None  # None: the present one is to be edited,
+    added: Sequence[Model] = ()  # and these join it.
 
 
 class Following:
@@ -112,24 +113,22 @@ class Following:
             and bool(granted.targets)
         )
 
-        def prepare() -> _Prepared:
-            models = self._shelf.collection(targets, self._complain)
+        def prepare(models: Collection) -> _Prepared:
             if editable:
-                return _Prepared(wish, models, None)
+                new = (target.name for target in wish.targets - granted.targets)
+                return _Prepared(wish, models, None, [models[name] for name in new if name in models])
             tracker = Tracker(models, smoothing=wish.smoothing, copies=wish.copies)
             tracker.update(_NOISE)
             return _Prepared(wish, models, tracker)
 
-        self._preparing = self._thread.submit(prepare)
+        self._preparing = self._thread.submit(self._shelf.make, prepare, targets, self._complain)
 
     def _edit(self, prepared: _Prepared) -> None:
         """A target that could not be opened is in a wish, but not among the models."""
-        before, after = self._granted.targets, prepared.wish.targets
-        added = [prepared.models[target.name] for target in after - before if target.name in prepared.models.names]
-        for target in before - after:
+        for target in self._granted.targets - prepared.wish.targets:
             if target.name in self.models.names:
                 self._tracker.remove(target.name)
                 self._added.discard(target.name)
-        for model in added:
+        for model in prepared.added:
             self._tracker.add(model)
             self._added.add(model.name)

@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -70,9 +71,8 @@ class Workshop(Service):
         """Find the look-alikes, and give up any comparison that is under way. Unreadable targets are left out."""
         self._outdated.set()
         self._outdated = outdated = threading.Event()
-        return self._comparing.submit(
-            lambda: recognizer.survey(self._shelf.collection(targets, lambda _: None), weakest=0, cancel=outdated)
-        )
+        survey = partial(recognizer.survey, weakest=0, cancel=outdated)
+        return self._comparing.submit(self._shelf.make, survey, targets, lambda _: None)
 
     def preview(self, picture: Picture) -> Future[Bytes]:
         """Return a picture at a size for editing, with its transparency."""
@@ -128,7 +128,9 @@ def _in_the_apps_words(refusal: str, picture: Picture, name: str) -> str:
     """Take out the picture's name, which the window gives, and the commands' flags, which it does not have."""
     for origin in picture if isinstance(picture, str) else name, name, "target", "mask":
         refusal = refusal.removeprefix(f"{origin}: ")
-    refusal = re.sub(r" on \S+; give --background.*", " on this background; edit it, and choose another", refusal)
+    if "give --background" in refusal:
+        return "too little of it shows on its background. Edit the picture, and choose another background"
+    refusal = re.sub(r": it has \d+ stable keypoints", ". It needs sharp, varied detail", refusal)
     return re.sub(r"the mask is empty.*", "all of it is left out", refusal)
 
 
