@@ -116,7 +116,7 @@ class Following:
         def prepare(models: Collection) -> _Prepared:
             if editable:
                 new = (target.name for target in wish.targets - granted.targets)
-                return _Prepared(wish, models, None, [models[name] for name in new if name in models])
+                return _Prepared(wish, models, None, [models[name] for name in new if name in models.names])
             tracker = Tracker(models, smoothing=wish.smoothing, copies=wish.copies)
             tracker.update(_NOISE)
             return _Prepared(wish, models, tracker)
