@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.chromium import CHROMIUM, open_tab
+from tools.web.chromium import CHROMIUM, open_tab
 
 THREE = Path(__file__).parents[1] / "node_modules" / "three"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.chromium import require_chromium
-from tools.browser import open_browser
+from tools.web.browser import open_browser
 
 
 @pytest.fixture(scope="module")

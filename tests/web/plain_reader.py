@@ -8,7 +8,7 @@ import zipfile
 import numpy as np
 from PIL import Image
 
-from tools.vectors import crc32, digest, rounded
+from tools.web.vectors import crc32, digest, rounded
 
 RINGS = [(r, 2 * math.pi * i / n) for r, n in ((4.4, 8), (7.7, 12), (11, 16)) for i in range(n)]
 SPOKES = np.array([(round(r * math.cos(a)), round(r * math.sin(a))) for r, a in RINGS])

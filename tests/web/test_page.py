@@ -17,7 +17,7 @@ from tests.chromium import THREE, needs_three, new_tab
 from tests.staging import FIXTURES, clutter, stage
 from tests.test_docs import ROOT, blocks
 from tests.web.props import MAGENTA, film, solid, still
-from tools.chromium import wait_until
+from tools.web.chromium import wait_until
 
 UPRIGHT, TURNED = (390, 844), (844, 390)
 SPY = """

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from tests.staging import FIXTURES
-from tools.chromium import ScriptError
 from tools.fuzz.mutations import archive_of, opened
 from tools.fuzz.web import fuzz
+from tools.web.chromium import ScriptError
 
 SOUND = (FIXTURES / "ferns" / "version-1.ferns").read_bytes()
 

@@ -11,8 +11,8 @@ import recognizer
 from tests.staging import CAMERA, FIXTURES, asset, clutter, corner_error, stage
 from tests.tracking.test_lookalikes import model, picture, table, three
 from tools.benchmark.web import runtime_bytes
-from tools.chromium import ScriptError
 from tools.deals import score
+from tools.web.chromium import ScriptError
 
 INTRINSICS = {name: getattr(CAMERA, name) for name in ("fx", "fy", "cx", "cy", "width", "height")}
 MATTE = """async (address, frames) => {

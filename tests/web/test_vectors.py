@@ -7,7 +7,7 @@ import pytest
 
 import recognizer
 from tests.web.plain_reader import Reader
-from tools.vectors import FOLDER, FRAME, MODEL, VECTORS, crc32, digest, rounded, stages, unpacked
+from tools.web.vectors import FOLDER, FRAME, MODEL, VECTORS, crc32, digest, rounded, stages, unpacked
 
 EXPECTED = json.loads(VECTORS.read_text())
 STAGES = """async (address, frame, perCell) => {

@@ -12,8 +12,8 @@ import numpy as np
 
 import recognizer
 from tools.benchmark.bench import Bench, errors_of, finder, milliseconds, model_of, picture_of, print_table
-from tools.browser import Browser, open_browser
 from tools.planar import HIT_PX, WRONG_PX, Peer, Picture, video_shots
+from tools.web.browser import Browser, open_browser
 
 FRAMES_PER_VIDEO = 120
 THROTTLE = 4

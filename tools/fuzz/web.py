@@ -8,9 +8,9 @@ from collections import Counter
 from random import Random
 
 import recognizer
-from tools.browser import Browser, open_browser
 from tools.fuzz.mutations import spoil_model
-from tools.vectors import FOLDER, FRAME
+from tools.web.browser import Browser, open_browser
+from tools.web.vectors import FOLDER, FRAME
 
 _MAX_CPU_MS = 2000
 _ATTEMPT = """async (address) => {

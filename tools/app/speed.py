@@ -1,4 +1,4 @@
-"""Measure the app in a real window: python -m tools.app_benchmark [--cold]
+"""Measure the app in a real window: python -m tools.app.speed [--cold]
 
 Reports the time to the window, frames a second at 1280 x 720 with every overlay, and the longest stall of the
 interface thread. With --cold, it reports the stalls while all kernels compile instead.

@@ -16,7 +16,7 @@ from recognizer.features.describe import describe, margin_for
 from recognizer.features.looks import Pyramid
 from tools.planar import Picture
 
-FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / "ferns"
+FOLDER = Path(__file__).parents[2] / "tests" / "fixtures" / "ferns"
 MODEL, FRAME, VECTORS = FOLDER / "version-1.ferns", FOLDER / "vectors.png", FOLDER / "vectors.json"
 _PER_CELL = 3
 

@@ -1,4 +1,4 @@
-"""Measure the app's longest stall with a long list: python -m tools.list_benchmark museum.targets
+"""Measure the app's longest stall with a long list: python -m tools.app.long_list museum.targets
 
 It drops the collection on a real window that is tracking the demo clip, and then does all that can be done to the list.
 """
@@ -15,7 +15,7 @@ from PyQt6.QtTest import QTest
 from recognizer.sources.demo import demo_pictures
 from recognizer_app.gui.launch import new_application, open_window
 from recognizer_app.gui.train.editor import PictureEditor
-from tools.app_benchmark import HEADER, Meter
+from tools.app.speed import HEADER, Meter
 
 STEP_MS = 120  # About as fast as anyone clicks or types.
 

@@ -15,8 +15,8 @@ import numpy as np
 
 import recognizer
 from recognizer_app.web.serving import served
-from tools.chromium import Tab, open_tab, wait_until
 from tools.planar import Picture
+from tools.web.chromium import Tab, open_tab, wait_until
 
 _HELPERS = """
 window.kept = {};

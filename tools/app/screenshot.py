@@ -1,4 +1,4 @@
-"""Make the pictures of the app's Live and Train pages, from bundled pictures alone: python -m tools.screenshot"""
+"""Make the pictures of the app's Live and Train pages, from bundled pictures alone: python -m tools.app.screenshot"""
 
 import argparse
 import os
@@ -27,7 +27,7 @@ def save(window, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images", help="a folder")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[2] / "docs" / "images", help="a folder")
     parser.add_argument("--theme", choices=("dark", "light"), default="dark")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:

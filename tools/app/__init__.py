@@ -1,0 +1,1 @@
+"""Measures and pictures of the desktop app."""

@@ -1,0 +1,1 @@
+"""Driving the browser runtime, and the vectors that it has to pass."""
