@@ -58,7 +58,7 @@ def add_menus(
     paper = _setting(window, targets, "Paper Si&ze", "paper", {name: name.capitalize() for name in PAPERS})
     sizes = {size: "{} \N{MULTIPLICATION SIGN} {}".format(*size) for size in RESOLUTIONS}
     resolution = _setting(window, targets, "R&esolution", "resolution", sizes, live.sources.reopen_camera)
-    theme = _setting(window, targets, "T&heme", "theme", {name: name.capitalize() for name in THEMES})
+    theme = _setting(window, targets, "T&heme", "theme", {name: f"&{name.capitalize()}" for name in THEMES})
     full_screen = action(window, "&Full Screen", partial(_toggle_full_screen, window), "F11")
     transport = live.transport
 

@@ -111,3 +111,35 @@ def test_a_rebuilt_collection_replaces_its_targets_in_one_step(seeded, launch, u
     drop(window, namesake)
     until(lambda: len(window.targets.all) == 5)
     assert state(window)[:3] == after
+
+
+def test_a_mended_picture_and_a_rebuilt_model_take_the_place_of_the_old_ones(seeded, launch, until, drop, tmp_path):
+    window, cat = launch(), recognizer.read_picture(demo_pictures()["chelsea"])
+    (folder := tmp_path / "art").mkdir()
+    write_picture(picture := folder / "poster.png", cat * 0)
+    recognizer.load("hubble").save(model := tmp_path / "sky.ferns")
+    drop(window, model, picture)
+    until(lambda: window.banner.errors and len(window.targets.all) == 2)
+    assert window.banner.errors[0].endswith("too plain. It needs sharp, varied detail.")
+
+    write_picture(picture, cat)
+    drop(window, picture)
+    assert (window.banner.errors, shown(window)) == ([], ["coffee", "hubble", "poster"])
+    until(lambda: not window.trainer.jobs)
+    sky, poster = window.targets.all[1:]
+    window.targets.edit(poster, name="mine", overlay="film.mp4")
+    drop(window, folder)
+    until(lambda: "unchanged" in window.banner.text.text())
+
+    def sizes():
+        return [Shelf().model(window.targets.listed(target)).size for target in (sky, poster)]
+
+    before = sizes()
+    write_picture(picture, cat[:200, :300])
+    recognizer.load("tissue").save(model)
+    drop(window, model, folder)
+    until(lambda: window.context.history.count() == 2)
+    assert sizes() == [recognizer.load("tissue").size, (300, 200)]
+    assert (shown(window), poster.entry.overlay) == (["coffee", "hubble", "mine"], "film.mp4")
+    window.context.history.setIndex(0)
+    assert sizes() == before

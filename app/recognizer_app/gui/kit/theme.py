@@ -92,6 +92,9 @@ QComboBox QAbstractItemView {
 }
 QComboBox QAbstractItemView::item { padding: 5px 6px; }
 QComboBox QAbstractItemView::item:selected { background: $selected; color: $text; }
+QFileDialog #backButton { qproperty-icon: url("$left"); }
+QFileDialog #forwardButton { qproperty-icon: url("$right"); }
+QFileDialog #toParentButton { qproperty-icon: url("$up"); }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QToolButton { background: transparent; border: 1px solid transparent; border-radius: 6px; padding: 4px; }
 QToolButton#small { padding: 2px 3px; font-size: ${small}pt; }
@@ -148,7 +151,8 @@ def apply(theme: str, window: QWidget) -> None:
     system_is_dark = hints is not None and hints.colorScheme() == Qt.ColorScheme.Dark
     chosen = asdict(DARK if theme == "dark" or (theme == "system" and system_is_dark) else LIGHT)
     size = app.font().pointSizeF()
-    style = _STYLE.substitute(chosen, down=icon_path("down"), small=0.9 * size, large=1.55 * size)
+    arrows = {name: icon_path(name) for name in ("left", "right", "up", "down")}  # Qt's own are black in any theme.
+    style = _STYLE.substitute(chosen | arrows, small=0.9 * size, large=1.55 * size)
     if style == window.styleSheet():
         return
     palette = QPalette(QColor(chosen["control"]), QColor(chosen["window"]))

@@ -146,6 +146,7 @@ class OutputPanel(QWidget):
         self.address = sized(QLineEdit(self._targets.settings.osc_address), _FIELD_WIDTH)
         self.address.setAccessibleName("OSC address")
         self.address.setToolTip("Where to send OSC, as HOST:PORT")
+        self.address.setPlaceholderText("HOST:PORT")
         self.port = sized(QSpinBox(), _FIELD_WIDTH - 34)
         self.port.setAccessibleName("WebSocket port")
         self.port.setToolTip("The port to serve on, for this computer only")

@@ -15,6 +15,7 @@ from recognizer_app.gui.state.previews import Previews
 from recognizer_app.gui.state.queue import Trainer
 from recognizer_app.gui.state.store import Contents, Store
 from recognizer_app.gui.state.targets import Targets
+from recognizer_app.gui.state.updates import Updates
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,8 @@ class Context:
         targets = Targets(store, contents, disk, banner, window)
         history = History(targets, window)
         trainer = Trainer(targets, history, banner, window)
-        critic, intake = Critic(targets, trainer, window), Intake(targets, history, trainer, disk, banner, window)
+        updates = Updates(targets, history, trainer, disk, banner)
+        critic, intake = Critic(targets, trainer, window), Intake(targets, updates, trainer, disk, banner, window)
         return cls(
             targets, trainer, disk, banner, Files(window, targets), history, Previews(targets, disk), critic, intake
         )

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import os
 import re
 import secrets
 from collections.abc import Container
@@ -52,8 +53,8 @@ class Entry:
     score: int | None = None  # The last rating,
     verdict: str = ""  # and its word.
     overlay: str = ""  # The path of the picture or film to lay on it.
-    member: str = ""  # Its name in its file, if that is a collection,
-    origin: str = ""  # and the path that this was copied from.
+    member: str = ""  # Its name in its file, if that is a collection.
+    origin: str = ""  # The path of the picture, model or collection that it came from.
     picture: str = ""  # The key of its picture's file, if not its own.
     cut: Cut = _UNCUT
     mark: str = ""  # Equal for copies of one model, whatever their names.
@@ -97,6 +98,10 @@ def bundled_entries() -> list[Entry]:
 
 def mark_of(model: Model) -> str:
     return hashlib.sha256(model.jpeg + repr(model.summary).encode()).hexdigest()[:16]
+
+
+def origin_of(path: str) -> str:
+    return os.path.abspath(path)  # noqa: PTH100 - Path.resolve asks the disk, which the window's thread must not.
 
 
 def unused(name: str, taken: Container[str]) -> str:

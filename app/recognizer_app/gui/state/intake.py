@@ -1,6 +1,5 @@
 """From files and folders to targets."""
 
-import filecmp
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -18,28 +17,27 @@ from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.widgets import Slot
-from recognizer_app.gui.state.entry import Entry, bundled_entries, mark_of
-from recognizer_app.gui.state.history import History
+from recognizer_app.gui.state.entry import Entry, bundled_entries, mark_of, origin_of
 from recognizer_app.gui.state.queue import Job, Trainer
+from recognizer_app.gui.state.store import Built
 from recognizer_app.gui.state.targets import Target, Targets
+from recognizer_app.gui.state.updates import Updates, is_copy, is_outdated
 
 Found = TypeVar("Found")
-Built = dict[tuple[str, str], Entry]  # What `Store.as_built` returns.
 
 MAX_TARGETS = 10_000  # As many as a collection holds.
-_OF_THE_MODEL = "key", "score", "verdict", "family", "duplicate"  # The fields of an entry that a new model outdates.
 
 
 class Intake(QObject):
-    """What is in the list already is switched on, and not added twice. A rebuilt collection replaces its old self."""
+    """What is in the list already is switched on, and not added twice. What has changed goes to `Updates`."""
 
     play_instead = Signal(str)  # A folder's pictures were meant as the frames of a video.
 
     def __init__(
-        self, targets: Targets, history: History, trainer: Trainer, disk: Disk, banner: Banner, parent: QObject
+        self, targets: Targets, updates: Updates, trainer: Trainer, disk: Disk, banner: Banner, parent: QObject
     ) -> None:
         QObject.__init__(self, parent)
-        self._history = history
+        self._updates = updates
         self._targets, self._trainer, self._disk, self._banner = targets, trainer, disk, banner
         self._models: deque[str] = deque()  # One is read at a time, so that a thousand are never in memory at once.
         self._first = True  # Of those that were given together. Only that one is selected.
@@ -72,10 +70,7 @@ class Intake(QObject):
         def is_listed(name: str, path: Path) -> bool:
             if name in queued:
                 return isinstance(picture := queued[name].picture, str) and picture == str(path)
-            with suppress(OSError):
-                kept = self._targets.store.picture_path(entries[name]) if name in entries else None
-                return kept is not None and filecmp.cmp(kept, path, shallow=False)
-            return False
+            return name in entries and is_copy(self._targets.store.picture_path(entries[name]), path)
 
         def look() -> tuple[list[str], list[tuple[str, str]]]:
             models: list[Path] = []
@@ -114,34 +109,17 @@ class Intake(QObject):
 
         def read() -> tuple[list[Entry], Built]:
             entries = store.copy_collection(path)
-            return entries, store.as_built(old for old in listed if _is_outdated(old, entries))
+            return entries, store.as_built(old for old in listed if is_outdated(old, entries))
 
         def add(found: tuple[list[Entry], Built]) -> None:
             entries, built = found
-            if outdated := [target for target in self._targets.all if _is_outdated(target.entry, entries)]:
-                self._replace(outdated, entries, built, Path(path).name)
+            if outdated := [target for target in self._targets.all if is_outdated(target.entry, entries)]:
+                if self._has_room(len(entries) - len(outdated)):
+                    self._updates.collection(outdated, entries, built)
             elif count := self._add_entries(entries, switch_on=True):
                 self._banner.news(f"Added {count:,} target{'s' * (count > 1)} from {Path(path).name}.")
 
         self._read(path, read, add)
-
-    def _replace(self, outdated: list[Target], entries: list[Entry], built: Built, file_name: str) -> None:
-        """Give targets the models of a rebuilt collection. Each keeps its place, and what the user has given it."""
-        listed = {(target.entry.key, target.entry.member) for target in self._targets.all}
-        new = {entry.member: entry for entry in entries if (entry.key, entry.member) not in listed}
-        changes = {}
-        for target in outdated:
-            if (entry := new.pop((old := target.entry).member, None)) is not None:
-                overridden = built.get((old.key, old.member), old).width_m != old.width_m
-                width_m = old.width_m if overridden else entry.width_m
-                changes[target] = {name: getattr(entry, name) for name in _OF_THE_MODEL} | {"width_m": width_m}
-        added, removed = [Target(entry) for entry in new.values()], [t for t in outdated if t not in changes]
-        if self._has_room(len(added) - len(removed)):
-            self._history.rebuild(changes, added, removed)
-            self._targets.chosen.emit([*changes, *added])
-            counts = {"updated": len(changes), "added": len(added), "removed": len(removed)}
-            summary = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-            self._banner.propose(f"{file_name} has changed: {summary}.", "Undo", self._history.undo)
 
     def _add_entries(self, entries: list[Entry], *, switch_on: bool) -> int:
         """Return how many were new."""
@@ -182,7 +160,7 @@ class Intake(QObject):
             if target := next((target for target in self._targets.all if target.entry.mark == mark), None):
                 self._targets.edit(target, enabled=True)
             else:
-                target = self._targets.add(model)
+                target = self._updates.model(path, model) or self._targets.add(model, origin=origin_of(path))
             if self._first:
                 self._first = False
                 self._targets.chosen.emit([target])
@@ -195,7 +173,12 @@ class Intake(QObject):
         self._read(path, read, add, go_on)
 
     def _train(self, pictures: list[tuple[str, str]]) -> list[Job]:
-        return self._trainer.train_all(pictures) if pictures and self._has_room(len(pictures)) else []
+        """Return the jobs for those of the (name, path) that are new to the list."""
+        known = {target.entry.origin: target for target in self._targets.all}
+        if again := {known[origin]: path for _, path in pictures if (origin := origin_of(path)) in known}:
+            self._updates.pictures(again)
+        new = [(name, path) for name, path in pictures if origin_of(path) not in known]
+        return self._trainer.train_all(new) if new and self._has_room(len(new)) else []
 
     def _has_room(self, count: int) -> bool:
         if len(self._targets.all) + len(self._trainer.jobs) + len(self._models) + count > MAX_TARGETS:
@@ -219,11 +202,6 @@ class Intake(QObject):
             last()
 
         self._disk.run(read, done, failed)
-
-
-def _is_outdated(old: Entry, collection: list[Entry]) -> bool:
-    """Whether it came from the same path as a collection's targets, when that held another file."""
-    return any(old.origin == new.origin and old.key != new.key for new in collection[:1])
 
 
 def _lacks_mark(target: Target) -> bool:

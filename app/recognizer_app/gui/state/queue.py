@@ -12,7 +12,7 @@ from recognizer_app.aliases import Bytes
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.worker import Worker
-from recognizer_app.gui.state.entry import new_key
+from recognizer_app.gui.state.entry import new_key, origin_of
 from recognizer_app.gui.state.history import History
 from recognizer_app.gui.state.targets import Target, Targets
 from recognizer_app.services.addresses import WORKSHOP
@@ -32,6 +32,10 @@ class Job:
     key: str = field(default_factory=new_key)  # That of its model and its picture in the store.
     progress: Progress | None = None  # None until it starts.
     problem: str = ""  # Why it failed.
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.picture) if isinstance(self.picture, str) else ""
 
 
 class Trainer(QObject):
@@ -62,14 +66,18 @@ class Trainer(QObject):
         self.train_all([(name, picture)])
 
     def train_all(self, pictures: Iterable[tuple[str, str | Bytes]]) -> list[Job]:
+        """A file takes the place of an earlier job for it, which may have failed before the file was mended."""
         options = self._targets.settings.training
-        self._queue(jobs := [Job(picture, name[:240] or "Picture", options) for name, picture in pictures])
+        jobs = [Job(picture, name[:240] or "Picture", options) for name, picture in pictures]
+        origins = {job.origin for job in jobs} - {""}
+        self.cancel(job for job in (*self.failures, *self.jobs) if job.origin in origins)
+        self._queue(jobs)
         return jobs
 
-    def train_again(self, cuts: Mapping[Target, Cut]) -> None:
-        """Give targets new models. Those whose pictures are not at hand are left as they are."""
+    def train_again(self, cuts: Mapping[Target, Cut], paths: Mapping[Target, str] | None = None) -> None:
+        """Give targets new models, from `paths` or their own pictures. Those with neither are left as they are."""
         self.cancel([self._again[target] for target in cuts if target in self._again])
-        pictures = {target: self._targets.store.picture_path(target.entry) for target in cuts}
+        pictures = {t: paths[t] if paths else self._targets.store.picture_path(t.entry) for t in cuts}
         options = self._targets.settings.training
         self._queue([Job(str(path), t.entry.name, options, cuts[t], t) for t, path in pictures.items() if path])
 
@@ -148,7 +156,7 @@ class Trainer(QObject):
     def _adopt(self, job: Job, trained: Trained) -> Target:
         fields: dict[str, Any] = {"key": job.key, "picture": "", "cut": job.cut, "family": None, "duplicate": False}
         if (target := job.target) is None:
-            return self._targets.add(trained.model, trained.picture_file, **fields)
+            return self._targets.add(trained.model, trained.picture_file, origin=job.origin, **fields)
         entry = target.entry
         if entry.width_m and (scale := job.cut.share_of_width / entry.cut.share_of_width) != 1:
             fields["width_m"] = min(max(entry.width_m * scale, 1e-4), 1e4)  # The print is the same; less of it counts.

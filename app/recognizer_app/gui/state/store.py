@@ -18,8 +18,10 @@ import recognizer
 from recognizer import Collection, InputError, Model, OutputError
 from recognizer.io import atomic_output, open_input
 from recognizer_app.errors import cause_of
-from recognizer_app.gui.state.entry import KEY, Entry, bundled_entries, unused
+from recognizer_app.gui.state.entry import KEY, Entry, bundled_entries, origin_of, unused
 from recognizer_app.settings import Settings
+
+Built = dict[tuple[str, str], Entry]  # By key and member.
 
 VERSION = 2
 _MAX_BYTES = 20_000_000
@@ -97,11 +99,11 @@ class Store:
             key = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         with atomic_output(self._prepared(self._file(f"{key}.targets"))) as scratch:
             shutil.copyfile(path, scratch)
-        origin = os.path.realpath(path)
+        origin = origin_of(path)
         return [replace(entry, origin=origin) for entry in _members(key, collection)]
 
-    def as_built(self, entries: Iterable[Entry]) -> dict[tuple[str, str], Entry]:
-        """Return the targets of these entries' collections as their files have them, by key and member."""
+    def as_built(self, entries: Iterable[Entry]) -> Built:
+        """Return the targets of these entries' collections as their files have them."""
         built: list[Entry] = []
         for key, path in {entry.key: self.model_path(entry) for entry in entries}.items():
             with suppress(InputError):
