@@ -8,7 +8,7 @@ import numpy as np
 from recognizer.arrays import Floats, Longs, Words
 
 _BATCH_VALUES = 2**15  # The projections of one batch of rows stay in the cache.
-_RARE = 0.25  # Of an equal share of the rows.
+_RARE = 0.2  # Of an equal share of the rows.
 _TESTS_A_RARE_CLASS = 2  # In each fern. One would too often miss.
 
 
@@ -69,13 +69,13 @@ class Cuts:
         return cast(Words, np.hstack(batches))
 
     def _aim_at_rare_classes(self, scores: Floats, labels: Longs, rng: np.random.Generator) -> None:
-        """Redraw up to half of each fern's tests, to pass between a rare class and the rest.
+        """Redraw about a quarter, at most, of each fern's tests, to pass between a rare class and the rest.
 
         Hardly any random cut does so, and in the leaves that it shares, a rare class is always outvoted.
         """
         sizes, (tests, ferns) = np.bincount(labels), self.thresholds.shape
         rare = np.flatnonzero(sizes < _RARE * sizes.mean())
-        aimed = min(_TESTS_A_RARE_CLASS * len(rare), (tests + 1) // 2) * ferns
+        aimed = min(_TESTS_A_RARE_CLASS * len(rare), max((tests + 2) // 4, 1)) * ferns
         for turn, label in enumerate(rare[:aimed]):
             fern, test = np.divmod(np.arange(turn, aimed, len(rare)), aimed // ferns)
             members = np.flatnonzero(labels == label)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from recognizer import depth
 
-FRAMES = 80_000
+FRAMES = 60_000
 
 
 def split_clips(data):

@@ -8,7 +8,7 @@ If RECOGNIZER_BASELINE names an older checkout, the gain over it is given too, f
 import argparse
 import os
 import time
-from dataclasses import asdict
+from dataclasses import astuple
 from pathlib import Path
 
 import cv2
@@ -27,7 +27,7 @@ cv2.setNumThreads(1)
 model = recognizer.depth.load("models/body.forest")
 while sys.stdin.buffer.peek(1):
     method, (frame, camera) = pickle.load(sys.stdin.buffer)
-    camera, start = recognizer.Camera(**camera), time.process_time()
+    camera, start = recognizer.Camera(*camera), time.process_time()
     getattr(model, method)(frame, camera)
     pickle.dump(time.process_time() - start, sys.stdout.buffer)
     sys.stdout.flush()
@@ -62,7 +62,7 @@ def report_gain(checkouts, frames):
     """The first round loads the kernels, and is not counted."""
     asked = (checkouts[0], "label"), (checkouts[1], "label"), (checkouts[0], "people")
     rounds = [
-        [[one.ask(method, (frame, asdict(camera))) for one, method in asked] for frame, camera in frames]
+        [[one.ask(method, (frame, astuple(camera)[:6])) for one, method in asked] for frame, camera in frames]
         for _ in range(2)
     ]
     label, before, people = np.sum(rounds[1], axis=0)

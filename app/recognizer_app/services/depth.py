@@ -24,7 +24,7 @@ Depth = NDArray[Any]
 _HELD_OUT_SEEDS = range(1, 9)  # Each is another person. The figure on show has seed 0.
 _LONGEST_LESSON = 50  # Frames between two points of the learning curve.
 _MAX_SHOWN_SIDE = 1280
-_BESIDE_HEAD_M = 0.25, -0.05, 0
+_BESIDE_HEAD_M = 0.15, -0.05, 0
 
 
 class _Figure(Source[Depth]):
