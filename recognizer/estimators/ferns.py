@@ -24,6 +24,7 @@ from recognizer.ferns.values import LeafValues, discriminative, generative
 _MAX_FERNS = 100_000  # Sums of bytes stay far inside 32 bits.
 _MAX_LEAVES = 2**26
 _MAX_WEIGHT = 1e9
+_LEAST_ROWS = 0.01  # An entry that weighs less is dropped. In a sparse store, merely being there is a strong vote.
 _MAX_ENTRIES = 2**30  # Counted or dense. The sparse store's pointers have 32 bits.
 _WHOLE_RANGES = {"n_ferns": (1, _MAX_FERNS), "n_tests": (1, MAX_TESTS), "bits": (1, 8)}
 _REAL_RANGES = {"delta": (1e-9, 1e4), "C": (1e-9, 1e9), "reg_lambda": (0, math.inf)}  # Leaf values are singles.
@@ -144,7 +145,7 @@ class FernsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             entries = np.rint(counts.counts * weights[counts.classes] / unit).astype(np.int32)
             totals = np.rint(counts.class_totals * weights / unit).astype(np.int64)
             weighted = replace(counts, counts=entries, class_totals=totals)
-            counts = replace(counts, counts=counts.counts * (entries > 0))
+            counts = replace(counts, counts=counts.counts * (entries * unit > _LEAST_ROWS * min(weights.max(), 1)))
         is_generative = self.training == "generative"
         values = generative(weighted, self.delta / unit) if is_generative else discriminative(weighted, self.C * unit)
         return replace(values, counts=counts)  # Sparsifying goes by rows, so that lambda keeps its scale.
