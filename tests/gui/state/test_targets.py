@@ -262,3 +262,14 @@ def test_a_dropped_pdf_trains_with_its_pages_width(seeded, launch, until, drop, 
     drop(window, tmp_path / "poster.pdf")
     until(lambda: len(window.targets.tracked()) == 2)
     assert (names(window)[1], window.targets.all[1].entry.width_m) == ("poster", pytest.approx(0.3))
+
+
+def test_the_verdict_takes_the_colour_of_a_new_theme(seeded, launch, until):
+    window = launch()
+    window.show_page(window.train)
+    until(lambda: window.train.report.works.text() == "Yes")
+
+    for name, colours in ("dark", theme.DARK), ("light", theme.LIGHT):
+        window.targets.configure(theme=name)
+        pixels = from_qimage(window.train.report.works.grab().toImage())[..., 2::-1]
+        assert (pixels == tuple(bytes.fromhex(colours.good[1:]))).all(axis=-1).any()

@@ -3,6 +3,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
+import recognizer
 from recognizer_app.services.workshop.cut import Cut, Stroke
 
 CUT = Cut(
@@ -26,6 +27,15 @@ def test_transparency_is_printed_on_the_background():
 
     assert CUT.printed(picture).tolist() == [[[80, 0, 153]] * 2] * 2
     assert Cut(background="none").printed(picture)[0, 0].tolist() == [233, 153, 153]
+
+
+@pytest.mark.parametrize(("ink", "ground"), [(255, 0), (0, 255)])
+def test_artwork_without_a_background_is_printed_on_the_one_that_it_was_trained_on(ink, ground):
+    logo = np.full((200, 200, 4), ink, np.uint8)
+    logo[..., 3] = np.pad(np.kron(np.random.default_rng(0).integers(0, 2, (16, 16)), np.full((10, 10), 255)), 20)
+    trained = recognizer.train(logo, recognizer.TrainingOptions(keypoints=50, views=40), background=None)
+
+    assert Cut(background="none").printed(logo)[0, 0, 0] == ground == pytest.approx(trained.picture[0, 0, 0], abs=5)
 
 
 @pytest.mark.parametrize("change", [{"crop": (0.5, 0, 0.5, 1)}, {"crop": (0, 0, 2, 1)}, {"background": "mauve"}])

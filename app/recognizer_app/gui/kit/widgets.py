@@ -221,7 +221,7 @@ class Line(QLabel):
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setAlignment(align | Qt.AlignmentFlag.AlignVCenter)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.ink = ""  # A colour other than the style's.
+        self.ink: Callable[[], str] | None = None  # Gives a colour other than the style's, in the theme of the moment.
 
     def sizeHint(self) -> QSize:
         return QSize(40, self.fontMetrics().height() + 2)
@@ -232,7 +232,7 @@ class Line(QLabel):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         text = self.fontMetrics().elidedText(" ".join(self.text().split()), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
-            painter.setPen(QColor(self.ink) if self.ink else self.palette().color(QPalette.ColorRole.WindowText))
+            painter.setPen(QColor(self.ink()) if self.ink else self.palette().color(QPalette.ColorRole.WindowText))
             painter.drawText(self.rect(), self.alignment(), text)
 
 

@@ -58,7 +58,7 @@ class Readout(QWidget):
         self._average()
         sightings = self._view.sightings if self._view else None
         sighting = min(sightings or [], key=lambda each: each.name != self.favourite, default=None)
-        self.state.ink = colours().good if sighting else colours().muted
+        self.state.ink = lambda: colours().good if sighting else colours().muted
         if sightings and sighting:
             more = f" and {len(sightings) - 1} more" if len(sightings) > 1 else ""
             verb = "Tracking" if sighting.tracked else "Found"

@@ -70,7 +70,7 @@ class Report(QWidget):
         self._top.setMinimumHeight(self._top.height() if resized else 0)  # Or the plot would jump under the pointer.
         self._shown = target, opened
         resolution = self._context.targets.settings.resolution
-        self.works.ink = verdict_colour(entry.verdict)
+        self.works.ink = lambda: verdict_colour(entry.verdict)
         for head, body, (headline, sentence) in (
             (self.works, self.works_why, answers.will_it_work(entry, rating)),
             (self.reach, self.reach_why, answers.how_far(entry, rating, resolution)),

@@ -11,6 +11,7 @@ from recognizer_app.aliases import Bytes
 
 WHOLE = (0.0, 0.0, 1.0, 1.0)
 _BACKGROUND = re.compile(r"none|#[0-9a-f]{6}")
+_LIGHT_INK = 190  # The mean grey from which training, too, lays a picture on black.
 _MASK_SIDE = 2000  # Over three times what a model keeps of a picture, and still quick to draw.
 
 
@@ -57,13 +58,16 @@ class Cut:
         return cast(Bytes, cv2.resize(mask, self.cropped(picture).shape[1::-1], interpolation=cv2.INTER_NEAREST))
 
     def printed(self, picture: Bytes) -> Bytes:
-        """Return the crop as BGR, on its background or else on white paper."""
+        """Return the crop as BGR, on its background. With none, that is white, or black under light ink."""
         picture = self.cropped(picture)
         if picture.shape[2] == 3:
             return picture
-        ground = np.empty_like(picture[..., :3])
-        ground[:] = 255 if self.background == "none" else tuple(bytes.fromhex(self.background[1:]))[::-1]
-        opacity = picture[..., 3] / np.float32(255)
+        ground, opacity = np.empty_like(picture[..., :3]), picture[..., 3] / np.float32(255)
+        if self.background == "none":
+            light = np.sum(cv2.cvtColor(picture, cv2.COLOR_BGRA2GRAY) * opacity) > _LIGHT_INK * opacity.sum()
+            ground[:] = 0 if light else 255
+        else:
+            ground[:] = tuple(bytes.fromhex(self.background[1:]))[::-1]
         return cast(Bytes, cv2.blendLinear(np.ascontiguousarray(picture[..., :3]), ground, opacity, 1 - opacity))
 
     @classmethod
