@@ -15,10 +15,9 @@ from recognizer.depth.cutout import Cutout, cut_out, draw_offsets, samples_of
 from recognizer.depth.foreground import Thinned, find_things
 from recognizer.depth.joints import JointModel, confidence_of
 from recognizer.depth.parts import glance, study
-from recognizer.depth.people import find_people, judged_suspects
+from recognizer.depth.people import Suspect, find_people, judged_suspects
 from recognizer.depth.readings import checked_labels, fitted_camera, to_metres
 from recognizer.depth.screening import HIDDEN_UNITS, LATER_WEIGHTS, MEASURES, Screen, measure
-from recognizer.depth.separation import Suspect
 from recognizer.depth.synthetic.scenes import RenderedFrame
 from recognizer.errors import InputError
 from recognizer.forest import ForestOptions, OnlineForest

@@ -14,7 +14,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from recognizer import depth
-from recognizer.depth.synthetic.scenes import render_person
+from recognizer.depth.synthetic.scenes import choose_pose, render_clutter, render_person
 from tools.depth.accuracy import score_outlined
 from tools.depth.model import split_clips
 
@@ -25,13 +25,21 @@ VARIANTS = {
     "Depth 12, all leaves active": replace(OURS, max_depth=12, fringe=2**12, separate_streams=False),
 }
 FRAMES = (10, 30, 100, 300, 1_000, 3_000)
+BATCH, CLUTTER_SHARE = 50, 0.15
+
+
+def lesson(poses, rng):
+    """Return one person alone, as in the poster, or a heap."""
+    return render_clutter(rng) if rng.random() < CLUTTER_SHARE else render_person(choose_pose(poses, rng), rng)
 
 
 def learning_curve(options, poses, test):
     """Yield the samples seen, the mean per-part accuracy, and the statistics' megabytes."""
     model = depth.BodyModel(options)
     for frames in FRAMES:
-        depth.train(model, frames - model.frames_seen, poses)
+        while count := min(frames - model.frames_seen, BATCH):
+            rng = np.random.default_rng([options.seed, model.frames_seen, 0])
+            model._learn_rendered([lesson(poses, rng) for _ in range(count)])
         yield model.forest.points_seen, score_outlined(model, test), model.forest.statistics_bytes / 1e6
 
 

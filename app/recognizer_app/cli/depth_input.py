@@ -65,8 +65,8 @@ class DepthInput:
             flag: sum(model.label(*stored.read(image, camera)).joint_confidence.values())
             for flag, stored in (turns | scales).items()
         }
-        if any(sureness.values()):
-            return f"{seen}. Somebody is found with {max(sureness, key=sureness.__getitem__)}."
+        if helpful := sorted(filter(sureness.get, sureness), key=sureness.__getitem__, reverse=True):
+            return f"{seen}. Somebody is found with {' or '.join(helpful)}."  # One frame cannot tell near units apart.
         if usual:
             return f"{seen}. If that is wrong, give --depth-scale; if the camera lay on its side, --rotate."
         return f"{seen}, which suggests another unit: try --depth-scale, as in 1/5000 or 0.25mm."
