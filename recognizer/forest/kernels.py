@@ -25,10 +25,10 @@ _N_LOG_N = (np.arange(_FULL + 1) * np.log(np.maximum(np.arange(_FULL + 1), 1))).
 @kernel
 def repeated(item: Item, count: int) -> list[Item]:
     """Return a list that kernels can take whole: for one point, a call for each tree would cost more than its work."""
-    items: list[Item] = List()
+    items = List()
     for _ in range(count):
         items.append(item)
-    return items
+    return items  # type: ignore[no-any-return]
 
 
 @kernel
