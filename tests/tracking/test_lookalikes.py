@@ -113,6 +113,17 @@ def test_a_package_of_which_two_fifths_are_unchanged_is_found_and_followed(astro
     assert corner_error(sighting, scene, astronaut) < 5
 
 
+def test_look_alikes_that_are_cut_differently_contest_each_others_copies():
+    pictures = {"wide": picture("hue 0"), "narrow": picture("hue 1")[:, 50:-50].copy()}
+    detector = Detector([recognizer.train(each, QUICK, name=name) for name, each in pictures.items()], copies=6)
+    names, rng = [*pictures] * 3, np.random.default_rng(6)
+    redesigned = [pictures[name].copy() for name in names]
+    for each in redesigned:
+        each[240:] = cv2.resize(asset("tissue"), (each.shape[1], len(each) - 240))
+    dealt = deal(redesigned, clutter(), rng)
+    assert score(detector.detect(dealt.frame(rng)), dealt.labels(names)) == (6, 0)
+
+
 def test_sixty_other_targets_do_not_use_up_the_search(astronaut, coffee):
     others = [coffee.with_name(str(i)) for i in range(30)] + [model("card 1").with_name(f"c{i}") for i in range(30)]
     alone, crowded = Detector([astronaut]), Detector([*others, astronaut])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from itertools import groupby, islice
+from itertools import groupby, islice, permutations
 from numbers import Integral
 from typing import cast
 
@@ -15,6 +15,7 @@ from recognizer.features.describe import Described, describe, margin_for
 from recognizer.features.looks import Look, Pyramid
 from recognizer.features.pattern import Pattern
 from recognizer.geometry.homography import transform
+from recognizer.tracking.align.alignment import Start, align
 from recognizer.tracking.align.naming import named, prevails
 from recognizer.tracking.align.place import Place
 from recognizer.tracking.align.reference import Reference
@@ -38,6 +39,9 @@ class Scene:
         self.refused: list[Place] = []  # Strangers, and places that lost their pixels to a rival.
         self.has_lead = False  # Whether many matches have agreed on a print that did not align: it may be half hidden.
         self._strangers: list[Place] = []
+        # Targets that are not kin, but have met on one print: the map to the first one's picture from the second's.
+        self._rivalries: dict[tuple[Reference, Reference], Floats] = {}
+        self._challenged: set[tuple[Place, Reference]] = set()
         self._corners: dict[Hashable, tuple[Described, Floats]] = {}
 
     @property
@@ -115,12 +119,24 @@ class Scene:
             self._strangers.append(aligned)
             return None
         rivals = [other for other in self.places if _conflict(place, other)]
+        for rival in rivals:
+            self._note_rivalry(place, rival)
         if any(prevails(rival, place) for rival in rivals):
             self.refused.append(place)
             return None
         self.refused += rivals
         self.places = [*(other for other in self.places if other not in rivals), place]
         return place
+
+    def challenge(self) -> None:
+        """Try each target's rivals on its other prints too, where their own hypotheses may never lead."""
+        for (target, rival), target_from_rival in list(self._rivalries.items()):
+            for place in self.places:
+                if place.reference is target and (place, rival) not in self._challenged:
+                    self._challenged.add((place, rival))
+                    start = place.alignment.frame_from_reference @ target_from_rival
+                    if alignment := align(rival, self.frame, start, Start.EXPECTED):
+                        self.admit(Place(rival, alignment, self.frame))
 
     def reported(self, rank: Callable[[Place], tuple[float, ...]]) -> list[Place]:
         """Return each target's first few places by `rank`, in the order of the targets."""
@@ -130,6 +146,13 @@ class Scene:
         return [
             place for _, same in groupby(ordered, lambda place: place.reference) for place in islice(same, self._copies)
         ]
+
+    def _note_rivalry(self, *places: Place) -> None:
+        for one, other in permutations(places):
+            if not self._catalogue.families.related(one.reference, other.reference):
+                maps = one.alignment.frame_from_reference, other.alignment.frame_from_reference
+                self._rivalries[one.reference, other.reference] = cast(Floats, np.linalg.solve(*maps))
+                self._challenged.add((one, other.reference))
 
 
 def checked_copies(copies: int) -> int:

@@ -103,6 +103,7 @@ class Search:
             stopwatch.lap("hypotheses")
             before = scene.explaining
             settled |= {reference for reference, _ in proposals} - self._try(candidates, scene)
+            scene.challenge()
             stopwatch.lap("alignment")
             if scene.complete or scene.explaining == before:
                 break

@@ -1,7 +1,6 @@
 // The places of one frame: which prints are known to be there, and which pixels they have explained.
 /** @import {Look, Pyramid} from "../../features/looks.js" */
 /** @import {Pattern} from "../../features/pattern.js" */
-/** @import {Place} from "../align/place.js" */
 /** @import {Reference} from "../align/reference.js" */
 /** @import {Catalogue} from "./catalogue.js" */
 /** @import {Hypothesis} from "./hypotheses.js" */
@@ -12,8 +11,11 @@ import { findCorners } from "../../features/corners.js";
 import { describe, marginFor } from "../../features/describe.js";
 import { smooth } from "../../features/filters.js";
 import { transform } from "../../geometry/homography.js";
+import { inverse, product } from "../../geometry/matrices.js";
 import { overlap, pairsOf } from "../../geometry/polygons.js";
+import { align } from "../align/alignment.js";
 import { named, prevails } from "../align/naming.js";
+import { Place } from "../align/place.js";
 
 const MAX_COPIES = 1000; // More prints than a frame has room for.
 const SURE_FIT = 0.7; // A place that fits worse may be a row of pips aligned one step off.
@@ -34,6 +36,11 @@ export class Scene {
   #strangers = [];
   /** @type {Map<Look, Map<string, Corners>>} By pattern. They hold until a place is admitted. */
   #corners = new Map();
+  /**
+   * Targets that are not kin, but have met on one print, and the places at which the rival has been tried.
+   * @type {{target: Reference, rival: Reference, targetFromRival: number[], tried: Set<Place>}[]}
+   */
+  #rivalries = [];
   #catalogue;
   #copies;
 
@@ -128,6 +135,10 @@ export class Scene {
       return null;
     }
     const rivals = this.places.filter((other) => conflict(place, other));
+    for (const rival of rivals.filter(({ reference }) => !families.related(place.reference, reference))) {
+      this.#noteRivalry(place, rival);
+      this.#noteRivalry(rival, place);
+    }
     if (rivals.some((rival) => prevails(rival, place))) {
       this.refused.push(place);
       return null;
@@ -135,6 +146,30 @@ export class Scene {
     this.refused.push(...rivals);
     this.places = [...this.places.filter((other) => !rivals.includes(other)), place];
     return place;
+  }
+
+  /** Tries each target's rivals on its other prints too, where their own hypotheses may never lead. */
+  challenge() {
+    for (const { target, rival, targetFromRival, tried } of [...this.#rivalries]) {
+      for (const place of only(target, this.places).filter((each) => !tried.has(each))) {
+        tried.add(place);
+        const start = product(place.alignment.frameFromReference, targetFromRival);
+        const alignment = align(rival, this.frame, start, "expected");
+        if (alignment) this.admit(new Place(rival, alignment, this.frame));
+      }
+    }
+  }
+
+  /**
+   * @param {Place} place
+   * @param {Place} other
+   */
+  #noteRivalry(place, { reference: rival, alignment }) {
+    const target = place.reference;
+    const known = this.#rivalries.find((each) => each.target === target && each.rival === rival);
+    const targetFromRival = product(inverse(place.alignment.frameFromReference), alignment.frameFromReference);
+    if (known) known.tried.add(place);
+    else this.#rivalries.push({ target, rival, targetFromRival, tried: new Set([place]) });
   }
 
   /**

@@ -114,6 +114,7 @@ export class Search {
         candidates = candidates.slice(0, 1).filter(({ hypothesis }) => hypothesis.support >= HASTY_SUPPORT);
       const before = scene.explaining;
       const drawnAway = this.#try(candidates, scene);
+      scene.challenge();
       if (scene.complete) return;
       const after = scene.explaining;
       if (after.length === before.length && after.every((place, i) => place === before[i])) return;
