@@ -79,6 +79,8 @@ def named(place: Place, families: Families, *, tracked: bool = False) -> Place |
 
     A `tracked` place keeps its name, and its way up, while what would tell is hidden.
     """
+    if not tracked and families.count > 1 and _is_sliver(place):
+        return None
     for renamings in itertools.count():
         upright = 1 if tracked else place.alignment.share - _RIGHT_WAY_UP
         family = [k for k in families.kin_of(place.reference) if k.reference is not place.reference or k.fit > upright]
@@ -95,7 +97,7 @@ def named(place: Place, families: Families, *, tracked: bool = False) -> Place |
     rivals = [votes for kin, votes in contests if kin.reference is not place.reference and votes.differing.any()]
     if is_stranger(place, [votes.differing for votes in rivals]):
         return None
-    if not (tracked or (all(votes.decided for votes in rivals) and _shows_enough(place, families))):
+    if not (tracked or (all(votes.decided for votes in rivals) and not is_island(place.likeness))):
         return None
     place.excused = ~place.likeness.faithful
     return place
@@ -159,7 +161,7 @@ def _laid_on(rival: Place, place: Place) -> Likeness:
     return Likeness(rival.reference.swatch_at(cast(Floats, from_square), seen.grid), seen)
 
 
-def _shows_enough(place: Place, families: Families) -> bool:
+def _is_sliver(place: Place) -> bool:
     """The frame's edge may leave too little of a print to tell it from other targets of its brand."""
-    sliver = place.likeness.seen.known.mean() < _SLIVER and place.extent.side < _CLOSE_UP * min(place.frame.size)
-    return not (is_island(place.likeness) or (sliver and families.count > 1))
+    scale, side, _ = place.extent
+    return side**2 < _SLIVER * (scale * place.reference.side) ** 2 and side < _CLOSE_UP * min(place.frame.size)

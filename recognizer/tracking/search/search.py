@@ -97,7 +97,7 @@ class Search:
         for _ in range(_MAX_DRAWS):
             depth = _DEPTH if scene.places or scene.refused or self._copies > 1 else 1
             proposals = [proposal for voter in voters for proposal in voter.proposals(wanted, depth)]
-            candidates = _candidates(proposals)
+            candidates = _candidates(proposals, scene)
             if round_.hasty:
                 candidates = [candidate for candidate in candidates[:1] if candidate[0].support >= _HASTY_SUPPORT]
             stopwatch.lap("hypotheses")
@@ -161,9 +161,15 @@ class Search:
         )
 
 
-def _candidates(proposals: Iterable[tuple[Reference, KeypointMatches]]) -> list[Candidate]:
-    """Return the targets' hypotheses, the best supported first."""
-    drawn = [(each, target) for target, matches in proposals for each in hypotheses(matches, _HYPOTHESES_PER_TARGET)]
+def _candidates(proposals: Iterable[tuple[Reference, KeypointMatches]], scene: Scene) -> list[Candidate]:
+    """Return the targets' hypotheses, the best supported first. A place that explains nothing is drawn again."""
+    sure = scene.sure
+    again = [place.reference for place in scene.places if place not in sure]
+    drawn = [
+        (hypothesis, target)
+        for target, matches in proposals
+        for hypothesis in hypotheses(matches, _HYPOTHESES_PER_TARGET * (1 + again.count(target)))
+    ]
     return sorted(drawn, key=lambda candidate: -candidate[0].support)
 
 

@@ -81,6 +81,7 @@ export class Families {
  * @returns {Place | null}
  */
 export function named(place, families, tracked, renamings = 0) {
+  if (!tracked && families.references.length > 1 && isSliver(place)) return null;
   const upright = tracked ? 1 : place.alignment.share - RIGHT_WAY_UP;
   const family = families
     .kinOf(place.reference)
@@ -102,7 +103,7 @@ export function named(place, families, tracked, renamings = 0) {
     )
   )
     return null;
-  if (!tracked && !(rivals.every(decided) && showsEnough(place, families))) return null;
+  if (!tracked && !(rivals.every(decided) && !isIsland(place.likeness))) return null;
   place.excused = place.likeness.colours.faithful.map((faithful) => 1 - faithful);
   return place;
 }
@@ -209,10 +210,7 @@ function laidOn(rival, { likeness: { seen }, fromSquare }) {
 /**
  * The frame's edge may leave too little of a print to tell it from other targets of its brand.
  * @param {Place} place
- * @param {Families} families
  */
-function showsEnough({ likeness, extent, frame }, families) {
-  const { known } = likeness.seen;
-  const sliver = sum(known) < SLIVER * known.length && extent.side < CLOSE_UP * Math.min(frame.width, frame.height);
-  return !isIsland(likeness) && !(sliver && families.references.length > 1);
+function isSliver({ extent: { scale, side }, reference, frame }) {
+  return side ** 2 < SLIVER * (scale * reference.side) ** 2 && side < CLOSE_UP * Math.min(frame.width, frame.height);
 }

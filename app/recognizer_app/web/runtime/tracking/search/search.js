@@ -109,7 +109,7 @@ export class Search {
     for (let draws = 0; draws < MAX_DRAWS; draws++) {
       const depth = scene.places.length || scene.refused.length || this.#copies > 1 ? DEPTH : 1;
       const wanted = open.filter(({ reference }) => scene.wants(reference));
-      let candidates = candidatesOf(wanted, depth);
+      let candidates = candidatesOf(wanted, depth, scene);
       if (round.hasty)
         candidates = candidates.slice(0, 1).filter(({ hypothesis }) => hypothesis.support >= HASTY_SUPPORT);
       const before = scene.explaining;
@@ -178,14 +178,17 @@ export class Search {
 }
 
 /**
- * Returns the targets' hypotheses, the best supported first.
+ * Returns the targets' hypotheses, the best supported first. A place that explains nothing is drawn again.
  * @param {Voter[]} voters
  * @param {number} depth
+ * @param {Scene} scene
  */
-function candidatesOf(voters, depth) {
+function candidatesOf(voters, depth, { places, sure }) {
   const drawn = voters.flatMap((voter) => {
     const { reference } = voter;
-    const found = hypotheses(voter.matches(depth), !reference.model.pattern.upright, HYPOTHESES_PER_TARGET);
+    const again = places.filter((place) => place.reference === reference && !sure.includes(place)).length;
+    const count = HYPOTHESES_PER_TARGET * (1 + again);
+    const found = hypotheses(voter.matches(depth), !reference.model.pattern.upright, count);
     return found.map((hypothesis) => ({ hypothesis, reference }));
   });
   return sortedBy(drawn, ({ hypothesis }) => -hypothesis.support);
