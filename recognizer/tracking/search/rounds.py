@@ -1,8 +1,8 @@
 """The plan of a search: which looks are taken at a frame, in what order, and how hard each is worked."""
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 from recognizer.features.looks import Look
 
@@ -29,13 +29,19 @@ class Round:
     hasty: bool = False  # Whether only a strong hypothesis is tried, since a round with more matches will follow.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Plan:
     cheap: Round
-    hasty: tuple[Round, ...]  # They come before it in a search that ends at its first place, and mostly end that.
     fine: tuple[Round, ...]  # From coarse to fine.
     small: tuple[Round, ...]  # What each of those becomes, once something is found.
     steep: tuple[Round, ...]
+
+    @cached_property
+    def for_one(self) -> tuple[Round, ...]:
+        """The rounds of a search that ends at its first place. The first of them mostly ends it."""
+        hasty = Round(self.cheap.looks[-1:], self.cheap.corners_per_cell, small_only=True, hasty=True)
+        finest = (replace(each, afresh=False) for each in self.small[-1:])  # It adds to the hasty round's matches.
+        return hasty, self.cheap, *self.fine[:-1], *finest, *self.steep
 
     def share(self, count: int) -> tuple[Round, ...]:
         """Return the `count`-th of a series of shares of all but the cheap round. Any four in a row hold them all."""
@@ -61,7 +67,6 @@ def plan_for(width: int, height: int, upright: bool) -> Plan:
     per_cell = 6 if steep else 4  # A reduced level has fewer cells on the same target.
     return Plan(
         cheap=Round(cheap, 7),
-        hasty=tuple(Round((look,), 7, afresh=look == cheap[-1], small_only=True, hasty=True) for look in cheap[:-3:-1]),
         fine=tuple(Round((look,), count, afresh=False) for look, count in fine.items()),
         small=tuple(Round((look,), count, small_only=True) for look, count in fine.items()),
         steep=tuple(

@@ -49,9 +49,12 @@ class Search:
         With `spread`, it takes only some of the costly looks unless it finds something, and the others at later calls.
         """
         plan = self._plan(scene)
-        alone = len(self._catalogue) * self._copies == 1 and not spread
-        for round_ in plan.hasty if alone else ():
-            self._run(scene, round_, stopwatch)
+        if len(self._catalogue) * self._copies == 1 and not spread:
+            for round_ in plan.for_one:
+                self._run(scene, round_, stopwatch)
+                if scene.places:
+                    break
+            return
         self._run(scene, plan.cheap, stopwatch)
         if spread and not scene.places:
             for round_ in plan.share(next(self._glances)):

@@ -36,11 +36,6 @@ export class Plan {
       .map((level) => ({ looks: [new Look(level)], cornersPerCell: pixels(level) < LARGE_PIXELS ? 5 : 3 }));
     const steep = Math.min(...levels.filter((level) => level >= 0 && pixels(level) < LARGE_PIXELS));
     this.cheap = { looks: cheap, cornersPerCell: 7 };
-    /** They come before it in a search that ends at its first place, and mostly end that. */
-    this.hasty = cheap
-      .slice(-2)
-      .reverse()
-      .map((look, i) => ({ ...this.cheap, looks: [look], pooled: i > 0, smallOnly: true, hasty: true }));
     this.fine = fine.map((round) => ({ ...round, pooled: true }));
     /** What each of those becomes, once something is found. */
     this.small = fine.map((round) => ({ ...round, smallOnly: true }));
@@ -49,6 +44,16 @@ export class Plan {
       cornersPerCell: steep ? 6 : 4, // A reduced level has fewer cells on the same target.
       smallOnly: Math.max(width, height) / 2 ** steep / SQUEEZE < NARROW,
     }));
+  }
+
+  /**
+   * The rounds of a search that ends at its first place. The first of them mostly ends it.
+   * @returns {Round[]}
+   */
+  get forOne() {
+    const hasty = { ...this.cheap, looks: this.cheap.looks.slice(-1), smallOnly: true, hasty: true };
+    const finest = this.small.slice(-1).map((round) => ({ ...round, pooled: true })); // It adds to the hasty one's.
+    return [hasty, this.cheap, ...this.fine.slice(0, -1), ...finest, ...this.steep];
   }
 
   /**

@@ -52,8 +52,11 @@ export class Search {
    */
   sweep(scene, spread) {
     const plan = this.#plan(scene);
-    const lone = this.#catalogue.references.length * this.#copies === 1;
-    for (const round of [...(lone && !spread ? plan.hasty : []), plan.cheap]) this.#run(scene, round);
+    if (this.#catalogue.references.length * this.#copies === 1 && !spread) {
+      for (const round of plan.forOne) this.#run(scene, round);
+      return;
+    }
+    this.#run(scene, plan.cheap);
     if (spread && !scene.places.length) {
       for (const round of plan.share(this.#glances++)) this.#run(scene, round);
       return;
