@@ -110,7 +110,7 @@ class Track:
             return None
         pyramid, start = Pyramid(region, buffers), _shifted(start, -left, -top)
         alignment = align(self.reference, pyramid, start, Start.EXPECTED)
-        if alignment is None and self.alignment.share < _MOSTLY_HIDDEN and not self.missing:
+        if alignment is None and self.alignment.share < _MOSTLY_HIDDEN:
             part = align_part(self.reference, pyramid, start)
             alignment = part if part and part.correlation > _SAME_PART * self.alignment.correlation else None
         if alignment is None:

@@ -5,22 +5,9 @@ from pathlib import Path
 
 import cv2
 
-from tools.benchmark import (
-    collection,
-    detection,
-    gains,
-    lookalikes,
-    ratings,
-    scaling,
-    sizes,
-    soak,
-    speed,
-    tracking,
-    training,
-    video,
-    web,
-)
+from tools.benchmark import collection, detection, lookalikes, ratings, sizes, soak, tracking, video, web
 from tools.benchmark.bench import Bench
+from tools.benchmark.timing import gains, scaling, speed, training
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part

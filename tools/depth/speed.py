@@ -17,7 +17,7 @@ import numpy as np
 from recognizer import depth
 from recognizer.depth.synthetic.poses import sample_pose
 from recognizer.depth.synthetic.scenes import render_room
-from tools.benchmark.gains import CHECKOUT, Checkout
+from tools.benchmark.timing.gains import CHECKOUT, Checkout
 from tools.depth.accuracy import real_frames
 
 _SERVER = """

@@ -83,7 +83,8 @@ _NUDGE = _Pass(12, 2, _QUICK.cutoffs)  # From one that was good in the last fram
 _SHOVE = _Pass(14, 5, _WIDE.cutoffs)  # or at least not far off.
 _NEAR = _Pass(40, 2, _QUICK.cutoffs)  # From the level above.
 _AGAIN = _Pass(64, 2, _QUICK.cutoffs)  # Once more, where that was too rough.
-_FINE = _Pass(64, 1, np.array([2.5, 1.5, 1.5]))  # The last, which sets the precision.
+_FINE = _Pass(64, 1, np.array([2.5, 1.5, 1.5]))  # The last, which sets the precision,
+_SWIFT = _Pass(40, 2, _QUICK.cutoffs)  # or takes its place while motion hides the noise.
 
 
 class Start(Enum):
@@ -113,13 +114,14 @@ def align_closely(
     if extent.side < _MIN_SIDE or share < _CLOSE_SHARE:
         return None
     (coarsest, finest), aligner = _levels_for(extent), _Aligner(reference, frame, extent.scale, raw=True)
-    if miss_px > _FINE.radius << finest:
+    last = _FINE if miss_px <= _FINE.radius << finest else _SWIFT
+    if miss_px > _SWIFT.radius << finest:
         level = min(coarsest, finest + _LEVELS_A_STEP)
         nudged = aligner.once(start, level, _NUDGE if miss_px < _NUDGE.radius << level else _SHOVE)
         if not nudged.has(_NUDGED):
             return None
         start = nudged.frame_from_reference
-    found, usual = aligner.once(start, finest, _FINE), Quorum(_EXACT_PATCHES, share - _USUAL_DROP)
+    found, usual = aligner.once(start, finest, last), Quorum(_EXACT_PATCHES, share - _USUAL_DROP)
     if not found.has(usual) and found.has(_NUDGED):  # The start was rough, and some patches were out of reach.
         found = aligner.once(found.frame_from_reference, finest, _FINE)
     return found if found.has(usual) else None
@@ -231,6 +233,8 @@ def _weigh(xy: Floats, correlations: Floats) -> Floats:
     for i in range(len(xy)):
         weights[i], lost = correlations[i], lost + (correlations[i] == 0)
     for i in range(len(xy) if lost >= _ALONE else 0):
+        if correlations[i] == 0:
+            continue
         nearest = second = np.inf
         for j in range(len(xy)):
             distance = (xy[i, 0] - xy[j, 0]) ** 2 + (xy[i, 1] - xy[j, 1]) ** 2

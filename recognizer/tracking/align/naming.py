@@ -29,7 +29,7 @@ EXACT_FIT = 0.96  # A place that fits better leaves no room for a rival that is 
 _MAX_RENAMINGS = 3
 _MIN_MAJORITY = 1.3  # Between two places that each have a name, a narrower lead will do. Below it, the better fit wins,
 _INCUMBENCY = 0.98  # and of equals the one that was there first.
-_BEYOND_DOUBT = 0.8  # With this share of its patches agreeing, a target without kin needs no second look.
+_BEYOND_DOUBT = 0.8  # With this share of its patches or cells agreeing, a target without kin needs no second look.
 _RIGHT_WAY_UP = 0.45  # It is not upside down if that share exceeds its own symmetry by so much.
 _SLIVER = 0.15  # Of a print. With less in the frame it is a sliver,
 _CLOSE_UP = 0.5  # unless that part is this much of the frame's side.
@@ -114,8 +114,9 @@ def prevails(place: Place, rival: Place) -> bool:
 
 
 def _is_beyond_doubt(place: Place) -> bool:
-    share = place.alignment.share
-    return place.alignment.whole and (share == 1 or (share >= _BEYOND_DOUBT and not place.reference.two_toned))
+    if not place.alignment.whole or (share := place.alignment.share) == 1:
+        return place.alignment.whole
+    return not place.reference.two_toned and (share >= _BEYOND_DOUBT or place.likeness.fit >= _BEYOND_DOUBT)
 
 
 def _nothing_new(place: Place) -> bool:

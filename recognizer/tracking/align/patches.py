@@ -13,7 +13,7 @@ import numpy as np
 from numpy import float32, uint64
 
 from recognizer.arrays import Bytes, Floats, Ints, Singles
-from recognizer.jit import kernel
+from recognizer.jit import kernel, prefetch
 
 PATCH = 12  # Pixels a side. Larger patches are surer, but fewer fit beside a covering hand.
 _HALF = PATCH // 2
@@ -22,6 +22,7 @@ _DRAWN = _ROW * (PATCH + 2)
 _CENTRE = _ROW * (_HALF + 1) + _HALF
 _COLUMNS = (np.arange(_ROW * PATCH) % _ROW < PATCH).astype(float32)  # Which of those are the patch itself.
 _MAX_TAPS = 4
+_CACHE_LINE = 64  # Bytes.
 _MIN_KNOWN = 200  # Of 255: a reduced pixel counts if so much of it is inside the mask.
 _MIN_CORRELATION_TO_REFINE = 0.4
 _MIN_CORRELATION = 0.7  # Below this, a patch counts as not found.
@@ -102,6 +103,7 @@ def _measure(
 
         # Move the patch onto whole pixels of the frame, and draw it there.
         column, row = int(x + 0.5), int(y + 0.5)
+        _ask_for(frame, skip, column - _HALF - reach, row - _HALF - reach, stride)
         u, v = u + k * (yv * (column - x) - xv * (row - y)), v + k * (xu * (row - y) - yu * (column - x))
         k /= picture_step
         _draw(picture, u / picture_step, v / picture_step, (k * yv, -k * xv, -k * yu, k * xu), drawing, cells)
@@ -200,6 +202,16 @@ def _prepare(drawing: Singles, patch: Singles) -> tuple[float, float, Linear]:
         xx, xy, yy = xx + slope_x[n] * slope_x[n], xy + slope_x[n] * slope_y[n], yy + slope_y[n] * slope_y[n]
     floor = 0.02 * float(xx + yy) + 1e-6  # Keeps a step along an edge finite.
     return float(area), float(energy), (float(xx) + floor, float(xy), float(xy), float(yy) + floor)
+
+
+@kernel
+def _ask_for(frame: Bytes, step: int, left: int, top: int, side: int) -> None:
+    """Start fetching what `_cut` will read. A new frame is not in the cache, and drawing the patch hides the wait."""
+    _, width, channels = frame.shape
+    for j in range(side):
+        first = (((top + j) * step + step // 2) * width + left * step) * channels
+        for line in range(side * step * channels // _CACHE_LINE + 2):
+            prefetch(frame, first + line * _CACHE_LINE)
 
 
 @kernel

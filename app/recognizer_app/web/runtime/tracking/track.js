@@ -164,7 +164,7 @@ export class Track {
     const region = new Pyramid(frame, buffers, { left, top, width, height });
     const shifted = product(scaling(1, 1, -left, -top), start);
     let alignment = align(this.reference, region, shifted, "expected");
-    if (!alignment && this.alignment.share < MOSTLY_HIDDEN && !this.missing) {
+    if (!alignment && this.alignment.share < MOSTLY_HIDDEN) {
       const part = alignPart(this.reference, region, shifted);
       if (part && part.correlation > SAME_PART * this.alignment.correlation) alignment = part;
     }

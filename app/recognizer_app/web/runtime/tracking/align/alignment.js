@@ -45,7 +45,8 @@ const NUDGE = { patches: 12, radius: 2, cutoffs: QUICK.cutoffs }; // From one th
 const SHOVE = { patches: 14, radius: 5, cutoffs: WIDE.cutoffs }; // or at least not far off.
 const NEAR = { patches: 40, radius: 2, cutoffs: QUICK.cutoffs }; // From the level above.
 const AGAIN = { patches: 64, radius: 2, cutoffs: QUICK.cutoffs }; // Once more, where that was too rough.
-const FINE = { patches: 64, radius: 1, cutoffs: [2.5, 1.5, 1.5] }; // The last, which sets the precision.
+const FINE = { patches: 64, radius: 1, cutoffs: [2.5, 1.5, 1.5] }; // The last, which sets the precision,
+const SWIFT = { patches: 40, radius: 2, cutoffs: QUICK.cutoffs }; // or takes its place while motion hides the noise.
 
 /**
  * @typedef {object} Alignment A homography, and the patches that agree with it.
@@ -83,14 +84,15 @@ export function align(reference, frame, start, kind) {
 export function alignClosely(reference, frame, start, missPx, share) {
   const aligner = new Aligner(reference, frame, start, true);
   if (!aligner.inView || share < CLOSE_SHARE) return null;
-  if (missPx > FINE.radius << aligner.finest) {
+  const last = missPx <= FINE.radius << aligner.finest ? FINE : SWIFT;
+  if (missPx > SWIFT.radius << aligner.finest) {
     const level = Math.min(aligner.coarsest, aligner.finest + LEVELS_A_STEP);
     const nudged = aligner.once(start, level, missPx < NUDGE.radius << level ? NUDGE : SHOVE);
     if (!has(nudged, NUDGED)) return null;
     start = nudged.frameFromReference;
   }
   const usual = [EXACT_PATCHES, share - USUAL_DROP];
-  let found = aligner.once(start, aligner.finest, FINE);
+  let found = aligner.once(start, aligner.finest, last);
   // The start may have been rough, with some patches out of reach.
   if (!has(found, usual) && has(found, NUDGED)) found = aligner.once(found.frameFromReference, aligner.finest, FINE);
   return has(found, usual) ? found : null;

@@ -23,7 +23,7 @@ const EXACT_FIT = 0.96; // A place that fits better leaves no room for a rival t
 const MAX_RENAMINGS = 3;
 const MIN_MAJORITY = 1.3; // Between two places that each have a name, a narrower lead will do.
 const INCUMBENCY = 0.98; // Below that the better fit wins, and of equals the one that was there first.
-const BEYOND_DOUBT = 0.8; // With this share of its patches agreeing, a target without kin needs no second look.
+const BEYOND_DOUBT = 0.8; // With this share of its patches or cells agreeing, a target without kin needs no second look.
 const RIGHT_WAY_UP = 0.45; // It is not upside down if that share exceeds its own symmetry by so much.
 const SLIVER = 0.15; // Of a print. With less in the frame it is a sliver,
 const CLOSE_UP = 0.5; // unless that part is this much of the frame's side.
@@ -140,8 +140,10 @@ function asKin(reference, other, turned) {
 }
 
 /** @param {Place} place */
-function isBeyondDoubt({ alignment: { whole, share }, reference }) {
-  return whole && (share === 1 || (share >= BEYOND_DOUBT && !reference.twoToned));
+function isBeyondDoubt(place) {
+  const { whole, share } = place.alignment;
+  if (!whole || share === 1) return whole;
+  return !place.reference.twoToned && (share >= BEYOND_DOUBT || place.likeness.fit >= BEYOND_DOUBT);
 }
 
 /**

@@ -19,7 +19,7 @@ import numpy as np
 import recognizer
 from recognizer.io.pictures import write_picture
 from tools.benchmark.bench import Bench, model_of, picture_of, print_table
-from tools.benchmark.gains import CHECKOUT
+from tools.benchmark.timing.gains import CHECKOUT
 from tools.planar import video_shots
 
 ROUNDS = 3

@@ -12,7 +12,7 @@ import numpy as np
 from tools.benchmark.bench import Bench, print_table
 from tools.planar import Picture, video_shots
 
-CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).parents[3]
 FRAMES_PER_VIDEO = 120
 IDLE_FRAMES = 4  # Of each photograph, so that a tracker takes all its looks at it.
 
