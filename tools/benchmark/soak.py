@@ -1,4 +1,4 @@
-"""Memory over 200,000 tracked frames, in which the target leaves and comes back, and 20,000 with every output."""
+"""Memory over 200,000 tracked frames, in which the target leaves and comes back, and 8,000 with every output."""
 
 import itertools
 import socket
@@ -19,7 +19,7 @@ from recognizer_app.streams import OscStream, WebSocketStream, exported, frame_r
 from tools.benchmark.bench import Bench, print_table
 
 MARKS = (1_000, 10_000, 50_000, 100_000, 200_000)
-OUTPUT_MARKS = (1_000, 5_000, 10_000, 20_000)
+OUTPUT_MARKS = (1_000, 2_000, 4_000, 8_000)
 FILM = Path(__file__).parents[2] / "tests" / "fixtures" / "videos" / "clear.webm"
 
 

@@ -50,10 +50,7 @@ class Catalogue:
         return (self._stock.positions if self._stock and reference not in self._voting else self._voting)[reference]
 
     def voters(self, small_only: bool) -> list[Voter]:
-        if small_only not in self._voters:
-            banks = banks_of(list(self._voting), small_only=small_only)
-            self._voters[small_only] = [self._stock, *banks] if self._stock else [*banks]
-        return self._voters[small_only]
+        return [self._stock, *self._banks[small_only]] if self._stock else [*self._banks[small_only]]
 
     def _names(self) -> set[str]:
         return {
@@ -68,8 +65,7 @@ class Catalogue:
         self._voting = voting
         self.families = Families(self._resembling, len(self))
         self.upright = any(reference.model.pattern.upright for reference in voting)
-        self._voters: dict[bool, list[Voter]] = {}
-        self.voters(small_only=False)  # Now, and not in the first frame.
+        self._banks = {small_only: banks_of(list(voting), small_only=small_only) for small_only in (False, True)}
 
 
 def _warn_of_namesakes(names: Iterable[str]) -> None:

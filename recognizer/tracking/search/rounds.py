@@ -40,7 +40,7 @@ class Plan:
     def for_one(self) -> tuple[Round, ...]:
         """The rounds of a search that ends at its first place. The first of them mostly ends it."""
         hasty = Round(self.cheap.looks[-1:], self.cheap.corners_per_cell, small_only=True, hasty=True)
-        finest = (replace(each, afresh=False) for each in self.small[-1:])  # It adds to the hasty round's matches.
+        finest = (replace(each, small_only=True) for each in self.fine[-1:])  # It adds to the hasty round's matches.
         return hasty, self.cheap, *self.fine[:-1], *finest, *self.steep
 
     def share(self, count: int) -> tuple[Round, ...]:
@@ -68,7 +68,7 @@ def plan_for(width: int, height: int, upright: bool) -> Plan:
     return Plan(
         cheap=Round(cheap, 7),
         fine=tuple(Round((look,), count, afresh=False) for look, count in fine.items()),
-        small=tuple(Round((look,), count, small_only=True) for look, count in fine.items()),
+        small=tuple(Round((look,), min(count, 4), small_only=True) for look, count in fine.items()),
         steep=tuple(
             Round((Look(steep, _SQUEEZE, math.pi * step / _DIRECTIONS),), per_cell, small_only=narrow)
             for step in range(_DIRECTIONS)

@@ -82,6 +82,12 @@ class Search:
             return True
         return any(self._catalogue.families.has_kin(place.reference) for place in scene.places)
 
+    def _may_repeat(self, scene: Scene) -> bool:
+        """Return whether a keypoint's best corner may lie on another print than the one that is still sought."""
+        if scene.refused or self._copies > 1 or len(scene.sure) < len(scene.places):
+            return True
+        return any(self._catalogue.families.has_kin(place.reference) for place in scene.places)
+
     def _run(self, scene: Scene, round_: Round, stopwatch: Stopwatch) -> None:
         if scene.complete:
             return
@@ -98,7 +104,7 @@ class Search:
             return reference not in settled and scene.wants(reference)
 
         for _ in range(_MAX_DRAWS):
-            depth = _DEPTH if scene.places or scene.refused or self._copies > 1 else 1
+            depth = _DEPTH if self._may_repeat(scene) else 1
             proposals = [proposal for voter in voters for proposal in voter.proposals(wanted, depth)]
             candidates = _candidates(proposals, scene)
             if round_.hasty:

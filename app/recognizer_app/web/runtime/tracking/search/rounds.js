@@ -38,7 +38,11 @@ export class Plan {
     this.cheap = { looks: cheap, cornersPerCell: 7 };
     this.fine = fine.map((round) => ({ ...round, pooled: true }));
     /** What each of those becomes, once something is found. */
-    this.small = fine.map((round) => ({ ...round, smallOnly: true }));
+    this.small = fine.map(({ looks, cornersPerCell: count }) => ({
+      looks,
+      cornersPerCell: Math.min(count, 4),
+      smallOnly: true,
+    }));
     this.steep = range(DIRECTIONS).map((step) => ({
       looks: [new Look(steep, SQUEEZE, (Math.PI * step) / DIRECTIONS)],
       cornersPerCell: steep ? 6 : 4, // A reduced level has fewer cells on the same target.
@@ -52,7 +56,7 @@ export class Plan {
    */
   get forOne() {
     const hasty = { ...this.cheap, looks: this.cheap.looks.slice(-1), smallOnly: true, hasty: true };
-    const finest = this.small.slice(-1).map((round) => ({ ...round, pooled: true })); // It adds to the hasty one's.
+    const finest = this.fine.slice(-1).map((round) => ({ ...round, smallOnly: true })); // It adds to the hasty one's.
     return [hasty, this.cheap, ...this.fine.slice(0, -1), ...finest, ...this.steep];
   }
 

@@ -96,6 +96,15 @@ export class Search {
   }
 
   /**
+   * Returns whether a keypoint's best corner may lie on another print than the one that is still sought.
+   * @param {Scene} scene
+   */
+  #mayRepeat({ places, sure, refused }) {
+    if (refused.length || this.#copies > 1 || sure.length < places.length) return true;
+    return places.some(({ reference }) => this.#catalogue.families.hasKin(reference));
+  }
+
+  /**
    * @param {Scene} scene
    * @param {Round} round
    * @param {(target: number) => boolean} votes Which of the targets take part.
@@ -110,7 +119,7 @@ export class Search {
 
     let open = voters; // Those for which another draw may have something new.
     for (let draws = 0; draws < MAX_DRAWS; draws++) {
-      const depth = scene.places.length || scene.refused.length || this.#copies > 1 ? DEPTH : 1;
+      const depth = this.#mayRepeat(scene) ? DEPTH : 1;
       const wanted = open.filter(({ reference }) => scene.wants(reference));
       let candidates = candidatesOf(wanted, depth, scene);
       if (round.hasty)
