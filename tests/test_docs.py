@@ -17,6 +17,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from recognizer import depth
 from recognizer.io.pictures import write_picture
@@ -65,6 +66,7 @@ def readers_files(tmp_path_factory):
     np.save(folder / "frames" / "0001.npy", person.depth)
     write_picture(folder / "parts" / "0001.png", person.labels)
     write_picture(folder / "poster.png", asset("chelsea"))
+    Image.fromarray(asset("chelsea")).save(folder / "poster.pdf")
     shutil.copy(FIXTURES / "forest" / "wave.bvh", folder / "clips")
     return folder
 

@@ -1,7 +1,7 @@
 """The plan of a search: which looks are taken at a frame, in what order, and how hard each is worked."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from recognizer.features.looks import Look
@@ -40,8 +40,7 @@ class Plan:
     def for_one(self) -> tuple[Round, ...]:
         """The rounds of a search that ends at its first place. The first of them mostly ends it."""
         hasty = Round(self.cheap.looks[-1:], self.cheap.corners_per_cell, small_only=True, hasty=True)
-        finest = (replace(each, small_only=True) for each in self.fine[-1:])  # It adds to the hasty round's matches.
-        return hasty, self.cheap, *self.fine[:-1], *finest, *self.steep
+        return hasty, self.cheap, *self.fine, *self.steep
 
     def share(self, count: int) -> tuple[Round, ...]:
         """Return the `count`-th of a series of shares of all but the cheap round. Any four in a row hold them all."""

@@ -56,8 +56,7 @@ export class Plan {
    */
   get forOne() {
     const hasty = { ...this.cheap, looks: this.cheap.looks.slice(-1), smallOnly: true, hasty: true };
-    const finest = this.fine.slice(-1).map((round) => ({ ...round, smallOnly: true })); // It adds to the hasty one's.
-    return [hasty, this.cheap, ...this.fine.slice(0, -1), ...finest, ...this.steep];
+    return [hasty, this.cheap, ...this.fine, ...this.steep];
   }
 
   /**
