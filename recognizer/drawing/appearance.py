@@ -41,7 +41,7 @@ class Face:
         self.counts = np.ones((height, width), bool) if mask is None else cv2.resize(mask, self.size) > 127
         b, g, r = cv2.split(self.picture / 128 - 1)
         self.terms = np.stack([np.ones_like(b), b, g, r, b * b, g * g, r * r, b * g, g * r, r * b], axis=2)
-        self.cell_terms = _cells(self.terms).reshape(-1, self.terms.shape[2])
+        self.cell_terms = _cells(self.terms)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,12 +66,12 @@ def expectation(face: Face, seen: Bytes, in_view: Bools, covered: Bools) -> Expe
     weights, shade = whole * (agreeing + 0.01), np.ones_like(cells)
     for _ in range(_FITS):
         colours = _fit_colours(face.cell_terms, np.asarray((cells + _DARK) / shade - _DARK, np.float32), weights)
-        flat = np.maximum(face.cell_terms @ colours, 0).reshape(cells.shape) + _DARK
+        flat = np.maximum(face.cell_terms @ colours, 0) + _DARK
         shade = _smooth_ratio(cells + _DARK, flat, weights)
         errors = np.sqrt(cv2.transform((cells + _DARK - shade * flat) ** 2, np.ones((1, 3))))
         limit = _OUTLIER * max(median(errors, weights), _LEAST_ERROR)
         weights = (prior * np.maximum(1 - (errors / limit) ** 2, 0) ** 2).astype(np.float32)
-    flat = (face.terms.reshape(-1, len(colours)) @ colours).reshape(soft.shape)
+    flat = face.terms @ colours  # Row by row: one large product wakes BLAS's threads, which then spin on every core.
     expected = ((flat + _DARK) * cv2.resize(shade, face.size) - _DARK).clip(0, 255)
     steps = cast(Singles, cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, np.ones((3, 3))))
     texture, contrast = _missing_texture(soft, expected, known)
@@ -111,9 +111,9 @@ def _detail(picture: Singles) -> Singles:
 
 def _fit_colours(terms: Singles, cells: Singles, weights: Singles) -> Singles:
     """Return the (10, 3) map by least squares. A ridge keeps it straight where the picture has no colours to tell."""
-    weighted = terms.T * weights.ravel()
+    weighted = (terms * weights[..., None]).transpose(0, 2, 1)
     ridge = (weights.sum() + 1) * np.diag([1e-6] + [1e-4] * 3 + [1e-3] * 6)
-    return np.linalg.solve(weighted @ terms + ridge, weighted @ cells.reshape(-1, 3)).astype(np.float32)
+    return np.linalg.solve((weighted @ terms).sum(axis=0) + ridge, (weighted @ cells).sum(axis=0)).astype(np.float32)
 
 
 def _smooth_ratio(seen: Singles, flat: Singles, weights: Singles) -> Singles:
