@@ -15,11 +15,11 @@ from recognizer import Tracker
 from recognizer.drawing import Matte, Overlay
 from recognizer.sources import list_cameras, open_source
 from recognizer_app.aliases import Smoothing
-from recognizer_app.cli.annotated import annotated_output
 from recognizer_app.cli.common import new_app, parse_pair, printable, run, say
 from recognizer_app.cli.models import MODEL_HELP, load_models
 from recognizer_app.cli.outputs import refuse_clashes
 from recognizer_app.cli.playback import Interruption, frames_of
+from recognizer_app.cli.tracking.annotated import annotated_output
 from recognizer_app.cli.tracking.artist import Artist, overlay_files, shapes_of
 from recognizer_app.cli.tracking.follower import Calibrated, Follower, MirrorCheck, uncalibrated
 from recognizer_app.cli.tracking.outlets import Outlets

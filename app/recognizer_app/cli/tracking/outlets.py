@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from recognizer_app.aliases import Bytes
-from recognizer_app.cli.annotated import Writer
+from recognizer_app.cli.tracking.annotated import Writer
 from recognizer_app.cli.tracking.follower import Result
 from recognizer_app.streams import Exporter, OscStream, Record, WebSocketStream, frame_record
 
