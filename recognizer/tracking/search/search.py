@@ -77,16 +77,16 @@ class Search:
         return plan_for(*scene.frame.size, self._catalogue.upright)
 
     def _expects_more(self, scene: Scene) -> bool:
-        """One print of a set, or of a target with copies, seldom comes alone. A lead needs more matches."""
-        if not scene.places or scene.has_lead or self._copies > 1:
-            return True
-        return any(self._catalogue.families.has_kin(place.reference) for place in scene.places)
+        """Return whether the finer levels deserve all the keypoints' votes. A lead needs more matches."""
+        return not scene.places or scene.has_lead or self._has_company(scene)
 
     def _may_repeat(self, scene: Scene) -> bool:
         """Return whether a keypoint's best corner may lie on another print than the one that is still sought."""
-        if scene.refused or self._copies > 1 or len(scene.sure) < len(scene.places):
-            return True
-        return any(self._catalogue.families.has_kin(place.reference) for place in scene.places)
+        return bool(scene.refused) or len(scene.sure) < len(scene.places) or self._has_company(scene)
+
+    def _has_company(self, scene: Scene) -> bool:
+        """One print of a set, or of a target with copies, seldom comes alone."""
+        return self._copies > 1 or any(self._catalogue.families.has_kin(place.reference) for place in scene.places)
 
     def _run(self, scene: Scene, round_: Round, stopwatch: Stopwatch) -> None:
         if scene.complete:

@@ -87,21 +87,27 @@ export class Search {
   }
 
   /**
-   * One print of a set, or of a target with copies, seldom comes alone. A lead needs more matches.
+   * Returns whether the finer levels deserve all the keypoints' votes. A lead needs more matches.
    * @param {Scene} scene
    */
-  #expectsMore({ places, hasLead }) {
-    if (!places.length || hasLead || this.#copies > 1) return true;
-    return places.some(({ reference }) => this.#catalogue.families.hasKin(reference));
+  #expectsMore(scene) {
+    return !scene.places.length || scene.hasLead || this.#hasCompany(scene);
   }
 
   /**
    * Returns whether a keypoint's best corner may lie on another print than the one that is still sought.
    * @param {Scene} scene
    */
-  #mayRepeat({ places, sure, refused }) {
-    if (refused.length || this.#copies > 1 || sure.length < places.length) return true;
-    return places.some(({ reference }) => this.#catalogue.families.hasKin(reference));
+  #mayRepeat(scene) {
+    return scene.refused.length > 0 || scene.sure.length < scene.places.length || this.#hasCompany(scene);
+  }
+
+  /**
+   * One print of a set, or of a target with copies, seldom comes alone.
+   * @param {Scene} scene
+   */
+  #hasCompany({ places }) {
+    return this.#copies > 1 || places.some(({ reference }) => this.#catalogue.families.hasKin(reference));
   }
 
   /**
