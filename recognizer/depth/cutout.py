@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Singles
 from recognizer.forest import Samples, pixel_pairs
 from recognizer.geometry.camera import Camera
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 PIXEL_M = 0.015  # At the thing's mean distance.
 _MAX_SIDE = 320  # 4.8 m: a row of people.
@@ -133,7 +133,7 @@ def samples_both_ways(cutout: Cutout, plain: Longs, mirrored: Longs, offsets: Si
     return Samples(np.array([cutout.relief, cutout.relief[:, ::-1]]), sites, scales.astype(np.float32), offsets)
 
 
-@kernel
+@allocating_kernel
 def _extent(depth: Singles, mask: Bools) -> tuple[int, int, int, int, float]:
     """Return the first and the last row and column of the readings under a mask, and their mean by area, or 0."""
     top, left, bottom, right, area, moment = depth.shape[0], depth.shape[1], 0, 0, 0.0, 0.0
@@ -146,7 +146,7 @@ def _extent(depth: Singles, mask: Bools) -> tuple[int, int, int, int, float]:
     return top, left, bottom, right, moment / max(area, 1e-30)
 
 
-@kernel
+@allocating_kernel
 def _resampled(
     depth: Singles, mask: Bools, corner: Floats, step: Floats, shape: Longs, distance_m: float
 ) -> tuple[Singles, Longs, Longs]:
@@ -164,7 +164,7 @@ def _resampled(
     return relief, sites[:count].copy(), sources[:count].copy()
 
 
-@kernel
+@allocating_kernel
 def _smoothed(values: Singles, sites: Longs, indices: Ints, relief: Singles) -> Singles:
     result = np.zeros((len(sites), values.shape[1]), np.float32)
     for pixel in range(len(sites)):
@@ -182,7 +182,7 @@ def _smoothed(values: Singles, sites: Longs, indices: Ints, relief: Singles) -> 
     return result
 
 
-@kernel
+@allocating_kernel
 def _paint(
     depth: Singles,
     indices: Ints,
@@ -215,6 +215,6 @@ def _paint(
                         label_picture[row, column], share_picture[row, column] = labels[nearest], shares[nearest]
 
 
-@kernel
+@allocating_kernel
 def _pixels_within(start: float, end: float, size: int) -> tuple[int, int]:
     return max(math.ceil(start), 0), min(math.ceil(end), size)

@@ -11,7 +11,7 @@ from recognizer.arrays import Bools, Floats, Ints, Longs, Singles
 from recognizer.depth.cutout import Cutout, cut_out
 from recognizer.depth.planes import find_room
 from recognizer.geometry.camera import Camera
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _WORKING_FOCAL_PX = 200  # A pixel is then 1.5 cm at 3 m, as in a cutout. Finer frames are thinned.
 _MAX_WORKING_PIXELS = 250_000
@@ -100,7 +100,7 @@ class _Pieces:
         return joined, mask
 
 
-@kernel
+@allocating_kernel
 def _stands_out(depth: Singles, pieces: Ints, count: int) -> Bools:
     """Return which pieces have most of their outline in front of something. A scrap of wall runs on into the rest."""
     height, width = depth.shape
@@ -117,7 +117,7 @@ def _stands_out(depth: Singles, pieces: Ints, count: int) -> Bools:
     return free >= _MIN_FREE_OUTLINE * outline
 
 
-@kernel
+@allocating_kernel
 def _connected_pieces(depth: Singles) -> Ints:
     """Number the regions within which depth has no jump, from 1. No reading is 0."""
     height, width = depth.shape

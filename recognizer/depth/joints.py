@@ -14,7 +14,7 @@ import numpy as np
 from recognizer.arrays import Floats, Longs, Singles
 from recognizer.depth.anatomy import JOINTS, MIRRORED_JOINTS, PARTS
 from recognizer.depth.parts import Answers
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _COUNT, _SIZE = len(JOINTS), 3 * len(JOINTS)
 # Each part has a landmark: its joint or, for a forearm or shin, the point halfway between two joints.
@@ -131,7 +131,7 @@ def _half_at(half_m2: float, areas_m2: Floats) -> Floats:
     return areas_m2**2 / (areas_m2**2 + half_m2**2)
 
 
-@kernel
+@allocating_kernel
 def _solve(prior: Floats, seen: Floats, pull: Floats) -> Floats:
     """Return x with (prior + seen) x = pull, where `seen` applies to each axis alike. Both are positive definite."""
     matrix, x = prior.copy(), pull.copy()
@@ -151,7 +151,7 @@ def _solve(prior: Floats, seen: Floats, pull: Floats) -> Floats:
     return x
 
 
-@kernel
+@allocating_kernel
 def _evidence(points: Floats, probabilities: Singles) -> tuple[Singles, Longs]:
     """Return rows of x, y, z and weight for the pixels that matter to each landmark, and where each one's begin.
 
@@ -169,7 +169,7 @@ def _evidence(points: Floats, probabilities: Singles) -> tuple[Singles, Longs]:
     return evidence, starts
 
 
-@kernel
+@allocating_kernel
 def _weigh_by_bones(
     evidence: Singles,
     starts: Longs,
@@ -191,7 +191,7 @@ def _weigh_by_bones(
                 evidence[3, i] *= _MISFIT + anchored[other] * fit + (1 - anchored[other]) * _UNANCHORED
 
 
-@kernel
+@allocating_kernel
 def _mean_shift(evidence: Singles, starts: Longs, radii: Floats) -> tuple[Floats, Floats]:
     """Climb a few times for each landmark, from the heaviest point that no mode has claimed, and keep the best."""
     places, masses = np.zeros((len(radii), 3)), np.zeros(len(radii))
@@ -208,7 +208,7 @@ def _mean_shift(evidence: Singles, starts: Longs, radii: Floats) -> tuple[Floats
     return places, masses
 
 
-@kernel
+@allocating_kernel
 def _climb(near: Singles, start: int, reach: np.float32) -> tuple[float, float, float, float]:
     """Return a mode and its mass, under the kernel (1 - r^2 / reach)^3: nearly a Gaussian, without the exponential."""
     zero, one = np.float32(0), np.float32(1)

@@ -14,7 +14,7 @@ from recognizer.depth.anatomy import PARTS
 from recognizer.depth.cutout import PIXEL_M, Cutout
 from recognizer.depth.parts import Answers
 from recognizer.depth.screening import MIN_LOG_ODDS
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _CLEAR_MARGIN = 3.0  # Someone this sure is reported before the things behind them are looked at.
 _ADULT_M2 = 0.5
@@ -156,7 +156,7 @@ def _separate(whole: Suspect, heads: Sequence[int]) -> list[Suspect | None]:
     ]
 
 
-@kernel
+@allocating_kernel
 def _is_furniture(points: Floats, probabilities: Singles) -> Bools:
     """Return which points are background, by the mean answer around them."""
     result = np.zeros(len(points), np.bool_)
@@ -169,7 +169,7 @@ def _is_furniture(points: Floats, probabilities: Singles) -> Bools:
     return result
 
 
-@kernel
+@allocating_kernel
 def _claim(points: Floats, probabilities: Singles, adjoining: Singles, barred: Bools, heads: Ints) -> Ints:
     """Return which head owns each point, or -1, by Dijkstra's algorithm. A step costs the square of its length."""
     owners, costs, settled = np.full(len(points), -1, np.int32), np.full(len(points), np.inf), barred.copy()
@@ -195,13 +195,13 @@ def _claim(points: Floats, probabilities: Singles, adjoining: Singles, barred: B
     return owners
 
 
-@kernel
+@allocating_kernel
 def _squared_distance(points: Floats, i: int, j: int) -> float:
     x, y, z = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
     return float(x * x + y * y + z * z)
 
 
-@kernel
+@allocating_kernel
 def _nearest(points: Floats, columns: Singles) -> Ints:
     """Return, for each of (N, 3) points, the nearest of (3, M) others, where M is at most 1,024."""
     result = np.empty(len(points), np.int32)

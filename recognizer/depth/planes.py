@@ -10,7 +10,7 @@ import numpy as np
 from recognizer.arrays import Bools, Floats, Longs, Singles
 from recognizer.depth.cutout import back_project
 from recognizer.geometry.camera import Camera
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _GRID_RADIANS = 0.02  # Planes are looked for among points this far apart: 6 cm at 3 m.
 _MAX_GRID_POINTS = 3_000
@@ -68,7 +68,7 @@ def _tolerance(distance_m: Singles | Floats) -> Singles:
     return np.asarray(0.02 + 0.004 * distance_m**2, np.float32)
 
 
-@kernel
+@allocating_kernel
 def _surface_samples(depth: Singles, x: Floats, y: Floats, step: int, pixel_area: float) -> Floats:
     """Return rows of a point on a coarse grid, the normal there, which faces the camera, and the area it stands for."""
     rows, count = np.empty((depth.size // step**2 + 1, 7)), 0
@@ -88,7 +88,7 @@ def _surface_samples(depth: Singles, x: Floats, y: Floats, step: int, pixel_area
     return rows[:count]
 
 
-@kernel
+@allocating_kernel
 def _best_plane(table: Floats) -> tuple[Floats, Floats]:
     """Try the tangent planes of evenly spread points, and refit the best. The camera is on its positive side.
 
@@ -110,7 +110,7 @@ def _best_plane(table: Floats) -> tuple[Floats, Floats]:
     return plane, weights
 
 
-@kernel
+@allocating_kernel
 def _set_tangent(table: Floats, point: int, plane: Floats) -> None:
     plane[3] = 0
     for axis in range(3):
@@ -118,7 +118,7 @@ def _set_tangent(table: Floats, point: int, plane: Floats) -> None:
         plane[3] -= plane[axis] * table[axis, point]
 
 
-@kernel
+@allocating_kernel
 def _weigh_members(table: Floats, plane: Floats, slack: float, weights: Floats) -> float:
     a, b, c, d, total = plane[0], plane[1], plane[2], plane[3], 0.0
     for i in range(len(weights)):
@@ -129,7 +129,7 @@ def _weigh_members(table: Floats, plane: Floats, slack: float, weights: Floats) 
     return total
 
 
-@kernel
+@allocating_kernel
 def _refit(table: Floats, weights: Floats, plane: Floats) -> None:
     """Fit the plane to its members by least squares. Too few of them make it NaN, which has no members."""
     n = x = y = z = xx = xy = xz = yy = yz = zz = 0.0

@@ -14,7 +14,7 @@ from recognizer.drawing.view import SHIFT, SQUARE, View, fixed
 from recognizer.geometry.camera import Camera
 from recognizer.geometry.pose import Pose
 from recognizer.io.frames import checked_frame, to_bgr
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 from recognizer.tracking.sighting import Sighting
 
 _GREEN, _AMBER, _WHITE, _DARK = (110, 230, 60), (40, 190, 255), (255, 255, 255), (24, 24, 24)
@@ -147,7 +147,7 @@ def _pose_of(sighting: Sighting) -> Pose | None:
     return sighting.smoothed_pose or sighting.pose
 
 
-@kernel
+@allocating_kernel
 def _blend(layer: Bytes, mask: Bytes, image: Bytes, left: int, top: int) -> None:
     for y in range(mask.shape[0]):
         for x in range(mask.shape[1]):

@@ -13,7 +13,7 @@ import numpy as np
 
 from recognizer.arrays import Bools, Bytes, Floats, Ints, Singles
 from recognizer.drawing.appearance import Expectation, median
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _LEAST_NOISE = 2.5, 1.5  # Grey levels, of brightness and of colour.
 _SHIFT_PX = 0.7  # The print may be off by this much, which at an edge of the picture is a large difference.
@@ -100,14 +100,14 @@ def _print_likelihood(face: Expectation) -> Singles:
     return likelihood
 
 
-@kernel
+@allocating_kernel
 def _surprise(b: float, g: float, r: float, along: float, across: float) -> float:
     """Return the base of Student's density for an error, given the variances along the grey axis and across it."""
     grey = (b + g + r) ** 2 / 3
     return 1 + (grey / along + (b * b + g * g + r * r - grey) / across) / _TAILS
 
 
-@kernel
+@allocating_kernel
 def _log_densities(seen: Singles, expected: Singles, steps: Singles, noise: Floats, out: Singles) -> None:
     for y in range(out.shape[0]):
         for x in range(out.shape[1]):

@@ -8,7 +8,7 @@ All arithmetic is in 16 bits, which fills a vector register with twice the pixel
 import numpy as np
 
 from recognizer.arrays import Bytes, Ints, Shorts, Words
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 CELL = 32
 MIN_MARGIN = 5  # The reach of the derivatives and of the search for a peak.
@@ -39,7 +39,7 @@ def find_corners(smoothed: Words, margin: int, per_cell: int = 8) -> Ints:
     return xy[: _find_corners(smoothed, margin, per_cell, xy)]
 
 
-@kernel
+@allocating_kernel
 def _smooth(grey: Bytes, box: bool, out: Words) -> None:
     far, near, centre = np.uint16(0 if box else 1), np.uint16(5 if box else 4), np.uint16(5 if box else 6)
     height, width = grey.shape
@@ -56,7 +56,7 @@ def _smooth(grey: Bytes, box: bool, out: Words) -> None:
             row[x] = far * (line[x] + line[x + 4]) + near * (line[x + 1] + line[x + 3]) + centre * line[x + 2]
 
 
-@kernel
+@allocating_kernel
 def _respond(above: Words, row: Words, below: Words, response: Shorts) -> None:
     """Fill in |Ixx Iyy - (1.2 Ixy)**2|. The weight makes up for the coarse differences, on slanted edges."""
     for x in range(len(response)):
@@ -75,7 +75,7 @@ def _respond(above: Words, row: Words, below: Words, response: Shorts) -> None:
         response[x] = abs(np.int16(straight - slanted))
 
 
-@kernel
+@allocating_kernel
 def _find_corners(smoothed: Words, margin: int, per_cell: int, xy: Ints) -> int:
     height, width = smoothed.shape
     columns = width - 2 * margin

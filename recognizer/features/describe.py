@@ -6,7 +6,7 @@ import numpy as np
 
 from recognizer.arrays import Bytes, Ints, Words
 from recognizer.features.pattern import ANGLES, Pattern
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _BATCH = 128  # Corners are the vector lanes of the tests. This many patches' samples fit the first-level cache.
 
@@ -43,7 +43,7 @@ def describe(smoothed: Words, xy: Ints, pattern: Pattern) -> Described:
     return Described(xy, angles, leaves)
 
 
-@kernel
+@allocating_kernel
 def _all_inside(xy: Ints, margin: int, width: int, height: int) -> bool:
     inside = True
     for i in range(len(xy)):
@@ -51,7 +51,7 @@ def _all_inside(xy: Ints, margin: int, width: int, height: int) -> bool:
     return inside
 
 
-@kernel
+@allocating_kernel
 def _orient(pixels: Words, width: int, xy: Ints, spokes: Ints, steps: int, angles: Bytes) -> None:
     for i in range(len(xy)):
         centre = xy[i, 1] * width + xy[i, 0]
@@ -71,7 +71,7 @@ def _orient(pixels: Words, width: int, xy: Ints, spokes: Ints, steps: int, angle
         angles[i] = int(turns * steps + 0.5) & (steps - 1)
 
 
-@kernel
+@allocating_kernel
 def _ask(pixels: Words, width: int, xy: Ints, angles: Bytes, points: Ints, pairs: Words, leaves: Words) -> None:
     offsets, flat = np.empty(points.shape[:2], np.int32), points.reshape(-1)
     each = offsets.reshape(-1)

@@ -11,7 +11,7 @@ import numpy as np
 from recognizer.arrays import Bytes, Floats, Ints
 from recognizer.features.buffers import Buffers
 from recognizer.io.frames import to_grey
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 
 class Pyramid:
@@ -96,7 +96,7 @@ class Look:
         return frame_xy
 
 
-@kernel
+@allocating_kernel
 def _halve(grey: Bytes, out: Bytes) -> None:
     """Do what OpenCV's `pyrDown` does, in a third of its time."""
     bottom, right, four, six = len(grey) - 1, grey.shape[1] - 1, np.uint16(4), np.uint16(6)
@@ -115,12 +115,12 @@ def _halve(grey: Bytes, out: Bytes) -> None:
             row[x] = np.uint32((p & 65535) + (r & 65535) + 4 * ((p >> 16) + (q >> 16)) + 6 * (q & 65535) + 128) >> 8
 
 
-@kernel
+@allocating_kernel
 def _reflected(index: int, last: int) -> int:
     return last - abs(last - index % max(2 * last, 1))
 
 
-@kernel
+@allocating_kernel
 def _unsqueeze(xy: Ints, linear: Floats, taps: Ints, width: int, step: float, frame_xy: Floats) -> None:
     centre_x = centre_y = 0.0
     for tap in range(len(taps)):
@@ -131,7 +131,7 @@ def _unsqueeze(xy: Ints, linear: Floats, taps: Ints, width: int, step: float, fr
         frame_xy[i, 1] = (linear[1, 1] * xy[i, 1] + centre_y) * step
 
 
-@kernel
+@allocating_kernel
 def _squeeze(source: Bytes, step_x: float, shear: float, step_y: float, taps: Ints, out: Bytes) -> None:
     height, width = source.shape
     pad, share = 0, np.uint16(256 // len(taps))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.arrays import Ints, Longs, Words
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 MAX_TESTS = 16  # A leaf index is 16 bits,
 MAX_CLASSES = 65_535  # and so is a class.
@@ -38,7 +38,7 @@ class Counts:
         return np.repeat(per_row, np.diff(self.starts))
 
 
-@kernel
+@allocating_kernel
 def _count_fern(leaves: Words, labels: Words, row_sizes: Longs, classes: Words, counts: Ints) -> int:
     # The samples come in order of class, and a counting sort by leaf keeps that order within each leaf.
     ends = np.zeros(len(row_sizes) + 1, np.int64)

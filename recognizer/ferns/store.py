@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from recognizer.arrays import Bools, Bytes, Ints, Longs, Words
 from recognizer.ferns.counts import MAX_CLASSES, MAX_TESTS, checked_leaves
-from recognizer.jit import kernel, prefetch
+from recognizer.jit import allocating_kernel, prefetch
 
 Starts = NDArray[np.uint32]
 _BATCH = 32
@@ -113,7 +113,7 @@ def merge(stores: Sequence[SparseFerns]) -> SparseFerns:
     )
 
 
-@kernel
+@allocating_kernel
 def _look_up(starts: Starts, leaves: Words, first: int, spans: Starts) -> int:
     """Fill in where the lists of the next batch of samples lie, and return its size.
 
@@ -127,7 +127,7 @@ def _look_up(starts: Starts, leaves: Words, first: int, spans: Starts) -> int:
     return size
 
 
-@kernel
+@allocating_kernel
 def _score_all(starts: Starts, classes: Words, values: Bytes, leaves: Words, scores: Ints) -> None:
     spans = np.empty((_BATCH, len(leaves), 2), np.uint32)
     for first in range(0, leaves.shape[1], _BATCH):
@@ -137,7 +137,7 @@ def _score_all(starts: Starts, classes: Words, values: Bytes, leaves: Words, sco
                     scores[first + i, classes[entry]] += values[entry]
 
 
-@kernel
+@allocating_kernel
 def _best_in_groups(
     starts: Starts, classes: Words, values: Bytes, leaves: Words, bounds: Longs, best: Ints, best_scores: Ints
 ) -> None:

@@ -12,7 +12,7 @@ from numba.typed import List
 from recognizer.arrays import Ints, Longs, Singles
 from recognizer.forest.samples import Samples
 from recognizer.forest.storage import Fringe, Records, Rules, Tree
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 Item = TypeVar("Item", Tree, Fringe)
 
@@ -22,7 +22,7 @@ _FULL = 65_535  # The statistics are 16-bit.
 _N_LOG_N = (np.arange(_FULL + 1) * np.log(np.maximum(np.arange(_FULL + 1), 1))).astype(np.float32)
 
 
-@kernel
+@allocating_kernel
 def repeated(item: Item, count: int) -> list[Item]:
     """Return a list that kernels can take whole: for one point, a call for each tree would cost more than its work."""
     items = List()
@@ -31,13 +31,13 @@ def repeated(item: Item, count: int) -> list[Item]:
     return items  # type: ignore[no-any-return]
 
 
-@kernel
+@allocating_kernel
 def put(items: list[Item], index: int, item: Item) -> None:
     """Set an item of such a list. Its own methods would be compiled anew in every process."""
     items[index] = item
 
 
-@kernel
+@allocating_kernel
 def _evaluate(samples: Samples, points: Ints, dimensions: Ints, count: int, results: Singles) -> None:
     """Compute `count` values: dimensions[i] of points[i]. A call costs as much as many values, so it takes many."""
     values, sites, scales, offsets = samples
@@ -58,7 +58,7 @@ def _evaluate(samples: Samples, points: Ints, dimensions: Ints, count: int, resu
         results[i] = values[picture, uy, ux] - values[picture, vy, vx]
 
 
-@kernel
+@allocating_kernel
 def descend(nodes: Records, samples: Samples) -> Ints:
     """Return the node at which each point comes to rest.
 
@@ -84,7 +84,7 @@ def descend(nodes: Records, samples: Samples) -> Ints:
     return reached
 
 
-@kernel
+@allocating_kernel
 def probabilities(trees: list[Tree], chosen: Longs, samples: Samples, classes: int) -> Singles:
     """Return the mean class shares of each point's leaves, over the chosen trees that have votes there."""
     sums = np.zeros((len(samples.sites), classes), np.float32)
@@ -108,7 +108,7 @@ def probabilities(trees: list[Tree], chosen: Longs, samples: Samples, classes: i
     return sums
 
 
-@kernel
+@allocating_kernel
 def learn(
     trees: list[Tree],
     fringes: list[Fringe],
@@ -128,7 +128,7 @@ def learn(
     return end
 
 
-@kernel
+@allocating_kernel
 def _learn_tree(
     tree: Tree, fringe: Fringe, rules: Rules, samples: Samples, labels: Ints, reached: Ints, start: int
 ) -> int:
@@ -168,7 +168,7 @@ def _learn_tree(
     return len(labels)
 
 
-@kernel
+@allocating_kernel
 def _update_candidates(
     tree: Tree, fringe: Fringe, rules: Rules, values: Singles, label: int, stream: int, at: int
 ) -> None:
@@ -201,7 +201,7 @@ def _update_candidates(
         _draw_candidates(tree.state, fringe, rules, at)
 
 
-@kernel
+@allocating_kernel
 def _count_first_points(fringe: Fringe, at: int) -> None:
     """Count the m points that gave the thresholds, as the structure points they are."""
     thresholds = fringe.thresholds[at]
@@ -212,7 +212,7 @@ def _count_first_points(fringe: Fringe, at: int) -> None:
                 fringe.left[at, _STRUCTURE, label, cut, k] += thresholds[point, k] <= thresholds[cut, k]
 
 
-@kernel
+@allocating_kernel
 def _choose_split(tree: Tree, fringe: Fringe, rules: Rules, at: int) -> tuple[int, int]:
     """Return the candidate and threshold to split at, or (-1, -1)."""
     slot, totals, left = fringe.slots[at], fringe.totals[at], fringe.left[at]
@@ -244,7 +244,7 @@ def _choose_split(tree: Tree, fringe: Fringe, rules: Rules, at: int) -> tuple[in
     return best
 
 
-@kernel
+@allocating_kernel
 def _split(tree: Tree, fringe: Fringe, at: int, candidate: int, cut: int) -> None:
     """Replace a leaf by two inactive ones, which start from the estimation points that the candidate counted."""
     state, slot = tree.state[0], fringe.slots[at]
@@ -267,7 +267,7 @@ def _split(tree: Tree, fringe: Fringe, at: int, candidate: int, cut: int) -> Non
     state["leaves"] += 1
 
 
-@kernel
+@allocating_kernel
 def _activate(tree: Tree, fringe: Fringe, rules: Rules, at: int) -> None:
     """Give slot `at` to the inactive leaf with the largest p * e.
 
@@ -284,7 +284,7 @@ def _activate(tree: Tree, fringe: Fringe, rules: Rules, at: int) -> None:
     _draw_candidates(tree.state, fringe, rules, at)
 
 
-@kernel
+@allocating_kernel
 def _draw_candidates(states: Records, fringe: Fringe, rules: Rules, at: int) -> None:
     """Empty slot `at`, and choose min(1 + Poisson(lambda), D) distinct dimensions for it."""
     slot, chosen = fringe.slots[at], fringe.dimensions[at]
@@ -305,7 +305,7 @@ def _draw_candidates(states: Records, fringe: Fringe, rules: Rules, at: int) -> 
     slot["width"], slot["structure"], slot["estimation"] = width, 0, 0
 
 
-@kernel
+@allocating_kernel
 def _uniform(states: Records) -> float:
     """Return a number in [0, 1) by SplitMix64, whose whole state is one integer that is saved with the tree."""
     states[0]["random"] += np.uint64(0x9E3779B97F4A7C15)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from recognizer.arrays import Floats
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 # How firmly the start is held, against a match's weight of 1. It settles only what the matches leave open.
 _AFFINE_STIFFNESS = 2.0
@@ -45,7 +45,7 @@ def transform(homography: Floats, xy: Floats) -> Floats:
     return mapped
 
 
-@kernel
+@allocating_kernel
 def _transform(h: Floats, xy: Floats, mapped: Floats) -> None:
     least_depth = 1e-12
     for i in range(len(xy)):
@@ -56,7 +56,7 @@ def _transform(h: Floats, xy: Floats, mapped: Floats) -> None:
             mapped[i, axis] = (h[axis, 0] * xy[i, 0] + h[axis, 1] * xy[i, 1] + h[axis, 2]) / depth
 
 
-@kernel
+@allocating_kernel
 def _solve(a: Floats, b: Floats) -> None:
     """Solve a positive definite system, of which the lower triangle is given, by Cholesky's method, into b."""
     n = len(b)
@@ -75,7 +75,7 @@ def _solve(a: Floats, b: Floats) -> None:
         b[i] /= a[i, i]
 
 
-@kernel
+@allocating_kernel
 def _refine(
     h: Floats,
     source: Floats,
@@ -129,7 +129,7 @@ def _refine(
             h[row, 0], h[row, 1], h[row, 2] = a / unit, b / unit, c - a - b
 
 
-@kernel
+@allocating_kernel
 def _jacobian(by_s: float, by_t: float, s: float, t: float, out: Floats) -> None:
     """Fill in how one image coordinate changes with the eight entries of D, from how it changes with (s, t)."""
     outward = by_s * s + by_t * t

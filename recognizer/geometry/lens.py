@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from recognizer.arrays import Floats
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _MARGIN = 1.5  # The polynomial is used out to this many times the radius of the frame's furthest corner,
 _MIN_SLOPE = 0.05  # unless it comes this close to folding back before.
@@ -50,7 +50,7 @@ def prepare(intrinsics: Intrinsics, distortion: tuple[float, ...], width: int, h
     return Lens(intrinsics, k, float(radii[max(np.logical_and.accumulate(trusted).sum(), 1)]))
 
 
-@kernel
+@allocating_kernel
 def _bend(x: float, y: float, k: Floats, trusted_radius: float) -> tuple[float, float]:
     """Distort one point of the plane z = 1."""
     excess = max(math.hypot(x, y) / trusted_radius, 1.0)
@@ -62,7 +62,7 @@ def _bend(x: float, y: float, k: Floats, trusted_radius: float) -> tuple[float, 
     return u * excess, v * excess
 
 
-@kernel
+@allocating_kernel
 def _distort(ideal_xy: Floats, intrinsics: Intrinsics, k: Floats, trusted_radius: float) -> Floats:
     fx, fy, cx, cy = intrinsics
     frame_xy = np.empty_like(ideal_xy)
@@ -72,7 +72,7 @@ def _distort(ideal_xy: Floats, intrinsics: Intrinsics, k: Floats, trusted_radius
     return frame_xy
 
 
-@kernel
+@allocating_kernel
 def _undistort(frame_xy: Floats, intrinsics: Intrinsics, k: Floats, trusted_radius: float) -> Floats:
     """Invert `_distort` by Newton's method, halving any step that does not help."""
     fx, fy, cx, cy = intrinsics

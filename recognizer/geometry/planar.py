@@ -13,12 +13,12 @@ import math
 import numpy as np
 
 from recognizer.arrays import Floats
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _MAX_STEPS = 25
 
 
-@kernel
+@allocating_kernel
 def planar_poses(
     target_xy: Floats, ideal_xy: Floats, intrinsics: tuple[float, float, float, float]
 ) -> tuple[Floats, Floats, Floats]:
@@ -42,7 +42,7 @@ def planar_poses(
     return rotations, translations, errors
 
 
-@kernel
+@allocating_kernel
 def _normalised(
     target_xy: Floats, ideal_xy: Floats, intrinsics: tuple[float, float, float, float]
 ) -> tuple[Floats, float, float, float]:
@@ -61,7 +61,7 @@ def _normalised(
     return points, centre_x, centre_y, spread
 
 
-@kernel
+@allocating_kernel
 def _fit_homography(points: Floats) -> tuple[Floats, Floats, float]:
     """Return a homography's (8,) entries, its (8, 8) normal matrix and its error, by Gauss-Newton.
 
@@ -92,7 +92,7 @@ def _fit_homography(points: Floats) -> tuple[Floats, Floats, float]:
     return h, normal, error
 
 
-@kernel
+@allocating_kernel
 def _first_order_pose(h: Floats, side: float) -> Floats:
     """Return one of the two poses that match a homography's Jacobian at the centre. `side` is 1 or -1.
 
@@ -117,7 +117,7 @@ def _first_order_pose(h: Floats, side: float) -> Floats:
     return _turned(pose, turn_x, turn_y, 0.0, 1.0)
 
 
-@kernel
+@allocating_kernel
 def _refine(pose: Floats, fitted: Floats, normal: Floats) -> tuple[Floats, float]:
     """Return the nearest best pose, and its error above the fitted homography's, by Levenberg-Marquardt."""
     system, error = _linearised(pose, fitted, normal)
@@ -139,7 +139,7 @@ def _refine(pose: Floats, fitted: Floats, normal: Floats) -> tuple[Floats, float
     return pose, error
 
 
-@kernel
+@allocating_kernel
 def _linearised(pose: Floats, fitted: Floats, normal: Floats) -> tuple[Floats, float]:
     """Return the (6, 7) normal equations for a step in rotation (3), log scale and centre (2), and the error."""
     rows = np.zeros((7, 8))  # The derivatives of the eight entries by each parameter, then their residuals.
@@ -164,7 +164,7 @@ def _linearised(pose: Floats, fitted: Floats, normal: Floats) -> tuple[Floats, f
     return products[:6], products[6, 6]
 
 
-@kernel
+@allocating_kernel
 def _turned(pose: Floats, x: float, y: float, z: float, scale: float) -> Floats:
     """Return a pose with its first two columns turned by a rotation vector (Rodrigues' formula) and scaled."""
     angle = math.sqrt(x * x + y * y + z * z) + 1e-300
@@ -181,7 +181,7 @@ def _turned(pose: Floats, x: float, y: float, z: float, scale: float) -> Floats:
     return turned
 
 
-@kernel
+@allocating_kernel
 def _solve(system: Floats) -> Floats:
     """Solve the (n, n + 1) system [A | b] by elimination. The answer is NaN unless A is clearly positive definite."""
     n = len(system)

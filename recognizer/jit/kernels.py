@@ -1,14 +1,19 @@
-"""numba's dispatcher and cache, made quicker to compile and safe to fail."""
+"""The decorators that make kernels, and their cache on disk."""
 
 import gc
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from numba.core import caching, compiler_lock, event, registry, sigutils
+from numba import types
+from numba.core import caching, compiler, compiler_lock, event, registry, sigutils
+from numba.core.typing.templates import AbstractTemplate
+from numba.extending import lower_builtin
 
-from recognizer.jit import crew
-from recognizer.jit.shortcuts import Compiler
+from recognizer.jit import pool
+from recognizer.jit.compiler import AllocatingCompiler, Compiler
+from recognizer.jit.signatures import annotations_of, fingerprint, type_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,7 +23,7 @@ _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath":
 
 
 class Cache(caching.FunctionCache):  # type: ignore[misc]
-    """numba's cache, made so that its failure costs a compilation and nothing more."""
+    """numba's cache, made to notice a change in another file, and so that its failure only costs a compilation."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -26,7 +31,16 @@ class Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: object) -> Any:
         code = self._load(signature, context)
-        return self._load(signature, context) if code is None and crew.crew.claim(self.name) else code
+        return self._load(signature, context) if code is None and pool.pool.claim(self.name) else code
+
+    def save_overload(self, signature: Any, code: object) -> None:
+        try:
+            super().save_overload(signature, code)
+        except Exception:  # A full disk. The index is written first, and may now name the code of an older release.
+            self._forget()
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), fingerprint(self._py_func)
 
     def _load(self, signature: Any, context: object) -> Any:
         try:
@@ -37,32 +51,26 @@ class Cache(caching.FunctionCache):  # type: ignore[misc]
         # Two processes that compile for different types at once can pick the same file name.
         return code if code and code.signature.args == sigutils.normalize_signature(signature)[0] else None
 
-    def save_overload(self, signature: Any, code: object) -> None:
-        try:
-            super().save_overload(signature, code)
-        except Exception:  # A full disk. The index is written first, and may now name the code of an older release.
-            self._forget()
-
     def _forget(self) -> None:
         with suppress(OSError):
             self.flush()
 
 
-class _Kernel(registry.CPUDispatcher):  # type: ignore[misc]
-    """What `numba.njit(cache=True)` returns, without the work that no kernel here needs."""
+class Kernel(registry.CPUDispatcher):  # type: ignore[misc]
+    """For Python, it is what `numba.njit(cache=True)` returns. For another kernel, it is a subroutine."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        # Other kernels call this twin. It needs no cache, nor the code that unpacks Python's arguments, which often
-        # takes longer to compile than the kernel itself.
-        options = _OPTIONS | {"no_cpython_wrapper": True}
-        self._inner = registry.CPUDispatcher(function, targetoptions=options, pipeline_class=Compiler)
-        super().__init__(function, targetoptions=dict(_OPTIONS), pipeline_class=Compiler)
+    def __init__(self, function: Callable[..., Any], pipeline: type[Compiler]) -> None:
+        super().__init__(function, targetoptions=dict(_OPTIONS), pipeline_class=pipeline)
+        self._pipeline = pipeline
+        self._subroutines: dict[tuple[Any, ...], Any] = {}
+        lower_builtin(function, types.VarArg(types.Any))(self._call)
         with suppress(RuntimeError, ValueError):  # Neither the installation nor the home folder is writable.
             self._cache = Cache(function)
 
     @property
-    def _numba_type_(self) -> Any:
-        return self._inner._numba_type_
+    def declared(self) -> tuple[Any, ...]:
+        """The types of its parameters, by their annotations."""
+        return tuple(map(type_of, annotations_of(self.py_func)))
 
     def compile(self, signature: Any) -> Any:
         """The compiler makes so many objects that looking for garbage among them would take a tenth of its time."""
@@ -75,10 +83,43 @@ class _Kernel(registry.CPUDispatcher):  # type: ignore[misc]
                 if collecting:
                     gc.enable()
 
+    def subroutine(self, arguments: tuple[Any, ...]) -> Any:
+        """Return its unoptimised code for arguments of these types."""
+        if arguments not in self._subroutines:
+            flags, options = compiler.Flags(), _OPTIONS | {"no_cpython_wrapper": True}
+            self.targetdescr.options.parse_as_flags(flags, options)
+            flags.no_compile = True
+            self._subroutines[arguments] = compiler.compile_extra(
+                self.typingctx, self.targetctx, self.py_func, arguments, None, flags, {}, pipeline_class=self._pipeline
+            )
+        return self._subroutines[arguments]
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """A number becomes the `int` or `float` that its annotation says, so that a subroutine is compiled once."""
+        numbers = {} if self._pipeline.allocates else {int: types.int64, float: types.float64}
+        wanted = [numbers.get(each) if isinstance(each, type) else None for each in annotations_of(self.py_func)]
+
+        def generic(_: object, given: tuple[Any, ...], keywords: object) -> Any:
+            arguments = tuple(number or types.unliteral(each) for number, each in zip(wanted, given, strict=True))
+            return self.subroutine(arguments).signature
+
+        return types.Function(type(self.__name__, (AbstractTemplate,), {"key": self.py_func, "generic": generic}))
+
+    def _call(self, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code = self.subroutine(tuple(signature.args))
+        context.add_linking_libs([code.library])
+        return context.call_internal(builder, code.fndesc, signature, arguments)
+
 
 def kernel(function: Function) -> Function:
     """Compile `function` at its first call, and keep the machine code on disk. Kernels check no bounds."""
-    return cast(Function, _Kernel(function))
+    return cast(Function, Kernel(function, Compiler))
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Like `kernel`, for one that makes arrays with NumPy's functions. The browser cannot run it."""
+    return cast(Function, Kernel(function, AllocatingCompiler))
 
 
 def on_first_compile(notify: Callable[[], None]) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from recognizer.arrays import Bools, Bytes, Longs, Singles, Words
 from recognizer.features.pattern import Pattern, turned_pattern
 from recognizer.ferns.store import Starts
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 from recognizer.targets.parts import Parts
 
 FERNS, TESTS = 16, 12  # Those of the default model.
@@ -84,7 +84,7 @@ def _packed(flags: Bools) -> Bits:
     return np.packbits(flags, axis=-1, bitorder="little").view("<u8")
 
 
-@kernel
+@allocating_kernel
 def _sum_answers(starts: Starts, classes: Words, values: Bytes, sums: Singles) -> None:
     """Sum each keypoint's leaves bit by bit, as +1 and -1, and last their weights. The surest votes weigh most."""
     signs = np.ones(TESTS + 1, np.float32)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.arrays import Bytes, Ints
-from recognizer.jit import kernel, ones, prefetch
+from recognizer.jit import allocating_kernel, ones, prefetch
 from recognizer.targets.codes import BITS, WORDS, Bits, Codes
 
 TABLES = 32
@@ -107,7 +107,7 @@ def nearest_of_all(codes: Codes, answers: Bits) -> tuple[Ints, Ints]:
     return best & 0xFFFF, best >> 16
 
 
-@kernel
+@allocating_kernel
 def _keys(answers: Bits, key_tests: Bytes) -> Numbers:
     keys = np.zeros((len(key_tests), answers.shape[1]), np.uint32)
     for table in range(len(key_tests)):
@@ -119,7 +119,7 @@ def _keys(answers: Bits, key_tests: Bytes) -> Numbers:
     return keys
 
 
-@kernel
+@allocating_kernel
 def _nearest(
     answers: Bits, first: Numbers, last: Numbers, entries: Numbers, bits: Bits, keypoints: Ints, distances: Ints
 ) -> None:
@@ -155,7 +155,7 @@ def _nearest(
                     worst = distances[corner, -1]
 
 
-@kernel
+@allocating_kernel
 def _nearest_of_all(answers: Bits, bits: Bits, best: Ints) -> None:
     """Lower `best`, which holds a distance above a keypoint's 16 bits."""
     a, b, c = answers[0], answers[1], answers[2]

@@ -14,7 +14,7 @@ import numpy as np
 from recognizer.arrays import Floats
 from recognizer.errors import InputError
 from recognizer.geometry.pose import Pose
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +89,7 @@ class PoseSmoother:
         return Pose(_turned(measured.rotation, turn, -turn_left), translation)
 
 
-@kernel
+@allocating_kernel
 def _turn_between(start: Floats, end: Floats) -> tuple[float, float, float]:
     """Return the rotation vector of end @ start.T. It is zero for exactly half a turn, which has no shortest arc."""
     x = y = z = trace = 0.0
@@ -103,7 +103,7 @@ def _turn_between(start: Floats, end: Floats) -> tuple[float, float, float]:
     return scale * x, scale * y, scale * z
 
 
-@kernel
+@allocating_kernel
 def _turned(rotation: Floats, turn: tuple[float, float, float], share: float) -> Floats:
     """Return a rotation, followed by a share of a rotation vector (Rodrigues' formula)."""
     size = math.sqrt(turn[0] ** 2 + turn[1] ** 2 + turn[2] ** 2) + 1e-300

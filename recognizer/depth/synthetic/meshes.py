@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bytes, Floats, Ints, Singles
 from recognizer.geometry.camera import Camera
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _NEAR_M = 0.2
 _RINGS, _SECTORS = 9, 17
@@ -61,7 +61,7 @@ def rasterise(meshes: Sequence[Mesh], camera: Camera) -> tuple[Singles, Bytes]:
     return depth, labels
 
 
-@kernel
+@allocating_kernel
 def _draw(x: Floats, y: Floats, z: Floats, faces: Ints, vertex_labels: Bytes, depth: Singles, labels: Bytes) -> None:
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]

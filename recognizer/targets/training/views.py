@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Shorts, Singles, Words
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 from recognizer.targets.training.options import TrainingOptions
 
 BLUR_STEPS = 4
@@ -147,7 +147,7 @@ def _sheets(seed: int, noise: float) -> tuple[Shorts, Shorts]:
     return clutter.ravel(), np.rint(noise * rng.standard_normal(clutter.size, np.float32)).astype(np.int16)
 
 
-@kernel
+@allocating_kernel
 def _render(
     texels: Words, height: int, width: int, clutter: Shorts, noise: Shorts, origins: Singles, starts: Longs,
     columns: Singles, grounds: Shorts, places: Ints, line: Words, out: Bytes,

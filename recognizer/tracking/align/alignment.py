@@ -10,7 +10,7 @@ import numpy as np
 from recognizer.arrays import Floats
 from recognizer.features.looks import Pyramid
 from recognizer.geometry.homography import refine_homography
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 from recognizer.tracking.align.extent import Extent, extent_in_frame
 from recognizer.tracking.align.patches import measure_patches
 from recognizer.tracking.align.reference import Reference
@@ -226,7 +226,7 @@ class _Aligner:
         )
 
 
-@kernel
+@allocating_kernel
 def _weigh(xy: Floats, correlations: Floats) -> Floats:
     """A patch that is found amid lost ones is likely the cover's, and from out there it would bend the whole fit."""
     weights, lost = np.empty(len(xy)), 0
@@ -247,7 +247,7 @@ def _weigh(xy: Floats, correlations: Floats) -> Floats:
     return weights
 
 
-@kernel
+@allocating_kernel
 def _gather_agreeing(errors: Floats, correlations: Floats, reference_xy: Floats, frame_xy: Floats) -> tuple[int, float]:
     """Move the points of the agreeing patches to the front. Return their number, and the sum of their correlations."""
     count, total = 0, 0.0

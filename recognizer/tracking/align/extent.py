@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from recognizer.arrays import Floats
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _STEPS = 16
 _MAX_SHORTENING = 25  # A target at 87.7 degrees.
@@ -24,7 +24,7 @@ def extent_in_frame(frame_from_picture: Floats, picture_size: tuple[int, int], f
     return Extent(*_extent(frame_from_picture, *picture_size, *frame_size))
 
 
-@kernel
+@allocating_kernel
 def _extent(h: Floats, width: int, height: int, frame_width: int, frame_height: int) -> tuple[float, float, float]:
     seen, area, distortion = 0, 0.0, 0.0
     for j in range(_STEPS):

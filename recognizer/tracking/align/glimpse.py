@@ -4,7 +4,7 @@ import math
 
 from recognizer.arrays import Bytes, Floats
 from recognizer.features.looks import Pyramid
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 from recognizer.tracking.align.reference import Reference
 
 _SAMPLES = 14  # Along each side. Further apart than an affine map is wrong, and enough that chance stays below 0.5.
@@ -21,7 +21,7 @@ def glimpse(reference: Reference, frame: Pyramid, affine: Floats, box: Floats) -
     return _correlate(reference.levels[own], 0.5**own, frame[seen], 0.5**seen, affine, box)
 
 
-@kernel
+@allocating_kernel
 def _correlate(picture: Bytes, to_picture: float, frame: Bytes, to_frame: float, h: Floats, box: Floats) -> float:
     """Correlate the steps from each sample to the next, which light and shade disturb less than the samples."""
     product = own_energy = seen_energy = 1e-9
@@ -40,7 +40,7 @@ def _correlate(picture: Bytes, to_picture: float, frame: Bytes, to_frame: float,
     return product / math.sqrt((own_energy + 1) * (seen_energy + 1))
 
 
-@kernel
+@allocating_kernel
 def _read(picture: Bytes, x: float, y: float) -> float:
     """Return the bilinear value at a point, or -1 outside the picture."""
     if not (0 <= x < picture.shape[1] - 1 and 0 <= y < picture.shape[0] - 1):

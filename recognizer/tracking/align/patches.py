@@ -13,7 +13,7 @@ import numpy as np
 from numpy import float32, uint64
 
 from recognizer.arrays import Bytes, Floats, Ints, Singles
-from recognizer.jit import kernel, prefetch
+from recognizer.jit import allocating_kernel, prefetch
 
 PATCH = 12  # Pixels a side. Larger patches are surer, but fewer fit beside a covering hand.
 _HALF = PATCH // 2
@@ -78,7 +78,7 @@ def measure_patches(
     return Patches(found[0][:n], found[1][:n], found[2][:n], found[3][:n])
 
 
-@kernel
+@allocating_kernel
 def _measure(
     picture: Bytes, picture_step: float, anchors: Singles, frame: Bytes, frame_step: float, skip: int, h: Floats,
     radius: int, reference_xy: Floats, frame_xy: Floats, information: Floats, correlations: Floats,
@@ -130,7 +130,7 @@ def _measure(
     return count
 
 
-@kernel
+@allocating_kernel
 def _draw(picture: Bytes, u: float, v: float, slopes: Linear, drawing: Singles, cells: Ints) -> None:
     """Draw the patch whose centre is (u, v) in the picture, where `slopes` is d(u, v) / d(x, y)."""
     # Under a steep tilt one pixel of the frame covers a streak of the picture, which several taps average.
@@ -170,7 +170,7 @@ def _draw(picture: Bytes, u: float, v: float, slopes: Linear, drawing: Singles, 
             drawing[_VALUE, i] += (top + drawing[_DOWN, i] * (bottom - top)) * float32(1 / taps)
 
 
-@kernel
+@allocating_kernel
 def _prepare(drawing: Singles, patch: Singles) -> tuple[float, float, Linear]:
     """Fill in the mask, the template without its mean, and its slopes without their parts along those two.
 
@@ -204,7 +204,7 @@ def _prepare(drawing: Singles, patch: Singles) -> tuple[float, float, Linear]:
     return float(area), float(energy), (float(xx) + floor, float(xy), float(xy), float(yy) + floor)
 
 
-@kernel
+@allocating_kernel
 def _ask_for(frame: Bytes, step: int, left: int, top: int, side: int) -> None:
     """Start fetching what `_cut` will read. A new frame is not in the cache, and drawing the patch hides the wait."""
     _, width, channels = frame.shape
@@ -214,7 +214,7 @@ def _ask_for(frame: Bytes, step: int, left: int, top: int, side: int) -> None:
             prefetch(frame, first + line * _CACHE_LINE)
 
 
-@kernel
+@allocating_kernel
 def _cut(frame: Bytes, step: int, left: int, top: int, side: int, window: Singles) -> None:
     """Fill in a square of the frame in grey. A frame that is `step` times too large is sampled, roughly, in green."""
     height, width, channels = frame.shape
@@ -244,13 +244,13 @@ def _cut(frame: Bytes, step: int, left: int, top: int, side: int, window: Single
                 window[uint64(j * side + i)] = _grey(pixels[at], pixels[at + green], pixels[at + red])
 
 
-@kernel
+@allocating_kernel
 def _grey(blue: int, green: int, red: int) -> np.float32:
     """Return OpenCV's grey, less 128."""
     return float32(np.int32(np.int32(3735 * blue + 19235 * green + 9798 * red + 16384) >> 15) - np.int32(128))
 
 
-@kernel
+@allocating_kernel
 def _slide(window: Singles, stride: int, patch: Singles, area: float, energy: float) -> tuple[float, float, float]:
     """Return the best correlation at whole pixels, and the patch's top-left corner in the window there.
 
@@ -275,7 +275,7 @@ def _slide(window: Singles, stride: int, patch: Singles, area: float, energy: fl
     return best, float(x), float(y)
 
 
-@kernel
+@allocating_kernel
 def _refine(
     window: Singles, stride: int, patch: Singles, area: float, energy: float, tensor: Linear, x: float, y: float
 ) -> tuple[float, float, float]:
@@ -303,6 +303,6 @@ def _refine(
     return correlation, x, y
 
 
-@kernel
+@allocating_kernel
 def _correlation(product: float, seen_energy: float, area: float, energy: float) -> float:
     return product / math.sqrt(energy * max(seen_energy, 0.1 * area))  # A flat window correlates with nothing.

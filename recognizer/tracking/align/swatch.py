@@ -15,7 +15,7 @@ import numpy as np
 from recognizer.arrays import Bools, Bytes, Complexes, Floats, Singles
 from recognizer.features.looks import Pyramid
 from recognizer.geometry.homography import transform
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 _CELLS = 256  # A cell is then about as large as a letter of a badge's name, or a card's index.
 _CELL_SIDES = (4, 8, 12)  # In pixels of a swatch. The largest that the frame has the detail for is taken.
@@ -175,7 +175,7 @@ def _centres(columns: int, rows: int) -> Floats:
     return (np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))).reshape(-1, 2) + 0.5) / (columns, rows)
 
 
-@kernel
+@allocating_kernel
 def _multiply_slopes(a: Bytes, b: Bytes, cell: int, means: Singles) -> None:
     """Fill in each cell's mean product of the two pictures' slopes, along x and along y."""
     width = a.shape[1] - 2
@@ -195,7 +195,7 @@ def _multiply_slopes(a: Bytes, b: Bytes, cell: int, means: Singles) -> None:
             means[0, row, column], means[1, row, column] = sum_x / cell**2, sum_y / cell**2
 
 
-@kernel
+@allocating_kernel
 def _mismatch(expected: Singles, seen: Singles, products: Singles, known: Bools, mismatch: Singles) -> float:
     """Fill in the squared difference of slopes over their energy, in the worse direction, and return its mean.
 

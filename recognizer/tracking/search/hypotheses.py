@@ -11,7 +11,7 @@ import numpy as np
 
 from recognizer.arrays import Bools, Floats, Ints, Longs, Singles
 from recognizer.geometry.homography import refine_homography
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 
 # A table of matches has these rows, and a column for each match.
 U, V = 0, 1  # The keypoint, in the reference.
@@ -79,7 +79,7 @@ def hypotheses(matches: KeypointMatches, count: int) -> list[Hypothesis]:
     return [Hypothesis(int(supports[i]), affines[i], boxes[i], matches) for i in ranked if supports[i] >= _MIN_SUPPORT]
 
 
-@kernel
+@allocating_kernel
 def _pair_up(
     table: Singles, scores: Ints, affine: Floats, reference_xy: Floats, frame_xy: Floats, information: Floats,
     weights: Floats,
@@ -97,7 +97,7 @@ def _pair_up(
             n += 1
 
 
-@kernel
+@allocating_kernel
 def _grow_seeds(table: Singles, oriented: bool, supports: Longs, affines: Floats, boxes: Floats) -> None:
     size = table.shape[1]
     is_near, used = np.empty(size, np.bool_), np.zeros(size, np.bool_)
@@ -139,7 +139,7 @@ def _grow_seeds(table: Singles, oriented: bool, supports: Longs, affines: Floats
         affine[2, 2] = 1.0
 
 
-@kernel
+@allocating_kernel
 def _mark_neighbours(table: Singles, seed: int, back: Linear, oriented: bool, is_near: Bools) -> None:
     """Mark the matches that lie roughly where the seed predicts, with roughly its roll and scale."""
     a, b, c, d = np.float32(back[0]), np.float32(back[1]), np.float32(back[2]), np.float32(back[3])
@@ -160,7 +160,7 @@ def _mark_neighbours(table: Singles, seed: int, back: Linear, oriented: bool, is
         is_near[j] = apart & ((placed & alike) if oriented else in_reach)
 
 
-@kernel
+@allocating_kernel
 def _best_affine(near: Floats, count: int, own: Linear, oriented: bool) -> tuple[int, Linear]:
     """Return the most neighbours that a map through the seed and two partners fits, and that map, to the reference."""
     most, best = 0, (1.0, 0.0, 0.0, 1.0)
@@ -183,19 +183,19 @@ def _best_affine(near: Floats, count: int, own: Linear, oriented: bool) -> tuple
     return most, best
 
 
-@kernel
+@allocating_kernel
 def _fits(back: Linear, near: Floats, n: int) -> bool:
     miss_u = back[0] * near[n, 2] + back[1] * near[n, 3] - near[n, 0]
     miss_v = back[2] * near[n, 2] + back[3] * near[n, 3] - near[n, 1]
     return bool(miss_u * miss_u + miss_v * miss_v < near[n, 4])
 
 
-@kernel
+@allocating_kernel
 def _inverse(m: Linear) -> Linear:
     determinant = m[0] * m[3] - m[1] * m[2]
     return m[3] / determinant, -m[1] / determinant, -m[2] / determinant, m[0] / determinant
 
 
-@kernel
+@allocating_kernel
 def _product(m: Linear, n: Linear) -> Linear:
     return m[0] * n[0] + m[1] * n[2], m[0] * n[1] + m[1] * n[3], m[2] * n[0] + m[3] * n[2], m[2] * n[1] + m[3] * n[3]

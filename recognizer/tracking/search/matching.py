@@ -10,7 +10,7 @@ from recognizer.arrays import Bools, Bytes, Floats, Ints, Singles
 from recognizer.features.describe import Described
 from recognizer.features.pattern import ANGLES
 from recognizer.ferns.store import merge
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 from recognizer.tracking.align.reference import Reference
 from recognizer.tracking.search.hypotheses import ROWS, KeypointMatches
 
@@ -99,7 +99,7 @@ def _keypoints(reference: Reference, chosen: Bools) -> Floats:
     return np.column_stack([keypoints.xy, keypoints.scales, to_patch.real, to_patch.imag])[chosen]
 
 
-@kernel
+@allocating_kernel
 def _keep_best(
     best: Ints, scores: Ints, angles: Bytes, turns: Floats, xy: Floats, look: Floats, keypoints: Floats,
     kept_scores: Ints, table: Singles,

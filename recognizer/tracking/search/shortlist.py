@@ -14,7 +14,7 @@ import numpy as np
 from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Singles
 from recognizer.features.describe import Described
 from recognizer.features.pattern import ANGLES
-from recognizer.jit import kernel
+from recognizer.jit import allocating_kernel
 from recognizer.targets.codes import WORDS, Bits, Codes, answers_of, coded_pattern
 from recognizer.targets.collection import Collection
 from recognizer.targets.index import TABLES, nearest_of_all
@@ -179,7 +179,7 @@ def _table(places: Singles, keypoints: Ints, frames: Singles, corners: Longs) ->
     return np.array([u, v, scale, x, y, a * cos - b * sin, a * sin + b * cos, c * cos - d * sin, c * sin + d * cos])
 
 
-@kernel
+@allocating_kernel
 def _agreement(table: Singles, keypoints: Ints, corners: Longs, weights: Bytes, ends: Longs, scores: Ints) -> None:
     """Score each target by the greatest weight of matches that agree with one. No keypoint or corner counts twice."""
     u, v, scale, x, y = table[0], table[1], table[2], table[3], table[4]
