@@ -1,1 +1,1 @@
-"""From a frame to leaf indices: looks, corners, orientation and tests. Shared by training and detection."""
+"""From a frame to leaf indices: pyramid, views, corners, orientation and tests. Shared by training and detection."""

@@ -7,8 +7,8 @@ All arithmetic is in 16 bits, which fills a vector register with twice the pixel
 
 import numpy as np
 
-from recognizer.arrays import Bytes, Ints, Shorts, Words
-from recognizer.jit import allocating_kernel
+from recognizer.arrays import Bytes, Ints, Matrix, Shorts, Words
+from recognizer.jit import clear, kernel, scratch, view
 
 CELL = 32
 MIN_MARGIN = 5  # The reach of the derivatives and of the search for a peak.
@@ -24,7 +24,7 @@ def smooth(grey: Bytes, out: Words, *, box: bool = False) -> Words:
     """
     if grey.ndim != 2 or out.shape != grey.shape or grey.size == 0:
         raise ValueError(f"expected two pictures of one size, got {grey.shape} and {out.shape}")
-    _smooth(grey, box, out)
+    smooth_into(grey, box, out)
     return out
 
 
@@ -33,17 +33,15 @@ def find_corners(smoothed: Words, margin: int, per_cell: int = 8) -> Ints:
     if smoothed.ndim != 2 or max(smoothed.shape) > _MAX_SIDE or margin < MIN_MARGIN or per_cell < 1:
         raise ValueError(f"cannot keep {per_cell} corners a cell, {margin} px inside a picture of {smoothed.shape}")
     height, width = smoothed.shape
-    if min(height, width) <= 2 * margin:
-        return np.empty((0, 2), np.int32)
     xy = np.empty(((height // CELL + 1) * (width // CELL + 1) * per_cell, 2), np.int32)
-    return xy[: _find_corners(smoothed, margin, per_cell, xy)]
+    return xy[: find_peaks(smoothed, margin, per_cell, xy)]
 
 
-@allocating_kernel
-def _smooth(grey: Bytes, box: bool, out: Words) -> None:
+@kernel
+def smooth_into(grey: Matrix[np.uint8], box: bool, out: Matrix[np.uint16]) -> None:
     far, near, centre = np.uint16(0 if box else 1), np.uint16(5 if box else 4), np.uint16(5 if box else 6)
     height, width = grey.shape
-    line = np.empty(width + 4, np.uint16)
+    line = scratch(width + 4, np.uint16)
     for y in range(height):
         a, b, c = grey[max(y - 2, 0)], grey[max(y - 1, 0)], grey[y]
         d, e = grey[min(y + 1, height - 1)], grey[min(y + 2, height - 1)]
@@ -56,7 +54,7 @@ def _smooth(grey: Bytes, box: bool, out: Words) -> None:
             row[x] = far * (line[x] + line[x + 4]) + near * (line[x + 1] + line[x + 3]) + centre * line[x + 2]
 
 
-@allocating_kernel
+@kernel
 def _respond(above: Words, row: Words, below: Words, response: Shorts) -> None:
     """Fill in |Ixx Iyy - (1.2 Ixy)**2|. The weight makes up for the coarse differences, on slanted edges."""
     for x in range(len(response)):
@@ -75,19 +73,19 @@ def _respond(above: Words, row: Words, below: Words, response: Shorts) -> None:
         response[x] = abs(np.int16(straight - slanted))
 
 
-@allocating_kernel
-def _find_corners(smoothed: Words, margin: int, per_cell: int, xy: Ints) -> int:
+@kernel
+def find_peaks(smoothed: Matrix[np.uint16], margin: int, per_cell: int, xy: Matrix[np.int32]) -> int:
     height, width = smoothed.shape
-    columns = width - 2 * margin
-    responses = np.zeros((8, columns + 6), np.int16)  # A ring of rows, which stays in the first-level cache.
-    tallest = np.empty(columns + 6, np.int16)
-    is_peak = np.zeros((columns + 7) // 8 * 8, np.uint8)
-    eights = is_peak.view(np.uint64)
-    occupied = np.empty(len(eights) + 1, np.int32)
+    columns = max(width - 2 * margin, 0)
+    responses = scratch((8, columns + 6), np.int16)  # A ring of rows, which stays in the first-level cache.
+    tallest = scratch(columns + 6, np.int16)
+    eights = scratch((columns + 7) // 8, np.uint64)
+    is_peak = view(eights, 0, columns, np.uint8)
+    occupied = scratch(len(eights) + 1, np.int32)
     # The strongest peaks of each cell in this band of rows, as (response, y, x) packed into one number.
-    strongest = np.zeros((columns // CELL + 1, per_cell), np.int64)
+    strongest = scratch((columns // CELL + 1, per_cell), np.int64)
     count, left = 0, margin - 5
-    for y in range(margin - 3, height - margin + 3):
+    for y in range(margin - 3, height - margin + 3 if columns else 0):
         _respond(smoothed[y - 2, left:], smoothed[y, left:], smoothed[y + 2, left:], responses[y & 7])
         if y < margin + 3:
             continue
@@ -117,9 +115,9 @@ def _find_corners(smoothed: Words, margin: int, per_cell: int, xy: Ints) -> int:
                     strongest[cell, k], peak = max(strongest[cell, k], peak), min(strongest[cell, k], peak)
 
         if (y - 2 - margin) % CELL == 0 or y == height - margin + 2:
-            for peak in strongest.ravel():
+            for peak in view(strongest, 0, strongest.size, np.int64):
                 if peak:
                     xy[count, 0], xy[count, 1] = peak & 0xFFFF, peak >> 16 & 0xFFFF
                     count += 1
-            strongest[:] = 0
+            clear(strongest)
     return count

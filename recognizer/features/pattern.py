@@ -4,18 +4,32 @@ import json
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import resources
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.arrays import Words
+from recognizer.arrays import Volume, Words
 
 ANGLES = 64  # A turned pattern is laid on a patch at one of this many angles.
 MAX_RADIUS = 32
 MAX_FERNS = 64
 MAX_POINTS = 4096
 
+SPOKE_REACH = 11  # The radius of the disc whose centroid gives a patch's orientation.
+BATCH = 128  # Corners are the vector lanes of the tests. This many patches' samples fit the first-level cache.
+
 Offsets = NDArray[np.int8]
+
+
+class Tests(NamedTuple):
+    """A pattern, as kernels take it."""
+
+    points: Volume[np.int32]  # (angles, P, 2) whole-pixel offsets of the points at each angle
+    pairs: Volume[np.uint16]
+    upright: bool
+    margin: int  # How far from a picture's edge a corner has to be.
+    work_size: int  # In 32-bit words.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +60,12 @@ class Pattern:
         return bytes([self.upright, self.ferns, self.tests]) + self.pairs.tobytes() + self.points.tobytes()
 
     @cached_property
-    def turned_points(self) -> NDArray[np.int32]:
-        """The (angles, P, 2) whole-pixel offsets of the points at each angle."""
+    def prepared(self) -> Tests:
         turns = np.exp(2j * np.pi * np.arange(1 if self.upright else ANGLES) / ANGLES)
         turned = turns[:, None] * (self.points[:, 0] + 1j * self.points[:, 1].astype(float))
-        return np.array(np.rint(np.stack([turned.real, turned.imag], axis=-1)), np.int32)
-
-    @cached_property
-    def reach(self) -> int:
-        """The furthest that a point lies from the corner along either axis."""
-        return int(np.abs(self.turned_points).max())
+        points = np.array(np.rint(np.stack([turned.real, turned.imag], axis=-1)), np.int32)
+        margin, work_size = max(int(np.abs(points).max()), SPOKE_REACH), len(self.points) * (ANGLES + BATCH // 2)
+        return Tests(points, self.pairs.copy(), self.upright, margin, work_size)
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recognizer.arrays import Ints, Longs, Words
+from recognizer.arrays import Ints, Longs, Vector, Words
 from recognizer.jit import allocating_kernel
 
 MAX_TESTS = 16  # A leaf index is 16 bits,
@@ -39,7 +39,7 @@ class Counts:
 
 
 @allocating_kernel
-def _count_fern(leaves: Words, labels: Words, row_sizes: Longs, classes: Words, counts: Ints) -> int:
+def _count_fern(leaves: Vector[np.uint16], labels: Vector[np.uint16], row_sizes: Vector[np.int64], classes: Vector[np.uint16], counts: Vector[np.int32]) -> int:
     # The samples come in order of class, and a counting sort by leaf keeps that order within each leaf.
     ends = np.zeros(len(row_sizes) + 1, np.int64)
     for leaf in leaves:

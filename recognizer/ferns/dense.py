@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from recognizer.arrays import Bytes, Ints, Singles, Words
 from recognizer.ferns.counts import checked_leaves
 from recognizer.ferns.store import SparseFerns
-from recognizer.jit import allocating_kernel
+from recognizer.jit import kernel
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -63,7 +63,7 @@ def smaller_store(sparse: SparseFerns) -> SparseFerns | DenseFerns:
     return DenseFerns(table.reshape(sparse.ferns, -1, sparse.class_count))
 
 
-@allocating_kernel
+@kernel
 def _add_leaves(table: Bytes | Singles, leaves: Words, scores: Ints | Singles) -> None:
     for sample in range(leaves.shape[1]):
         total = scores[sample]

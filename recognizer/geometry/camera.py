@@ -83,6 +83,11 @@ class Camera:
         camera_file.write(path, camera_file.Stored(tuple(self.matrix.flat), self.distortion, size, self.guessed))
 
     @property
+    def intrinsics(self) -> tuple[float, float, float, float]:
+        """fx, fy, cx and cy, as kernels take them."""
+        return float(self.fx), float(self.fy), float(self.cx), float(self.cy)
+
+    @property
     def matrix(self) -> Floats:
         """The (3, 3) camera matrix K."""
         return np.array([[self.fx, 0.0, self.cx], [0.0, self.fy, self.cy], [0.0, 0.0, 1.0]])

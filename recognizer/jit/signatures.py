@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Annotated, Any, get_args, get_origin
 
 import numba
@@ -35,8 +35,7 @@ def fingerprint(function: Callable[..., Any]) -> str:
     while waiting:
         current = waiting.pop()
         parts.add(_text_hash(Path(current.__code__.co_filename)))
-        for name in _names_in(current.__code__):
-            value = current.__globals__.get(name)
+        for name, value in _globals_of(current):
             if (called := getattr(value, "py_func", None)) and called not in seen:
                 seen.add(called)
                 waiting.append(called)
@@ -45,6 +44,14 @@ def fingerprint(function: Callable[..., Any]) -> str:
             elif isinstance(value, int | float | tuple | np.generic | np.dtype):
                 parts.add(f"{name} {value}")
     return hashlib.sha256("\n".join(sorted(parts)).encode()).hexdigest()
+
+
+def _globals_of(function: Callable[..., Any]) -> list[tuple[str, Any]]:
+    """Return what a function may read from its module, and from the modules of this package that it names."""
+    names = _names_in(function.__code__)
+    named = [function.__globals__.get(name) for name in names]
+    modules = [vars(each) for each in named if isinstance(each, ModuleType) and each.__name__.startswith("recognizer")]
+    return [(name, scope[name]) for scope in (function.__globals__, *modules) for name in names & scope.keys()]
 
 
 def _names_in(code: CodeType) -> set[str]:

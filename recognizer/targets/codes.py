@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.arrays import Bools, Bytes, Longs, Singles, Words
+from recognizer.arrays import Longs, Matrix, Singles, Volume
 from recognizer.features.pattern import Pattern, turned_pattern
-from recognizer.ferns.store import Starts
-from recognizer.jit import allocating_kernel
+from recognizer.ferns.store import Ferns
+from recognizer.jit import clear, kernel, scratch
 from recognizer.targets.parts import Parts
 
 FERNS, TESTS = 16, 12  # Those of the default model.
@@ -28,7 +28,7 @@ class Codes:
     """The keypoints of several targets, one target after another."""
 
     bounds: Longs  # (targets + 1,) where each target's keypoints begin
-    bits: Bits  # (N, 2, WORDS) the usual answers, and which of them are sure
+    bits: Bits  # (N, 2 * WORDS) the usual answers, and then which of them are sure
     places: Singles  # (N, 4) x, y, scale and angle, in pixels of the stored picture
 
     def of_target(self, target: int) -> "Codes":
@@ -36,7 +36,7 @@ class Codes:
         return Codes(np.array([0, last - first]), self.bits[first:last], self.places[first:last])
 
 
-NO_CODES = Codes(np.zeros(1, np.int64), np.empty((0, 2, WORDS), np.uint64), np.empty((0, 4), np.float32))
+NO_CODES = Codes(np.zeros(1, np.int64), np.empty((0, 2 * WORDS), np.uint64), np.empty((0, 4), np.float32))
 
 
 def joined(parts: Sequence[Codes]) -> Codes:
@@ -57,41 +57,45 @@ def codes_of(model: Parts) -> Codes:
     """Return one target's codes. It has no keypoints there if its ferns ask other tests than `coded_pattern`."""
     if model.pattern.key != coded_pattern().key:
         return Codes(np.zeros(2, np.int64), NO_CODES.bits, NO_CODES.places)
-    store, keypoints = model.store, model.reference_keypoints()
-    sums = np.zeros((len(keypoints), FERNS, TESTS + 1), np.float32)
-    _sum_answers(store.starts, store.classes, store.values, sums)
-    leanings = (sums[..., :TESTS] / np.maximum(sums[..., TESTS:], 1)).reshape(-1, BITS)
-    sure = np.zeros(leanings.shape, np.bool_)
-    np.put_along_axis(sure, np.argsort(-np.abs(leanings), kind="stable")[:, :SURE_BITS], True, axis=1)
-    places = np.column_stack([keypoints.xy, keypoints.scales, keypoints.angles])
-    return Codes(np.array([0, len(keypoints)]), _packed(np.stack([leanings > 0, sure], axis=1)), places)
+    places = model.reference_keypoints()
+    bits = np.empty((len(places), 2 * WORDS), np.uint64)
+    encode(model.store.lists, np.zeros((len(places), FERNS, TESTS + 1), np.float32), bits)
+    return Codes(np.array([0, len(places)]), bits, places)
 
 
-def answers_of(leaves: Words) -> Bits:
-    """Return the (WORDS, N) answers of corners, from their (FERNS, N) leaves."""
-    if leaves.ndim != 2 or len(leaves) != FERNS:
-        raise ValueError(f"expected leaves of shape ({FERNS}, N), got {leaves.shape}")
-    answers = np.zeros((WORDS, leaves.shape[1]), np.uint64)
-    for fern, leaf in enumerate(leaves.astype(np.uint64)):
-        word, shift = divmod(fern * TESTS, 64)
-        answers[word] |= leaf << shift
-        if shift + TESTS > 64:
-            answers[word + 1] |= leaf >> 64 - shift
-    return answers
+@kernel
+def answer(leaves: Matrix[np.uint16], first: int, last: int, answers: Matrix[np.uint64]) -> None:
+    """Fill in the (WORDS, N) answers of some corners, which are the bits of their leaves in a row."""
+    for word in range(WORDS):
+        out = answers[word, first:last]
+        clear(out)
+        for fern in range(64 * word // TESTS, min((64 * word + 63) // TESTS + 1, FERNS)):
+            shift, leaf = fern * TESTS - 64 * word, leaves[fern, first:last]
+            left, right = np.uint64(max(shift, 0)), np.uint64(max(-shift, 0))
+            for i in range(len(out)):
+                out[i] |= np.uint64(leaf[i]) << left >> right
 
 
-def _packed(flags: Bools) -> Bits:
-    return np.packbits(flags, axis=-1, bitorder="little").view("<u8")
-
-
-@allocating_kernel
-def _sum_answers(starts: Starts, classes: Words, values: Bytes, sums: Singles) -> None:
-    """Sum each keypoint's leaves bit by bit, as +1 and -1, and last their weights. The surest votes weigh most."""
-    signs = np.ones(TESTS + 1, np.float32)
-    for row in range(len(starts) - 1):
-        for bit in range(TESTS):
-            signs[bit] = 2 * (row >> bit & 1) - 1
-        for entry in range(starts[row], starts[row + 1]):
-            weight = np.float32(values[entry]) * np.float32(values[entry])
+@kernel
+def encode(ferns: Ferns, sums: Volume[np.float32], bits: Matrix[np.uint64]) -> None:
+    """Fill in the codes. `sums` comes as zeros, and gets each keypoint's leaves bit by bit, as +1 and -1, and last
+    their weights. The surest votes weigh most.
+    """
+    signs, leanings = scratch(TESTS + 1, np.float32), scratch(BITS, np.float32)
+    for row in range(len(ferns.starts) - 1):
+        for bit in range(TESTS + 1):
+            signs[bit] = 2 * (row >> bit & 1 | bit // TESTS) - 1
+        for entry in range(ferns.starts[row], ferns.starts[row + 1]):
+            weight, out = np.float32(ferns.values[entry]) ** 2, sums[ferns.classes[entry], row >> TESTS]
             for bit in range(TESTS + 1):
-                sums[classes[entry], row >> TESTS, bit] += weight * signs[bit]
+                out[bit] += weight * signs[bit]
+    clear(bits)
+    for k in range(len(bits)):
+        for bit in range(BITS):
+            leanings[bit] = sums[k, bit // TESTS, bit % TESTS] / max(sums[k, bit // TESTS, TESTS], np.float32(1))
+        for bit in range(BITS):
+            surer, own = 0, abs(leanings[bit])
+            for other in range(BITS):
+                surer += (abs(leanings[other]) > own) | ((abs(leanings[other]) == own) & (other < bit))
+            bits[k, bit >> 6] |= np.uint64(leanings[bit] > 0) << np.uint64(bit & 63)
+            bits[k, WORDS + (bit >> 6)] |= np.uint64(surer < SURE_BITS) << np.uint64(bit & 63)

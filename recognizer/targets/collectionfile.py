@@ -36,7 +36,7 @@ def write(stream: BinaryIO, labels: Sequence[Label], index: Index, files: Iterab
     """Write the targets' .ferns `files`, with their labels and their index."""
     arrays: dict[str, NDArray[Any]] = {
         "code_counts": np.diff(index.codes.bounds).astype(np.uint16),
-        "codes": index.codes.bits,
+        "codes": index.codes.bits.reshape(-1, 2, WORDS),
         "places": index.codes.places,
         "key_tests": index.key_tests,
         "bucket_sizes": index.sizes,
@@ -92,7 +92,7 @@ def _index_from(contents: Contents, targets: int) -> Index:
     if counts.max(initial=0) > MAX_KEYPOINTS or not ((places >= _LOWEST_PLACE) & (places <= _HIGHEST_PLACE)).all():
         raise ValueError("a keypoint is impossible")
     return Index.from_sizes(
-        Codes(bounds, contents.array("codes", np.uint64, bounds[-1], 2, WORDS), places),
+        Codes(bounds, contents.array("codes", np.uint64, bounds[-1], 2, WORDS).reshape(-1, 2 * WORDS), places),
         contents.array("key_tests", np.uint8, None, None),
         contents.array("bucket_sizes", np.uint8, None),
         contents.array("entries", np.uint32, None),

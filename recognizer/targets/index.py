@@ -4,21 +4,23 @@ Each hash table is keyed by a few of the answers, as in Gionis, Indyk and Motwan
 via hashing". A keypoint goes only in the tables whose answers it is surest of, and where it has the least company.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.arrays import Bytes, Ints
-from recognizer.jit import allocating_kernel, ones, prefetch
-from recognizer.targets.codes import BITS, WORDS, Bits, Codes
+from recognizer.arrays import Bytes, Matrix, Vector
+from recognizer.jit import clear, kernel, ones, prefetch, scratch
+from recognizer.targets.codes import BITS, WORDS, Codes
 
 TABLES = 32
-MAX_KEY_BITS = 20
-_COPIES = 12  # The tables that a keypoint goes in.
+MIN_KEY_BITS, MAX_KEY_BITS = 8, 20
+COPIES = 12  # The tables that a keypoint goes in.
 _BUCKET = 48  # A fuller one holds plain edges and blobs, which every picture has. This bounds a corner's cost.
 _CROWDING = 1.5  # Twice the company in a bucket is as bad as this many unsure answers in its key.
-_MAX_BUCKET = 255  # What a file can state.
 _BATCH, _AHEAD = 16, 24  # Corners; and how many keypoints before its turn a code is asked for.
 _ONE = np.uint64(1)
 
@@ -52,115 +54,160 @@ class Index:
     def sizes(self) -> Bytes:
         return np.diff(self.starts).astype(np.uint8)
 
-    def nearest(self, answers: Bits, count: int, within: int, tables: int = TABLES) -> tuple[Ints, Ints]:
-        """Return (N, count) keypoints and their distances, the nearest first. A place left empty is `within` away.
+    @cached_property
+    def tables(self) -> "Tables":
+        return Tables(*(np.require(each, requirements="CAW") for each in (self.codes.bits, self.key_tests, self.starts, self.entries)))
 
-        Fewer `tables` take less time, and miss more of the keypoints that are not very near.
-        """
-        if answers.ndim != 2 or len(answers) != WORDS or count < 1:
-            raise ValueError(f"expected answers of shape ({WORDS}, N) and a count, got {answers.shape} and {count}")
-        keypoints = np.zeros((answers.shape[1], count), np.int32)
-        distances = np.full_like(keypoints, within)
-        answers = np.ascontiguousarray(answers)
-        buckets = _keys(answers, self.key_tests[:tables]).T.astype(np.int64, order="C")
-        buckets += np.arange(buckets.shape[1]) << self.key_tests.shape[1]
-        first, last = self.starts.take(buckets), self.starts[1:].take(buckets)
-        _nearest(answers, first, last, self.entries, self.codes.bits, keypoints, distances)
-        return keypoints, distances
+
+class Tables(NamedTuple):
+    """An index, as kernels take it."""
+
+    bits: Matrix[np.uint64]
+    key_tests: Matrix[np.uint8]
+    starts: Vector[np.uint32]
+    entries: Vector[np.uint32]
 
 
 def index_of(codes: Codes) -> Index:
     """Return an index whose keys are as long as the number of keypoints calls for."""
     count = len(codes.bits)
-    bits = min(max(count.bit_length() - 2, 8), MAX_KEY_BITS)
-    rng = np.random.default_rng(0)  # Dealt from whole packs, so that every test is used about as often.
-    dealt = np.concatenate([rng.permutation(BITS)[: BITS // bits * bits] for _ in range(TABLES)])
-    key_tests = dealt[: TABLES * bits].reshape(TABLES, bits).astype(np.uint8)
-    answers, sure = np.ascontiguousarray(codes.bits.transpose(1, 2, 0))
-
-    costs = np.empty((count, TABLES), np.uint16)
-    for table, tests in enumerate(key_tests[:, None]):
-        keys = _keys(answers, tests)[0]
-        cost = bits - np.bitwise_count(_keys(sure, tests)[0]) + _CROWDING * np.log2(np.bincount(keys)[keys])
-        costs[:, table] = (16 * cost).astype(np.uint16) * TABLES + table  # No two of a keypoint's are equal.
-    dearest = np.sort(costs)[:, _COPIES - 1]
-
-    sizes, entries = [], []
-    for table, tests in enumerate(key_tests[:, None]):
-        chosen = np.flatnonzero(costs[:, table] <= dearest)
-        keys = _keys(answers.take(chosen, axis=1), tests)[0]
-        # A full bucket keeps an even sample, and another in each table, whatever the order of the targets.
-        order = np.argsort(keys.astype(np.int64) << 32 | rng.permutation(len(keys)))
-        full = np.bincount(keys, minlength=1 << bits)
-        ranks = np.arange(len(order)) - (np.cumsum(full) - full)[keys[order]]
-        sizes.append(np.minimum(full, _BUCKET).astype(np.uint8))
-        entries.append(chosen[order[ranks < _BUCKET]].astype(np.uint32))
-    return Index.from_sizes(codes, key_tests, np.concatenate(sizes), np.concatenate(entries))
+    bits = min(max(count.bit_length() - 2, MIN_KEY_BITS), MAX_KEY_BITS)
+    key_tests, starts = np.empty((TABLES, bits), np.uint8), np.zeros((TABLES << bits) + 1, np.uint32)
+    tables = Tables(codes.bits, key_tests, starts, np.empty(count * COPIES, np.uint32))
+    fill_tables(tables, np.empty((count, TABLES), np.uint16), np.empty(count, np.uint32))
+    return Index(codes, key_tests, starts, tables.entries[: starts[-1]])
 
 
-def nearest_of_all(codes: Codes, answers: Bits) -> tuple[Ints, Ints]:
-    """Return each corner's nearest keypoint and its distance, by trying them all. That is for one target's codes."""
-    if answers.ndim != 2 or len(answers) != WORDS or not 1 <= len(codes.bits) <= 1 << 16:
-        raise ValueError(f"expected ({WORDS}, N) answers and one target, got {answers.shape} and {len(codes.bits)}")
-    best = np.full(answers.shape[1], BITS << 16, np.int32)
-    _nearest_of_all(np.ascontiguousarray(answers), codes.bits.reshape(-1), best)
-    return best & 0xFFFF, best >> 16
+@kernel
+def fill_tables(tables: Tables, costs: Matrix[np.uint16], keys: Vector[np.uint32]) -> None:
+    """Choose the keys, and enter the codes. The starts come as zeros, and the other two arrays are room to work in."""
+    codes, key_tests, starts, entries = tables
+    bits, count = key_tests.shape[1], len(codes)
+    _deal(key_tests)
+    for table in range(TABLES):
+        sizes = starts[(table << bits) + 1 :]
+        for k in range(count):
+            keys[k] = _key(codes[k], key_tests[table])
+            sizes[keys[k]] += 1
+        for k in range(count):
+            cost = bits - ones(np.uint64(_key(codes[k, WORDS:], key_tests[table]))) + _CROWDING * math.log2(sizes[keys[k]])
+            costs[k, table] = int(16 * cost) * TABLES + table  # No two of a keypoint's are equal.
+    chosen, total, period = keys, 0, 2 << int(math.log2(max(count, 1)))
+    for k in range(count):
+        chosen[k] = 0
+        for table in range(TABLES):
+            cheaper = 0
+            for other in range(TABLES):
+                cheaper += costs[k, other] < costs[k, table]
+            chosen[k] |= (cheaper < COPIES) << table
+    clear(starts)
+    for table in range(TABLES):
+        ends = starts[(table << bits) + 1 : (table + 1 << bits) + 1]
+        for k in range(count):
+            if chosen[k] >> table & 1:
+                ends[_key(codes[k], key_tests[table])] += 1
+        for key in range(len(ends)):  # For now an end holds the room that its bucket has left, and above that its start.
+            size = min(int(ends[key]), _BUCKET)
+            ends[key], total = total << 6 | size, total + size
+        for turn in range(period):  # A full bucket keeps an even sample, and another in each table.
+            k = (turn + table * count // TABLES) * (int(0.618 * period) | 1) & (period - 1)
+            if k < count and chosen[k] >> table & 1 and ends[key := _key(codes[k], key_tests[table])] & 63:
+                entries[ends[key] >> 6] = k
+                ends[key] += 63
+        for key in range(len(ends)):
+            ends[key] >>= 6
 
 
-@allocating_kernel
-def _keys(answers: Bits, key_tests: Bytes) -> Numbers:
-    keys = np.zeros((len(key_tests), answers.shape[1]), np.uint32)
+@kernel
+def _deal(key_tests: Matrix[np.uint8]) -> None:
+    """Deal the tests from shuffled packs, so that every one is used about as often, and no key has one twice."""
+    pack, bits, state = scratch(BITS, np.uint8), key_tests.shape[1], 1
     for table in range(len(key_tests)):
-        key = keys[table]
-        for bit in range(key_tests.shape[1]):
-            word, shift = answers[key_tests[table, bit] >> 6], np.uint64(key_tests[table, bit] & 63)
-            for i in range(len(key)):
-                key[i] |= np.uint32((word[i] >> shift & _ONE) << np.uint64(bit))
-    return keys
+        first = table % (BITS // bits) * bits
+        for test in range(0 if first else BITS):
+            state = state * 48271 % 2147483647  # Park and Miller's generator.
+            other = state % (test + 1)
+            pack[test] = pack[other]
+            pack[other] = test
+        for bit in range(bits):
+            key_tests[table, bit] = pack[first + bit]
 
 
-@allocating_kernel
-def _nearest(
-    answers: Bits, first: Numbers, last: Numbers, entries: Numbers, bits: Bits, keypoints: Ints, distances: Ints
+@kernel
+def _key(words: Vector[np.uint64], tests: Vector[np.uint8]) -> int:
+    key = 0
+    for bit in range(len(tests)):
+        key |= int(words[tests[bit] >> 6] >> np.uint64(tests[bit] & 63) & _ONE) << bit
+    return key
+
+
+@kernel
+def nearest(
+    tables: Tables, answers: Matrix[np.uint64], live: Vector[np.bool_], first: int, within: int, asked: int, out: Matrix[np.int32]
 ) -> None:
-    """Nearly every read here misses the cache. So a batch's keypoints are listed first, and are asked for early."""
-    met, ends = np.zeros(_BATCH * first.shape[1] * _MAX_BUCKET + _AHEAD, np.uint32), np.zeros(_BATCH + 1, np.uint64)
+    """Fill in the rows from `first` on with a corner's nearest keypoints, and then their distances.
+
+    A place that is left empty is `within` away. Fewer tables `asked` take less time, and miss more of the keypoints
+    that are not very near. Nearly every read here misses the cache, so a batch's keypoints are listed first.
+    """
+    codes, key_tests, starts, entries = tables
+    asked, width = min(asked, len(key_tests)), out.shape[1] // 2
+    keys, spans = scratch(_BATCH, np.uint64), scratch((_BATCH, asked, 2), np.uint32)
+    met, ends = scratch(_BATCH * asked * _BUCKET + _AHEAD, np.uint32), scratch(_BATCH + 1, np.uint64)
     coming = met[_AHEAD:]
-    for start in range(0, len(first), _BATCH):
-        size, count = min(_BATCH, len(first) - start), np.uint64(0)
+    for start in range(first, len(out), _BATCH):
+        size, count = min(_BATCH, len(out) - start), np.uint64(0)
+        for table in range(asked):
+            clear(keys)
+            for bit in range(key_tests.shape[1]):
+                word, shift = answers[key_tests[table, bit] >> 6, start:], np.uint64(key_tests[table, bit] & 63)
+                for n in range(size):
+                    keys[n] |= (word[n] >> shift & _ONE) << np.uint64(bit)
+            buckets = starts[table << key_tests.shape[1] :]
+            for n in range(size):
+                spans[n, table, 0], spans[n, table, 1] = buckets[keys[n]], buckets[keys[n] + _ONE]
         for n in range(size):
-            for table in range(first.shape[1]):
-                prefetch(entries, np.int64(first[min(start + n + 1, len(first) - 1), table]))
-                entry, end = np.uint64(first[start + n, table]), np.uint64(last[start + n, table])
+            for table in range(asked if live[start + n] else 0):
+                prefetch(entries, np.int64(spans[min(n + 1, size - 1), table, 0]))
+                entry = np.uint64(spans[n, table, 0])
+                end = min(np.uint64(spans[n, table, 1]), entry + np.uint64(_BUCKET))
                 while entry < end:  # A `for` would be vectorised, which costs more than so short a list.
                     met[count] = entries[entry]
                     count, entry = count + _ONE, entry + _ONE
             ends[n + 1] = count
         for corner in range(start, start + size):
-            a, b, c, worst = answers[0, corner], answers[1, corner], answers[2, corner], distances[corner, -1]
+            a, b, c, row, worst = answers[0, corner], answers[1, corner], answers[2, corner], out[corner], within
+            for rank in range(width):
+                row[rank], row[width + rank] = 0, within
             for i in range(ends[corner - start], ends[corner - start + 1]):
-                prefetch(bits, np.int64(coming[i]) * 6)
-                prefetch(bits, np.int64(coming[i]) * 6 + 5)  # Half of the codes lie across two cache lines.
-                k = met[i]
-                distance = ones((a ^ bits[k, 0, 0]) & bits[k, 1, 0]) + ones((b ^ bits[k, 0, 1]) & bits[k, 1, 1])
-                distance += ones((c ^ bits[k, 0, 2]) & bits[k, 1, 2])
+                prefetch(codes, np.int64(coming[i]) * 6)
+                prefetch(codes, np.int64(coming[i]) * 6 + 5)  # Half of the codes lie across two cache lines.
+                code = codes[met[i]]
+                distance = ones((a ^ code[0]) & code[3]) + ones((b ^ code[1]) & code[4]) + ones((c ^ code[2]) & code[5])
                 if distance < worst:
-                    keypoint, known = np.int32(k), False
-                    for rank in range(keypoints.shape[1]):
-                        known |= (keypoints[corner, rank] == keypoint) & (distances[corner, rank] == distance)
-                    for rank in range(0 if known else keypoints.shape[1]):
-                        if distance < distances[corner, rank]:
-                            keypoints[corner, rank], keypoint = keypoint, keypoints[corner, rank]
-                            distances[corner, rank], distance = distance, distances[corner, rank]
-                    worst = distances[corner, -1]
+                    keypoint, known = np.int32(met[i]), False
+                    for rank in range(width):
+                        known |= (row[rank] == keypoint) & (row[width + rank] == distance)
+                    for rank in range(0 if known else width):
+                        if distance < row[width + rank]:
+                            row[rank], keypoint = keypoint, row[rank]
+                            row[width + rank], distance = distance, row[width + rank]
+                    worst = row[-1]
 
 
-@allocating_kernel
-def _nearest_of_all(answers: Bits, bits: Bits, best: Ints) -> None:
-    """Lower `best`, which holds a distance above a keypoint's 16 bits."""
-    a, b, c = answers[0], answers[1], answers[2]
-    for keypoint in range(len(bits) // 6):
-        p, q, r, sure_p, sure_q, sure_r = bits[6 * keypoint : 6 * keypoint + 6]
-        for i in range(len(best)):
-            distance = ones((a[i] ^ p) & sure_p) + ones((b[i] ^ q) & sure_q) + ones((c[i] ^ r) & sure_r)
-            best[i] = min(best[i], np.int32(distance << 16 | keypoint))
+@kernel
+def nearest_of_all(codes: Matrix[np.uint64], answers: Matrix[np.uint64], first: int, out: Matrix[np.int32]) -> None:
+    """Fill in the rows from `first` on with a corner's nearest keypoint and its distance, by trying all of a target's."""
+    best = scratch(16 * _BATCH, np.int32)  # A distance, above a keypoint's 16 bits.
+    for start in range(first, len(out), len(best)):
+        a, b, c, size = answers[0, start:], answers[1, start:], answers[2, start:], min(len(best), len(out) - start)
+        for i in range(size):
+            best[i] = BITS << 16
+        for keypoint in range(len(codes)):
+            code = codes[keypoint]
+            p, q, r, sure_p, sure_q, sure_r = code[0], code[1], code[2], code[3], code[4], code[5]
+            for i in range(size):
+                distance = ones((a[i] ^ p) & sure_p) + ones((b[i] ^ q) & sure_q) + ones((c[i] ^ r) & sure_r)
+                best[i] = min(best[i], np.int32(distance << 16 | keypoint))
+        for i in range(size):
+            out[start + i, 0], out[start + i, 1] = best[i] & 0xFFFF, best[i] >> 16

@@ -97,11 +97,10 @@ class Parts:
         """The printed height, if known."""
         return None if self.width_m is None else self.print_size[1]
 
-    def reference_keypoints(self) -> Keypoints:
-        """Return the keypoints in pixels of `picture`."""
+    def reference_keypoints(self) -> Singles:
+        """Return the keypoints as (N, 4) rows of x, y, scale and angle, in pixels of `picture`."""
         shrink, full = np.array(self.stored_size) / self.size, self.keypoints
-        xy, scales = (full.xy + 0.5) * shrink - 0.5, full.scales * shrink.mean()
-        return Keypoints(xy.astype(np.float32), scales.astype(np.float32), full.angles, full.rates)
+        return np.column_stack([(full.xy + 0.5) * shrink - 0.5, full.scales * shrink.mean(), full.angles]).astype(np.float32)
 
     @staticmethod
     def check_labels(name: str, width_m: float | None) -> None:

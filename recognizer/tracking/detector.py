@@ -4,8 +4,7 @@ import threading
 from collections.abc import Iterable
 
 from recognizer.arrays import Bytes
-from recognizer.features.buffers import Buffers
-from recognizer.features.looks import Pyramid
+from recognizer.features.pyramid import Pyramid, pyramid_of
 from recognizer.io.frames import checked_frame
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
@@ -26,7 +25,7 @@ class Detector:
         self._copies = checked_copies(copies)
         self._catalogue = Catalogue(models)
         self._search = Search(self._catalogue, self._copies)
-        self._buffers = Buffers()
+        self._frame: Pyramid | None = None  # The last one, whose memory serves again.
         self._lock = threading.Lock()
         self.timings: dict[str, float] = {}  # Milliseconds by stage, for the last frame.
 
@@ -34,8 +33,9 @@ class Detector:
         """Return the prints in a grey, BGR or BGRA frame, in the order of the models, and of copies the best first."""
         with self._lock:
             stopwatch = Stopwatch()
-            scene = Scene(Pyramid(checked_frame(frame), self._buffers), self._catalogue, self._copies)
-            self._search.sweep(scene, stopwatch)
+            self._frame = pyramid_of(checked_frame(frame), self._frame)
+            scene = Scene(self._frame, self._catalogue, self._copies)
+            self._search.run(scene, stopwatch)
             self.timings = stopwatch.milliseconds
-            places = scene.reported(lambda place: (-place.alignment.correlation,))
-        return [sighting_of(place.reference, place.alignment, number) for number, place in enumerate(places, 1)]
+            instances = scene.reported(lambda each: (-each.alignment.correlation,))
+        return [sighting_of(each.reference, each.alignment, number) for number, each in enumerate(instances, 1)]

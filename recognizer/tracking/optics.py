@@ -1,6 +1,5 @@
 """Tracking through a distorting lens or a mirror: frames are straightened first, and sightings are bent back after."""
 
-import math
 from dataclasses import replace
 from typing import cast
 
@@ -8,7 +7,6 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bytes, Floats
-from recognizer.features.buffers import Buffers
 from recognizer.geometry.camera import Camera
 from recognizer.geometry.homography import transform
 from recognizer.io.frames import to_grey
@@ -27,7 +25,8 @@ class Optics:
         self.camera, self._mirrored = camera, mirrored
         self.straight = camera  # The camera of the straight image.
         self._origin = np.zeros(2)  # The straight image's first pixel, in ideal pixels.
-        self._buffers = Buffers()
+        self._grey = np.empty((camera.height, camera.width), np.uint8)
+        self._out: Bytes | None = None  # OpenCV uses it again if it has the right shape.
         if camera.distortion:
             self._widen()
 
@@ -35,13 +34,12 @@ class Optics:
         """Return the straight image, which is valid until the next. Colour takes longer, and only names look-alikes."""
         if not (self.camera.distortion or self._mirrored):
             return frame
-        if not in_colour:
-            frame = to_grey(frame, self._buffers.picture("grey", len(frame), frame.shape[1], np.uint8))
-        shape = self.straight.height, self.straight.width, *frame.shape[2:]
-        out = self._buffers.picture("straight", shape[0], math.prod(shape[1:]), np.uint8).reshape(shape)
-        if not self.camera.distortion:
-            return cast(Bytes, cv2.flip(frame, 1, out))
-        return cast(Bytes, cv2.remap(frame, self._maps[0], self._maps[1], cv2.INTER_LINEAR, out, cv2.BORDER_REPLICATE))
+        frame = frame if in_colour else to_grey(frame, self._grey)
+        if self.camera.distortion:
+            self._out = cast(Bytes, cv2.remap(frame, *self._maps, cv2.INTER_LINEAR, self._out, cv2.BORDER_REPLICATE))
+        else:
+            self._out = cast(Bytes, cv2.flip(frame, 1, self._out))
+        return self._out
 
     def bend(self, sighting: Sighting) -> Sighting:
         """Return a sighting in the frame's own pixels. No homography fits a lens, so it gets the closest."""
@@ -66,7 +64,7 @@ class Optics:
         cx, cy = (camera.cx, camera.cy) - self._origin
         self.straight = replace(camera, cx=cx, cy=cy, width=width, height=height, distortion=())
         frame_xy = self._to_frame(np.dstack(np.meshgrid(np.arange(width), np.arange(height))))
-        self._maps = [np.ascontiguousarray(frame_xy[..., axis], np.float32) for axis in range(2)]
+        self._maps = np.ascontiguousarray(frame_xy[..., 0], np.float32), np.ascontiguousarray(frame_xy[..., 1], np.float32)
 
     def _to_frame(self, straight_xy: Floats) -> Floats:
         xy = self.camera.distort(straight_xy + self._origin)

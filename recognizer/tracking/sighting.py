@@ -5,11 +5,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from recognizer.arrays import Floats
-from recognizer.geometry.homography import transform
+from recognizer.arrays import Floats, Matrix, Vector, Volume
 from recognizer.geometry.pose import Pose
 from recognizer.tracking.align.alignment import Alignment
-from recognizer.tracking.align.reference import Reference
+from recognizer.jit import kernel
+from recognizer.tracking.reference import Reference
+from recognizer.tracking.surfaces.warp import Points
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -79,17 +80,44 @@ def sighting_of(
     smoothed_pose: Pose | None = None,
 ) -> Sighting:
     """Return an alignment in the user's terms."""
-    homography = alignment.frame_from_reference.dot(reference.from_picture)
+    homography, corners, matches = np.empty((3, 3)), np.empty((4, 2)), np.empty((2, len(alignment.patches), 2))
+    report(alignment.warp.parameters, alignment.patches, *reference.model.size, homography, corners, matches)
     return Sighting(
         name=reference.model.name,
         id=number,
-        homography=homography / (abs(homography[2, 2]) or 1.0),  # The sign tells what is in front of the camera.
-        corners=transform(alignment.frame_from_reference, reference.corners),
+        homography=homography,
+        corners=corners,
         confidence=alignment.share,
-        matches=Matches(transform(reference.to_picture, alignment.reference_xy), alignment.frame_xy),
-        size=reference.plane_size,
+        matches=Matches(matches[0], matches[1]),
+        size=reference.surface.size,
         units="widths" if reference.model.width_m is None else "m",
         tracked=tracked,
         pose=pose,
         smoothed_pose=smoothed_pose,
     )
+
+
+@kernel
+def report(
+    warp: Vector[np.float64],
+    patches: Points,
+    width: int,
+    height: int,
+    homography: Matrix[np.float64],
+    corners: Matrix[np.float64],
+    matches: Volume[np.float64],
+) -> None:
+    """Fill in those fields of a sighting, for a picture of this full size."""
+    deepest = max(warp[8], warp[6] + warp[8], warp[7] + warp[8], warp[6] + warp[7] + warp[8])
+    for k in range(4):  # A corner behind the camera lands far away, on its own side.
+        u, v = k in (1, 2), k >= 2
+        for axis in range(2):
+            depth = max(warp[6] * u + warp[7] * v + warp[8], 1e-4 * deepest)
+            corners[k, axis] = (warp[3 * axis] * u + warp[3 * axis + 1] * v + warp[3 * axis + 2]) / depth
+    scale = abs(warp[8] + warp[6] / (2 * width) + warp[7] / (2 * height)) + 1e-300  # The sign tells what is in front.
+    for row in range(3):
+        a, b = warp[3 * row] / (width * scale), warp[3 * row + 1] / (height * scale)
+        homography[row, 0], homography[row, 1], homography[row, 2] = a, b, warp[3 * row + 2] / scale + (a + b) / 2
+    for i in range(len(patches)):
+        p = patches[i]
+        matches[0, i, 0], matches[0, i, 1], matches[1, i, 0], matches[1, i, 1] = p.u * width - 0.5, p.v * height - 0.5, p.x, p.y

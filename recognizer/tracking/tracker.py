@@ -9,16 +9,16 @@ from typing import Literal
 
 from recognizer.arrays import Bytes
 from recognizer.errors import InputError
-from recognizer.features.buffers import Buffers
-from recognizer.features.looks import Pyramid
+from recognizer.features.pyramid import Pyramid, pyramid_of
 from recognizer.geometry.camera import Camera
 from recognizer.io.frames import checked_frame
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
-from recognizer.tracking.align.place import Place
+from recognizer.tracking.naming.instance import Instance
 from recognizer.tracking.events import Event
 from recognizer.tracking.optics import Optics
 from recognizer.tracking.search.catalogue import Catalogue
+from recognizer.tracking.search.rounds import Pace
 from recognizer.tracking.search.scene import Scene, checked_copies
 from recognizer.tracking.search.search import Search
 from recognizer.tracking.sighting import Sighting
@@ -26,10 +26,10 @@ from recognizer.tracking.smoothing import PoseSmoother
 from recognizer.tracking.timing import Stopwatch
 from recognizer.tracking.track import Track
 
-_DEFAULT_INTERVAL_S = 1 / 30
-_SUSPECT_DROP = 0.1  # A match that gets this much worse at once may be a look-alike that was swapped in.
-_RECHECK_FRAMES = 15  # Otherwise, a print without kin is checked for being a stranger this often.
-_MAX_JUMP = 2.0  # In sides of the print. A copy that turns up further from a missing one is another.
+DEFAULT_INTERVAL_S = 1 / 30
+SUSPECT_DROP = 0.1  # A match that gets this much worse at once may be a look-alike that was swapped in.
+RECHECK_FRAMES = 15  # Otherwise, the name of a print without look-alikes is checked this often.
+MAX_JUMP = 2.0  # In sides of the print. A copy that turns up further from a missing one is another.
 
 
 class Tracker:
@@ -60,11 +60,11 @@ class Tracker:
         self._copies, self._hold_s = checked_copies(copies), hold_s
         self._catalogue = Catalogue(models)
         self._search = Search(self._catalogue, self._copies)
-        self._frame_buffers, self._track_buffers = Buffers(), Buffers()
+        self._frame: Pyramid | None = None  # The last one, whose memory serves again.
         self._tracks: list[Track] = []
         self._ended: list[Track] = []  # Since the last update, which is when they are said to be lost.
         self._ids, self._frames = itertools.count(1), 0
-        self._time_s = -_DEFAULT_INTERVAL_S
+        self._time_s = -DEFAULT_INTERVAL_S
         self.events: list[Event] = []  # Of the last update: the lost, then the found.
         self.timings: dict[str, float] = {}  # Milliseconds by stage, for the last frame.
 
@@ -108,13 +108,14 @@ class Tracker:
             stopwatch = Stopwatch()
             frame = checked_frame(frame)
             optics = self._optics_for(frame.shape[1], frame.shape[0])
-            self._time_s = self._time_s + _DEFAULT_INTERVAL_S if time_s is None else float(time_s)
+            self._time_s = self._time_s + DEFAULT_INTERVAL_S if time_s is None else float(time_s)
             self._end([track for track in self._tracks if track.missing and self._has_run_out(track.time_s)])
 
             straight = optics.straighten(frame, in_colour=len(self._catalogue) > 1)
-            scene = Scene(Pyramid(straight, self._frame_buffers), self._catalogue, self._copies)
+            self._frame = pyramid_of(straight, self._frame)
+            scene = Scene(self._frame, self._catalogue, self._copies)
             tracks = self._renew(scene, self._locate(scene, stopwatch))
-            shown = [tracks[place] for place in scene.reported(lambda place: tracks[place].rank)]
+            shown = [tracks[instance] for instance in scene.reported(lambda instance: tracks[instance].rank)]
             self._announce(shown)
             sightings = [optics.bend(track.sighting(optics.straight)) for track in shown]
             stopwatch.lap("pose")
@@ -129,50 +130,49 @@ class Tracker:
             self._end(self._tracks)
         return self._optics
 
-    def _locate(self, scene: Scene, stopwatch: Stopwatch) -> dict[Place, Track]:
-        """Follow the tracks into the scene, and search it for other prints. Return the places that were followed."""
-        followed: dict[Place, Track] = {}
+    def _locate(self, scene: Scene, stopwatch: Stopwatch) -> dict[Instance, Track]:
+        """Follow the tracks into the scene, and search it for other prints. Return the instances that were followed."""
+        followed: dict[Instance, Track] = {}
         disturbed = False
         for track in sorted(self._tracks, key=lambda track: track.missing):
-            alignment = None if scene.complete else track.follow(scene.frame, self._time_s, self._track_buffers)
-            if alignment is None:
+            instance = None if scene.complete else track.follow(scene.frame, self._time_s)
+            if instance is None:
                 disturbed |= not track.missing
                 continue
-            suspect = alignment.correlation < track.alignment.correlation - _SUSPECT_DROP
-            place = Place(track.reference, alignment, scene.frame, None if track.missing else track.excused)
-            trusted = not (suspect or track.missing) and self._frames % _RECHECK_FRAMES > 0
-            if scene.admit(place, tracked=not track.missing, trusted=trusted) is place:
-                followed[place] = track
+            suspect = instance.alignment.correlation < track.alignment.correlation - SUSPECT_DROP
+            instance.excused = None if track.missing else track.excused
+            trusted = not (suspect or track.missing) and self._frames % RECHECK_FRAMES > 0
+            if scene.admit(instance, tracked=not track.missing, trusted=trusted) is instance:
+                followed[instance] = track
                 if suspect and len(self._catalogue) > 1:
-                    scene.suspects.add(place)
-            disturbed |= not track.missing and (suspect or place not in followed)
+                    scene.suspects.add(instance)
+            disturbed |= not track.missing and (suspect or instance not in followed)
         stopwatch.lap("alignment")
 
-        if disturbed or not followed:
-            self._search.sweep(scene, stopwatch, spread=self._frames > 0 and not disturbed)
-        elif not scene.complete:
-            self._search.glance(scene, stopwatch)
+        if not scene.complete:
+            pace = Pace.WHOLE if disturbed or self._frames == 0 else Pace.FOLLOWING if followed else Pace.WAITING
+            self._search.run(scene, stopwatch, pace)
         return followed
 
-    def _renew(self, scene: Scene, followed: dict[Place, Track]) -> dict[Place, Track]:
-        """Return each place's track: its own, that of the nearest missing print of its target, or a new one."""
-        tracks = {place: followed[place] for place in scene.places if place in followed}
-        for place, track in tracks.items():
-            track.advance(place.alignment, self._time_s, followed=not track.missing)
+    def _renew(self, scene: Scene, followed: dict[Instance, Track]) -> dict[Instance, Track]:
+        """Return each instance's track: its own, that of the nearest missing print of its target, or a new one."""
+        tracks = {instance: followed[instance] for instance in scene.instances if instance in followed}
+        for instance, track in tracks.items():
+            track.advance(instance, self._time_s, followed=not track.missing)
         missing = [track for track in self._tracks if track not in tracks.values()]
-        new = [place for place in scene.places if place not in tracks]
+        new = [instance for instance in scene.instances if instance not in tracks]
         pairs = [(t.distance_to(p), p, t) for p in new for t in missing if t.reference is p.reference]
-        for distance, place, track in sorted(pairs, key=lambda pair: pair[0]):
-            if place not in tracks and track in missing and (self._copies == 1 or distance < _MAX_JUMP):
-                track.advance(track.same_way_up(place), self._time_s, followed=False)
-                tracks[place] = track
+        for distance, instance, track in sorted(pairs, key=lambda pair: pair[0]):
+            if instance not in tracks and track in missing and (self._copies == 1 or distance < MAX_JUMP):
+                track.advance(track.same_way_up(instance), self._time_s, followed=False)
+                tracks[instance] = track
                 missing.remove(track)
-        for place in new:
-            if place not in tracks:
-                tracks[place] = Track(place.reference, place.alignment, self._time_s, self._smoothing)
-                self._tracks.append(tracks[place])
-        for place, track in tracks.items():
-            track.excused = place.excused
+        for instance in new:
+            if instance not in tracks:
+                tracks[instance] = Track(instance, self._time_s, self._smoothing)
+                self._tracks.append(tracks[instance])
+        for instance, track in tracks.items():
+            track.excused = instance.excused
         for track in missing:
             track.missing = True
         return tracks

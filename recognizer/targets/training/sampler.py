@@ -12,7 +12,7 @@ import numpy as np
 
 from recognizer.arrays import Bools, Bytes, Floats, Ints, Words
 from recognizer.features.corners import find_corners, smooth
-from recognizer.features.describe import describe, margin_for
+from recognizer.features.describe import describe
 from recognizer.features.pattern import ANGLES, Pattern
 from recognizer.targets.training.options import TrainingOptions
 from recognizer.targets.training.views import BLUR_STEPS, Layer, View, Windows
@@ -83,7 +83,7 @@ class Sampler:
 
     def __init__(self, grey: Bytes, pattern: Pattern, options: TrainingOptions, mask: Bools | None = None) -> None:
         self.pattern, self.options = pattern, options
-        self._margin = margin_for(pattern)
+        self._margin = pattern.prepared.margin
         side = math.sqrt(grey.size)
         scales = {min(_UPRIGHT_SIDE, side): 1.0} if options.upright else _SCALES
         scales = {wanted: share for wanted, share in scales.items() if wanted <= 1.2 * side}

@@ -9,8 +9,8 @@ from typing import cast
 import cv2
 import numpy as np
 
-from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Shorts, Singles, Words
-from recognizer.jit import allocating_kernel
+from recognizer.arrays import Matrix, Vector, Volume, Bools, Bytes, Floats, Ints, Longs, Shorts, Singles, Words
+from recognizer.jit import kernel
 from recognizer.targets.training.options import TrainingOptions
 
 BLUR_STEPS = 4
@@ -147,10 +147,11 @@ def _sheets(seed: int, noise: float) -> tuple[Shorts, Shorts]:
     return clutter.ravel(), np.rint(noise * rng.standard_normal(clutter.size, np.float32)).astype(np.int16)
 
 
-@allocating_kernel
+@kernel
 def _render(
-    texels: Words, height: int, width: int, clutter: Shorts, noise: Shorts, origins: Singles, starts: Longs,
-    columns: Singles, grounds: Shorts, places: Ints, line: Words, out: Bytes,
+    texels: Vector[np.uint16], height: int, width: int, clutter: Vector[np.int16], noise: Vector[np.int16],
+    origins: Matrix[np.float32], starts: Vector[np.int64], columns: Matrix[np.float32], grounds: Matrix[np.int16],
+    places: Vector[np.int32], line: Vector[np.uint16], out: Volume[np.uint8],
 ) -> None:  # fmt: skip
     """Only the middle loop along a row cannot be vectorised, so it does nothing but fetch."""
     right, bottom, zero = np.int32(width - 1), np.int32(height - 1), np.int32(0)

@@ -1,1 +1,1 @@
-"""From a hypothesis to a place: patches, alignment, and telling look-alikes apart."""
+"""Verifying a hypothesis: patches of the picture are measured in the frame, and the warp is refitted to them."""

@@ -8,64 +8,58 @@ from collections.abc import Iterable
 from recognizer.errors import InputError
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
-from recognizer.tracking.align.naming import Families
-from recognizer.tracking.align.reference import Reference
-from recognizer.tracking.search.matching import Bank, banks_of
-from recognizer.tracking.search.stock import Stock
+from recognizer.tracking.naming.lookalikes import Families
+from recognizer.tracking.reference import Reference
+from recognizer.tracking.search.indexed import IndexedTargets
+from recognizer.tracking.search.matching import FernMatcher, Matcher
 
-MAX_VOTING = 64  # Targets whose ferns all vote, which finds most. More are shortlisted, which costs the same for any.
-
-Voter = Bank | Stock
+MAX_VOTING = 12  # Targets whose ferns each vote, which finds most. More are indexed, which costs the same for any.
 
 
 class Catalogue:
-    """The targets in their order, with their families and with what matches corners to them."""
+    """The targets in their order, with their look-alikes and with what matches corners to them."""
 
     def __init__(self, models: Iterable[Model | Collection]) -> None:
         collection = Collection(models)
         _warn_of_namesakes(collection.names)
-        self._stock = Stock(collection) if len(collection) > MAX_VOTING else None
+        self._indexed = IndexedTargets(collection) if len(collection) > MAX_VOTING else None
         self._next_positions = itertools.count(len(collection))
-        voting = range(len(collection)) if self._stock is None else collection.uncoded
-        self._index({Reference(collection[position]): position for position in voting})
+        voting = range(len(collection)) if self._indexed is None else collection.uncoded
+        self._list({FernMatcher(Reference(collection[position])): position for position in voting})
 
     def __len__(self) -> int:
-        return len(self._voting) + (len(self._stock.names) if self._stock else 0)
+        return self.families.count
 
     def add(self, model: Model) -> None:
         if not isinstance(model, Model):
             raise InputError("expected a model, as recognizer.train and recognizer.load return it")
         _warn_of_namesakes([model.name, *self._names()])
-        self._index(self._voting | {Reference(model): next(self._next_positions)})
+        self._list(self._voting | {FernMatcher(Reference(model)): next(self._next_positions)})
 
     def remove(self, name: str) -> None:
         if name not in self._names():
             raise InputError(f"there is no target named {name!r}")
-        if self._stock:
-            self._stock.remove(name)
-        self._index({reference: at for reference, at in self._voting.items() if reference.model.name != name})
+        if self._indexed:
+            self._indexed.remove(name)
+        self._list({each: at for each, at in self._voting.items() if each.reference.model.name != name})
 
     def position(self, reference: Reference) -> int:
         """Return a number that sorts the targets as they were given."""
-        return (self._stock.positions if self._stock and reference not in self._voting else self._voting)[reference]
-
-    def voters(self, small_only: bool) -> list[Voter]:
-        return [self._stock, *self._banks[small_only]] if self._stock else [*self._banks[small_only]]
+        indexed = self._indexed and reference not in self._positions
+        return (self._indexed.positions if self._indexed and indexed else self._positions)[reference]
 
     def _names(self) -> set[str]:
-        return {
-            *(reference.model.name for reference in self._voting),
-            *(self._stock.names.values() if self._stock else ()),
-        }
+        indexed = self._indexed.names.values() if self._indexed else ()
+        return {*(reference.model.name for reference in self._positions), *indexed}
 
     def _resembling(self, reference: Reference) -> Iterable[Reference]:
-        return self._stock.resembling(reference) if self._stock and reference not in self._voting else self._voting
+        return self._indexed.resembling(reference) if self._indexed and reference not in self._positions else self._positions
 
-    def _index(self, voting: dict[Reference, int]) -> None:
-        self._voting = voting
-        self.families = Families(self._resembling, len(self))
-        self.upright = any(reference.model.pattern.upright for reference in voting)
-        self._banks = {small_only: banks_of(list(voting), small_only=small_only) for small_only in (False, True)}
+    def _list(self, voting: dict[FernMatcher, int]) -> None:
+        self._voting, self._positions = voting, {each.reference: at for each, at in voting.items()}
+        self.matchers: list[Matcher] = [*([self._indexed] if self._indexed else []), *voting]
+        self.patterns = {each.pattern.key: each.pattern for each in self.matchers}
+        self.families = Families(self._resembling, len(voting) + (len(self._indexed.names) if self._indexed else 0))
 
 
 def _warn_of_namesakes(names: Iterable[str]) -> None:

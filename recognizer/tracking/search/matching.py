@@ -1,125 +1,95 @@
-"""Matching a frame's corners to the keypoints of every target at once."""
+"""Matching a frame's corners to a target's keypoints, by its ferns."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from recognizer.arrays import Bools, Bytes, Floats, Ints, Singles
-from recognizer.features.describe import Described
-from recognizer.features.pattern import ANGLES
-from recognizer.ferns.store import merge
-from recognizer.jit import allocating_kernel
-from recognizer.tracking.align.reference import Reference
-from recognizer.tracking.search.hypotheses import ROWS, KeypointMatches
-
-_MAX_BANK_CLASSES = 8192  # The scores of this many classes fit the first-level cache.
-_SMALL_SIDE = 140  # Pixels. A larger target is large enough to be found a level further up.
-_TURNS = np.exp(2j * math.pi * np.arange(ANGLES) / ANGLES).view(np.float64).reshape(-1, 2)  # Cosines and sines.
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _Poll:
-    """The votes on the corners of one look."""
-
-    best: Ints  # (targets, N): each target's best keypoint for each corner,
-    scores: Ints  # and its score.
-    angles: Bytes
-    frame_xy: Floats
-    frame_from_look: Floats
+from recognizer.arrays import Ints, Matrix
+from recognizer.features.pattern import Pattern
+from recognizer.features.pyramid import Pyramid
+from recognizer.features.views import FrameView, room_for, scan
+from recognizer.ferns.store import Ferns, classify
+from recognizer.jit import kernel
+from recognizer.tracking.naming.instance import Instance, explain_away
+from recognizer.tracking.reference import Reference
+from recognizer.tracking.search.hypotheses import Hypothesis, hypotheses
+from recognizer.tracking.search.rounds import SMALL_SIDE, Round
 
 
-class Bank:
-    """Targets that ask the same tests, in one sparse index, and their votes on the frame's corners so far.
+class Pool:
+    """The corners of some views of a frame, described by one pattern, and the votes that were cast on them so far."""
 
-    Each target gets its own best keypoint for a corner, so loading more targets changes nothing for the others.
-    """
-
-    def __init__(self, references: Sequence[Reference], small_only: bool) -> None:
-        self.references = references
-        self.pattern = references[0].model.pattern
-        voters = [(reference, _voters(reference, small_only)) for reference in references]
-        self._store = merge([reference.model.store.only(chosen) for reference, chosen in voters])
-        self._bounds = np.cumsum([0, *(np.count_nonzero(chosen) for _, chosen in voters)])
-        self._keypoints = [_keypoints(reference, chosen) for reference, chosen in voters]
-        self._polls: list[_Poll] = []
+    def __init__(self, pattern: Pattern, plan: Sequence[Round], frame: Pyramid) -> None:
+        self.tests = pattern.prepared
+        self.corners = room_for([view for each in plan for view in each.views], frame.width, frame.height, self.tests)
+        self.count = 0
+        self._votes: dict[Hashable, tuple[Ints, int]] = {}
 
     def clear(self) -> None:
-        self._polls = []
+        self.count, self._votes = 0, {}
 
-    def add(self, corners: Described, frame_xy: Floats, frame_from_look: Floats) -> None:
-        """Classify the corners of one look, which lie at `frame_xy`. `frame_from_look` is (2, 2)."""
-        if frame_xy.shape != corners.xy.shape or frame_from_look.shape != (2, 2):
-            raise ValueError(f"expected {corners.xy.shape} and (2, 2), got {frame_xy.shape}, {frame_from_look.shape}")
-        best, scores = self._store.best_in_groups(corners.leaves, self._bounds)
-        self._polls.append(_Poll(best, scores, corners.angles, frame_xy, frame_from_look))
+    def add(self, frame: Pyramid, view: FrameView, explaining: Sequence[Instance]) -> None:
+        first, self.count = self.count, scan(frame, view, self.tests, self.corners, self.count)
+        self.drop(explaining, first)
 
-    def drop(self, claims: Callable[[Floats], Bools]) -> None:
-        """Forget the corners that a place has explained."""
-        for poll in self._polls:
-            poll.scores[:, claims(poll.frame_xy)] = 0
+    def drop(self, explaining: Sequence[Instance], first: int = 0) -> None:
+        """Strike out the corners that these prints claim."""
+        for each in explaining:
+            warp, verdicts = each.alignment.warp.parameters, each.comparison.verdicts
+            explain_away(warp, verdicts, self.corners.frames, self.corners.live, first, self.count)
 
-    def proposals(self, wanted: Callable[[Reference], bool], depth: int) -> Iterator[tuple[Reference, KeypointMatches]]:
-        """Yield each target that is wanted, with its matches."""
-        return ((each, self._matches(target, depth)) for target, each in enumerate(self.references) if wanted(each))
-
-    def _matches(self, target: int, depth: int) -> KeypointMatches:
-        """Return the `depth` best corners of each of a target's keypoints. Several let each copy have its own."""
-        keypoints = self._keypoints[target]
-        scores, table = np.zeros(depth * len(keypoints), np.int32), np.zeros((ROWS, depth * len(keypoints)), np.float32)
-        for poll in self._polls:
-            places = poll.angles, _TURNS, poll.frame_xy, poll.frame_from_look
-            _keep_best(poll.best[target], poll.scores[target], *places, keypoints, scores, table)
-        return KeypointMatches(scores, table, oriented=not self.pattern.upright)
+    def votes(self, voter: Hashable, width: int = 2) -> tuple[Ints, int]:
+        """Return a voter's rows, one for each corner, and the first of those that it has yet to fill in."""
+        rows, first = self._votes.get(voter) or (np.empty((len(self.corners.live), width), np.int32), 0)
+        self._votes[voter] = rows, self.count
+        return rows[: self.count], first
 
 
-def banks_of(references: Sequence[Reference], *, small_only: bool = False) -> list[Bank]:
-    """Return as few banks as hold the targets. Those of one pattern follow each other."""
-    groups: dict[bytes, list[list[Reference]]] = {}
-    for reference in references:
-        alike = groups.setdefault(reference.model.pattern.key, [[]])
-        if alike[-1] and sum(len(r.model.keypoints) for r in (*alike[-1], reference)) > _MAX_BANK_CLASSES:
-            alike.append([])
-        alike[-1].append(reference)
-    return [Bank(group, small_only) for alike in groups.values() for group in alike]
+class Request(NamedTuple):
+    round: Round
+    depth: int  # Corners for each keypoint. Several let each copy of a motif have matches of its own.
+    wanted: Callable[[Reference], int]  # How many hypotheses for a target.
 
 
-def _voters(reference: Reference, small_only: bool) -> Bools:
-    """Return which keypoints vote: all, or those learned with the target small, if it has such."""
-    sides = reference.side / reference.model.reference_keypoints().scales
-    small: Bools = sides < _SMALL_SIDE
-    return small if small_only and small.any() else np.ones_like(small)
+class Matcher(Protocol):
+    @property
+    def pattern(self) -> Pattern: ...
+
+    def candidates(self, pool: Pool, request: Request) -> Iterator[tuple[Hypothesis, Reference]]: ...
 
 
-def _keypoints(reference: Reference, chosen: Bools) -> Floats:
-    """Return (N, 5) rows of u, v, scale, and the complex factor that takes a direction to the keypoint's patch."""
-    keypoints = reference.model.reference_keypoints()
-    to_patch = np.exp(-1j * keypoints.angles.astype(float)) / keypoints.scales
-    return np.column_stack([keypoints.xy, keypoints.scales, to_patch.real, to_patch.imag])[chosen]
+class FernMatcher:
+    """One target, whose ferns vote on every corner."""
+
+    def __init__(self, reference: Reference) -> None:
+        self.reference, self.pattern = reference, reference.model.pattern
+        self._keypoints, ferns = reference.model.reference_keypoints(), reference.model.store.lists
+        coarse = Ferns(np.empty_like(ferns.starts), np.empty_like(ferns.classes), np.empty_like(ferns.values), 0, 0)
+        entries, low, high = keep_coarse(ferns, self._keypoints, reference.side / SMALL_SIDE, coarse)
+        coarse = Ferns(coarse.starts, coarse.classes[:entries].copy(), coarse.values[:entries].copy(), low, high)
+        self._ferns = ferns, coarse if entries else ferns
+
+    def candidates(self, pool: Pool, request: Request) -> Iterator[tuple[Hypothesis, Reference]]:
+        if count := request.wanted(self.reference):
+            coarse, corners = request.round.coarse_keypoints, pool.corners
+            votes, first = pool.votes((self, coarse))
+            classify(self._ferns[coarse], corners.leaves, corners.live, first, pool.count, votes)
+            oriented = not self.pattern.upright
+            for each in hypotheses(corners, votes, self._keypoints, depth=request.depth, oriented=oriented, count=count):
+                yield each, self.reference
 
 
-@allocating_kernel
-def _keep_best(
-    best: Ints, scores: Ints, angles: Bytes, turns: Floats, xy: Floats, look: Floats, keypoints: Floats,
-    kept_scores: Ints, table: Singles,
-) -> None:  # fmt: skip
-    """Where a corner beats the weakest of its keypoint's matches so far, put it in that one's column of the table."""
-    depth = len(kept_scores) // len(keypoints)
-    for corner in range(len(best)):
-        k = best[corner]
-        column = k * depth
-        for other in range(column + 1, column + depth):
-            column = other if kept_scores[other] < kept_scores[column] else column
-        if scores[corner] > kept_scores[column]:
-            kept_scores[column], cos, sin = scores[corner], turns[angles[corner], 0], turns[angles[corner], 1]
-            real, imaginary = (
-                cos * keypoints[k, 3] - sin * keypoints[k, 4],
-                cos * keypoints[k, 4] + sin * keypoints[k, 3],
-            )
-            for row in range(3):
-                table[row, column] = keypoints[k, row]
-            for axis in range(2):
-                table[3 + axis, column] = xy[corner, axis]
-                table[5 + 2 * axis, column] = look[axis, 0] * real + look[axis, 1] * imaginary
-                table[6 + 2 * axis, column] = look[axis, 1] * real - look[axis, 0] * imaginary
+@kernel
+def keep_coarse(ferns: Ferns, keypoints: Matrix[np.float32], least_scale: float, out: Ferns) -> tuple[int, int, int]:
+    """Copy the entries of the keypoints from a scale up. Return their number, and the range of their classes."""
+    count, low, high = 0, len(keypoints), 0
+    for row in range(len(ferns.starts) - 1):
+        out.starts[row] = count
+        for entry in range(ferns.starts[row], ferns.starts[row + 1]):
+            keypoint = int(ferns.classes[entry])
+            if keypoints[keypoint, 2] > least_scale:
+                out.classes[count], out.values[count] = keypoint, ferns.values[entry]
+                count, low, high = count + 1, min(low, keypoint), max(high, keypoint + 1)
+    out.starts[-1] = count
+    return count, low, high

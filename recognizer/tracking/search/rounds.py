@@ -1,75 +1,58 @@
-"""The plan of a search: which looks are taken at a frame, in what order, and how hard each is worked."""
+"""The plan of a search: which views are taken of a frame, in what order, and how often."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
 
-from recognizer.features.looks import Look
+from recognizer.features.views import FrameView
 
-_MIN_PIXELS = 64 * 48  # A smaller level has no room for patches.
-_CHEAP_PIXELS = 100_000  # Levels below this size cost so little that they are searched together, and first.
-_LARGE_PIXELS = 600_000  # Levels above this size keep fewer corners, and steep looks are not taken at them.
-# Training covers tilts that shorten a target up to about 3 times. Six looks that each undo a shortening by 4.3
-# leave no view up to 6 times (80 degrees) further than that from one of them.
-_SQUEEZE = 4.3
-_DIRECTIONS = 6
-_NARROW = 160  # Pixels. A steep look that is narrower has room for a small target only.
+# Levels, by their pixels. A smaller one than the first has no room for patches. Those below the second cost so little
+# that they are searched in every frame. Those above the third keep fewer corners, and are never squeezed.
+LEVEL_PIXELS = 64 * 48, 100_000, 600_000
+CORNERS_PER_CELL = 7, 5, 3  # In those three ranges,
+STEEP_CORNERS_PER_CELL = 4, 6  # and in a squeezed view of the frame itself, or of a level with fewer cells on a print.
+# Training covers tilts that shorten a target up to about 3 times. Six views that each undo a shortening by 4.3
+# leave no tilt up to 6 times (80 degrees) further than that from one of them.
+SQUEEZE, DIRECTIONS = 4.3, 6
+SMALL_SIDE = 140  # Pixels. Keypoints that were learned with the target smaller than this are its coarse ones.
 
 
-@dataclass(frozen=True, slots=True)
-class Round:
-    """Looks whose matches are pooled before hypotheses are drawn."""
+class Pace(Enum):
+    """Every how many frames the coarse, the fine and the steep rounds each get their turn."""
 
-    looks: tuple[Look, ...]
-    corners_per_cell: int
-    afresh: bool = True  # Whether the matches of the rounds before are forgotten.
+    WHOLE = 1, 1, 1
+    WAITING = 1, 2, 4  # While a tracker sees nothing.
+    FOLLOWING = 3, 3, 3 * DIRECTIONS  # Beside the prints that it follows.
+
+
+class Round(NamedTuple):
+    """Views whose corners join the pool before hypotheses are drawn. A steep round empties the pool first."""
+
+    views: tuple[FrameView, ...]
+    tier: int  # 0 for coarse, 1 for fine, and 2 for steep.
+    phase: int  # The frame in which its turn comes first.
     # Whether only each target's coarse keypoints vote, which takes a third of the time. They are the ones that find a
-    # target which is small in the look, and a larger one has had its chance in a coarser look.
-    small_only: bool = False
-    hasty: bool = False  # Whether only a strong hypothesis is tried, since a round with more matches will follow.
+    # target which is small in the view.
+    coarse_keypoints: bool = False
 
-
-@dataclass(frozen=True)
-class Plan:
-    cheap: Round
-    fine: tuple[Round, ...]  # From coarse to fine.
-    small: tuple[Round, ...]  # What each of those becomes, once something is found.
-    steep: tuple[Round, ...]
-
-    @cached_property
-    def for_one(self) -> tuple[Round, ...]:
-        """The rounds of a search that ends at its first place. The first of them mostly ends it."""
-        hasty = Round(self.cheap.looks[-1:], self.cheap.corners_per_cell, small_only=True, hasty=True)
-        return hasty, self.cheap, *self.fine, *self.steep
-
-    def share(self, count: int) -> tuple[Round, ...]:
-        """Return the `count`-th of a series of shares of all but the cheap round. Any four in a row hold them all."""
-        return (self.fine, self.steep[::2], self.fine, self.steep[1::2])[count % 4]
-
-    def glance(self, count: int, *, sparing: bool = False) -> tuple[Round, ...]:
-        """Return the `count`-th of a series of small parts. Any three in a row look at every level, or any five."""
-        cycle, step = divmod(count, 5 if sparing else 3)
-        coarse, finest, steep = (self.cheap, *self.small[:-1]), self.small[-1:], (self.steep[cycle % len(self.steep)],)
-        return ((coarse, (), finest, (), steep) if sparing else (coarse, finest, steep))[step]
+    def is_due(self, pace: Pace, frame: int) -> bool:
+        return bool((frame - self.phase) % pace.value[self.tier] == 0)
 
 
 @lru_cache(maxsize=16)
-def plan_for(width: int, height: int, upright: bool) -> Plan:
-    """Return the plan for frames of this size. Upright ferns know one large scale only, and need an enlarged look."""
-    pixels = {level: width * height / 4**level for level in range(11, -1, -1)}
-    if upright and width * height < 2 * _LARGE_PIXELS:
-        pixels[-1] = 4 * width * height
-    cheap = tuple(Look(level) for level, size in pixels.items() if _MIN_PIXELS <= size < _CHEAP_PIXELS)
-    fine = {Look(level): 5 if size < _LARGE_PIXELS else 3 for level, size in pixels.items() if size >= _CHEAP_PIXELS}
-    steep = min(level for level, size in pixels.items() if level >= 0 and size < _LARGE_PIXELS)
-    narrow = max(width, height) / 2**steep / _SQUEEZE < _NARROW
-    per_cell = 6 if steep else 4  # A reduced level has fewer cells on the same target.
-    return Plan(
-        cheap=Round(cheap, 7),
-        fine=tuple(Round((look,), count, afresh=False) for look, count in fine.items()),
-        small=tuple(Round((look,), min(count, 4), small_only=True) for look, count in fine.items()),
-        steep=tuple(
-            Round((Look(steep, _SQUEEZE, math.pi * step / _DIRECTIONS),), per_cell, small_only=narrow)
-            for step in range(_DIRECTIONS)
-        ),
+def plan_for(width: int, height: int, upright: bool) -> tuple[Round, ...]:
+    """Return the rounds for frames of this size. Upright ferns know one large scale only, and need an enlarged view."""
+    least, cheap, large = LEVEL_PIXELS
+    pixels = {level: width * height / 4**level for level in range(11, -2 if upright and width * height < 2 * large else -1, -1)}
+    views = [FrameView(level, CORNERS_PER_CELL[(size >= cheap) + (size >= large)]) for level, size in pixels.items() if size >= least]
+    coarse = tuple(view for view in views if pixels[view.level] < cheap)
+    level = min(level for level, size in pixels.items() if level >= 0 and size < large)
+    narrow = max(width, height) / 2**level / SQUEEZE < 1.15 * SMALL_SIDE
+    steep = [FrameView(level, STEEP_CORNERS_PER_CELL[level > 0], SQUEEZE, math.pi * i / DIRECTIONS) for i in range(DIRECTIONS)]
+    return (
+        Round(coarse[-1:], 0, 0, coarse_keypoints=True),
+        Round(coarse[:-1], 0, 0),
+        *(Round((view,), 1, 1) for view in views[len(coarse) :]),
+        *(Round((view,), 2, 2 + 3 * i, narrow) for i, view in enumerate(steep)),
     )

@@ -1,167 +1,115 @@
-"""The places of one frame: which prints are known to be there, and which pixels they have explained."""
+"""The instances of one frame: which prints are known to be there, and which pixels they have explained."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from itertools import groupby, islice, permutations
 from numbers import Integral
-from typing import cast
 
 import numpy as np
 
-from recognizer.arrays import Bools, Floats
 from recognizer.errors import InputError
-from recognizer.features.corners import find_corners, smooth
-from recognizer.features.describe import Described, describe, margin_for
-from recognizer.features.looks import Look, Pyramid
-from recognizer.features.pattern import Pattern
-from recognizer.geometry.homography import transform
-from recognizer.tracking.align.alignment import Start, align
-from recognizer.tracking.align.naming import named, prevails
-from recognizer.tracking.align.place import Place
-from recognizer.tracking.align.reference import Reference
+from recognizer.features.pyramid import Pyramid
+from recognizer.tracking.naming.instance import Instance, instance_at
+from recognizer.tracking.naming.lookalikes import Lookalike
+from recognizer.tracking.naming.naming import named, prevails
+from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.hypotheses import Hypothesis
-from recognizer.tracking.timing import Stopwatch
+from recognizer.tracking.search.verification import distance_from
+from recognizer.tracking.surfaces.warp import Warp, transfer
 
 MAX_COPIES = 1000  # More prints than a frame has room for.
-_SURE_FIT = 0.7  # A place that fits worse may be a row of pips aligned one step off, and must not hide the true one.
-_CONTESTED = 0.5  # Of a place's patches. A print that merely lies on another has none on the other's claim.
-_SAME_SPOT = 0.1  # Of a print's side: nearer than the steps of a repeated motif, and further than a hypothesis errs.
+SURE_FIT = 0.7  # An instance that fits worse may be a row of pips aligned one step off, and must not hide the true one.
+CONTESTED = 0.5  # Of an instance's patches. A print that merely lies on another has none on the other's claim.
+SAME_SPOT = 0.1  # Of a print's side: nearer than the steps of a repeated motif, and further than a hypothesis errs.
 
 
 class Scene:
-    """Places enter through `admit`, which names them and settles their conflicts."""
+    """Instances enter through `admit`, which names them and settles their conflicts."""
 
     def __init__(self, frame: Pyramid, catalogue: Catalogue, copies: int) -> None:
         self.frame, self._catalogue, self._copies = frame, catalogue, copies
-        self.places: list[Place] = []
-        self.suspects: set[Place] = set()  # Tracked places that may have been swapped for a look-alike.
-        self.refused: list[Place] = []  # Strangers, and places that lost their pixels to a rival.
-        self.has_lead = False  # Whether many matches have agreed on a print that did not align: it may be half hidden.
-        self._strangers: list[Place] = []
-        # Targets that are not kin, but have met on one print: the map to the first one's picture from the second's.
-        self._rivalries: dict[tuple[Reference, Reference], Floats] = {}
-        self._challenged: set[tuple[Place, Reference]] = set()
-        self._corners: dict[Hashable, tuple[Described, Floats]] = {}
+        self.instances: list[Instance] = []
+        self.suspects: set[Instance] = set()  # Tracked ones that may have been swapped for a look-alike.
+        self.refused: list[Instance] = []  # Unknown prints, and instances that lost their pixels to a rival.
+        self._unknown: list[Instance] = []
+        # Targets that were aligned with one print, although they are not known as look-alikes, and their two warps.
+        self._rivals: dict[tuple[Reference, Reference], tuple[Warp, Warp]] = {}
+        self._tried: set[tuple[Instance, Reference]] = set()
 
     @property
     def complete(self) -> bool:
         """Whether every target has all the prints that may be reported."""
-        if len(self.places) < self._copies * len(self._catalogue):
+        if len(self.instances) < self._copies * len(self._catalogue):
             return False
-        if len(self.places) == 1:
-            return True
-        counts = Counter(place.reference for place in self.places)
-        return len(counts) == len(self._catalogue) and min(counts.values(), default=self._copies) >= self._copies
+        counts = Counter(instance.reference for instance in self.instances) if len(self.instances) > 1 else None
+        return counts is None or (len(counts) == len(self._catalogue) and min(counts.values()) >= self._copies)
 
     @property
-    def sure(self) -> list[Place]:
-        return [place for place in self.places if place not in self.suspects and place.likeness.fit >= _SURE_FIT]
+    def sure(self) -> list[Instance]:
+        return [each for each in self.instances if each not in self.suspects and each.comparison.fit >= SURE_FIT]
 
     @property
-    def explaining(self) -> list[Place]:
-        """The places whose corners need no further look. A stranger's would draw away its kin's matches."""
-        return [*self.sure, *(place for place in self._strangers if place.likeness.fit >= _SURE_FIT)]
+    def explaining(self) -> list[Instance]:
+        """Those whose corners need no further look. An unknown print's would draw away its look-alikes' matches."""
+        return [*self.sure, *(each for each in self._unknown if each.comparison.fit >= SURE_FIT)]
 
     def wants(self, reference: Reference) -> bool:
-        return sum(place.reference is reference for place in self.sure) < self._copies
-
-    def claims(self, frame_xy: Floats) -> Bools:
-        """Return which of (N, 2) points are explained."""
-        claimed = np.zeros(len(frame_xy), bool)
-        for place in self.explaining:
-            claimed |= place.claims(frame_xy)
-        return cast(Bools, claimed)
-
-    def corners(self, look: Look, per_cell: int, pattern: Pattern, stopwatch: Stopwatch) -> tuple[Described, Floats]:
-        """Return a look's corners that are not explained, and where they lie in the frame."""
-        key = look, per_cell, pattern.key, *self.explaining
-        if key not in self._corners:
-            grey = look.render(self.frame)
-            stopwatch.lap("looks")
-            smoothed = self.frame.buffers.picture("smoothed", len(grey), grey.shape[1], np.uint16)
-            smooth(grey, smoothed, box=pattern.upright)
-            xy = find_corners(smoothed, margin_for(pattern), per_cell)
-            frame_xy = look.to_frame(xy, self.frame)
-            if self.explaining:
-                free = ~self.claims(frame_xy)
-                xy, frame_xy = xy[free], frame_xy[free]
-            stopwatch.lap("corners")
-            self._corners[key] = describe(smoothed, xy, pattern), frame_xy
-            stopwatch.lap("tests")
-        return self._corners[key]
+        return sum(each.reference is reference for each in self.sure) < self._copies
 
     def has_seen(self, reference: Reference, hypothesis: Hypothesis) -> bool:
-        """Return whether a hypothesis would lead to a place at which its target has been considered already."""
-        if not self.places and not self.refused:
-            return False
-        reference_xy = hypothesis.box.reshape(2, 2)
-        square_xy, frame_xy = transform(reference.to_square, reference_xy), transform(hypothesis.affine, reference_xy)
-        for place in (*self.places, *self.refused):
-            for turned in (False, True):
-                miss = np.abs(transform(place.from_square, 1 - square_xy if turned else square_xy) - frame_xy).max()
-                if miss < _SAME_SPOT * place.extent.side:
-                    family = self._catalogue.families.kin_of(place.reference)
-                    if (reference, turned) in ((place.reference, False), *(kin[:2] for kin in family)):
-                        return True
-        return False
+        """Return whether a hypothesis would lead to a print for which its target has been considered already."""
+        return any(
+            alike.reference is reference
+            and distance_from(hypothesis, *reference.size, each.alignment.warp.parameters, alike.quarters) < SAME_SPOT * each.alignment.side
+            for each in (*self.instances, *self.refused)
+            for alike in (Lookalike(each.reference, 0), *self._catalogue.families.of(each.reference))
+        )
 
-    def admit(self, aligned: Place, *, tracked: bool = False, trusted: bool = False) -> Place | None:
-        """Add a place under its right name, and return it; or None if it has no name, or loses its pixels.
+    def admit(self, aligned: Instance, *, tracked: bool = False, trusted: bool = False) -> Instance | None:
+        """Add an instance under its right name, and return it; or None if it has no name, or loses its pixels.
 
-        A `trusted` place keeps its name unchecked, unless its target has kin.
+        A `trusted` one keeps its name unchecked, unless its target has look-alikes.
         """
         families = self._catalogue.families
-        unchecked = trusted and not families.has_kin(aligned.reference)
-        place = aligned if unchecked else named(aligned, families, tracked=tracked)
-        if place is None:
+        unchecked = trusted and not families.has_others(aligned.reference)
+        instance = aligned if unchecked else named(aligned, families, tracked=tracked)
+        if instance is None:
             self.refused.append(aligned)
-            self._strangers.append(aligned)
+            self._unknown.append(aligned)
             return None
-        rivals = [other for other in self.places if _conflict(place, other)]
-        for rival in rivals:
-            self._note_rivalry(place, rival)
-        if any(prevails(rival, place) for rival in rivals):
-            self.refused.append(place)
+        rivals = [each for each in self.instances if max(each.share_of(instance), instance.share_of(each)) > CONTESTED]
+        for one, other in (pair for rival in rivals for pair in permutations((instance, rival))):
+            if not families.related(one.reference, other.reference):
+                self._rivals[one.reference, other.reference] = one.alignment.warp, other.alignment.warp
+                self._tried.add((one, other.reference))
+        if any(prevails(rival, instance) for rival in rivals):
+            self.refused.append(instance)
             return None
         self.refused += rivals
-        self.places = [*(other for other in self.places if other not in rivals), place]
-        return place
+        self.instances = [*(each for each in self.instances if each not in rivals), instance]
+        return instance
 
-    def challenge(self) -> None:
-        """Try each target's rivals on its other prints too, where their own hypotheses may never lead."""
-        for (target, rival), target_from_rival in list(self._rivalries.items()):
-            for place in self.places:
-                if place.reference is target and (place, rival) not in self._challenged:
-                    self._challenged.add((place, rival))
-                    start = place.alignment.frame_from_reference @ target_from_rival
-                    if alignment := align(rival, self.frame, start, Start.EXPECTED):
-                        self.admit(Place(rival, alignment, self.frame))
+    def try_rivals(self) -> None:
+        """Where two targets both fitted one print, either may be the right name for the other's further prints."""
+        for (target, rival), (own, other) in list(self._rivals.items()):
+            for each in self.instances:
+                if each.reference is target and (each, rival) not in self._tried:
+                    self._tried.add((each, rival))
+                    start = np.empty_like(other.parameters)
+                    transfer(each.alignment.warp.parameters, own.parameters, other.parameters, start)
+                    if found := instance_at(rival, self.frame, Warp(start)):
+                        self.admit(found)
 
-    def reported(self, rank: Callable[[Place], tuple[float, ...]]) -> list[Place]:
-        """Return each target's first few places by `rank`, in the order of the targets."""
-        if len(self.places) < 2:
-            return self.places
-        ordered = sorted(self.places, key=lambda place: (self._catalogue.position(place.reference), rank(place)))
-        return [
-            place for _, same in groupby(ordered, lambda place: place.reference) for place in islice(same, self._copies)
-        ]
-
-    def _note_rivalry(self, *places: Place) -> None:
-        for one, other in permutations(places):
-            if not self._catalogue.families.related(one.reference, other.reference):
-                maps = one.alignment.frame_from_reference, other.alignment.frame_from_reference
-                self._rivalries[one.reference, other.reference] = cast(Floats, np.linalg.solve(*maps))
-                self._challenged.add((one, other.reference))
+    def reported(self, rank: Callable[[Instance], tuple[float, ...]]) -> list[Instance]:
+        """Return each target's first few instances by `rank`, in the order of the targets."""
+        if len(self.instances) < 2:
+            return self.instances
+        ordered = sorted(self.instances, key=lambda each: (self._catalogue.position(each.reference), rank(each)))
+        return [each for _, same in groupby(ordered, lambda each: each.reference) for each in islice(same, self._copies)]
 
 
 def checked_copies(copies: int) -> int:
     if not isinstance(copies, Integral) or not 1 <= copies <= MAX_COPIES:
         raise InputError(f"copies must be a whole number from 1 to {MAX_COPIES:,}, got {copies!r}")
     return int(copies)
-
-
-def _conflict(one: Place, other: Place) -> bool:
-    """Two places conflict only where both claim the same pixels."""
-    pairs = (one, other), (other, one)
-    return one.overlaps(other) and any(a.claims(b.alignment.frame_xy).mean() > _CONTESTED for a, b in pairs)

@@ -1,208 +1,149 @@
-"""Telling which few of a collection's targets a frame may show, and matching its corners to those, without ferns.
+"""Telling which few of a collection's targets a frame may show, without ferns.
 
 The index gives each corner its few nearest keypoints among all targets, and a target scores by those of its matches
-that agree with one another. The best few are then matched in full, and are listed if an affine map fits more of these
-matches than chance would give it.
+that agree with one another. The best few are then matched in full, by their codes.
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
+from numpy import bool_, float32, int32, uint8, uint16, uint64
 
-from recognizer.arrays import Bools, Bytes, Floats, Ints, Longs, Singles
-from recognizer.features.describe import Described
-from recognizer.features.pattern import ANGLES
-from recognizer.jit import allocating_kernel
-from recognizer.targets.codes import WORDS, Bits, Codes, answers_of, coded_pattern
-from recognizer.targets.collection import Collection
-from recognizer.targets.index import TABLES, nearest_of_all
-from recognizer.tracking.search.hypotheses import KeypointMatches, hypotheses
+from recognizer.arrays import Ints, Matrix, Vector
+from recognizer.features.views import Corners
+from recognizer.jit import clear, kernel, scratch
+from recognizer.targets.codes import WORDS, Bits, Codes
+from recognizer.targets.index import Index, nearest, nearest_of_all
+from recognizer.tracking.search.hypotheses import Hypothesis, hypotheses
+from recognizer.tracking.search.matches import TABLE_SHAPE, mark_neighbours, write_match
 
-# Looking corners up. Distances are in answers that differ.
-_NEIGHBOURS = 6  # Of a corner. Look-alikes share these out among them.
-_FAR = 24  # Hardly any right match is this far off.
-_FIRST_TABLES = 12  # These find a target in plain view. All are asked once the first looks at a frame were not enough.
-
-# Scoring targets.
-_VOTE = 4  # What a match weighs beyond its lead over the corner's last neighbour,
-_MAX_LEAD = 6  # which counts up to here, so that no one match makes a target.
-_SEEDS = 10  # Of a target's heaviest matches, each gathers those that agree with it.
-_CLEAR_SCORE = 24  # Chance seldom gives this among a thousand targets.
-_FIRST_GUESSES, _LATER_GUESSES = 1, 6  # The best so many are matched in full even with less.
-_SPARE = 2  # Matched beyond those asked for, because the full matches rank them better.
-_SLACK = 12  # A full match may be this much further than half-way to the corner's last neighbour.
-_MIN_SUPPORT = 7  # Of a hypothesis. With fewer matches, it is not worth unpacking the target.
-
-# Which matches agree with a seed. Lengths are in the stored picture.
-_MIN_APART = 3  # In pixels of the patches. The same spot at another scale is no new evidence.
-_MAX_MISS = 0.3  # Squared, over the distance squared.
-_MAX_CHANGE = 0.5  # Of roll and scale against the seed's, as |M - I|**4 / det M.
-
+# Distances are in answers that differ.
+NEIGHBOURS = 6  # Of a corner. Look-alikes share these out among them.
+FAR = 24  # Hardly any right match is this far off.
+_WEIGHTS = 4, 10  # A match weighs the first, and its lead over the corner's last neighbour, but at most the second.
+_SEEDS = 10  # Of a target's heaviest matches, each gathers those that agree with it,
+_STRICTNESS = 0.58  # within this share of what a hypothesis allows.
 # Comparing targets with each other. The codes of one spot in two pictures are close, so a short search finds them.
-_RELATIVES, _TWIN, _TWIN_TABLES = 12, 5, 8
-_MIN_SHARED = 45  # A score. Lettering seldom gives unrelated pictures as much.
-
-_TURNS = np.exp(2j * math.pi * np.arange(ANGLES) / ANGLES)
-
-
-class _Corners(NamedTuple):
-    answers: Bits  # (WORDS, N)
-    frames: Singles  # (N, 6) x and y, and the (2, 2) map of directions from the corner's patch to the frame
-    keypoints: Ints  # (N, _NEIGHBOURS)
-    distances: Ints
+TWINS = 12, 5, 8  # The neighbours, their greatest distance, and the tables that are asked.
+MIN_SHARED = 45  # A score. Lettering seldom gives unrelated pictures as much.
 
 
 class Shortlist:
-    """The corners of a frame so far, as matches to a collection. It serves one thread at a time.
+    """Scores the targets of an index. It serves one thread at a time."""
 
-    It is filled as a Bank is, with corners described by its `pattern`. After each round, `best` gives the targets
-    whose hypotheses are worth drawing. Nothing is unpacked for that: only a target that is to be aligned needs its
-    `collection.appearance`, and its kin are to be sought among those `resembling` it. It never lists the targets of
-    `collection.uncoded`, which need a Bank.
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self._owners = np.repeat(np.arange(len(index.codes.bounds) - 1, dtype=uint16), np.diff(index.codes.bounds))
 
-    Corners that are added after a call of `best`, with no `clear` in between, are worked harder.
-    """
-
-    def __init__(self, collection: Collection) -> None:
-        self.pattern = coded_pattern()
-        self._index = collection.code_index
-        self._owners = np.repeat(np.arange(len(collection), dtype=np.uint16), np.diff(self._index.codes.bounds))
-        self.clear()
-
-    def clear(self) -> None:
-        neighbours = np.empty((0, _NEIGHBOURS), np.int32)
-        self._corners = _Corners(np.empty((WORDS, 0), np.uint64), np.empty((0, 6), np.float32), neighbours, neighbours)
-        self._asked = False
-        self._guesses = _FIRST_GUESSES
-
-    def add(self, corners: Described, frame_xy: Floats, frame_from_look: Floats) -> None:
-        """Look up the corners of one look, which lie at `frame_xy`. `frame_from_look` is (2, 2)."""
-        if frame_xy.shape != corners.xy.shape or frame_from_look.shape != (2, 2):
-            raise ValueError(f"expected {corners.xy.shape} and (2, 2), got {frame_xy.shape}, {frame_from_look.shape}")
-        answers = answers_of(corners.leaves)
-        keypoints, distances = self._index.nearest(answers, _NEIGHBOURS, _FAR, TABLES if self._asked else _FIRST_TABLES)
-        frames = np.column_stack([frame_xy, _turned(frame_from_look)[corners.angles]]).astype(np.float32)
-        self._guesses = _LATER_GUESSES if self._asked else _FIRST_GUESSES
-        old = self._corners
-        self._corners = _Corners(
-            np.hstack([old.answers, answers]),
-            np.vstack([old.frames, frames]),
-            np.vstack([old.keypoints, keypoints]),
-            np.vstack([old.distances, distances]),
-        )
-
-    def drop(self, claims: Callable[[Floats], Bools]) -> None:
-        """Forget the corners that a place has explained."""
-        answers, frames, keypoints, distances = self._corners
-        free = ~claims(frames[:, :2].astype(np.float64))
-        self._corners = _Corners(answers[:, free], frames[free], keypoints[free], distances[free])
-        self._guesses -= 1  # One of them has paid off.
-
-    def best(self, count: int) -> list[tuple[int, KeypointMatches]]:
-        """Return at most `count` targets, by their place in the collection, with their matches, the best first."""
-        scores, self._asked = self._scores(self._corners, _FAR), True
-        ranked = []
-        for rank, target in enumerate(np.argsort(-scores, kind="stable")[: count + _SPARE].tolist()):
-            if scores[target] >= (1 if rank < self._guesses else _CLEAR_SCORE):
-                matches = self.matches(target)
-                support = max((hypothesis.support for hypothesis in hypotheses(matches, 1)), default=0)
-                if support >= _MIN_SUPPORT:
-                    ranked.append((support, target, matches))
-        ranked.sort(key=lambda entry: -entry[0])
-        return [(target, matches) for _, target, matches in ranked[:count]]
-
-    def matches(self, target: int) -> KeypointMatches:
-        """Return each corner's match in one target, whatever others it is like. So each copy has its own matches."""
-        codes, corners = self._index.codes.of_target(target), self._corners
-        keypoints, distances = nearest_of_all(codes, corners.answers)
-        scores = corners.distances[:, -1] + 2 * (_SLACK - distances)
-        kept = np.flatnonzero(scores > 0)
-        table = _table(codes.places, keypoints[kept], corners.frames, kept)
-        return KeypointMatches(scores[kept].astype(np.int32), table, oriented=True)
-
-    def resembling(self, target: int, count: int) -> list[int]:
-        """Return at most `count` other targets that share a part of its picture, those that share most first."""
-        return self.sharing(self._index.codes.of_target(target), count, but=target)
+    def ranked(self, corners: Corners, neighbours: Ints, within: int, count: int, but: int = -1) -> list[tuple[int, int]]:
+        """Return at most `count` targets with their scores, the best first. `neighbours` are as `nearest` gives them."""
+        best, links = np.empty((count, 2), int32), np.empty(neighbours.size // 2 + len(self.index.codes.bounds), int32)
+        found = rank(corners, neighbours, within, self.index.codes.places, self._owners, but, links, best)
+        return [(target, score) for target, score in best[:found].tolist()]
 
     def sharing(self, codes: Codes, count: int, but: int = -1) -> list[int]:
-        """Likewise for the codes of any one picture."""
-        if len(self._owners) == 0:
-            return []
-        answers = codes.bits[:, 0].T
-        keypoints, distances = self._index.nearest(answers, _RELATIVES, _TWIN, _TWIN_TABLES)
-        distances[self._owners[keypoints] == but] = _TWIN
-        scores = self._scores(_Corners(answers, _frames_of(codes), keypoints, distances), _TWIN)
-        return [other for other in np.argsort(-scores, kind="stable")[:count].tolist() if scores[other] >= _MIN_SHARED]
-
-    def _scores(self, corners: _Corners, within: int) -> Ints:
-        codes = self._index.codes
-        found = np.flatnonzero(corners.distances < within)
-        leads = (corners.distances[:, -1:] - corners.distances).take(found)
-        weights = (_VOTE + np.minimum(leads, _MAX_LEAD)).astype(np.uint8)
-        heaviest = np.argsort(~weights, kind="stable")
-        owners = self._owners[corners.keypoints.take(found[heaviest])]
-        order = heaviest[np.argsort(owners, kind="stable")]
-        keypoints, corner = corners.keypoints.take(found[order]), found[order] // corners.keypoints.shape[1]
-        scores = np.zeros(len(codes.bounds) - 1, np.int32)
-        ends = np.cumsum(np.bincount(owners, minlength=len(scores)))
-        table = _table(codes.places, keypoints, corners.frames, corner)
-        _agreement(table, keypoints, corner, weights[order], ends, scores)
-        return scores
+        """Return at most `count` targets that share a part of a picture, those that share most first."""
+        (corners, answers), (twins, within, tables) = _as_corners(codes), TWINS
+        neighbours = np.empty((len(corners.live), 2 * twins), int32)
+        nearest(self.index.tables, answers, corners.live, 0, within, tables, neighbours)
+        return [target for target, score in self.ranked(corners, neighbours, within, count, but) if score >= MIN_SHARED]
 
 
-def matches_between(sought: Codes, shown: Codes) -> KeypointMatches:
-    """Return the matches of one target in the stored picture of another."""
-    keypoints, distances = nearest_of_all(sought, shown.bits[:, 0].T)
-    table = _table(sought.places, keypoints, _frames_of(shown), np.arange(len(keypoints)))
-    return KeypointMatches(np.maximum(_FAR - distances, 0), table, oriented=True)
+def hypotheses_between(sought: Codes, shown: Codes) -> list[Hypothesis]:
+    """Return where one target may lie in the stored picture of another."""
+    corners, answers = _as_corners(shown)
+    votes, neighbours = np.empty((len(corners.live), 2), int32), np.full((len(corners.live), 2), FAR, int32)
+    match_in_full(sought.bits, answers, neighbours, 0, votes)
+    return hypotheses(corners, votes, sought.places, depth=1, oriented=True, count=1)
 
 
-def _frames_of(codes: Codes) -> Singles:
-    """Return keypoints as the corners of a frame that shows their picture."""
-    u, v, scale, angle = codes.places.T
-    cos, sin = scale * np.cos(angle), scale * np.sin(angle)
-    return np.column_stack([u, v, cos, -sin, sin, cos])
+def _as_corners(codes: Codes) -> tuple[Corners, Bits]:
+    """Return keypoints as the corners of a frame that shows their picture, with their answers."""
+    count, nothing = len(codes.bits), np.empty(0, uint8)
+    frames, answers = np.empty((count, 6), float32), np.empty((WORDS, count), uint64)
+    show_codes(codes.bits, codes.places, frames, answers)
+    rooms = np.empty((0, 2), int32), nothing, nothing.view(uint16), nothing.view(int32)
+    return Corners(frames, np.zeros(count, uint8), np.empty((0, 0), uint16), np.ones(count, bool_), *rooms), answers
 
 
-def _turned(frame_from_look: Floats) -> Floats:
-    """Return the (ANGLES, 4) maps of directions from a patch at each angle to the frame."""
-    turns = np.array([[_TURNS.real, -_TURNS.imag], [_TURNS.imag, _TURNS.real]]).transpose(2, 0, 1)
-    return np.reshape(frame_from_look @ turns, (ANGLES, 4))
+@kernel
+def show_codes(bits: Matrix[uint64], places: Matrix[float32], frames: Matrix[float32], answers: Matrix[uint64]) -> None:
+    for k in range(len(bits)):
+        row, cos, sin = frames[k], places[k, 2] * math.cos(places[k, 3]), places[k, 2] * math.sin(places[k, 3])
+        row[0], row[1], row[2], row[3], row[4], row[5] = places[k, 0], places[k, 1], cos, -sin, sin, cos
+        for word in range(WORDS):
+            answers[word, k] = bits[k, word]
 
 
-def _table(places: Singles, keypoints: Ints, frames: Singles, corners: Longs) -> Singles:
-    """Return the table of matches between these keypoints and these corners."""
-    (u, v, scale, angle), (x, y, a, b, c, d) = places.take(keypoints, axis=0).T, frames.take(corners, axis=0).T
-    cos, sin = np.cos(angle) / scale, np.sin(angle) / scale
-    return np.array([u, v, scale, x, y, a * cos - b * sin, a * sin + b * cos, c * cos - d * sin, c * sin + d * cos])
+@kernel
+def match_in_full(
+    bits: Matrix[uint64], answers: Matrix[uint64], neighbours: Matrix[int32], first: int, votes: Matrix[int32]
+) -> None:
+    """Fill in the votes for one target. A match counts if it is not far behind its corner's last neighbour."""
+    nearest_of_all(bits, answers, first, votes)
+    for i in range(first, len(votes)):
+        votes[i, 1] = neighbours[i, -1] + FAR - 2 * votes[i, 1]
 
 
-@allocating_kernel
-def _agreement(table: Singles, keypoints: Ints, corners: Longs, weights: Bytes, ends: Longs, scores: Ints) -> None:
-    """Score each target by the greatest weight of matches that agree with one. No keypoint or corner counts twice."""
-    u, v, scale, x, y = table[0], table[1], table[2], table[3], table[4]
-    xu, xv, yu, yv = table[5], table[6], table[7], table[8]
-    agreeing, first = np.empty(len(weights), np.int64), 0
-    for target in range(len(ends)):
-        for seed in range(first, min(first + _SEEDS, ends[target] - 1)):
-            area = xu[seed] * yv[seed] - xv[seed] * yu[seed]
-            a, b, c, d = yv[seed] / area, -xv[seed] / area, -yu[seed] / area, xu[seed] / area
-            count, total = 0, np.int64(weights[seed])
-            for j in range(first, ends[target]):
-                du, dv, dx, dy = u[j] - u[seed], v[j] - v[seed], x[j] - x[seed], y[j] - y[seed]
-                length, miss_u, miss_v = du * du + dv * dv, a * dx + b * dy - du, c * dx + d * dy - dv
-                if miss_u * miss_u + miss_v * miss_v >= _MAX_MISS * length:
-                    continue
-                p, q, r, s = a * xu[j] + b * yu[j], a * xv[j] + b * yv[j], c * xu[j] + d * yu[j], c * xv[j] + d * yv[j]
-                change = (p - 1) ** 2 + q * q + r * r + (s - 1) ** 2
-                fresh = change * change < _MAX_CHANGE * (p * s - q * r)
-                fresh &= length > (_MIN_APART * max(scale[j], scale[seed])) ** 2
+@kernel
+def rank(
+    corners: Corners,
+    neighbours: Matrix[int32],
+    within: int,
+    places: Matrix[float32],
+    owners: Vector[uint16],
+    but: int,
+    links: Vector[int32],
+    best: Matrix[int32],
+) -> int:
+    """Fill in rows of a target and its score, and return their number. `links` is room to list each target's matches."""
+    width = neighbours.shape[1] // 2
+    following, heads = links[: width * len(neighbours)], links[width * len(neighbours) :]
+    clear(heads)
+    for corner in range(len(neighbours)):
+        for k in range(width if corners.live[corner] else 0):
+            if neighbours[corner, width + k] < within:
+                target = owners[neighbours[corner, k]]
+                following[corner * width + k], heads[target] = heads[target], corner * width + k + 1
+
+    table, matches, found = scratch(TABLE_SHAPE, float32), scratch((TABLE_SHAPE[1], 3), int32), 0
+    is_near = scratch(TABLE_SHAPE[1], bool_)
+    for target in range(len(heads)):
+        link, count, total = heads[target] if target != but else 0, 0, 0
+        while link and count < len(matches):
+            corner, k = (link - 1) // width, (link - 1) % width
+            weight = min(_WEIGHTS[0] + neighbours[corner, -1] - neighbours[corner, width + k], _WEIGHTS[1])
+            matches[count, 0], matches[count, 1], matches[count, 2] = corner, neighbours[corner, k], weight
+            link, count, total = following[link - 1], count + 1, total + weight
+        if count < 2 or (found == len(best) and total <= best[-1, 1]):
+            continue
+        for i in range(count):
+            write_match(corners, matches[i, 0], places[matches[i, 1]], table, i)
+        score, at = _agreement(table, matches[:count], is_near[:count]), found
+        while at > 0 and best[at - 1, 1] < score:
+            if at < len(best):
+                best[at, 0], best[at, 1] = best[at - 1, 0], best[at - 1, 1]
+            at -= 1
+        if at < len(best):
+            best[at, 0], best[at, 1], found = target, score, min(found + 1, len(best))
+    return found
+
+
+@kernel
+def _agreement(table: Matrix[float32], matches: Matrix[int32], is_near: Vector[bool_]) -> int:
+    """Return the greatest weight of matches that agree with one. No keypoint or corner counts twice."""
+    agreeing, seeds, most = scratch(TABLE_SHAPE[1], int32), 0, 0
+    for weight in range(_WEIGHTS[1], _WEIGHTS[0] - 1, -1):
+        for seed in range(len(matches)):
+            if matches[seed, 2] != weight or seeds == _SEEDS:
+                continue
+            mark_neighbours(table, seed, True, _STRICTNESS, is_near)
+            seeds, count, total = seeds + 1, 0, weight
+            for j in range(len(matches)):
+                fresh = is_near[j]
                 for n in range(count if fresh else 0):
-                    fresh &= (keypoints[agreeing[n]] != keypoints[j]) & (corners[agreeing[n]] != corners[j])
+                    fresh &= (matches[agreeing[n], 0] != matches[j, 0]) & (matches[agreeing[n], 1] != matches[j, 1])
                 if fresh:
-                    agreeing[count] = j
-                    count, total = count + 1, total + weights[j]
-            scores[target] = max(scores[target], total)
-        first = ends[target]
+                    agreeing[count], count, total = j, count + 1, total + matches[j, 2]
+            most = max(most, total)
+    return most

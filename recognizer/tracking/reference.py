@@ -1,0 +1,44 @@
+"""A target as tracking needs it."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from recognizer.arrays import Floats
+from recognizer.targets.model import Model
+from recognizer.tracking.align.picture import picture_of
+from recognizer.tracking.naming.occlusion import is_two_toned
+from recognizer.tracking.naming.rectified import Grid, Rectified, grid_for, rectified
+from recognizer.tracking.surfaces.surface import Plane, Surface
+from recognizer.tracking.surfaces.warp import Warp
+
+
+class Reference:
+    """A model's stored picture, made ready for alignment and for naming, on its surface."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.surface: Surface = Plane(model.print_size)
+        self.picture = picture_of(model.picture, model.mask)
+        self.size = width, height = self.picture.pyramid.width, self.picture.pyramid.height
+        self.side = math.sqrt(width * height)
+        self.on_itself = Warp.of(np.array([[width, 0, -0.5], [0, height, -0.5], [0, 0, 1]]))  # With it as the frame.
+        self._rectified: dict[tuple[Grid, int], Rectified] = {}
+
+    @cached_property
+    def two_toned(self) -> bool:
+        return is_two_toned(self.picture.pyramid)
+
+    def grid(self, side_px: float) -> Grid:
+        return grid_for(*self.size, side_px)
+
+    def rectified(self, grid: Grid, quarters: int = 0) -> Rectified:
+        """Return the whole picture on a grid, turned by so many quarter turns."""
+        if (grid, quarters) not in self._rectified:
+            self._rectified[grid, quarters] = self.under(self.on_itself.turned(-quarters).mesh(*grid[:2]), grid)
+        return self._rectified[grid, quarters]
+
+    def under(self, mesh: Floats, grid: Grid) -> Rectified:
+        """Return what lies under a mesh in the picture's pixels."""
+        return rectified(self.picture.pyramid, mesh, grid, masked=True)

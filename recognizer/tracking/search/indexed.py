@@ -1,0 +1,68 @@
+"""Many targets, which are found through their index. Only those that a frame may show are unpacked."""
+
+from collections import deque
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import numpy as np
+
+from recognizer.targets.codes import WORDS, answer, coded_pattern
+from recognizer.targets.collection import Collection
+from recognizer.targets.index import TABLES, nearest
+from recognizer.tracking.reference import Reference
+from recognizer.tracking.search.hypotheses import Hypothesis, hypotheses
+from recognizer.tracking.search.matching import Pool, Request
+from recognizer.tracking.search.shortlist import FAR, NEIGHBOURS, TWINS, Shortlist, match_in_full
+
+QUICK_TABLES = 12  # These find a target in plain view. The fine rounds ask all.
+LISTED = 8  # Targets that are matched in full in one draw. Further prints are listed once these have explained theirs.
+CLEAR_SCORE = 24  # Chance seldom gives this among a thousand targets.
+GUESSES = 1, 6, 1  # In a coarse, a fine and a steep round, the best so many are matched in full even with less.
+MIN_SUPPORT = 7  # Of a hypothesis. With fewer matches, it is not worth unpacking the target.
+_KEPT = 64  # References that stay unpacked when nothing else holds them. Each takes about a megabyte.
+
+
+class IndexedTargets:
+    def __init__(self, collection: Collection) -> None:
+        self.pattern = coded_pattern()
+        self._collection, self._shortlist = collection, Shortlist(collection.code_index)
+        uncoded = set(collection.uncoded)
+        self.names = {position: name for position, name in enumerate(collection.names) if position not in uncoded}
+        self.positions: WeakKeyDictionary[Reference, int] = WeakKeyDictionary()
+        self._references: WeakValueDictionary[int, Reference] = WeakValueDictionary()
+        self._recent: deque[Reference] = deque(maxlen=_KEPT)
+        self._answers = np.empty((WORDS, 0), np.uint64)
+
+    def remove(self, name: str) -> None:
+        self.names = {position: other for position, other in self.names.items() if other != name}
+
+    def candidates(self, pool: Pool, request: Request) -> Iterator[tuple[Hypothesis, Reference]]:
+        corners, index, tier = pool.corners, self._shortlist.index, request.round.tier
+        if self._answers.shape[1] != len(corners.live):
+            self._answers = np.empty((WORDS, len(corners.live)), np.uint64)
+        neighbours, first = pool.votes(self, 2 * NEIGHBOURS)
+        answer(corners.leaves, first, pool.count, self._answers)
+        nearest(index.tables, self._answers, corners.live, first, FAR, TABLES if tier == 1 else QUICK_TABLES, neighbours)
+        for rank, (target, score) in enumerate(self._shortlist.ranked(corners, neighbours, FAR, LISTED)):
+            if target not in self.names or (score < CLEAR_SCORE and rank >= GUESSES[tier]):
+                continue
+            known = self._references.get(target)
+            if count := request.wanted(known) if known else 2:
+                codes, (votes, first) = index.codes.of_target(target), pool.votes((self, target))
+                match_in_full(codes.bits, self._answers, neighbours, first, votes)
+                found = hypotheses(corners, votes, codes.places, depth=3, oriented=True, count=count)
+                if found and found[0].support >= MIN_SUPPORT:
+                    yield from ((each, self._unpacked(target)) for each in found)
+
+    def resembling(self, reference: Reference) -> list[Reference]:
+        """Return one of these targets, and those that may look like it. Naming moves on from these to their own."""
+        position = self.positions[reference]
+        others = self._shortlist.sharing(self._shortlist.index.codes.of_target(position), TWINS[0], but=position)
+        return [reference, *(self._unpacked(other) for other in others if other in self.names)]
+
+    def _unpacked(self, position: int) -> Reference:
+        if (reference := self._references.get(position)) is None:
+            reference = self._references[position] = Reference(self._collection.appearance(position))
+            self.positions[reference] = position
+            self._recent.append(reference)
+        return reference

@@ -1,0 +1,175 @@
+"""A warp: the map from a picture, as the unit square, to where its print lies in one frame.
+
+Kernels take its parameters, and read them only through the functions here. A flat print's are a homography.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy import float64
+from numpy.typing import NDArray
+
+from recognizer.arrays import Floats, Matrix, Vector, Volume
+from recognizer.geometry import homography
+from recognizer.geometry.least_squares import Linear, add_point, solve
+from recognizer.jit import kernel, scratch
+
+# A point (u, v) of the picture that was measured at (x, y). A miss e has the `error` sqrt(e' I e), where the
+# information I is [[xx, xy], [xy, yy]]. A `weight` of zero marks one that was not found.
+Point = np.dtype([(name, float64) for name in ("u", "v", "x", "y", "xx", "xy", "yy", "weight", "error")])
+Points = Annotated[NDArray[np.void], 1, Point]
+
+# How firmly a refit holds on to its start, against a point's weight of 1. It settles only what the points leave open.
+_STIFFNESS = 2.0, 10.0  # For the affine part, and for the perspective.
+_NARROWING = 0.65  # Of the cutoff, from one step of a refit to the next.
+_MAX_SHORTENING = 25  # A print at 87.7 degrees.
+_LATTICE = 16  # Points along a side, at which a warp's extent is measured.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Warp:
+    parameters: Floats
+
+    @staticmethod
+    def of(frame_from_square: Floats) -> "Warp":
+        """Return a flat print's warp, from a (3, 3) homography."""
+        return Warp(np.array(frame_from_square, float64).reshape(9))
+
+    @property
+    def homography(self) -> Floats:
+        """(3, 3), from the unit square."""
+        return self.parameters.reshape(3, 3)
+
+    def project(self, square_xy: Floats) -> Floats:
+        """Return where (..., 2) points of the unit square lie in the frame, or NaN where the print faces away."""
+        xy = np.array(square_xy, float64, order="C")
+        project_all(self.parameters, xy.reshape(-1, 2))
+        return xy
+
+    def mesh(self, rows: int, columns: int) -> Floats:
+        """Return the (rows + 1, columns + 1, 2) corners of a grid over the picture, as `project` does."""
+        mesh = np.empty((rows + 1, columns + 1, 2))
+        fill_mesh(self.parameters, mesh)
+        return mesh
+
+    def refit(self, points: Points, first_cutoff: float, last_cutoff: float) -> "Warp":
+        """Return the warp that is fitted to points of which many may be wrong, and fill in their errors."""
+        parameters = self.parameters.copy()
+        refit(parameters, points, float(first_cutoff), float(last_cutoff))
+        return Warp(parameters)
+
+    def turned(self, quarters: int) -> "Warp":
+        """Return the same print with the picture turned clockwise on it, by so many quarter turns."""
+        parameters = self.parameters.copy()
+        turn_picture(parameters, quarters)
+        return Warp(parameters)
+
+
+@kernel
+def project(warp: Vector[float64], u: float, v: float) -> tuple[float, float, Linear]:
+    """Return a point's (x, y) and d(x, y) / d(u, v). Where the print faces away, x and y are NaN."""
+    x, y, slopes = homography.project(warp, u, v)
+    return (x, y, slopes) if slopes[0] * slopes[3] > slopes[1] * slopes[2] else (math.nan, math.nan, slopes)
+
+
+@kernel
+def unproject(warp: Vector[float64], x: float, y: float) -> tuple[float, float]:
+    """Return the (u, v) that is seen at a point of the frame. Off the print, it is outside the unit square, or NaN."""
+    return homography.unproject(warp, x, y)
+
+
+@kernel
+def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: float) -> None:
+    """Take Gauss-Newton steps with Tukey's weights, whose cutoff narrows; then fill in the points' errors."""
+    normal, step, jacobian, moved = scratch((8, 8), float64), scratch(8, float64), scratch((2, 8), float64), scratch(8, float64)
+    while True:
+        for i in range(8):
+            for j in range(8):
+                normal[i, j] = _STIFFNESS[i // 6] if i == j else 0.0
+            step[i] = -normal[i, i] * moved[i]
+        for p in points:
+            x, y, slopes = project(warp, p.u, p.v)
+            miss_x, miss_y = p.x - x, p.y - y
+            squared = abs(p.xx * miss_x * miss_x + 2 * p.xy * miss_x * miss_y + p.yy * miss_y * miss_y)
+            p.error = math.sqrt(squared) if x == x else math.inf
+            if p.error < cutoff and p.weight > 0:
+                weight = p.weight * (1 - squared / cutoff**2) ** 2
+                homography.differentiate(p.u, p.v, slopes, jacobian)
+                add_point(normal, step, jacobian, (weight * p.xx, weight * p.xy, weight * p.yy), (miss_x, miss_y))
+        if cutoff == 0:
+            return
+        solve(normal, step)
+        homography.advance(warp, step)
+        for i in range(8):
+            moved[i] += step[i]
+        cutoff = max(_NARROWING * cutoff, last_cutoff) if cutoff > last_cutoff else 0.0
+
+
+@kernel
+def extent(warp: Vector[float64], width: int, height: int, frame_width: int, frame_height: int) -> tuple[float, float, float]:
+    """Return how large the part in view is, of a picture of this size. All are zero for a warp that no camera gives.
+
+    They are the frame's pixels to one of the picture, the side of a square of that part's area, and its thickness.
+    """
+    seen, area, distortion = 0, 0.0, 0.0
+    for k in range(_LATTICE**2):
+        x, y, (xu, xv, yu, yv) = project(warp, (k % _LATTICE + 0.5) / _LATTICE, (k // _LATTICE + 0.5) / _LATTICE)
+        if 0 <= x < frame_width and 0 <= y < frame_height:
+            determinant = (xu * yv - xv * yu) / (width * height)
+            seen, area = seen + 1, area + determinant
+            distortion += ((xu * xu + yu * yu) / width**2 + (xv * xv + yv * yv) / height**2) / determinant
+    # The mean distortion is t + 1 / t, for a shortening t.
+    shortening = (distortion + math.sqrt(max(distortion**2 - 4 * seen**2, 0.0))) / (2 * seen)
+    if seen < 2 or not (shortening < _MAX_SHORTENING and area < 1e6 * seen):
+        return 0.0, 0.0, 0.0
+    scale, side = math.sqrt(area / seen), math.sqrt(area * width * height) / _LATTICE
+    return scale, side, min(side, scale * min(width, height)) / math.sqrt(shortening)
+
+
+@kernel
+def project_all(warp: Vector[float64], xy: Matrix[float64]) -> None:
+    for i in range(len(xy)):
+        xy[i, 0], xy[i, 1], _ = project(warp, xy[i, 0], xy[i, 1])
+
+
+@kernel
+def fill_mesh(warp: Vector[float64], mesh: Volume[float64]) -> None:
+    rows, columns = mesh.shape[0] - 1, mesh.shape[1] - 1
+    for j in range(rows + 1):
+        for i in range(columns + 1):
+            mesh[j, i, 0], mesh[j, i, 1], _ = project(warp, i / columns, j / rows)
+
+
+@kernel
+def turn_picture(warp: Vector[float64], quarters: int) -> None:
+    for k in range(3 * (quarters & 3)):
+        at = 3 * (k % 3)
+        warp[at], warp[at + 1], warp[at + 2] = warp[at + 1], -warp[at], warp[at + 2] + warp[at]
+
+
+@kernel
+def extrapolate(now: Vector[float64], before: Vector[float64], patches: Points, steps: float, out: Vector[float64]) -> None:
+    """Fill in the warp that is so many steps on from two. The patches are in view."""
+    u, v = patches[0].u, patches[0].v
+    # Two homographies can be subtracted once they give a point in view the same depth.
+    ratio = (now[6] * u + now[7] * v + now[8]) / max(before[6] * u + before[7] * v + before[8], 1e-9)
+    for i in range(9):
+        out[i] = now[i] + steps * (now[i] - ratio * before[i])
+
+
+@kernel
+def transfer(warp: Vector[float64], one: Vector[float64], other: Vector[float64], out: Vector[float64]) -> None:
+    """Fill in the warp that lies on `warp` as `other` lies on `one`."""
+    for column in range(3):  # Cramer's rule gives a column of inverse(one) @ other.
+        for row in range(3):
+            out[3 * row + column] = 0.0
+        for k in range(3):
+            a, b, part, determinant = (k + 1) % 3, (k + 2) % 3, 0.0, 0.0
+            for i in range(3):
+                j, m = 3 * ((i + 1) % 3), 3 * ((i + 2) % 3)
+                cofactor = one[j + a] * one[m + b] - one[m + a] * one[j + b]
+                part, determinant = part + cofactor * other[3 * i + column], determinant + cofactor * one[3 * i + k]
+            for row in range(3):
+                out[3 * row + column] += warp[3 * row + k] * part / determinant
