@@ -56,7 +56,7 @@ def describe_into(
         for lane in range(size):
             centre, turned = xy[start + lane, 1] * width + xy[start + lane, 0], offsets[angles[first + start + lane]]
             for k in range(points):
-                samples[k, lane] = pixels[np.uint64(centre + turned[k])]
+                samples[k, lane] = pixels[centre + turned[k]]
         for fern in range(len(tests.pairs)):
             clear(leaf)
             for test in range(tests.pairs.shape[1]):
@@ -73,7 +73,7 @@ def _orientation(pixels: Vector[np.uint16], width: int, centre: int) -> int:
     moment_x = moment_y = 0
     for k in range(len(_SPOKE_XY)):
         offset = _SPOKE_XY[k, 1] * width + _SPOKE_XY[k, 0]
-        rise = np.int64(pixels[np.uint64(centre + offset)]) - np.int64(pixels[np.uint64(centre - offset)])
+        rise = np.int64(pixels[centre + offset]) - np.int64(pixels[centre - offset])
         moment_x += rise * _SPOKE_XY[k, 0]
         moment_y += rise * _SPOKE_XY[k, 1]
     # An arc tangent that is good to a third of a degree, in turns, at a fraction of the exact one's cost.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, int32, uint8, uint16, uint32, uint64
+from numpy import float32, int32, uint8, uint16, uint32
 
 from recognizer.arrays import Bytes, Matrix, Vector, Volume
 from recognizer.jit import kernel, scratch, view
@@ -73,9 +73,9 @@ def sample(grey: Matrix[uint8], x: Vector[float32], y: Vector[float32], cells: V
         inside = (held_x == x[i]) & (held_y == y[i])
         x[i], y[i] = held_x - float32(column), held_y - float32(row) + (zero if inside else float32(2))
     # Fetching cannot be vectorised, so it only packs each cell's four pixels. Blending them can.
-    step_x, step_y = uint64(width > 1), uint64(width if height > 1 else 0)
+    step_x, step_y = int(width > 1), width if height > 1 else 0
     for i in range(len(x)):
-        at = uint64(cells[i])
+        at = cells[i]
         above, below = pixels[at] | pixels[at + step_x] << 8, pixels[at + step_y] | pixels[at + step_y + step_x] << 8
         cells[i] = above | below << 16
     for i in range(len(x)):

@@ -101,8 +101,7 @@ def classify(
                 coming = spans[min(i + 1, _BATCH - 1), fern, 0]  # Waiting for memory would take as long as the sums.
                 prefetch(classes, coming)
                 prefetch(values, coming)
-                # Unsigned indices skip numba's test for a minus sign.
-                for entry in range(np.uint64(spans[i, fern, 0]), np.uint64(spans[i, fern, 1])):
+                for entry in range(spans[i, fern, 0], spans[i, fern, 1]):
                     scores[classes[entry]] += values[entry]
             # Two reductions that vectorise are faster than one argmax that does not.
             top, winner = np.int32(0), np.int32(len(used))
@@ -124,7 +123,7 @@ def _look_up(starts: Starts, leaves: Words, first: int, last: int, spans: Starts
     for fern in range(len(leaves)):
         rows, reached = starts[fern * rows_per_fern :], leaves[fern, first:]
         for i in range(size):
-            spans[i, fern, 0], spans[i, fern, 1] = rows[reached[i]], rows[np.uint64(reached[i] + 1)]
+            spans[i, fern, 0], spans[i, fern, 1] = rows[reached[i]], rows[reached[i] + 1]
     return size
 
 
@@ -134,5 +133,5 @@ def _score_all(ferns: Ferns, leaves: Words, scores: Ints) -> None:
     for first in range(0, leaves.shape[1], _BATCH):
         for i in range(_look_up(ferns.starts, leaves, first, leaves.shape[1], spans)):
             for fern in range(len(leaves)):
-                for entry in range(np.uint64(spans[i, fern, 0]), np.uint64(spans[i, fern, 1])):
+                for entry in range(spans[i, fern, 0], spans[i, fern, 1]):
                     scores[first + i, ferns.classes[entry]] += ferns.values[entry]

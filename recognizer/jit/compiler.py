@@ -5,15 +5,20 @@ Here a function that is called by a kernel stays as LLVM's intermediate code, an
 that Python calls.
 """
 
+import gc
 import operator
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from contextlib import contextmanager
+from typing import Any
 
 import llvmlite.binding as llvm
 from numba import types
 from numba.core import cgutils, codegen, compiler, compiler_machinery, ir, ir_utils, typed_passes, untyped_passes
+from numba.core.types.functions import BaseFunction
 from numba.cpython.builtins import do_minmax
 from numba.extending import intrinsic
+
+from recognizer.jit.lowering import Lowering
 
 
 class Subroutine(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -56,21 +61,22 @@ def link(module: Any, others: list[Any], exported: set[str]) -> None:
 
 
 class Compiler(compiler.CompilerBase):  # type: ignore[misc]
-    """numba's own passes, with ours between them."""
+    """For kernels that allocate nothing. They are plain loops, so most of numba's passes would find nothing to do."""
 
     allocates = False
 
     def define_pipelines(self) -> list[Any]:
         state = self.state
-        state.typingctx = _Remembering(state.typingctx)
-        state.library = (Subroutine if state.flags.no_compile else _Entry)(
-            state.targetctx.codegen(), state.func_id.func_qualname
-        )
+        kind = Subroutine if state.flags.no_compile else _Entry
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
+        if self.allocates:
+            passes = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
+        else:
+            passes = compiler_machinery.PassManager("kernel")
+            for each in _PASSES:
+                passes.add_pass(each)
         passes.add_pass_after(_Shortcuts, untyped_passes.IRProcessing)
-        if not self.allocates:
-            passes.add_pass_after(_NoAllocation, typed_passes.NopythonTypeInference)
         passes.finalize()
         return [passes]
 
@@ -79,27 +85,61 @@ class AllocatingCompiler(Compiler):
     allocates = True
 
 
-class _Pass(compiler_machinery.FunctionPass):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__()
+@contextmanager
+def in_haste() -> Iterator[None]:
+    """While it lasts, garbage is left alone, and what a function gives for some types is worked out only once.
+
+    numba asks that anew at every operator. Hold the compiler's lock.
+    """
+    collecting, resolve = gc.isenabled(), BaseFunction.get_call_type
+
+    def remembered(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
+        if keywords:
+            return resolve(function, context, arguments, keywords)
+        if (key := (function, context, *arguments)) not in _CALL_TYPES:
+            _CALL_TYPES[key] = resolve(function, context, arguments, keywords)
+        return _CALL_TYPES[key]
+
+    gc.disable()
+    BaseFunction.get_call_type = remembered
+    try:
+        yield
+    finally:
+        BaseFunction.get_call_type = resolve
+        if collecting:
+            gc.enable()
 
 
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
-class _NoAllocation(_Pass):
-    """Switches numba's runtime off. Done before type inference, that would also forbid returning a view."""
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Lower(typed_passes.BaseNativeLowering):  # type: ignore[misc]
+    _name = "recognizer_lowering"
+    lowering_class = Lowering
 
-    _name = "recognizer_no_allocation"
 
-    def run_pass(self, state: Any) -> bool:
-        state.targetctx = state.targetctx.subtarget(enable_nrt=False)
-        return False
+_CALL_TYPES: dict[object, Any] = {}
+_PASSES = (
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+    untyped_passes.IRProcessing,
+    untyped_passes.GenericRewrites,
+    untyped_passes.ReconstructSSA,
+    typed_passes.NopythonTypeInference,
+    typed_passes.PreLowerStripPhis,
+    typed_passes.IRLegalization,
+    typed_passes.AnnotateTypes,
+    _Lower,
+    typed_passes.NoPythonBackend,
+)
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _Shortcuts(_Pass):
+class _Shortcuts(compiler_machinery.FunctionPass):  # type: ignore[misc]
     """numba writes `min`, `max` and `x ** 2` in Python, and compiles each anew for every type. These are direct."""
 
     _name = "recognizer_shortcuts"
+
+    def __init__(self) -> None:
+        super().__init__()
 
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
@@ -149,23 +189,3 @@ def _chooser(better: Any) -> Any:
 
 
 _CHOOSERS = {("min", "builtins"): _chooser(operator.lt), ("max", "builtins"): _chooser(operator.gt)}
-
-
-class _Remembering:
-    """numba's typing context, which remembers what a function gives for some types. numba works it out every time."""
-
-    _known: ClassVar[dict[object, Any]] = {}
-
-    def __init__(self, context: Any) -> None:
-        self._context = context
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
-        plain = all(isinstance(each, types.Number | types.Boolean | types.Array | types.UniTuple) for each in arguments)
-        if keywords or not (plain and isinstance(function, types.Function)):
-            return self._context.resolve_function_type(function, arguments, keywords)
-        if (key := (function, *arguments)) not in self._known:
-            self._known[key] = self._context.resolve_function_type(function, arguments, keywords)
-        return self._known[key]

@@ -1,6 +1,5 @@
 """The decorators that make kernels, and their cache on disk."""
 
-import gc
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -12,7 +11,7 @@ from numba.core.typing.templates import AbstractTemplate
 from numba.extending import lower_builtin
 
 from recognizer.jit import pool
-from recognizer.jit.compiler import AllocatingCompiler, Compiler
+from recognizer.jit.compiler import AllocatingCompiler, Compiler, in_haste
 from recognizer.jit.signatures import annotations_of, fingerprint, type_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -73,15 +72,8 @@ class Kernel(registry.CPUDispatcher):  # type: ignore[misc]
         return tuple(map(type_of, annotations_of(self.py_func)))
 
     def compile(self, signature: Any) -> Any:
-        """The compiler makes so many objects that looking for garbage among them would take a tenth of its time."""
-        with compiler_lock.global_compiler_lock:
-            collecting = gc.isenabled()
-            gc.disable()
-            try:
-                return super().compile(signature)
-            finally:
-                if collecting:
-                    gc.enable()
+        with compiler_lock.global_compiler_lock, in_haste():
+            return super().compile(signature)
 
     def subroutine(self, arguments: tuple[Any, ...]) -> Any:
         """Return its unoptimised code for arguments of these types."""

@@ -163,7 +163,7 @@ def _render(
                 v = np.int32(origin_v + columns[1, x] + np.float32(y) * columns[3, x])
                 places[x] = min(max(v, zero), bottom) * width + min(max(u, zero), right)
             for x in range(len(line)):
-                line[x] = texels[np.uint32(places[x])]
+                line[x] = texels[places[x]]
             sheet = (starts[point] + y * _SHEET) & (_SHEET * _SHEET - 1)
             for x in range(len(line)):
                 ground = np.int16((np.int16(clutter[sheet + x] * grounds[0, x]) >> 4) + grounds[1, x])

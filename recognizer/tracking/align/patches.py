@@ -7,7 +7,7 @@ window are flat arrays of one row length, with zero weights beside the patch, so
 
 import math
 
-from numpy import float32, float64, int32, uint8, uint64
+from numpy import float32, float64, int32, uint8
 
 from recognizer.arrays import Matrix, Singles, Vector, Volume
 from recognizer.features.pyramid import Pyramid, grey_of, level_of, sample
@@ -64,7 +64,7 @@ def measure(
         for row_of_planes in range(4 * PATCH if stride > _ROW else 0):
             plane, j = row_of_planes // PATCH, row_of_planes % PATCH
             for i in range(PATCH):
-                patch[plane, uint64(j * stride + i)] = narrow[plane, uint64(j * _ROW + i)]
+                patch[plane, j * stride + i] = narrow[plane, j * _ROW + i]
 
         _cut(source, frame.red, skip, column - half - reach, row - half - reach, stride, window)
         best, x, y = _slide(window, stride, patch, area, energy)
@@ -114,8 +114,8 @@ def _prepare(drawing: Singles, patch: Singles) -> tuple[float, float, Linear]:
 
     Return the area, the template's energy, and the slopes' tensor.
     """
-    drawn, known, size, half = drawing[0], drawing[1], uint64(_ROW * PATCH), float32(0.5)
-    left, centre, right, below = uint64(_ROW - 1), uint64(_ROW), uint64(_ROW + 1), uint64(2 * _ROW)
+    drawn, known, size, half = drawing[0], drawing[1], _ROW * PATCH, float32(0.5)
+    left, centre, right, below = _ROW - 1, _ROW, _ROW + 1, 2 * _ROW
     area = total = squares = sum_x = sum_y = along_x = along_y = float32(0)
     grey = drawn[_ROW * (PATCH // 2 + 1) + PATCH // 2]  # Sums about a grey of the patch keep their precision.
     mask, template, slope_x, slope_y = patch[0], patch[1], patch[2], patch[3]
@@ -157,7 +157,7 @@ def _ask_for(frame: Volume[uint8], step: int, left: int, top: int, side: int) ->
 def _cut(frame: Volume[uint8], red: int, step: int, left: int, top: int, side: int, window: Singles) -> None:
     """Fill in a square of the frame in grey. A frame that is `step` times too large is sampled, roughly, in green."""
     height, width, channels = frame.shape
-    pixels, green, third = view(frame, 0, frame.size, uint8), uint64(channels > 1), uint64(2 * (channels > 1))
+    pixels, green, third = view(frame, 0, frame.size, uint8), int(channels > 1), 2 * (channels > 1)
     within, spread = 0 <= left <= width - side, step // 2
     for j in range(side):
         row = min(max(top + j, 0), height - 1) * width
@@ -167,20 +167,20 @@ def _cut(frame: Volume[uint8], red: int, step: int, left: int, top: int, side: i
             before = 0
             for i in range(-1, side):
                 x = min(max((left + i) * step + spread, 0), width - 1)
-                after = pixels[uint64((upper + x) * channels) + green] + pixels[uint64((lower + x) * channels) + green]
-                window[uint64(j * side + max(i, 0))] = float32(int32(before + after - 512)) * float32(0.25)
+                after = pixels[(upper + x) * channels + green] + pixels[(lower + x) * channels + green]
+                window[j * side + max(i, 0)] = float32(int32(before + after - 512)) * float32(0.25)
                 before = int(after)
         elif within and channels == 1:
             for i in range(side):
-                window[uint64(j * side + i)] = float32(pixels[uint64(row + left + i)]) - float32(128)
+                window[j * side + i] = float32(pixels[row + left + i]) - float32(128)
         elif within and channels == 3:
             for i in range(side):
-                at = uint64(3 * (row + left + i))
-                window[uint64(j * side + i)] = float32(grey_of(pixels[at], pixels[at + uint64(1)], pixels[at + uint64(2)], red)) - float32(128)
+                at = 3 * (row + left + i)
+                window[j * side + i] = float32(grey_of(pixels[at], pixels[at + 1], pixels[at + 2], red)) - float32(128)
         else:
             for i in range(side):
-                at = uint64((row + min(max(left + i, 0), width - 1)) * channels)
-                window[uint64(j * side + i)] = float32(grey_of(pixels[at], pixels[at + green], pixels[at + third], red)) - float32(128)
+                at = (row + min(max(left + i, 0), width - 1)) * channels
+                window[j * side + i] = float32(grey_of(pixels[at], pixels[at + green], pixels[at + third], red)) - float32(128)
 
 
 @kernel
@@ -199,7 +199,7 @@ def _slide(window: Singles, stride: int, patch: Singles, area: float, energy: fl
                     continue
                 total = squares = product = float32(0)
                 for n in range(patch.shape[1]):
-                    seen = window[uint64(j * stride + i + n)] * mask[n]
+                    seen = window[j * stride + i + n] * mask[n]
                     total, squares, product = total + seen, squares + seen * seen, product + seen * template[n]
                 found = _correlation(float(product), float(squares - total * total / area), area, energy)
                 found -= 0.002 * ((i - reach) ** 2 + (j - reach) ** 2)  # Along an edge, stay near the prediction.
@@ -219,8 +219,8 @@ def _refine(
         upper, right, down = int(y) * stride + int(x), float32(x - int(x)), float32(y - int(y))
         total = squares = product = pull_x = pull_y = float32(0)
         for n in range(patch.shape[1]):
-            p, q = window[uint64(upper + n)], window[uint64(upper + n + 1)]
-            r, s = window[uint64(upper + stride + n)], window[uint64(upper + stride + n + 1)]
+            p, q = window[upper + n], window[upper + n + 1]
+            r, s = window[upper + stride + n], window[upper + stride + n + 1]
             top, bottom = p + right * (q - p), r + right * (s - r)
             seen = (top + down * (bottom - top)) * mask[n]
             total, squares, product = total + seen, squares + seen * seen, product + seen * template[n]

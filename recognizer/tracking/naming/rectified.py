@@ -103,7 +103,7 @@ def multiply_slopes(a: Matrix[uint8], b: Matrix[uint8], means: Volume[float32]) 
         for column in range(means.shape[1]):
             sum_x = sum_y = 0
             for x in range(column * side, (column + 1) * side):
-                sum_x, sum_y = sum_x + along_x[np.uint64(x)], sum_y + along_y[np.uint64(x)]
+                sum_x, sum_y = sum_x + along_x[x], sum_y + along_y[x]
             means[row, column, 0], means[row, column, 1] = sum_x / side**2, sum_y / side**2
 
 
@@ -117,7 +117,7 @@ def _trace(mesh: Volume[float64], y: int, side: int, zoom: tuple[float, float], 
             start, end = end, zoom[axis] * (mesh[j, i + 1, axis] + down * (mesh[j + 1, i + 1, axis] - mesh[j, i + 1, axis]))
             first, step = float32(start + (end - start) / (2 * side)), float32((end - start) / side)
             for k in range(CELL_SIDES[-1]):  # A constant length vectorises. The next cell overwrites what is too much.
-                out[np.uint64(i * side + k)] = first + step * float32(int32(k))
+                out[i * side + k] = first + step * float32(int32(k))
 
 
 @kernel
