@@ -2,7 +2,19 @@
 
 from recognizer.io.files import atomic_output, open_input
 from recognizer.io.folders import Suffixes, files_in
-from recognizer.io.kinds import check_replaceable
+from recognizer.io.frame_folder import FrameFolder
+from recognizer.io.kinds import other_kind
+from recognizer.io.outputs import check_replaceable, refuse_clashes
 from recognizer.io.pictures import write_picture
 
-__all__ = ["Suffixes", "atomic_output", "check_replaceable", "files_in", "open_input", "write_picture"]
+__all__ = [
+    "FrameFolder",
+    "Suffixes",
+    "atomic_output",
+    "check_replaceable",
+    "files_in",
+    "open_input",
+    "other_kind",
+    "refuse_clashes",
+    "write_picture",
+]

@@ -1,90 +1,82 @@
-"""Telling what a file is by its contents, so that a slip in an output's name destroys nothing."""
+"""Naming a file by its first bytes, so that a sound one in the wrong place is not called damaged."""
 
+import os
 import re
-import warnings
-from collections.abc import Callable
-from pathlib import Path
-from typing import Literal
+import sys
+from contextlib import suppress
+from typing import BinaryIO, Literal
 
-from PIL import Image
+from recognizer.errors import InputError
+from recognizer.io.files import PathLike, open_input
 
-from recognizer.errors import InputError, OutputError, cause_of
-from recognizer.io import camera_file
-from recognizer.io.container import kind_of
-from recognizer.io.files import PathLike
-from recognizer.io.pdf import is_pdf
+Family = Literal[
+    "picture", "artwork", "video", "sound", "3D model", "model", "calibration", "array", "archive", "other"
+]
 
-Kind = Literal["ferns", "targets", "forest", "picture", "video", "pdf", "calibration", "scene", "table"]
-
-_HEAD_BYTES = 4096
-_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")  # Of MP4 and QuickTime.
-_NOT_VIDEO_BRANDS = (b"avif", b"heic", b"heix", b"mif1", b"crx ", b"M4A ")  # Photographs and sound in such boxes.
-
-
-def check_replaceable(path: PathLike, kind: Kind) -> None:
-    """Raise OutputError if `path` is a file of another kind. An empty file may be replaced by anything."""
-    file = Path(path)
-    try:
-        if not file.is_file():  # Whoever writes will say what is wrong with a folder or a device.
-            return
-        with file.open("rb") as stream:
-            head = stream.read(_HEAD_BYTES)
-    except OSError as error:
-        raise OutputError(f"{path}: cannot write: {cause_of(error)}") from error
-    noun, is_of_kind = _KINDS[kind]
-    with warnings.catch_warnings(action="ignore"):  # What a reader has to say of the old file is of no interest.
-        if head and not is_of_kind(file, head):
-            raise OutputError(f"{path}: cannot write: that would replace a file that is not {noun}")
-
-
-def _is_container(kind: str) -> Callable[[Path, bytes], bool]:
-    def test(file: Path, head: bytes) -> bool:
-        found = kind_of(file)
-        if found is None and head[30:].startswith(b"manifest.json"):  # A damaged one can only go by its name.
-            return file.suffix.lower() == f".{kind}"
-        return found == kind
-
-    return test
-
-
-def _is_picture(file: Path, _: bytes) -> bool:
-    try:
-        with Image.open(file) as image:
-            return image.format != "MPEG"  # Pillow knows its header.
-    except Exception:  # Each of Pillow's decoders fails in its own way.
-        return False
-
-
-def _is_video(_: Path, head: bytes) -> bool:
-    boxed = head[4:8] in _FIRST_BOXES and head[8:12] not in _NOT_VIDEO_BRANDS
-    return boxed or head.startswith(b"\x1a\x45\xdf\xa3") or head[:4] + head[8:12] == b"RIFFAVI "  # Matroska, AVI.
+_HEAD_BYTES = 512
+_TEXT_START = rb"(\xef\xbb\xbf)?\s*"
+# The first that fits counts: MP4's boxes also hold photographs and sound, and many formats are ZIP archives.
+_SIGNATURES: tuple[tuple[bytes, Family, str], ...] = (
+    (rb"\xff\xd8\xff", "picture", "a JPEG picture"),
+    (rb"\x89PNG", "picture", "a PNG picture"),
+    (rb"GIF8[79]a", "picture", "a GIF picture"),
+    (rb"RIFF....WEBP", "picture", "a WebP picture"),
+    (rb"II\*\0|MM\0\*", "picture", "a TIFF picture"),
+    (rb"BM....\0\0\0\0", "picture", "a BMP picture"),
+    (rb"....ftypavi[fs]", "picture", "an AVIF picture"),
+    (rb"....ftyp(hei[cx]|hevc|m[is]f1)", "picture", "a HEIC picture"),
+    (rb"8BPS", "picture", "a Photoshop picture"),
+    (rb"....ftypcrx |FUJIFILMCCD-RAW", "other", "a camera's raw photograph"),
+    (rb"\xff\x0a|\0\0\0\x0cJXL ", "other", "a JPEG XL picture"),
+    (rb"v/1\x01", "other", "an OpenEXR picture"),
+    (rb"gimp xcf", "other", "a GIMP picture"),
+    (rb"%!PS|\xc5\xd0\xd3\xc6", "other", "a PostScript file"),
+    (_TEXT_START + rb"%PDF-", "artwork", "a PDF"),
+    (_TEXT_START + rb"(?i:<!doctype html|<html)", "other", "a web page"),
+    (_TEXT_START + rb"(<[?!].*)?<svg", "artwork", "an SVG drawing"),
+    (rb"ID3[\x02-\x04]|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", "sound", "a sound file (MP3)"),
+    (rb"....ftypM4[ABP] |\xff[\xf1\xf9]", "sound", "a sound file (AAC)"),
+    (rb"RIFF....WAVE", "sound", "a sound file (WAV)"),
+    (rb"FORM....AIF[FC]", "sound", "a sound file (AIFF)"),
+    (rb"fLaC", "sound", "a sound file (FLAC)"),
+    (rb"OggS.{24}(\x01vorbis|OpusHead|\x7fFLAC)", "sound", "a sound file (Ogg)"),
+    (rb"MThd", "sound", "a sound file (MIDI)"),
+    (rb"....(ftyp|moov|mdat|wide)|\x1a\x45\xdf\xa3|RIFF....AVI |OggS|FLV\x01|\0\0\x01\xba", "video", "a video"),
+    (rb"glTF|" + _TEXT_START + rb'\{.*"asset"\s*:\s*\{', "3D model", "a 3D model (glTF)"),
+    (rb"Kaydara FBX", "other", "a 3D model (FBX)"),
+    (rb"PXR-USDC|#usda|PK\x03\x04.{26}[^\0]*\.usd", "other", "a 3D model (USD)"),
+    (rb"ply\r?\nformat ", "other", "a 3D model (PLY)"),
+    (rb"BLENDER", "other", "a Blender file"),
+    (rb"wOF[F2]|OTTO|\0\x01\0\0\0.{7}[A-Za-z/ 2]{4}", "other", "a font"),
+    (rb"PK\x03\x04.{26}manifest\.json", "model", "a trained model or collection"),
+    (rb"PK\x03\x04.{26}(\[Content_Types\]|mimetype)", "other", "an office document"),
+    (rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy", "array", "a NumPy file"),
+    (rb"PK\x03\x04", "archive", "a ZIP archive"),
+    (rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ", "other", "an archive"),
+)
 
 
-def _is_calibration(file: Path, _: bytes) -> bool:
-    try:
-        camera_file.read(file)
-    except InputError:
-        return False
-    return True
+def other_kind(file: PathLike | BinaryIO, wanted: Family, *also: Family) -> str | None:
+    """Return a cause such as "it is a sound file (MP3), not a video", for a reader that has failed on a file.
+
+    It is None if the file is of no well-known kind, or of one that the reader takes: that one is damaged.
+    """
+    head = b""
+    with suppress(InputError, OSError):
+        head = _head_of(file)
+    for signature, family, noun in _SIGNATURES:
+        if re.match(signature, head, re.DOTALL):
+            return None if family in (wanted, *also) else f"it is {noun}, not {_with_article(wanted)}"
+    return None
 
 
-def _is_scene(_: Path, head: bytes) -> bool:
-    return head.startswith(b"glTF") or (head.lstrip().startswith(b"{") and b'"asset"' in head)
+def _head_of(file: PathLike | BinaryIO) -> bytes:
+    if isinstance(file, str | os.PathLike):
+        with open_input(file, sys.maxsize) as stream:
+            return stream.read(_HEAD_BYTES)
+    file.seek(0)
+    return file.read(_HEAD_BYTES)
 
 
-def _is_table(_: Path, head: bytes) -> bool:
-    """Any text may be CSV, so only one that starts like an export counts, however a spreadsheet has saved it."""
-    return re.sub(rb"[^a-z]", b"", head.lower()).startswith(b"frametime")
-
-
-_KINDS: dict[Kind, tuple[str, Callable[[Path, bytes], bool]]] = {
-    "ferns": ("a .ferns model", _is_container("ferns")),
-    "targets": ("a collection", _is_container("targets")),
-    "forest": ("a .forest model", _is_container("forest")),
-    "picture": ("a picture", _is_picture),
-    "video": ("a video", _is_video),
-    "pdf": ("a PDF", lambda _, head: is_pdf(head)),
-    "calibration": ("a calibration", _is_calibration),
-    "scene": ("a glTF scene", _is_scene),
-    "table": ("an exported table", _is_table),
-}
+def _with_article(noun: str) -> str:
+    return f"an {noun}" if noun[0] in "aeiou" else f"a {noun}"

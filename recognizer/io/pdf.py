@@ -6,6 +6,7 @@ from PIL import Image
 
 from recognizer.arrays import Bytes
 from recognizer.io.files import PathLike, atomic_output
+from recognizer.io.marks import seal_line
 
 METRES_PER_POINT = 0.0254 / 72
 
@@ -46,6 +47,6 @@ def _document(*objects: bytes) -> bytes:
     for number, content in enumerate(objects, 1):
         table += b"%010d 00000 n \n" % len(body)
         body += b"%d 0 obj\n%s\nendobj\n" % (number, content)
-    return (
-        body + table + b"trailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n" % (len(objects) + 1, len(body))
-    )
+    start = body + table + b"trailer\n<< /Size %d /Root 1 0 R >>\n" % (len(objects) + 1)
+    end = b"startxref\n%d\n%%%%EOF\n" % len(body)
+    return start + seal_line("print", start + end) + end  # To PDF, the seal is a comment.
