@@ -33,7 +33,7 @@ def origin_of(picture: PictureLike) -> str | None:
 
 
 def read_artwork(picture: PictureLike, name: str) -> Artwork:
-    """Return a picture upright and in 8 bits, with its transparency. Errors start with its path, or with `name`."""
+    """Return a picture upright, in 8 bits of sRGB, with its transparency. Errors start with its path or `name`."""
     if isinstance(picture, np.ndarray):
         return Artwork(checked_frame(picture))
     if isinstance(picture, Image.Image):

@@ -13,7 +13,9 @@ from recognizer.arrays import Bytes, Singles
 from recognizer.errors import InputError, OutputError, cause_of
 from recognizer.io.files import PathLike, atomic_output, open_input
 from recognizer.io.frames import MAX_FRAME_PIXELS
+from recognizer.io.marks import seal_picture
 from recognizer.io.pages import read_page
+from recognizer.io.profiles import in_srgb
 
 with suppress(ImportError):  # The optional extra.
     import pillow_heif
@@ -26,7 +28,7 @@ _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
 def read_picture(path: PathLike, *, alpha: bool = False) -> Bytes:
-    """Return a picture file as (H, W, 3) BGR: upright, in 8 bits, and with transparency taken as white paper.
+    """Return a picture file as (H, W, 3) BGR: upright, in 8 bits of sRGB, and with transparency taken as white paper.
 
     Of a PDF or an SVG, it is the first page, 2,400 px on its longer side. With `alpha`, a picture that has
     transparency keeps it, and comes as BGRA.
@@ -80,6 +82,7 @@ def write_picture(path: PathLike, picture: Bytes) -> None:
         raise OutputError(f"{path}: cannot write: the extension names no picture format; try .png or .jpg")
     with atomic_output(path) as scratch:
         Image.fromarray(picture if picture.ndim == 2 else picture[..., 2::-1]).save(scratch, kind, quality=92)
+        seal_picture(scratch)
 
 
 @contextmanager
@@ -115,6 +118,7 @@ def _pixels(image: Image.Image, alpha: bool) -> Bytes:
     pixels = np.empty((image.height, image.width, len(layout)), np.uint8)
     for box in boxes:
         strip = _deep_grey_to_8_bits(image.crop(box), brightest) if deep else image.crop(box)
+        strip = in_srgb(strip, image.info.get("icc_profile"))
         strip = strip.convert("RGBA") if layout == "BGRA" else _opaque_rgb(strip)
         pixels[box[1] : box[3]].data.cast("B")[:] = strip.tobytes("raw", layout)
     return pixels
