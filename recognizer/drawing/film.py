@@ -31,7 +31,7 @@ class Film:
     def __init__(self, content: PathLike | Bytes) -> None:
         self._content = content
         self._length_s: float | None = None  # Known once it has played through.
-        self._shots = self._read()
+        self._shots = self.shots()
         self._from_s = 0.0
         try:
             self._picture, self._until_s = next(self._shots)
@@ -45,7 +45,7 @@ class Film:
             time_s %= self._length_s
         if time_s < self._from_s:
             self._shots.close()
-            self._shots, self._until_s = self._read(), 0.0
+            self._shots, self._until_s = self.shots(), 0.0
         while time_s >= self._until_s:
             if (shot := next(self._shots, None)) is None:
                 self._length_s = self._until_s
@@ -58,7 +58,8 @@ class Film:
         self._shots.close()
         self._from_s = np.inf
 
-    def _read(self) -> _Shots:
+    def shots(self) -> _Shots:
+        """Yield each picture of one playing, premultiplied, and the time at which it gives way: never, for a still."""
         if isinstance(self._content, np.ndarray):
             return _still(checked_frame(self._content))
         suffix = Path(self._content).suffix.lower()

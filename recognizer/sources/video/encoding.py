@@ -8,6 +8,7 @@ import av
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from recognizer.arrays import Bytes
+from recognizer.io.marks import mark_video
 from recognizer.sources.video.colours import BT709, EXACT, Colours
 from recognizer.sources.video.decoding import ffmpeg_name
 from recognizer.sources.video.sound import Soundtrack
@@ -18,8 +19,10 @@ _X264 = {"preset": "veryfast", "crf": "18", "bf": "0"}
 _KEYFRAME_EVERY_S = 2  # Less makes seeking quicker, and the file larger.
 _PIECE_MS = 400  # A durable file is written in pieces this long, each of which plays without what follows.
 # These have no edit list to hide the sound's run-up. `delay_moov` gives one, but with it PyAV 15 writes a broken file.
-_DURABLE_MP4 = {"movflags": "hybrid_fragmented", "frag_duration": f"{1000 * _PIECE_MS}"}
+# Without `empty_moov`, Firefox takes the first piece for the whole. They cannot have `faststart`, which moves all data.
+_DURABLE_MP4 = {"movflags": "hybrid_fragmented+empty_moov", "frag_duration": f"{1000 * _PIECE_MS}"}
 _DURABLE = {".mp4": _DURABLE_MP4, ".mov": _DURABLE_MP4, ".mkv": {"cluster_time_limit": f"{_PIECE_MS}"}, ".avi": {}}
+_NO_BIT_RATE = {"write_btrt": "0"}  # That box is optional. FFmpeg would state 0 bit/s, on which WebKit stalls.
 
 
 class Encoder:
@@ -43,9 +46,12 @@ class Encoder:
         x264 = _X264
         if durable:
             options, x264 = _DURABLE[kind] | {"flush_packets": "1"}, _X264 | {"tune": "zerolatency"}
+        if kind == ".mp4":
+            options |= _NO_BIT_RATE
         self._container = av.open(ffmpeg_name(path), "w", container_options=options)
         self._tick_s = 1 / rate if kind == ".avi" else _TICK_S  # An AVI has a place for every tick.
         self._stream = self._container.add_stream("libx264", rate, x264, time_base=self._tick_s)
+        mark_video(self._stream)
         codec = self._stream.codec_context
         codec.width, codec.height, codec.pix_fmt, codec.time_base = *size, "yuv420p", self._tick_s
         codec.colorspace, codec.color_primaries, codec.color_trc = colours
@@ -56,7 +62,8 @@ class Encoder:
         self._frame_ticks = round(1 / rate / self._tick_s)
         self._least_ticks = max(round(Fraction(1, 1000) / self._tick_s), 1)  # Matroska counts milliseconds.
         self._pts = -self._least_ticks
-        self.sound = None if sound is None else Soundtrack(self._container, *sound, run_up=not durable)
+        run_up = not durable and kind != ".avi"  # Nor can an AVI start before time 0.
+        self.sound = None if sound is None else Soundtrack(self._container, *sound, run_up=run_up)
 
     def add(self, image: Bytes, time_s: float) -> None:
         frame = self._reformatter.reformat(
