@@ -1,4 +1,4 @@
-"""Overlays of one plain colour."""
+"""Overlays of plain colours."""
 
 import base64
 import json
@@ -28,6 +28,29 @@ def film(path, codec="libx264"):
     return path
 
 
+def clip(path, pictures, codec="libx264", pix_fmt="yuv420p", fps=10, first=0, tags=None):
+    """RGB or RGBA pictures, without sound. Those whose number, counted from `first`, is negative are trimmed off."""
+    with av.open(path, "w") as container:
+        container.metadata.update(tags or {})
+        stream = container.add_stream(codec, fps, width=pictures[0].shape[1], height=len(pictures[0]), pix_fmt=pix_fmt)
+        stream.metadata.update(tags or {})
+        for number, picture in enumerate(pictures, first):
+            frame = av.VideoFrame.from_ndarray(picture, "rgba" if picture.shape[2] == 4 else "rgb24")
+            frame.pts = number
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def bands(colour=MAGENTA):
+    """RGBA: opaque, half clear and clear, from the top down. The green of the last is not to be seen."""
+    return np.uint8([(*colour, 255), (*colour, 128), (0, 255, 0, 0)])[:, None].repeat(80, 0).repeat(360, 1)
+
+
+def embedded(contents):
+    return f"data:;base64,{base64.b64encode(contents).decode()}"
+
+
 def solid(path, **changed):
     """A flat square, far from its file's origin."""
     corners = np.float32([[0, 0, 0], [0, 0, 1], [1, 0, 1], [0, 0, 0], [1, 0, 1], [1, 0, 0]]) * 40 + 100
@@ -50,7 +73,7 @@ def solid(path, **changed):
             }
         ],
         "bufferViews": [{"buffer": 0, "byteLength": 72}],
-        "buffers": [{"byteLength": 72, "uri": f"data:;base64,{base64.b64encode(corners.tobytes()).decode()}"}],
+        "buffers": [{"byteLength": 72, "uri": embedded(corners.tobytes())}],
     }
     text = json.dumps(scene | changed).encode()
     text += b" " * (-len(text) % 4)

@@ -1,6 +1,7 @@
 """The exported page, end to end, on a screen of a phone's size."""
 
 import json
+import shutil
 import threading
 from contextlib import ExitStack
 from functools import partial
@@ -10,13 +11,15 @@ from itertools import product
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 import recognizer
+from recognizer.drawing import Canvas, Overlay
 from recognizer_app.web import export_site, served
 from tests.chromium import THREE, needs_three, new_tab
 from tests.staging import FIXTURES, clutter, stage
 from tests.test_docs import ROOT, blocks
-from tests.web.props import MAGENTA, film, solid, still
+from tests.web.props import MAGENTA, bands, clip, film, solid, still
 from tools.web.chromium import wait_until
 
 UPRIGHT, TURNED = (390, 844), (844, 390)
@@ -167,6 +170,45 @@ def test_a_film_plays_inline_with_sound_and_pauses_when_its_target_is_lost(phone
         assert not phone.tab.evaluate(f"{it}.muted")
         phone.aim(clutter())
         phone.until(f"{it}.paused && !document.querySelector('.print')")
+
+
+@pytest.mark.parametrize("name", ["a.mov", "a.png", "a.svg"])
+def test_the_print_shows_through_an_overlay_as_it_does_in_a_video(phone, coffee, tmp_path, name):
+    picture, path = bands((32, 192, 64)), tmp_path / name
+    if name == "a.mov":
+        clip(path, [picture] * 5, "prores_ks", "yuva444p10le")
+    elif name == "a.png":
+        Image.fromarray(picture).save(path, save_all=True, append_images=[Image.fromarray(picture ^ 1)], duration=200)
+    else:
+        rects = '<rect width="9" height="2"/><rect y="2" width="9" height="2" opacity=".5"/>'
+        path.write_text(f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 6" fill="#20c040">{rects}</svg>')
+    export_site([coffee], phone.folder, {None: path}, matte=False)
+    frame = stage("coffee", width_px=400).frame
+    canvas, sighting = Canvas(frame), recognizer.Detector([coffee]).detect(frame)[0]
+    with Overlay(path, [coffee], matte=False, light=False) as overlay:
+        canvas.overlay(sighting, overlay)
+    phone.visit((640, 480), STAND_IN)
+    phone.aim(frame)
+    phone.tap()
+
+    def means(image):
+        return np.array([image[y - 20 : y + 20, 200:440].mean(axis=(0, 1)) for y in (151, 240, 329)])
+
+    np.testing.assert_allclose(means(canvas.image)[[0, 2]], [(64, 192, 32), means(frame)[2]], atol=3)
+    wait_until(lambda: np.abs(means(phone.tab.screenshot()) - means(canvas.image)).max() < 4, "a video's colours")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_of_site_json_is_shown(phone, coffee, tmp_path, version):
+    magenta = np.full((240, 360, 4), (*MAGENTA, 250), np.uint8)
+    overlay = still(tmp_path / "a.png") if version == 1 else clip(tmp_path / "a.mov", [magenta] * 5, "qtrle", "argb")
+    export_site([coffee.with_name("café")], phone.folder, {None: overlay})
+    shutil.copy(FIXTURES / "site" / f"version-{version}" / "site.json", phone.folder)
+    frame, outline = view_of(coffee, False)
+    phone.film(frame)
+    phone.visit(TURNED)
+    phone.tap()
+    phone.shows(frame, outline, TURNED)
 
 
 def test_a_finger_stays_in_front(phone, coffee, tmp_path):

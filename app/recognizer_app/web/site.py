@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 import threading
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -20,13 +21,13 @@ from recognizer_app.aliases import PathLike, ProgressCallback
 from recognizer_app.errors import cause_of
 from recognizer_app.streams.page import THREE_VERSION
 from recognizer_app.web.content import Content, prepared
-from recognizer_app.web.folder import install
+from recognizer_app.web.folder import Folder
 
 # The runtime's limits.
 MAX_TARGETS = 64
 _MAX_MODEL_BYTES = 50_000_000
 
-_VERSION = 1
+_VERSION = 2
 _SOURCES = Path(__file__).parent
 _HINT_SIDE = 360
 _MAX_STEM = 40
@@ -49,6 +50,8 @@ def export_site(
     matte: bool = True,
     copies: int = 1,
     three_js: PathLike | None = None,
+    inputs: Iterable[PathLike] = (),
+    force: bool = False,
     progress: ProgressCallback | None = None,
     cancel: threading.Event | None = None,
 ) -> None:
@@ -56,6 +59,9 @@ def export_site(
 
     `overlays` has a picture, video or .glb for each target's name, and under None for all the others. `three_js` is a
     copy of three.js's package, or the `build` folder in it, which a .glb would otherwise fetch from a CDN.
+
+    Edits to an earlier export are kept. One that clashes with this export, or another's file in the way, is refused
+    unless `force` is given. The overlays, and the `inputs` from which the models were read, are never touched.
     """
 
     def report(stage: str, fraction: float) -> None:
@@ -70,7 +76,9 @@ def export_site(
     steps = len(sources) + len(targets) + 1
     try:
         with tempfile.TemporaryDirectory() as scratch:
+            place = Folder(Path(folder), [*sources, *_model_files(inputs), *_three_files(three_js)], force=force)
             site = _Site(Path(scratch))
+            site.reserve("overlays", place.users_files("overlays"))
             contents: dict[Path, Content] = {}
             for source in sources:
                 contents[source] = prepared(
@@ -85,9 +93,12 @@ def export_site(
             needs_three = three_js is not None or any(content.kind == "solid" for content in contents.values())
             site.add_page(site.three_address(three_js) if needs_three else None, fit=fit, matte=matte, copies=copies)
             report("Writing the site", 1 - 1 / steps)
-            install(Path(scratch), Path(folder))
+            place.install(Path(scratch))
     except OSError as error:
         raise OutputError(f"{error.filename or folder}: cannot write: {cause_of(error)}") from error
+    for source in sources:
+        if source.resolve().is_relative_to(Path(folder).resolve()):
+            warnings.warn(f"{source} lies in the site, and would be published with all that it holds", stacklevel=2)
 
 
 def _check(targets: Collection, overlays: Mapping[str | None, PathLike], copies: int) -> None:
@@ -101,6 +112,18 @@ def _check(targets: Collection, overlays: Mapping[str | None, PathLike], copies:
     Tracker([], copies=copies)  # It has the same limits as the browser's.
 
 
+def _model_files(inputs: Iterable[PathLike]) -> list[Path]:
+    return [file for path in map(Path, inputs) for file in (path, *path.glob("*.ferns"))]
+
+
+def _three_files(copy: PathLike | None) -> dict[Path, str]:
+    """Return the files that a site needs of a copy of three.js, each with its name in the package."""
+    if copy is None:
+        return {}
+    package = Path(copy).resolve().parent if Path(copy).resolve().name == "build" else Path(copy)
+    return {package / name: name for name in _THREE_FILES}
+
+
 class _Site:
     """A site that is being put together in a scratch folder."""
 
@@ -108,6 +131,10 @@ class _Site:
         self._root = root
         self._stems: set[Path] = set()
         self._targets: list[dict[str, Any]] = []
+
+    def reserve(self, folder: str, files: Iterable[Path]) -> None:
+        """Keep `stem` from giving the names of these files."""
+        self._stems.update(self._root / folder / file.stem.lower() for file in files)
 
     def stem(self, folder: str, name: str) -> Path:
         """Return a new path without a suffix, whose name is like `name` and safe in any address and on any disk."""
@@ -141,7 +168,7 @@ class _Site:
                 "model": self._address(file),
                 "hint": self._address(hint),
                 "mask": None if counts is None else self._address(mask),
-                "overlay": overlay and {"kind": overlay.kind, "file": self._address(overlay.file)},
+                "overlay": overlay and self._entry(overlay),
             }
         )
 
@@ -149,13 +176,12 @@ class _Site:
         """Return where the page finds three.js, having copied it in if there is a copy."""
         if copy is None:
             return _THREE_URL
-        package = Path(copy).resolve().parent if Path(copy).resolve().name == "build" else Path(copy)
-        for name in _THREE_FILES:
+        for file, name in _three_files(copy).items():
             try:
-                open_input(package / name, _MAX_MODEL_BYTES).close()
+                open_input(file, _MAX_MODEL_BYTES).close()
             except InputError as error:
                 raise InputError(f"{error}; expected the folder that `npm install three` makes") from error
-            self._copy(package / name, f"three/{name}")
+            self._copy(file, f"three/{name}")
         return "./three/"
 
     def add_page(self, three_address: str | None, **options: object) -> None:
@@ -167,6 +193,10 @@ class _Site:
         (self._root / "index.html").write_text(page, "utf-8")
         site = {"version": _VERSION, **options, "targets": self._targets}
         (self._root / "site.json").write_text(json.dumps(site, indent=1), "utf-8")
+
+    def _entry(self, overlay: Content) -> dict[str, str]:
+        alpha = {"alpha": "stacked"} if overlay.stacked else {}
+        return {"kind": overlay.kind, "file": self._address(overlay.file), **alpha}
 
     def _copy(self, source: Path, name: str) -> None:
         (self._root / name).parent.mkdir(parents=True, exist_ok=True)

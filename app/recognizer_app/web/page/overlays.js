@@ -1,10 +1,11 @@
-// Pictures, films and names on the prints. Each is an element that CSS puts in perspective, which needs no WebGL.
+// Pictures, films and names on the prints. Each is an element that CSS puts in perspective.
 /** @import {Sighting} from "../runtime/tracking/sighting.js" */
 /** @import {Result} from "./remote.js" */
 /** @import {Site, Target} from "./site.js" */
 import { cached } from "../runtime/arrays.js";
 import { product, scaling } from "../runtime/geometry/matrices.js";
 import { frameFromSquare } from "../runtime/tracking/sighting.js";
+import { unstacked } from "./alpha.js";
 import { element, fill, sizeOf } from "./elements.js";
 
 const SIDE_PX = 1000; // Of an element's longer side, before it is put in perspective.
@@ -54,7 +55,8 @@ export class Overlays {
       const { box, film } = cached(this.#prints, sighting.id, () => this.#make(target));
       place(box, sighting, target.size);
       if (film && film.readyState >= film.HAVE_CURRENT_DATA) {
-        fill(/** @type {HTMLCanvasElement} */ (box.firstChild), film, sizeOf(film, MAX_FILM_PIXELS));
+        const clear = target.overlay?.alpha === "stacked" ? unstacked(film) : null;
+        fill(/** @type {HTMLCanvasElement} */ (box.firstChild), clear ?? film, clear ?? sizeOf(film, MAX_FILM_PIXELS));
       }
     }
   }

@@ -1,8 +1,8 @@
 // site.json: what an export says of the targets. docs/web.md describes it.
 
-const VERSION = 1;
+const VERSIONS = [1, 2];
 
-/** @typedef {{kind: "picture" | "video" | "solid", file: string}} Content */
+/** @typedef {{kind: "picture" | "video" | "solid", file: string, alpha?: "stacked"}} Content */
 /**
  * @typedef {object} Target
  * @property {string} name
@@ -19,6 +19,6 @@ export async function loadSite() {
   const site = await fetch("site.json", { cache: "no-cache" })
     .then((response) => response.json())
     .catch(() => null);
-  if (site?.version !== VERSION) throw new Error("site.json is missing, damaged or of another version.");
+  if (!VERSIONS.includes(site?.version)) throw new Error("site.json is missing, damaged or of another version.");
   return site;
 }

@@ -1,0 +1,80 @@
+"""Three-way merges: from what the last export wrote, what the user made of it, and what this export would write."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
+
+_ABSENT = object()
+
+
+class ConflictError(Exception):
+    """The edits and the new export cannot both be kept."""
+
+
+class _Change(NamedTuple):
+    """The lines that take the place of the base's from `start` up to `end`."""
+
+    start: int
+    end: int
+    lines: list[str]
+
+    @property
+    def gist(self) -> tuple[int, int, list[str]]:
+        return self.start, self.end, [line.strip() for line in self.lines]
+
+
+def _merged_lines(base: str, edited: str, new: str) -> str:
+    """Indentation and blank lines are the user's to choose, and never clash."""
+    base_lines, lines = _lines(base), _lines(edited)
+    edits = list(_changes(base_lines, lines))
+    for change in reversed(list(_changes(base_lines, _lines(new)))):
+        if any(edit.gist == change.gist for edit in edits):
+            continue
+        if any(edit.start < change.end and change.start < edit.end for edit in edits):
+            raise ConflictError
+        shift = sum(len(edit.lines) - (edit.end - edit.start) for edit in edits if edit.end <= change.start)
+        lines[change.start + shift : change.end + shift] = change.lines
+    return "".join(lines) + edited[len(edited.rstrip()) :]
+
+
+def _lines(text: str) -> list[str]:
+    """Each has the white space before it."""
+    return re.findall(r"\s*\S.*", text.rstrip())
+
+
+def _changes(old: list[str], new: list[str]) -> Iterator[_Change]:
+    matcher = SequenceMatcher(None, [line.strip() for line in old], [line.strip() for line in new], autojunk=False)
+    return (_Change(a, b, new[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal")
+
+
+def _merged_site(base: str, edited: str, new: str) -> str:
+    """A value that both have changed is the export's, which is the later wish."""
+    try:
+        sites = [json.loads(text.removeprefix("\ufeff")) for text in (base, edited, new)]
+        targets = [{target["model"]: target for target in site["targets"]} for site in sites]
+        merged = _merged_keys(*targets)
+        for model in set(targets[0]).intersection(*targets[1:]):
+            merged[model] = _merged_keys(*(each[model] for each in targets))
+        site = _merged_keys(*sites) | {"version": sites[2]["version"], "targets": list(merged.values())}
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise ConflictError from error
+    return json.dumps(site, indent=1)
+
+
+def _merged_keys(base: dict[str, Any], edited: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    reordered = [key for key in edited if key in base] != [key for key in base if key in edited]
+    chosen = {
+        key: (edited if new.get(key, _ABSENT) == base.get(key, _ABSENT) else new).get(key, _ABSENT)
+        for key in ([*edited, *new] if reordered else [*new, *edited])
+    }
+    return {key: value for key, value in chosen.items() if value is not _ABSENT}
+
+
+# The files that are there to be edited.
+MERGES: dict[str, Callable[[str, str, str], str]] = {
+    "index.html": _merged_lines,
+    "page/page.css": _merged_lines,
+    "site.json": _merged_site,
+}
