@@ -40,7 +40,7 @@ LIBRARY = {
         Model.save(path)
         Collection(models), Collection.load(path), Collection.save(path)
         train_collection(pictures, path, options=None, *, width_m=None, height_m=None, mask=None, background="white")
-        train_collection(pictures, path, *, processes=None, progress=None, cancel=None)
+        train_collection(pictures, path, *, processes=None, force=False, progress=None, cancel=None)
         CollectionUpdate.collection, CollectionUpdate.trained, CollectionUpdate.removed, CollectionUpdate.skipped
         survey(models, *, weakest=..., progress=None, cancel=None), Survey.weakest, Survey.families, Survey.duplicates
         named_pictures(paths), Collection.widths_m
@@ -100,7 +100,10 @@ LIBRARY = {
     """,
     "recognizer.io": """
         atomic_output(path), open_input(path, max_bytes), write_picture(path, picture), files_in(folder, suffixes)
-        check_replaceable(path, kind)
+        check_replaceable(path, kind, *, force=False), refuse_clashes(outputs, inputs=())
+        FrameFolder(path, inputs=(), *, single=False, force=False)
+        FrameFolder.write(name, picture, source=None), FrameFolder.close(*, finished=True)
+        keep_unfinished(file, path), other_kind(file, wanted), hide_passwords(text)
         Suffixes.PICTURES, Suffixes.ARTWORK, Suffixes.RECORDINGS, Suffixes.DEPTH, Suffixes.REALSENSE
     """,
     "recognizer.drawing": """
@@ -112,6 +115,7 @@ LIBRARY = {
         Canvas.picture(sighting, picture)
         Canvas.overlay(sighting, overlay, time_s=0)
         Overlay(content, models, *, fit="cover", matte=True, light=True), Overlay.close()
+        Film
         Matte(models), Matte.update(frame, sighting, camera=None, *, mirrored=False)
         Canvas.matches(sighting, picture, size, colour=...)
         Canvas.text(text, xy, ink=..., ground=...)
@@ -171,17 +175,18 @@ LIBRARY = {
 FLAGS = {
     "recognizer": "--source",
     "recognizer-train": """--out -o --width --name --preset --size-kb --lambda --training --keypoints --views --ferns
-        --tests --bits --max-tilt --min-scale --max-scale --noise --blur --seed --height --mask --background --jobs""",
-    "recognizer-info": "--json --coverage --print --paper --list --target --extract",
-    "recognizer-track": """--source --json --out -o --osc --serve --port --three-js --calibration --fov --width
+        --tests --bits --max-tilt --min-scale --max-scale --noise --blur --seed --height --mask --background --jobs
+        --force""",
+    "recognizer-info": "--json --coverage --print --paper --list --target --extract --force",
+    "recognizer-track": """--force --source --json --out -o --osc --serve --port --three-js --calibration --fov --width
         --smoothing --resolution --each-frame --follow --loop --list-cameras --copies --hold --mirrored --overlay --fit
         --matte --no-matte --light --no-light --draw --matte-out --export --osc-numbers""",
-    "recognizer-export": "--out -o --overlay --fit --matte --no-matte --copies --three-js --serve --port",
-    "recognizer-calibrate": "--board --paper --source --out -o --resolution --chessboard",
+    "recognizer-export": "--out -o --overlay --fit --matte --no-matte --copies --three-js --serve --port --force",
+    "recognizer-calibrate": "--board --paper --source --out -o --resolution --chessboard --force",
     "recognizer-depth label": """--model --json --out -o --labels --calibration --intrinsics --fov --people --osc
-        --depth-scale --mirrored --rotate""",
+        --depth-scale --mirrored --rotate --force""",
     "recognizer-depth train": """--out -o --frames --from --depth --labels --resume --trees --seed --calibration
-        --intrinsics --fov --depth-scale --mirrored --rotate""",
+        --intrinsics --fov --depth-scale --mirrored --rotate --force""",
 }
 SUMMARY = "training views ferns tests bits lambda_0 dense_bytes quantised_bytes sparse_bytes sparsity recognition_rate"
 JOINTS = """head neck torso left_shoulder left_elbow left_hand left_hip left_knee left_foot right_shoulder

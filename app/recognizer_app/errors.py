@@ -16,9 +16,13 @@ def cause_of(error: BaseException) -> str:
 def message_for(error: BaseException) -> str:
     """Return an error as a line for the user. One that no input explains also leaves its traceback on stderr."""
     if isinstance(error, RecognizerError):
-        return str(error)
-    traceback.print_exception(error)
-    return f"Something went wrong: {cause_of(error)}"
+        line = str(error)
+    elif isinstance(error, MemoryError):
+        line = "There is not enough memory"
+    else:
+        traceback.print_exception(error)
+        line = f"Something went wrong: {cause_of(error)}"
+    return "; ".join([line, *getattr(error, "__notes__", ())])  # A note says where an unfinished file was kept.
 
 
 def hide_decoder_warnings() -> None:

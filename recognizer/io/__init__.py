@@ -1,6 +1,7 @@
 """Files, read and written so that a failure is one clear line and loses nothing."""
 
-from recognizer.io.files import atomic_output, open_input
+from recognizer.errors import hide_passwords
+from recognizer.io.files import atomic_output, keep_unfinished, open_input
 from recognizer.io.folders import Suffixes, files_in
 from recognizer.io.frame_folder import FrameFolder
 from recognizer.io.kinds import other_kind
@@ -13,6 +14,8 @@ __all__ = [
     "atomic_output",
     "check_replaceable",
     "files_in",
+    "hide_passwords",
+    "keep_unfinished",
     "open_input",
     "other_kind",
     "refuse_clashes",

@@ -12,6 +12,7 @@ import numpy as np
 from recognizer.errors import InputError
 from recognizer.io.camera_fields import MAX_BYTES, Fields, flag, named, numbers, parse, plain
 from recognizer.io.files import PathLike, atomic_output, open_input
+from recognizer.io.kinds import other_kind
 
 VERSION = 1
 MAX_OFF_CENTRE = 0.1  # Of a side. Principal points lie nearer to the centre than this, unless the frame is cropped.
@@ -55,6 +56,8 @@ class Stored(NamedTuple):
 
 def read(path: PathLike) -> Stored:
     """Read a calibration in YAML, XML, JSON or .npz, whatever its extension, or raise InputError."""
+    if other := other_kind(path, "calibration", "array", "archive"):
+        raise InputError(f"{path}: {other}")
     with open_input(path, MAX_BYTES) as file:
         try:
             fields = parse(file)

@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 
 from recognizer.errors import InputError, cause_of
 from recognizer.io.files import PathLike, atomic_output, open_input
+from recognizer.io.kinds import other_kind
 
 MAX_UNPACKED_BYTES = 400_000_000
 _MAX_MANIFEST_BYTES = 16_000_000  # A forest of 10,000 trees has 100,000 arrays,
@@ -135,11 +136,15 @@ class Archive:
         rationed = _Rationed(cast(io.RawIOBase, stream))
         self.path, self.close = path, weakref.finalize(self, rationed.close)
         with self._reading():
-            if rationed.read(2) != b"PK":
-                raise InputError(f"{path}: not a {_noun(kind)}")
+            start, other = rationed.read(2), other_kind(rationed, "model")
+            refusal = InputError(
+                f"{path}: not a {_noun(kind)}" + (f": {other.rpartition(', not')[0]}" if other else "")
+            )
+            if start != b"PK":
+                raise refusal
             self._zip = _zip_file(rationed)
             if _MANIFEST not in self._zip.namelist():
-                raise InputError(f"{path}: not a {_noun(kind)}")
+                raise refusal
             self._manifest = _manifest_of(self._zip)
             _check_format(path, self._manifest, kind, newest_version)
 

@@ -65,10 +65,21 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
                 scratch.unlink()
 
 
+def keep_unfinished(file: Path, path: PathLike) -> Path:
+    """Give a part of what was meant for `path` a free name such as `take.unfinished.mp4`. It may raise OSError."""
+    final = Path(os.path.realpath(path))
+    return file.rename(free_name(final.with_name(f"{final.stem}.unfinished{final.suffix}")))
+
+
+def free_name(wanted: Path) -> Path:
+    """Return `wanted` or, if that exists, the first free name such as `take-2.mp4`."""
+    numbered = (wanted.with_name(f"{wanted.stem}-{number}{wanted.suffix}") for number in itertools.count(2))
+    return next(name for name in itertools.chain([wanted], numbered) if not os.path.lexists(name))
+
+
 def _keep_beside(scratch: Path, final: Path) -> Path:
-    """Give a finished file the first free name such as `take-2.mp4`, and return where it is."""
-    names = (final.with_name(f"{final.stem}-{number}{final.suffix}") for number in itertools.count(2))
+    """Give a finished file a free name, and return where it is."""
     try:
-        return scratch.rename(next(name for name in names if not os.path.lexists(name)))
+        return scratch.rename(free_name(final))
     except OSError:
         return scratch

@@ -1,6 +1,5 @@
 """A folder that holds the pictures of one run."""
 
-import itertools
 import os
 import warnings
 from collections.abc import Iterable, Iterator
@@ -10,7 +9,7 @@ from typing import Self
 
 from recognizer.arrays import Bytes
 from recognizer.errors import OutputError, cause_of
-from recognizer.io.files import PathLike
+from recognizer.io.files import PathLike, free_name
 from recognizer.io.folders import Suffixes
 from recognizer.io.marks import role_of, seal_picture
 from recognizer.io.outputs import check_replaceable, refuse_clashes
@@ -37,14 +36,12 @@ class FrameFolder:
             self._earlier = [] if single or not self.path.is_dir() else list(filter(_is_frame, self.path.iterdir()))
         for output in self.path, *self._earlier:
             refuse_clashes([output], self._inputs)
-        names = itertools.chain(["unfinished"], (f"unfinished-{number}" for number in itertools.count(2)))
-        aside = next(self.path / name for name in names if not os.path.lexists(self.path / name))
-        self._place = aside if self._earlier else self.path
+        self._place = free_name(self.path / "unfinished") if self._earlier else self.path
 
-    def write(self, name: str, picture: Bytes) -> None:
-        """Add a grey or BGR picture, in the format that its file's `name` says."""
+    def write(self, name: str, picture: Bytes, source: PathLike | None = None) -> None:
+        """Add a grey or BGR picture, in the format that its file's `name` says. Its `source` file is an input too."""
         if os.path.lexists(final := self.path / name):
-            refuse_clashes([final], self._inputs)
+            refuse_clashes([final], [*self._inputs, *([source] if source else [])])
             check_replaceable(final, "picture", force=self._force)
         with self._writing():
             self._place.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ from recognizer.io.container import kind_of
 if TYPE_CHECKING:
     from av.stream import Stream
 
-Kind = Literal["ferns", "targets", "forest", "picture", "video", "pdf", "calibration", "scene", "table"]
+Kind = Literal["ferns", "targets", "forest", "picture", "video", "pdf", "calibration", "scene", "script", "table"]
 Role = Literal["still", "frame", "print"]  # A picture on its own, one of a sequence in a folder, or a PDF.
 
 _WRITER = "recognizer"
@@ -103,5 +103,6 @@ _TESTS: dict[Kind, Callable[[Path, bytes], bool]] = {
     "video": _is_video,
     "calibration": _holds(rb"recognizer_calibration_version"),
     "scene": _holds(rb'"generator": ?"recognizer"'),
+    "script": _holds(rb"\A# Made by recognizer\. Run it in Blender\."),
     "table": _holds(rb"\Aframe,time,file,name,id,confidence,x0,[a-z0-9_,]*,smoothed_qw\r\n"),  # A mark would be a row.
 }

@@ -18,6 +18,7 @@ _NOUNS: dict[Kind, str] = {
     "pdf": "a PDF",
     "calibration": "a calibration",
     "scene": "a glTF scene",
+    "script": "a script for Blender",
     "table": "a table",
 }
 
@@ -44,7 +45,7 @@ def refuse_clashes(outputs: Iterable[PathLike], inputs: Iterable[PathLike] = ())
 
     Two outputs whose names differ only in letter case clash everywhere, as they would on macOS, Windows or a stick.
     """
-    read = {_identity(path): path for path in inputs}
+    read = {_identity(path): path for path in inputs if os.path.exists(path)}  # noqa: PTH110 - Path's may raise.
     written: dict[Hashable, PathLike] = {}
     for output in outputs:
         identity = _identity(output)

@@ -12,6 +12,7 @@ from PIL import Image, UnidentifiedImageError
 from recognizer.errors import InputError, SourceError, cause_of
 from recognizer.io.files import PathLike, open_input
 from recognizer.io.folders import Suffixes, files_in
+from recognizer.io.kinds import other_kind
 from recognizer.sources.realsense import RealSense
 from recognizer.sources.source import Frame, IndexedSource, Source
 
@@ -67,6 +68,8 @@ def read_labels(path: PathLike) -> NDArray[Any]:
 
 
 def _read_channel(path: PathLike) -> NDArray[Any]:
+    if other := other_kind(path, "picture", "array"):
+        raise InputError(f"{path}: {other}")
     with open_input(path, _MAX_FILE_BYTES) as stream:
         try:
             values = np.lib.format.read_array(stream) if Path(path).suffix.lower() == ".npy" else _decode(stream)

@@ -12,7 +12,7 @@ from recognizer.sources.demo import DemoClip
 from recognizer.sources.devices import CameraDevice
 from recognizer.sources.source import Source
 from recognizer.sources.stills import Stills
-from recognizer.sources.video.network import NetworkCamera, is_address
+from recognizer.sources.video.network import NetworkCamera, is_address, is_mistyped_address
 from recognizer.sources.video.reader import Video
 from recognizer.sources.webcam import Webcam
 
@@ -60,4 +60,6 @@ def _open_named(spec: PathLike, resolution: tuple[int, int] | None, wait: bool) 
         return Webcam(camera, resolution, wait=wait)
     if path.exists():
         raise SourceError(f"{spec}: is a pipe or a device, and not a camera")
+    if is_mistyped_address(str(spec)):  # It is not quoted, because any part of it may be the password.
+        raise SourceError("the source is no file, nor a valid address such as rtsp://HOST/PATH or http://HOST/PATH")
     raise SourceError(f"{spec}: no such file, folder or camera")

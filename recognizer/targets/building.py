@@ -5,13 +5,14 @@ and from there into the file once all are done. A later run looks in both.
 """
 
 import hashlib
+import io
 import math
 import os
 import shutil
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,7 @@ from recognizer.targets.collection import Collection
 from recognizer.targets.folders import named_pictures
 from recognizer.targets.model import Model
 from recognizer.targets.packed import Packed
+from recognizer.targets.roster import Roster
 from recognizer.targets.training.options import TrainingOptions
 from recognizer.targets.training.subject import Colour, subject_of
 from recognizer.targets.training.training import train
@@ -42,7 +44,7 @@ class CollectionUpdate:
 
     collection: Collection
     trained: tuple[str, ...]  # The names of the targets that had to be trained.
-    removed: tuple[str, ...]  # Those that the file held before, and whose pictures are gone.
+    removed: tuple[str, ...]  # Those that the file held before, and whose pictures are gone from a given folder.
     skipped: Mapping[str, str]  # By name, a line on each picture that cannot be used. An older model of it is kept.
 
 
@@ -50,6 +52,7 @@ class CollectionUpdate:
 class _Job:
     name: str
     picture: Path
+    source: str  # The digest that the picture had.
     model: Path  # Where it goes.
 
 
@@ -62,25 +65,42 @@ class _Recipe:
     height_m: float | None
     mask: PathLike | None
     background: Colour | None
+    mask_bytes: bytes = field(repr=False)  # Read once, so that all pictures get the mask that is in their digests.
 
-    def checked_digest(self) -> str:
+    def check(self) -> None:
         """Raise InputError now for what would be wrong with every picture."""
-        shape = (1, 1) if self.mask is None else read_artwork(self.mask, str(self.mask)).pixels.shape[:2]
+        shape = (1, 1) if self.mask is None else read_artwork(self.mask_bytes, str(self.mask)).pixels.shape[:2]
         blank = np.zeros(np.multiply(shape, math.ceil(100 / min(shape))), np.uint8)
-        subject_of(blank, str(self.mask), self.mask, self.background, self.width_m, self.height_m)
-        return repr(replace(self, mask=self.mask and _digest(self.mask)))
+        subject_of(blank, str(self.mask), self._mask_file(), self.background, self.width_m, self.height_m)
+
+    def salt(self) -> bytes:
+        """Return what goes into a picture's digest besides its bytes."""
+        return repr(replace(self, mask=self.mask and _digest(self.mask_bytes))).encode()
 
     def train(self, job: _Job) -> str | None:
         """Write the model, or return why the picture has none."""
         try:
+            if _digest(contents := _contents_of(job.picture), self.salt()) != job.source:
+                return "it was changed or renamed during the training; train again"
             model = train(
-                job.picture, self.options, name=job.name, width_m=self.width_m, height_m=self.height_m,
-                mask=self.mask, background=self.background,
+                _Copy(contents, job.picture), self.options, name=job.name, width_m=self.width_m,
+                height_m=self.height_m, mask=self._mask_file(), background=self.background,
             )  # fmt: skip
         except InputError as error:
             return str(error)
         model.save(job.model)
         return None
+
+    def _mask_file(self) -> "_Copy | None":
+        return None if self.mask is None else _Copy(self.mask_bytes, self.mask)
+
+
+class _Copy(io.BytesIO):
+    """A file's bytes, which no longer change, under its name."""
+
+    def __init__(self, contents: bytes, path: PathLike) -> None:
+        super().__init__(contents)
+        self.name = str(path)
 
 
 def train_collection(
@@ -93,10 +113,15 @@ def train_collection(
     mask: PathLike | None = None,
     background: Colour | None = "white",
     processes: int | None = None,
+    force: bool = False,
     progress: ProgressCallback | None = None,
     cancel: threading.Event | None = None,
 ) -> CollectionUpdate:
-    """Make the .targets file at `path` hold a model of each picture, given a folder, or several folders and files.
+    """Add a model of each picture to the .targets file at `path`, given a folder, or several folders and files.
+
+    A target leaves the file only if its picture is gone from one of these folders. A picture that has the name of
+    another picture's target is skipped. With `force` it replaces that target, and a file that cannot be read as a
+    collection is replaced too.
 
     Only what is new or changed is trained, also after an interruption. The other arguments are those of `train`.
 
@@ -105,26 +130,35 @@ def train_collection(
     """
     if processes is not None and processes < 1:
         raise InputError(f"processes must be 1 or more, got {processes}")
-    report, recipe = (
-        Reporter(progress, cancel),
-        _Recipe(options or TrainingOptions(), width_m, height_m, mask, background),
-    )
-    named = named_pictures([pictures] if isinstance(pictures, str | os.PathLike) else pictures, but=mask)
+    report, mask_bytes = Reporter(progress, cancel), b"" if mask is None else _contents_of(mask)
+    recipe = _Recipe(options or TrainingOptions(), width_m, height_m, mask, background, mask_bytes)
+    given = [pictures] if isinstance(pictures, str | os.PathLike) else list(pictures)
+    named = named_pictures(given, but=mask)
     collectionfile.check_size(len(named), len(named) * recipe.options.keypoints)
-    salt = recipe.checked_digest()
-    with closing(shelf := _Shelf(Path(path))):
+    recipe.check()
+    salt = recipe.salt()
+    with closing(shelf := _Shelf(Path(path), force)):
+        roster = Roster(path, (packed.label for packed, _ in shelf.names.values()), given)
+        named = roster.with_known_names(named)
         sources, skipped = {}, {}
         jobs: dict[str, _Job] = {}
         for name, picture in named.items():
             report("Looking for changes", 0.0)
             try:
                 Model.check_labels(name, width_m)
-                sources[name] = source = _digest(picture, salt)
+                source = _digest(_contents_of(picture), salt)
+                if not force and roster.is_anothers(name, picture, source):
+                    raise InputError(f"{name!r} in {path} is of another picture; rename this one, or add --force")
             except InputError as error:
                 skipped[name] = _about(picture, str(error))
                 continue
+            sources[name] = source
             if shelf.find(source) is None:
-                jobs.setdefault(source, _Job(name, picture, shelf.place_for(source)))
+                jobs.setdefault(source, _Job(name, picture, source, shelf.place_for(source)))
+        removed = roster.leaving(named, sources)
+        others = {name: entry for name, entry in shelf.names.items() if name not in named and name not in removed}
+        codes = len(named) * recipe.options.keypoints + sum(len(each.bits) for _, each in others.values())
+        collectionfile.check_size(len(named) + len(others), codes)
 
         refusals = {}
         with closing(results_of(recipe.train, list(jobs.values()), processes)) as results:
@@ -134,23 +168,26 @@ def train_collection(
                     refusals[job.model] = refusal.removeprefix(f"{job.picture}: ")
                 report(f"Trained {done:,} of {len(jobs):,}", done / len(jobs))
 
-        entries = []
+        entries: dict[str, Entry] = {}
         for name, picture in named.items():
             report("Writing the collection", 1.0)
-            if (entry := shelf.find(sources[name]) if name in sources else None) is None:
-                if name in sources:
-                    cause = refusals.get(shelf.place_for(sources[name]), "its model was removed before it was stored")
-                    skipped[name] = _about(picture, cause)
-                entry = shelf.earlier(name)
-            if entry is not None:
-                entries.append((entry[0].with_name(name), entry[1]))
+            if name in sources and (entry := shelf.find(sources[name])):
+                entries[name] = entry[0].with_name(name).with_picture(roster.record_of(picture)), entry[1]
+                continue
+            if name in sources:
+                cause = refusals.get(shelf.place_for(sources[name]), "its model was removed before it was stored")
+                skipped[name] = _about(picture, cause)
+            if entry := shelf.earlier(name):
+                entries[name] = entry
         if not entries:
             raise InputError(f"no picture can be used; the first is {next(iter(skipped.values()))}")
-        shelf.store(entries)
+        order = [*shelf.names, *entries] if others else entries  # What is added to other targets comes after them.
+        entries |= others
+        shelf.store([entries[name] for name in dict.fromkeys(order) if name in entries])
     return CollectionUpdate(
         Collection.load(path),
         trained=tuple(name for name, source in sources.items() if source in jobs and name not in skipped),
-        removed=tuple(name for name in shelf.names if name not in named),
+        removed=tuple(removed),
         skipped={name: skipped[name] for name in named if name in skipped},
     )
 
@@ -158,16 +195,17 @@ def train_collection(
 class _Shelf:
     """The models that are at hand: those in the file, and those in the hidden folder beside it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, force: bool) -> None:
         self._path, self._folder = path, path.parent / f".{path.name}.training"
         self._archive: Archive | None = None
         self.names: dict[str, Entry] = {}  # What the file held.
-        if os.path.exists(path):  # noqa: PTH110 - Path.exists raises where it may not look.
+        if os.path.exists(path) and os.path.getsize(path):  # noqa: PTH110, PTH202 - Path's raise where they may not look.
             try:
                 self._archive, members, index = collectionfile.read(path)
+                self.names = {each.label.name: (each, index.codes.of_target(i)) for i, each in enumerate(members)}
             except InputError as error:
-                raise InputError(f"{error}; to train afresh, remove it") from error
-            self.names = {each.label.name: (each, index.codes.of_target(i)) for i, each in enumerate(members)}
+                if not force:
+                    raise InputError(f"{error}; to train afresh, remove it or add --force") from error
         self._stored = {entry[0].label.source: entry for entry in self.names.values()}
         self._found: dict[str, Entry] = {}
         try:
@@ -211,14 +249,17 @@ def _if_sound(entry: Entry | None) -> Entry | None:
     return None
 
 
-def _digest(path: PathLike, salt: str = "") -> str:
+def _contents_of(path: PathLike) -> bytes:
     with open_input(path, MAX_FILE_BYTES) as stream:
-        digest = hashlib.sha256(salt.encode())
         try:
-            while part := stream.read(1 << 20):
-                digest.update(part)
+            return stream.read()
         except OSError as error:
             raise InputError(f"{path}: {cause_of(error)}") from error
+
+
+def _digest(contents: bytes, salt: bytes = b"") -> str:
+    digest = hashlib.sha256(salt)
+    digest.update(contents)
     return digest.hexdigest()[:32]
 
 

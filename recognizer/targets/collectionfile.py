@@ -42,7 +42,7 @@ def write(stream: BinaryIO, labels: Sequence[Label], index: Index, files: Iterab
         "bucket_sizes": index.sizes,
         "entries": index.entries,
     }
-    fields = {"targets": [asdict(label) for label in labels]}
+    fields = {"targets": [_entry_of(label) for label in labels]}
     members = ((_member(number), data) for number, data in enumerate(files))
     pack(stream, KIND, _VERSION, fields, arrays, members, deflate=False, max_bytes=_MAX_INDEX_BYTES)
 
@@ -74,6 +74,10 @@ def _file_from(archive: Archive, number: int, origin: str) -> bytes:
         raise InputError(f"{origin}: the file is damaged there, or was overwritten after it was loaded") from error
 
 
+def _entry_of(label: Label) -> dict[str, Any]:
+    return {name: value for name, value in asdict(label).items() if value or name != "picture"}
+
+
 def _label_from(entry: Contents) -> Label:
     name = entry.field("name", str)
     width_m = None if entry.fields.get("width_m") is None else entry.field("width_m", float)
@@ -81,7 +85,8 @@ def _label_from(entry: Contents) -> Label:
     keypoints, rate = entry.field("keypoints", int), entry.field("recognition_rate", float)
     if not 1 <= keypoints <= MAX_KEYPOINTS:
         raise ValueError(f"a model has 1 to {MAX_KEYPOINTS:,} keypoints")
-    return Label(name, width_m, keypoints, rate, entry.field("source", str))
+    picture = entry.field("picture", str) if "picture" in entry.fields else ""
+    return Label(name, width_m, keypoints, rate, entry.field("source", str), picture)
 
 
 def _index_from(contents: Contents, targets: int) -> Index:

@@ -24,6 +24,7 @@ class Label:
     keypoints: int
     recognition_rate: float
     source: str = ""  # A digest of the picture and the options that it was trained from, if a folder was trained.
+    picture: str = ""  # Where that picture was, relative to the collection's file.
 
     @staticmethod
     def of(model: Parts) -> "Label":
@@ -75,11 +76,16 @@ class Packed:
         return modelfile.unpacked(self.read(), self.origin, Appearance, votes=False, name=name, width_m=width_m)
 
     def file(self) -> bytes:
-        """Return the bytes of a .ferns file that has its label."""
-        return modelfile.packed(self.model()) if self.relabelled else self.read()
+        """Return the bytes of a .ferns file that has its label, and nothing of what its mask leaves out."""
+        if self.relabelled or modelfile.holds_masked_parts(data := self.read(), self.origin):
+            return modelfile.packed(self.model())
+        return data
 
     def with_name(self, name: str) -> "Packed":
         return self if name == self.label.name else replace(self, label=replace(self.label, name=name), relabelled=True)
+
+    def with_picture(self, picture: str) -> "Packed":
+        return self if picture == self.label.picture else replace(self, label=replace(self.label, picture=picture))
 
     def with_width(self, width_m: float | None) -> "Packed":
         if width_m == self.label.width_m:

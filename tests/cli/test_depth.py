@@ -168,7 +168,7 @@ def test_train_continues_a_model_on_the_users_own_pictures(command):
         ("label colour.png", 1, "colour.png: this is a colour picture"),
         ("label missing.png", 1, "missing.png: no such file"),
         ("label frames --model poster.ferns", 1, "poster.ferns: not a forest model: it is a ferns model"),
-        ("label frames --out frames", 1, "frames: pictures would replace"),
+        ("label frames --out frames", 1, "would replace the input frames"),
         ("label frames --intrinsics 1,2", 2, "four numbers"),
         ("label frames --depth-scale 0.25", 2, "needs a unit, as in 0.25mm"),
         ("label frames --depth-scale 1/0", 2, "a length above 0"),

@@ -38,10 +38,10 @@ def test_the_model_goes_beside_the_picture_with_a_summary(train):
 def test_a_bad_picture_keeps_its_old_model_and_the_others_are_trained(train, tmp_path):
     write_picture("blank.png", np.zeros((200, 200), np.uint8))
     (tmp_path / "out").mkdir()
-    (tmp_path / "out" / "blank.ferns").write_text("old")
+    recognizer.load("coffee").save("out/blank.ferns")
     code, _, err = train("blank.png", "poster.jpg", "-o", "out")
     assert (code, err.count("\n"), err.startswith("error: blank.png: the picture is blank")) == (1, 1, True)
-    assert (tmp_path / "out" / "blank.ferns").read_text() == "old"
+    assert recognizer.load("out/blank.ferns").name == "coffee"
     assert recognizer.load("out/poster.ferns").name == "poster"
 
 
@@ -58,8 +58,8 @@ def test_a_bad_picture_keeps_its_old_model_and_the_others_are_trained(train, tmp
         (["poster.jpg", "--mask", ASSETS / "astronaut.jpg"], 1, "another shape"),
         (["poster.jpg", "--height", "tall"], 1, "--height"),
         (["poster.jpg", "-o", "absent/a.ferns"], 1, "a.ferns: cannot write"),
-        (["poster.jpg", "-o", "poster.jpg"], 1, "would replace the picture"),
-        (["poster.jpg", "poster.png"], 1, "would replace the model of poster.jpg"),
+        (["poster.jpg", "-o", "poster.jpg"], 1, "would replace the input poster.jpg"),
+        (["poster.jpg", "poster.png"], 1, "poster.ferns: cannot write: another output has the same name"),
         (["poster.jpg", "--width", "21"], 1, "unit"),
         (["poster.jpg", "--tests", "40"], 2, "tests must be"),
         (["poster.jpg", "--lambda", "1", "--size-kb", "100"], 2, "not both"),

@@ -8,7 +8,6 @@ import pytest
 
 from recognizer import InputError, OutputError
 from recognizer.io.files import atomic_output, open_input
-from recognizer_app.cli.outputs import place_of
 
 
 def write_then_fail(path, error):
@@ -86,9 +85,3 @@ def test_a_replaced_file_keeps_its_permissions_and_a_read_only_one_stays(tmp_pat
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anything.
     with pytest.raises(OutputError, match="read-only"):
         write_then_fail(path, AssertionError())
-
-
-@pytest.mark.parametrize(("platform", "same"), [("darwin", True), ("win32", True), ("linux", False)])
-def test_names_that_differ_in_case_are_one_place_where_the_system_says_so(monkeypatch, platform, same):
-    monkeypatch.setattr(sys, "platform", platform)
-    assert (place_of("Poster.PNG") == place_of("./poster.png")) == same

@@ -16,7 +16,7 @@ import recognizer
 from recognizer import Cancelled, InputError, TrainingOptions
 from recognizer.targets import collectionfile
 from recognizer.targets.folders import named_pictures
-from tests.staging import ASSETS
+from tests.staging import ASSETS, FIXTURES
 
 HASTY = TrainingOptions(views=20, keypoints=40)
 
@@ -53,6 +53,57 @@ def test_only_what_is_new_or_changed_is_trained_again():
     assert [(model.name, model.size) for model in done.collection] == [("cat", (451, 300)), ("coffee", (512, 512))]
     assert update(replace(HASTY, seed=1)).trained == ("cat", "coffee")
     assert sorted(path.name for path in Path().iterdir()) == ["shop", "shop.targets"]
+
+
+def add(*pictures, **how):
+    return recognizer.train_collection(pictures, "shop.targets", HASTY, processes=1, **how)
+
+
+def test_a_run_adds_and_a_target_leaves_only_with_its_picture_from_a_given_folder():
+    Path("shop/back").mkdir()
+    Path("shop/coffee.jpg").rename("shop/back/coffee.jpg")
+    update()
+    shutil.copy(ASSETS / "astronaut.jpg", "new.jpg")
+    Path("shop/chelsea.jpg").unlink()
+    assert add("new.jpg").collection.names == ("back/coffee", "chelsea", "new")
+
+    Path("new.jpg").unlink()
+    for given in "shop/back", Path("shop/back/coffee.jpg").absolute():
+        done = add(given)
+        assert (done.collection.names, done.trained, done.removed) == (("back/coffee", "chelsea", "new"), (), ())
+    done = update()
+    assert (done.collection.names, done.removed) == (("back/coffee", "new"), ("chelsea",))
+
+
+def test_another_picture_of_the_same_name_replaces_a_target_only_by_force():
+    update()
+    shutil.copy(ASSETS / "astronaut.jpg", "coffee.jpg")
+    done = add("coffee.jpg", "shop/chelsea.jpg")
+    assert (done.collection["coffee"].size, "--force" in done.skipped["coffee"]) == ((600, 400), True)
+    assert add("coffee.jpg", force=True).collection["coffee"].size == (512, 512)
+
+
+def test_a_saved_or_released_collection_keeps_its_targets_and_tells_of_no_folder():
+    update().collection.save("copy.targets")
+    assert b"shop/" not in Path("copy.targets").read_bytes()
+
+    shutil.copy(FIXTURES / "targets/version-1.targets", "shop.targets")
+    before = recognizer.Collection.load("shop.targets").names
+    assert set(update().collection.names) == {*before, "chelsea", "coffee"}
+
+
+def test_pictures_that_swap_names_during_the_training_do_not_keep_each_others():
+    def swap(report):
+        if report.stage == "Training":
+            for old, new in ("chelsea", "x"), ("coffee", "chelsea"), ("x", "coffee"):
+                Path(f"shop/{old}.jpg").rename(f"shop/{new}.jpg")
+
+    with pytest.raises(InputError, match="renamed during the training"):
+        update(progress=swap)
+    assert [(model.name, model.size) for model in update().collection] == [
+        ("chelsea", (600, 400)),
+        ("coffee", (451, 300)),
+    ]
 
 
 def test_a_picture_that_has_gone_bad_keeps_its_model():

@@ -7,10 +7,10 @@ import typer
 
 from recognizer import InputError, Progress
 from recognizer.calibration import Calibration, Calibrator, write_board
-from recognizer.io import atomic_output, check_replaceable
+from recognizer.io import atomic_output, check_replaceable, refuse_clashes
 from recognizer.sources import Source, open_source
 from recognizer_app.aliases import Bytes
-from recognizer_app.cli.common import new_app, parse_pair, printable, progress_bar, run, say
+from recognizer_app.cli.common import Force, new_app, parse_pair, printable, progress_bar, run, say
 from recognizer_app.cli.playback import Interruption, frames_of
 
 _MAX_VIDEO_FRAMES = 400  # A longer video is sampled evenly: neighbouring frames show the same view.
@@ -36,6 +36,7 @@ def calibrate(
     chessboard: Annotated[
         str | None, typer.Option(metavar="CxR", help="Look for a plain chessboard with so many inner corners, as 9x6.")
     ] = None,
+    force: Force = False,
 ) -> int:
     """Measure a camera's focal length and lens distortion.
 
@@ -44,14 +45,15 @@ def calibrate(
     if (board is None) == (source is None):
         raise typer.BadParameter("give --board board.pdf to make the board, or --source to calibrate from it")
     if board is not None:
-        check_replaceable(board, "pdf" if board.suffix.lower() == ".pdf" else "picture")
+        check_replaceable(board, "pdf" if board.suffix.lower() == ".pdf" else "picture", force=force)
         write_board(board, paper)
         print(printable(f"Wrote {board}. Keep the board flat, and run: recognizer-calibrate --source 0"))
         return 0
     assert source is not None
     if out.suffix.lower() not in (".yaml", ".yml", ".xml", ".json"):  # Nor can a slip then overwrite the video.
         raise InputError(f"{out}: a calibration's name must end in .yaml, .yml, .xml or .json")
-    check_replaceable(out, "calibration")
+    refuse_clashes([out], [source])
+    check_replaceable(out, "calibration", force=force)
     calibrator = Calibrator(parse_pair(chessboard, "--chessboard", "9x6"))
     size = parse_pair(resolution, "--resolution", "1280x720")
     # The output is opened first, so that nobody waves a board about only to hear that it cannot be written.

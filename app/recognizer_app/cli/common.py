@@ -12,18 +12,21 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import rich.progress
 import typer
 from rich.console import Console
 
 from recognizer import InputError, Progress, RecognizerError, compile_on_all_cores, on_first_compile, parse_length
+from recognizer.io import hide_passwords
 from recognizer_app.aliases import ProgressCallback
 from recognizer_app.errors import cause_of, hide_decoder_warnings
 
 _stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _LOG_AFTER_S, _LOG_EVERY_S = 3, 20
+
+Force = Annotated[bool, typer.Option("--force", help="Also replace files that recognizer did not write.")]
 
 
 def new_app() -> typer.Typer:
@@ -38,7 +41,7 @@ def printable(text: object) -> str:
 
 def say(message: object) -> None:
     """Write one line to stderr."""
-    _stderr.print(printable(message))
+    _stderr.print(printable(hide_passwords(str(message))))
 
 
 def parse_length_of(option: str, text: str | None) -> float | None:
@@ -61,6 +64,7 @@ def parse_pair(text: str | None, option: str, example: str) -> tuple[int, int] |
 @contextmanager
 def progress_bar(title: str) -> Iterator[ProgressCallback]:
     """Yield a library progress callback that draws a bar on a terminal's stderr."""
+    title = hide_passwords(title)
     columns = rich.progress.TextColumn("{task.description}", markup=False), rich.progress.BarColumn()
     with rich.progress.Progress(
         *columns, rich.progress.TaskProgressColumn(), console=_stderr, transient=True, disable=not _stderr.is_terminal
@@ -74,6 +78,7 @@ def progress_bar(title: str) -> Iterator[ProgressCallback]:
 @contextmanager
 def long_progress(title: str) -> Iterator[ProgressCallback]:
     """Like `progress_bar`, with the time left. Where stderr is no terminal, it writes a line now and then instead."""
+    title = hide_passwords(title)
     text = rich.progress.TextColumn("{task.description}", markup=False)
     left = rich.progress.TextColumn("{task.fields[left]}")
     with rich.progress.Progress(

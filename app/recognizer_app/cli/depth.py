@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,10 +13,10 @@ import typer
 from numpy.typing import NDArray
 
 from recognizer import Camera, InputError, OutputError, Progress, depth
-from recognizer.io import Suffixes, files_in, write_picture
+from recognizer.io import FrameFolder, Suffixes, check_replaceable, files_in, refuse_clashes
 from recognizer.sources import Frame, Recorder, Source, open_depth_source, read_depth, read_labels
 from recognizer_app.aliases import ProgressCallback
-from recognizer_app.cli.common import new_app, printable, progress_bar, run, say
+from recognizer_app.cli.common import Force, new_app, printable, progress_bar, run, say
 from recognizer_app.cli.depth_input import (
     Calibration,
     DepthInput,
@@ -26,9 +27,7 @@ from recognizer_app.cli.depth_input import (
     Rotate,
     depth_format,
 )
-from recognizer_app.cli.outputs import place_of
-from recognizer_app.cli.playback import Interruption, frames_of
-from recognizer_app.errors import cause_of
+from recognizer_app.cli.playback import Interruption, Outputs, frames_of
 from recognizer_app.streams import OscStream
 from recognizer_app.streams.people import PeopleMessages, people_record
 
@@ -69,6 +68,7 @@ def label(
     depth_scale: DepthScale = None,
     mirrored: Mirrored = False,
     rotate: Rotate = 0,
+    force: Force = False,
 ) -> int:
     """Label the people in each frame. Depth is in millimetres or metres, unless --depth-scale says otherwise."""
     given = DepthInput(calibration, intrinsics, fov, depth_format(depth_scale, mirrored, rotate))
@@ -76,7 +76,10 @@ def label(
     with Interruption() as interruption, suppress(BrokenPipeError), ExitStack() as stack:
         frames, sample = stack.enter_context(open_depth_source(source)), None
         stream, messages = None if osc is None else stack.enter_context(OscStream(osc)), PeopleMessages()
-        pictures = _Pictures(out, labels, given.stored, frames, stack)
+        inputs = [Path(frames.name), *filter(None, (model, calibration))]
+        refuse_clashes(filter(None, (out, labels)), inputs)
+        outputs = stack.enter_context(Outputs(frames, interruption))
+        pictures = _Pictures(out, labels, given.stored, frames, inputs, outputs, force)
         for count, frame in enumerate(frames_of(frames, interruption, real_time=osc is not None), 1):
             with _blaming(frame.path or source):
                 metres, camera = given.read(frame.image, frames.camera)
@@ -117,6 +120,7 @@ def train(
     depth_scale: DepthScale = None,
     mirrored: Mirrored = False,
     rotate: Rotate = 0,
+    force: Force = False,
 ) -> None:
     """Train a model on rendered people, then on your own labelled frames if there are any."""
     changes: dict[str, Any] = {name: value for name, value in (("trees", trees), ("seed", seed)) if value is not None}
@@ -133,7 +137,10 @@ def train(
     checkpoint = Path(f"{out}.checkpoint")
     _check_output(out, checkpoint, resume)
     pairs = _pairs(own_depth, labels) if own_depth and labels else []
-    poses = depth.read_poses(_bvh_files(bvh)) if bvh else None
+    motions = _bvh_files(bvh or [])
+    refuse_clashes([out], [*motions, *chain.from_iterable(pairs), *([calibration] if calibration else [])])
+    check_replaceable(out, "forest", force=force)
+    poses = depth.read_poses(motions) if motions else None
     if start is None:
         model = depth.BodyModel(replace(depth.DEFAULT_OPTIONS, **changes))
     else:
@@ -152,22 +159,27 @@ class _Pictures:
     """What --out and --labels write."""
 
     def __init__(
-        self, out: Path | None, labels: Path | None, stored: depth.DepthFormat, source: Source[Any], stack: ExitStack
-    ) -> None:
-        is_video = out is not None and out.suffix.lower() in _VIDEO_ENDINGS and not out.is_dir()
-        self._video = stack.enter_context(Recorder(out, source.fps)) if out and is_video else None
-        self._folder, self._labels, self._stored = None if is_video else out, labels, stored
-        self._names: set[str] = set()
-        _make_folders([folder for folder in (self._folder, labels) if folder is not None], Path(source.name))
+        self, out: Path | None, labels: Path | None, stored: depth.DepthFormat, source: Source[Any],
+        inputs: list[Path], outputs: ExitStack, force: bool,
+    ) -> None:  # fmt: skip
+        def opened(folder: Path | None) -> FrameFolder | None:
+            return folder and outputs.enter_context(FrameFolder(folder, inputs, single=source.length == 1, force=force))
+
+        self._video: Recorder | None = None
+        if out is not None and out.suffix.lower() in _VIDEO_ENDINGS and not out.is_dir():
+            check_replaceable(out, "video", force=force)
+            self._video = outputs.enter_context(Recorder(out, source.fps, durable=source.live))
+        self._folder, self._labels = opened(None if self._video else out), opened(labels)
+        self._stored, self._names = stored, set[str]()
 
     def write(self, frame: Frame[Any], metres: NDArray[Any], people: list[depth.Body], camera: Camera) -> None:
         name = _picture_name(frame, self._names)
         if self._video is not None:
             self._video.write(depth.draw_people(metres, people, camera), frame.time_s)
         if self._folder is not None:
-            write_picture(self._folder / name, depth.draw_people(metres, people, camera))
+            self._folder.write(name, depth.draw_people(metres, people, camera), frame.path)
         if self._labels is not None:
-            write_picture(self._labels / name, self._stored.as_stored(depth.merged_labels(people, metres.shape)))
+            self._labels.write(name, self._stored.as_stored(depth.merged_labels(people, metres.shape)), frame.path)
 
 
 @contextmanager
@@ -177,19 +189,6 @@ def _blaming(name: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
-
-
-def _make_folders(folders: list[Path], source: Path) -> None:
-    taken = {place_of(source.parent if source.is_file() else source)}
-    for folder in folders:
-        if place_of(folder) in taken:
-            raise OutputError(f"{folder}: pictures would replace others of the same name; choose a folder of their own")
-        taken.add(place_of(folder))
-    for folder in folders:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise OutputError(f"{folder}: cannot make the folder: {cause_of(error)}") from error
 
 
 def _picture_name(frame: Frame[Any], taken: set[str]) -> str:

@@ -1,6 +1,7 @@
 """recognizer: the desktop app."""
 
 import gc
+import os
 import signal
 import sys
 from typing import Annotated
@@ -24,8 +25,11 @@ def desktop(
 
     Each MODEL joins the app's list of targets. To try it with no camera: recognizer --source demo
     """
+    from recognizer.io import hide_passwords
     from recognizer_app.gui.launch import run
 
+    if any(hide_passwords(model) != model and not os.path.lexists(model) for model in models or []):
+        raise typer.BadParameter("a camera's address goes after --source")  # The list would show it as a name.
     return run(models or [], source)
 
 

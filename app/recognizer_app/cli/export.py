@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from recognizer_app.cli.common import long_progress, new_app, printable, run, say
-from recognizer_app.cli.models import MODEL_HELP, load_models
+from recognizer_app.cli.common import Force, long_progress, new_app, printable, run, say
+from recognizer_app.cli.models import MODEL_HELP, load_models, model_files
 from recognizer_app.cli.tracking.artist import overlay_files
 from recognizer_app.web import Fit, export_site, served
 
@@ -35,6 +35,7 @@ def export(
     port: Annotated[
         int | None, typer.Option(metavar="N", min=0, max=65535, help="The port for --serve, instead of a free one.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Make a web page that tracks the targets on a phone. To try it: recognizer-export coffee -o site --serve"""
     if port is not None and not serve:
@@ -45,8 +46,9 @@ def export(
         address = stack.enter_context(served(out, port or 0)) if serve else None  # A busy port fails before the work.
         with long_progress(str(out)) as progress:
             export_site(
-                targets, out, overlays, fit=fit, matte=matte, copies=copies, three_js=three_js, progress=progress
-            )
+                targets, out, overlays, fit=fit, matte=matte, copies=copies, three_js=three_js,
+                inputs=model_files(models), force=force, progress=progress,
+            )  # fmt: skip
         print(printable(f"Wrote {out}. Put it on any HTTPS host, and open it on a phone."), flush=True)
         if address:
             say(f"Open {address} on this computer. Ctrl-C ends it.")

@@ -9,11 +9,10 @@ import typer
 import recognizer
 from recognizer import Collection, Model, Rating, format_length
 from recognizer.drawing import write_pdf
-from recognizer.io import check_replaceable, write_picture
+from recognizer.io import check_replaceable, refuse_clashes, write_picture
 from recognizer_app.aliases import Paper
-from recognizer_app.cli.common import long_progress, new_app, printable, run, say
-from recognizer_app.cli.models import MODEL_HELP
-from recognizer_app.cli.outputs import refuse_clashes
+from recognizer_app.cli.common import Force, long_progress, new_app, printable, run, say
+from recognizer_app.cli.models import MODEL_HELP, model_files
 from recognizer_app.cli.summary import print_summary, print_survey, some_of, summary_record, survey_record
 
 app = new_app()
@@ -35,6 +34,7 @@ def info(
         Path | None, typer.Option("--print", metavar="PDF", help="Write a page with the picture at its printed width.")
     ] = None,
     paper: Annotated[Paper, typer.Option(case_sensitive=False, help="The paper for --print.")] = "a4",
+    force: Force = False,
 ) -> None:
     """Describe and rate each MODEL, and warn of duplicates. Of a collection, print the weakest and the look-alikes."""
     if pdf and pdf.suffix.lower() != ".pdf":
@@ -45,7 +45,7 @@ def info(
     everything = Collection(parts)
     if (writes := extract or coverage or pdf) and target is None and len(everything) != 1:
         raise typer.BadParameter("--extract, --coverage and --print are for one model; choose it with --target NAME")
-    _check_outputs(names, extract, coverage, pdf)
+    _check_outputs(names, extract, coverage, pdf, force)
 
     if listed:
         for name in everything.names:
@@ -70,16 +70,16 @@ def info(
                 _describe_all(name, part, as_json)
 
 
-def _check_outputs(names: list[str], extract: Path | None, coverage: Path | None, pdf: Path | None) -> None:
-    in_folders = (file for name in names for file in Path(name).glob("*"))
-    inputs = [*names, *(str(file) for file in in_folders if file.suffix.lower() == ".ferns")]
-    refuse_clashes(filter(None, (extract, coverage, pdf)), inputs)
+def _check_outputs(
+    names: list[str], extract: Path | None, coverage: Path | None, pdf: Path | None, force: bool
+) -> None:
+    refuse_clashes(filter(None, (extract, coverage, pdf)), model_files(names))
     if extract:
-        check_replaceable(extract, "ferns")
+        check_replaceable(extract, "ferns", force=force)
     if coverage:
-        check_replaceable(coverage, "picture")
+        check_replaceable(coverage, "picture", force=force)
     if pdf:
-        check_replaceable(pdf, "pdf")
+        check_replaceable(pdf, "pdf", force=force)
 
 
 def _describe(origin: str, model: Model, rating: Rating, as_json: bool) -> None:

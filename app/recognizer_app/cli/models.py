@@ -1,13 +1,20 @@
 """The MODEL arguments of all commands."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import typer
 
-from recognizer import Collection
+from recognizer import Collection, bundled_models
 from recognizer_app.cli.common import parse_length_of
 
 MODEL_HELP = "A .ferns or .targets file, a folder of .ferns files, or a bundled model's name."
+
+
+def model_files(arguments: Sequence[str]) -> list[Path]:
+    """Return the files that the arguments are read from."""
+    paths = [Path(argument) for argument in arguments if argument not in bundled_models()]
+    return [file for path in paths for file in (path.rglob("*.[fF][eE][rR][nN][sS]") if path.is_dir() else [path])]
 
 
 def load_models(arguments: Sequence[str], widths: Sequence[str] = ()) -> Collection:

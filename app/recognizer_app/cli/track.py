@@ -1,6 +1,5 @@
 """recognizer-track: find and follow targets in a camera, video, picture or folder."""
 
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,12 +12,12 @@ import typer
 import recognizer
 from recognizer import Tracker
 from recognizer.drawing import Matte, Overlay
+from recognizer.io import refuse_clashes
 from recognizer.sources import list_cameras, open_source
 from recognizer_app.aliases import Smoothing
-from recognizer_app.cli.common import new_app, parse_pair, printable, run, say
-from recognizer_app.cli.models import MODEL_HELP, load_models
-from recognizer_app.cli.outputs import refuse_clashes
-from recognizer_app.cli.playback import Interruption, frames_of
+from recognizer_app.cli.common import Force, new_app, parse_pair, printable, run, say
+from recognizer_app.cli.models import MODEL_HELP, load_models, model_files
+from recognizer_app.cli.playback import Interruption, Outputs, frames_of
 from recognizer_app.cli.tracking.annotated import annotated_output
 from recognizer_app.cli.tracking.artist import Artist, overlay_files, shapes_of
 from recognizer_app.cli.tracking.follower import Calibrated, Follower, MirrorCheck, uncalibrated
@@ -71,7 +70,7 @@ def track(
     ] = None,
     export: Annotated[
         list[str] | None,
-        typer.Option(metavar="FILE", help="Write a .glb or .gltf scene, or a .csv table of the tracks."),
+        typer.Option(metavar="FILE", help="Write a .glb or .gltf scene, a .py script for Blender, or a .csv table."),
     ] = None,
     osc: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Send each frame's results as OSC.")] = None,
     osc_numbers: Annotated[
@@ -104,6 +103,7 @@ def track(
         typer.Option("--each-frame/--follow", help="Search each frame on its own. That is the default for folders."),
     ] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Start a file or the demo again at its end.")] = False,
+    force: Force = False,
     _cameras: Annotated[
         bool, typer.Option("--list-cameras", callback=_show_cameras, is_eager=True, help="List the cameras and exit.")
     ] = False,
@@ -122,9 +122,8 @@ def track(
     with _warnings_as_lines(), Interruption() as interruption, suppress(BrokenPipeError), ExitStack() as stack:
         targets = load_models(models, width or [])
         films = overlay_files(overlay or [], targets.names)
-        inputs = [*films.values(), *filter(os.path.isfile, [*models, str(calibration or "")])]
+        inputs = [*films.values(), *model_files(models), *([calibration] if calibration else [])]
         refuse_clashes(written, inputs)
-        refuse_clashes(export or [], [source])
         overlays = {
             name: stack.enter_context(Overlay(file, targets, fit=fit, matte=matte, light=light))
             for name, file in films.items()
@@ -136,13 +135,18 @@ def track(
         if size is None and calibrated and source.partition(":")[0] != "demo":
             size = calibrated.resolution
         frames = stack.enter_context(open_source(_with_demo(source, models), resolution=size))
+        refuse_clashes(written, [frames.name])
+        outputs = stack.enter_context(Outputs(frames, interruption, loop=loop))
         alone = not frames.continuous if each_frame is None else each_frame
         follower = Follower(tracker, calibrated or uncalibrated(fov, frames.camera), each_frame=alone)
         outlets = Outlets(mirrored=mirrored)
-        outlets.exports = [stack.enter_context(exported(path, targets)) for path in export or []]
+        outlets.exports = [
+            outputs.enter_context(exported(path, targets, source=frames, force=force)) for path in export or []
+        ]
         for picture_of, path in (artist.picture_of, out), (artist.matte_of, matte_out):
             if path is not None:
-                outlets.pictures.append((picture_of, stack.enter_context(annotated_output(path, frames, inputs))))
+                writer = outputs.enter_context(annotated_output(path, frames, inputs, force=force))
+                outlets.pictures.append((picture_of, writer))
         if osc is not None:
             outlets.osc = stack.enter_context(OscStream(osc, numbers_for=targets.names if osc_numbers else None))
         if serve:
@@ -161,7 +165,7 @@ def track(
             mirror_check.add(result)
         stack.close()  # The video must be complete before the summary says so.
         if report is not None:
-            report.summarise(written)
+            report.summarise(written if outputs.finished else [])
         mirror_check.conclude()
     return interruption.exit_code
 

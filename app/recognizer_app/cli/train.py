@@ -8,10 +8,9 @@ import typer
 
 import recognizer
 from recognizer import InputError, Model, RecognizerError, TrainingOptions
-from recognizer.io import check_replaceable
+from recognizer.io import check_replaceable, refuse_clashes
 from recognizer_app.aliases import Preset
-from recognizer_app.cli.common import long_progress, new_app, parse_length_of, progress_bar, run, say
-from recognizer_app.cli.outputs import place_of
+from recognizer_app.cli.common import Force, long_progress, new_app, parse_length_of, progress_bar, run, say
 from recognizer_app.cli.summary import print_summary, print_survey, some_of
 
 app = new_app()
@@ -73,10 +72,11 @@ def train(
     noise: Annotated[float | None, _option("The views' noise, in grey levels.", "noise", "SIGMA")] = None,
     blur: Annotated[float | None, _option("The views' strongest blur, in pixels.", "blur", "SIGMA")] = None,
     seed: Annotated[int | None, _option("The same seed gives the same model.", "seed")] = None,
+    force: Force = False,
 ) -> None:
     """Train on each IMAGE, and write its model beside it: poster.png gives poster.ferns.
 
-    A folder, or -o NAME.targets, gives one collection. Run again, that trains only what is new or changed.
+    A folder, or -o NAME.targets, adds to one collection. Run again, that trains only what is new or changed.
     """
     collection = _collection_for(images, out)
     if size_kb is not None and lambda_ is not None:
@@ -102,22 +102,25 @@ def train(
         mask=mask,
         background=background,
     )
+    inputs = [*images, *([mask] if mask else [])]
     if collection is None:
-        complete = _train_each(images, _outputs(images, out, mask), options, name, how)
+        refuse_clashes(paths := _outputs(images, out), inputs)
+        complete = _train_each(dict(zip(paths, images, strict=True)), options, name, how, force)
     else:
-        complete = _train_collection(images, collection, options, jobs, how)
+        refuse_clashes([collection], inputs)
+        complete = _train_collection(images, collection, options, jobs, how, force)
     if not complete:
         raise typer.Exit(1)
 
 
-def _train_each(images: list[Path], paths: list[Path], options: TrainingOptions, name: str | None, how: _Print) -> bool:
-    """Write a model of each picture, and return whether all could be used."""
+def _train_each(images: dict[Path, Path], options: TrainingOptions, name: str | None, how: _Print, force: bool) -> bool:
+    """Write to each path a model of its picture, and return whether all could be used."""
     trained: list[Model] = []
-    for image, path in zip(images, paths, strict=True):
+    for path, image in images.items():
         try:  # One bad picture does not cost the others their models.
+            check_replaceable(path, "ferns", force=force)
             with progress_bar(image.name) as progress:
                 model = recognizer.train(image, options, name=name, progress=progress, **how)
-            check_replaceable(path, "ferns")
             model.save(path)
         except RecognizerError as error:
             say(f"error: {error}")
@@ -129,12 +132,16 @@ def _train_each(images: list[Path], paths: list[Path], options: TrainingOptions,
     return len(trained) == len(images)
 
 
-def _train_collection(images: list[Path], path: str, options: TrainingOptions, jobs: int | None, how: _Print) -> bool:
+def _train_collection(
+    images: list[Path], path: str, options: TrainingOptions, jobs: int | None, how: _Print, force: bool
+) -> bool:
     """Likewise for one collection."""
-    check_replaceable(path, "targets")
+    check_replaceable(path, "targets", force=force)
     try:
         with long_progress(Path(path).name) as progress:
-            update = recognizer.train_collection(images, path, options, processes=jobs, progress=progress, **how)
+            update = recognizer.train_collection(
+                images, path, options, processes=jobs, force=force, progress=progress, **how
+            )
     except KeyboardInterrupt:
         say("Stopped. Run the same command again, and it trains only what is left.")
         raise
@@ -161,23 +168,15 @@ def _collection_for(images: list[Path], out: str | None) -> str | None:
     return f"{images[0]}.targets"
 
 
-def _outputs(images: list[Path], out: str | None, mask: Path | None) -> list[Path]:
-    """Return where each model goes, having checked that none replaces a picture or another model."""
-    names = [f"{image.stem}.ferns" for image in images]
+def _outputs(images: list[Path], out: str | None) -> list[Path]:
+    """Return where each model goes."""
     if out is None:
-        paths = [image.parent / name for image, name in zip(images, names, strict=True)]
-    elif os.path.isdir(out):  # noqa: PTH112 - Path.is_dir raises where it may not look.
-        paths = [Path(out) / name for name in names]
-    elif len(images) > 1 or out.endswith(("/", os.sep)):
+        return [image.parent / f"{image.stem}.ferns" for image in images]
+    if os.path.isdir(out):  # noqa: PTH112 - Path.is_dir raises where it may not look.
+        return [Path(out, f"{image.stem}.ferns") for image in images]
+    if len(images) > 1 or out.endswith(("/", os.sep)):
         raise InputError(f"{out}: there is no such folder to write the models to")
-    else:
-        paths = [Path(out)]
-    taken = {place_of(image): f"the picture {image}" for image in (*images, *([mask] if mask else []))}
-    for image, path in zip(images, paths, strict=True):
-        if (place := place_of(path)) in taken:
-            raise InputError(f"{path}: the model of {image} would replace {taken[place]}")
-        taken[place] = f"the model of {image}"
-    return paths
+    return [Path(out)]
 
 
 def main() -> None:

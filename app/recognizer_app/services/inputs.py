@@ -1,10 +1,7 @@
 """The user's own files, which the Live page and an export read."""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 
-from recognizer import OutputError
 from recognizer_app.services.shelf import Listed
 from recognizer_app.settings import Settings
 
@@ -17,10 +14,3 @@ def overlay_files(targets: Iterable[Listed], settings: Settings) -> dict[str, st
     """Return, by name, each target's own overlay, or else the one for all if that is switched on."""
     usual = settings.overlay_picture if FOR_ALL in settings.overlays else ""
     return {target.name: file for target in targets if (file := target.overlay or usual)}
-
-
-def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
-    for file in set(inputs):
-        with suppress(OSError, ValueError):  # One of the two is no file.
-            if Path(output).samefile(file):
-                raise OutputError(f"{output}: cannot write: that would replace a file that is being read")

@@ -2,6 +2,7 @@
 
 import re
 import time
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import av
@@ -25,10 +26,17 @@ def is_address(spec: str) -> bool:
     return re.match(r"[a-z][a-z\d+]+://", spec, re.IGNORECASE) is not None
 
 
+def is_mistyped_address(spec: str) -> bool:
+    """Tell whether a name that is neither an address nor a file was meant for an address."""
+    return (
+        re.search(r"(rt[sm]p|http)s?[:;/\\]|:.*@", spec, re.IGNORECASE | re.DOTALL) is not None and not Path(spec).drive
+    )
+
+
 def without_secrets(address: str) -> str:
     """Return an address fit to show. Cameras take a password before the host, in the query, or even in the path."""
     scheme, _, rest = address.partition("://")
-    if re.search(r"[/?#].*@", rest, re.DOTALL):  # There is no telling which side of that @ is the secret.
+    if re.search(r"[/?#].*@", rest, re.DOTALL) or not _is_well_formed(address):  # No telling which part is the secret.
         return f"{scheme}://..."
     return f"{scheme}://{re.split(r'[?&;=#]', rest.rpartition('@')[2])[0]}"
 

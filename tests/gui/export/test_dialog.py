@@ -11,7 +11,7 @@ import pytest
 from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QFileDialog
 
-from recognizer import Collection
+from recognizer import Collection, load
 from recognizer.io import write_picture
 from recognizer.sources import open_source
 
@@ -21,7 +21,9 @@ def window(seeded, launch, tmp_path):
     window = launch()
     write_picture(red := tmp_path / "red.png", np.full((40, 60, 3), (0, 0, 255), np.uint8))
     window.targets.edit(window.targets.all[0], name="Café", width_m=0.2, overlay=str(red))
+    window.targets.chosen.emit(window.targets.all[:1])
     window.export.begin.trigger()
+    window.export.scope.setCurrentIndex(1)
     return window
 
 
@@ -56,6 +58,26 @@ def test_a_collection_and_a_video_are_those_of_the_list_and_of_the_command(expor
     assert np.array_equal(images_of(tmp_path / "app.mp4"), images_of(tmp_path / "command.mp4"))
 
 
+def test_the_demo_targets_are_handed_on_only_if_they_are_selected(window, export, drop, until, tmp_path):
+    dialog = window.export
+    dialog.scope.setCurrentIndex(0)
+    assert (dialog.scope.currentText(), dialog.confirm.isEnabled()) == ("Your own that are switched on (0)", False)
+    dialog.close()
+    load("hubble").with_name("mine").save(tmp_path / "mine.ferns")
+    drop(window, tmp_path / "mine.ferns")
+    until(lambda: len(window.targets.tracked()) == 2)
+    dialog.begin.trigger()
+    (tmp_path / "all.targets").write_text("The save dialog has asked about this file.")
+
+    assert Collection.load(export("collection", tmp_path / "all.targets").made.path).names == ("mine",)
+
+
+def test_a_file_that_the_save_dialog_did_not_ask_about_is_asked_about(export, user, tmp_path):
+    (tmp_path / "all.targets").write_text("notes")
+    export("collection", tmp_path / "all")
+    assert (len(user.questions), (tmp_path / "all.targets").read_text()) == (1, "notes")
+
+
 def test_a_page_gets_a_folder_of_its_own_and_is_served(export, until, monkeypatch, tmp_path):
     opened = []
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
@@ -86,7 +108,7 @@ def test_an_export_that_is_cancelled_or_fails_leaves_everything_as_it_was(window
     dialog = export("video", old, "demo")  # Long enough to be cancelled half way.
     assert (dialog.status.text(), dialog.isVisible()) == ("Cancelled. Nothing was written.", True)
 
-    assert "being read" in export("video", old, old).status.text()
+    assert "would replace the input" in export("video", old, old).status.text()
 
     (tmp_path / "red.png").unlink()
     assert "red.png" in export("video", old).status.text()

@@ -102,6 +102,7 @@ def test_an_address_that_cannot_work_is_refused_at_once(address, cause):
         ("http://phone/video?user=me&pwd=pass", "http://phone/video"),
         ("rtsp://phone/user=me_password=pass", "rtsp://phone/user"),
         ("http://phone/video?pwd=p@ss", "http://..."),
+        ("rtsp://me:pass.phone/live", "rtsp://..."),
     ],
 )
 def test_a_password_is_hidden_wherever_it_stands(address, shown):

@@ -47,6 +47,7 @@ class ExportDialog(QDialog):
         self.made: Exported | None = None
         self._clip: str | Listed = ""
         self._scopes: dict[str, list[Listed]] = {}
+        self._demos: set[str] = set()  # The names of the bundled targets.
         tip = "Make a web page, a finished video or a collection"
         self.begin = action(parent, "&Export…", self._present, "Ctrl+Shift+E", tip, "export")
         self.begin.setIconText("Export")
@@ -86,7 +87,12 @@ class ExportDialog(QDialog):
 
     @property
     def _chosen(self) -> list[Listed]:
-        return self._scopes.get(self.scope.currentData(), [])
+        return self._switched_on if self.scope.currentData() == "on" else self._scopes.get("selected", [])
+
+    @property
+    def _switched_on(self) -> list[Listed]:
+        """A demo target is handed on only if it is selected. A video holds no target, and may be of the demo clip."""
+        return [each for each in self._scopes.get("on", []) if self._kind == "video" or each.name not in self._demos]
 
     def _lay_out(self) -> None:
         self.setWindowTitle("Export")
@@ -106,8 +112,9 @@ class ExportDialog(QDialog):
         tracked = self._targets.tracked()
         selected = [self._targets.listed(target) for target in self._selected() if not target.problem]
         self._scopes = {"on": tracked, "selected": selected}
+        self._demos = {target.entry.name for target in self._targets.all if target.entry.bundled}
         self.scope.clear()
-        self.scope.addItem(f"Those that are switched on ({len(tracked):,})", "on")
+        self.scope.addItem("", "on")
         if selected:
             self.scope.addItem(f"Those that are selected ({len(selected):,})", "selected")
         self.scope.setCurrentIndex(len(selected) > 1)
@@ -122,8 +129,10 @@ class ExportDialog(QDialog):
         self._about.setText(_KINDS[self._kind][1])
         self._clip_row.setEnabled(self._kind == "video")
         self._clip_name.setText(_name_of(self._clip) or "None")
+        whose = "Those" if self._switched_on == self._scopes.get("on") else "Your own"
+        self.scope.setItemText(0, f"{whose} that are switched on ({len(self._switched_on):,})")
         if not self._chosen:
-            self._say("There is nothing to export. Add a target, or switch one on.")
+            self._say("There is nothing to export. Add a target, switch one on, or select a demo target in the list.")
         elif self._kind == "page" and len(self._chosen) > MAX_TARGETS:
             self.confirm.setEnabled(False)
             self._say(f"A page holds up to {MAX_TARGETS} targets. Select some in the list, and export those.")

@@ -101,7 +101,7 @@ class Commands:
 
     def _print(self) -> None:
         target = self._chosen[0]
-        if not (path := self._context.files.save("Save a page to print", target.entry.name, ".pdf")):
+        if not (path := self._context.files.save("Save a page to print", f"{target.entry.name} to print", ".pdf")):
             return
 
         def done(width_m: float) -> None:

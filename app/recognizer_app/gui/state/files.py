@@ -35,7 +35,10 @@ class Files:
         return self._remembered(QFileDialog.getExistingDirectory(self._parent, title, self._folder()))
 
     def save(self, title: str, name: str, *suffixes: str) -> str:
-        """Ask for a file with one of the suffixes. A name without any gets the first."""
+        """Ask for a file with one of the suffixes. A name without any gets the first.
+
+        If that very file exists, the user has agreed to replace it. That is the app's `--force`.
+        """
         stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name)[:60].strip(". ") or "untitled"
         start = str(Path(self._folder()) / f"{stem}{suffixes[0]}")
         path, _ = QFileDialog.getSaveFileName(self._parent, title, start, patterns("Files", suffixes))

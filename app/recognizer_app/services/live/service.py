@@ -11,11 +11,10 @@ from pathlib import Path
 import recognizer
 from recognizer import Camera, InputError, Tracker
 from recognizer.calibration import Calibrator
-from recognizer.io import write_picture
+from recognizer.io import refuse_clashes, write_picture
 from recognizer.sources import CameraDevice, DemoClip, Frame, list_cameras, open_source
 from recognizer_app.aliases import Bytes
 from recognizer_app.services.host import Emit
-from recognizer_app.services.inputs import refuse_to_replace
 from recognizer_app.services.live.following import Following
 from recognizer_app.services.live.marks import Scene, with_coverage
 from recognizer_app.services.live.outlets import Outlets
@@ -96,12 +95,13 @@ class Live(Playing[Bytes]):
     def snapshot(self, path: str) -> None:
         if self._held is None:
             raise InputError("There is no frame to save.")
+        refuse_clashes([path], self._inputs())
         write_picture(path, self._held)
 
     def record(self, path: str | None) -> str | None:
         fps = self.player.source.fps if self.player else 30.0
-        if path is not None and self.player is not None:
-            refuse_to_replace(path, [self.player.source.name, *self._overlays.files.values()])
+        if path is not None:
+            refuse_clashes([path], self._inputs())
         return self._with_outlets(lambda: self._outlets.record(path, fps))
 
     def send_osc(self, address: str | None) -> None:
@@ -182,6 +182,9 @@ class Live(Playing[Bytes]):
 
     def _complain(self, text: str) -> None:
         self.emit(Notice(text))
+
+    def _inputs(self) -> list[str]:
+        return [*([self.player.source.name] if self.player else []), *self._overlays.files.values()]
 
     def _with_outlets(self, change: Callable[[], str | None]) -> str | None:
         try:
