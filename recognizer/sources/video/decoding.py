@@ -1,5 +1,7 @@
-"""From a video's packets to pictures as a player shows them: whole, upright, with square pixels, in BGR."""
+"""From a video's packets to pictures as a player shows them: whole, cropped, upright, with square pixels, in BGR."""
 
+import re
+import threading
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain
@@ -16,11 +18,23 @@ from recognizer.arrays import Bytes, Words
 from recognizer.io.files import PathLike
 from recognizer.io.frames import MAX_FRAME_PIXELS
 from recognizer.sources.source import DEFAULT_FPS
-from recognizer.sources.video.colours import EXACT, EXACT_UNSCALED, is_hdr, tone_mapped
+from recognizer.sources.video.colours import (
+    EXACT,
+    EXACT_UNSCALED,
+    UNSTATED,
+    in_bt709,
+    is_hdr,
+    profile_of,
+    tone_mapped,
+    unstated_matrix,
+)
 
 _MAX_FAILED_READS = 100  # In a row. After that many, the rest of a file is given up.
 _MAX_PIXEL_ASPECT = 4  # Anamorphic lenses reach 2. Far more is a mistake in the file.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders drop a WebM's transparency.
+_LOG_LEVEL = threading.Lock()  # There is one for the whole process.
+
+Margins = tuple[int, ...]  # Left, right, top and bottom, in stored pixels.
 
 
 def ffmpeg_name(path: PathLike) -> str:
@@ -34,13 +48,36 @@ def open_file(path: PathLike) -> InputContainer:
     return av.open(ffmpeg_name(path), container_options={"protocol_whitelist": "file"}, metadata_errors="replace")
 
 
+def margins_of(container: InputContainer) -> Margins:
+    """Return what a file says to crop from its main video: QuickTime's clean aperture, or Matroska's crop.
+
+    PyAV gives this only in FFmpeg's description of the file, which it takes from the log.
+    """
+    with _LOG_LEVEL:
+        level = av.logging.get_level()
+        av.logging.set_level(av.logging.INFO)
+        try:
+            description = container.dumps_format()
+        finally:
+            av.logging.set_level(level)
+    stream = container.streams.best("video")
+    crop = stream and re.search(
+        rf"^  Stream #0:{stream.index}\b.*\n(?:    .*\n)*? +Frame [Cc]ropping: (\d+)/(\d+)/(\d+)/(\d+)$",
+        description,
+        re.MULTILINE,
+    )
+    return tuple(map(int, crop.groups())) if crop else ()
+
+
 class Decoder:
     """Decodes a container's main video, or raises ValueError.
 
     An `overlay` keeps its transparency, as BGRA. Its colours are converted ten times as fast, and a level darker.
     """
 
-    def __init__(self, container: InputContainer, *, overlay: bool = False, live: bool = False) -> None:
+    def __init__(
+        self, container: InputContainer, *, overlay: bool = False, live: bool = False, margins: Margins = ()
+    ) -> None:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             raise ValueError("it holds no video that can be decoded")
@@ -50,8 +87,9 @@ class Decoder:
         self.damaged = False  # Whether something had to be skipped.
         rate = stream.average_rate or stream.guessed_rate or 0
         self.fps = float(rate) if 0.01 <= rate <= 1000 else DEFAULT_FPS
-        self._container, self._overlay, self._live = container, overlay, live
+        self._container, self._overlay, self._live, self._margins = container, overlay, live, margins
         self._codec = stream.codec_context
+        self._stated = self._codec.color_primaries, self._codec.color_trc
         tags = {key.lower(): value for key, value in stream.metadata.items()}
         if overlay and tags.get("alpha_mode") == "1" and self._codec.name in _ALPHA_DECODERS:
             self._codec = cast(av.VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[self._codec.name], "r"))
@@ -78,11 +116,16 @@ class Decoder:
             width,
             format="bgr48le" if is_hdr(tags) else "bgra" if transparent else "bgr24",
             interpolation=Interpolation.BILINEAR if self._overlay else EXACT_UNSCALED if aspect == 1 else EXACT,
+            src_colorspace=unstated_matrix(frame),
             src_color_range=frame.color_range,
             dst_colorspace=Colorspace.FCC,  # BGR has no matrix. But PyAV 15 heeds the frame's only if this is another.
         ).to_ndarray()
+        if self._margins:
+            image = image[_aperture(self._margins, frame, image.shape[1] / frame.width)]
         if is_hdr(tags):
             image = tone_mapped(cast(Words, image), tags.color_trc, tags.color_primaries)
+        else:
+            image = in_bt709(cast(Bytes, image), tags.color_primaries, profile_of(frame))
         if not frame.format.is_planar:  # Then it may be the decoder's own memory, from which later frames are made.
             image = image.copy()
         return np.ascontiguousarray(_upright(cast(Bytes, image), frame))
@@ -95,6 +138,9 @@ class Decoder:
             except av.FFmpegError:
                 self.damaged |= started
                 continue
+            tags = self.stream.codec_context
+            if tags.color_primaries == tags.color_trc == UNSTATED:  # ProRes's decoder wipes out the container's tags.
+                tags.color_primaries, tags.color_trc = self._stated
             for frame in frames:
                 self.damaged |= started and frame.is_corrupt
                 started = True
@@ -150,6 +196,15 @@ def _filtered(graph: av.filter.Graph, frame: av.VideoFrame | None) -> Iterator[a
             yield graph.vpull()
         except (BlockingIOError, EOFError):
             return
+
+
+def _aperture(margins: Margins, frame: av.VideoFrame, stretch: float) -> tuple[slice, slice]:
+    """Return the rows and columns that are shown of a frame that has been widened by `stretch`."""
+    left, right, top, bottom = margins
+    first, end = round(left * stretch), round((frame.width - right) * stretch)
+    if first >= end or top + bottom >= frame.height:  # A mistake in the file, which players ignore.
+        return np.s_[:, :]
+    return np.s_[top : frame.height - bottom, first:end]
 
 
 def _upright(image: Bytes, frame: av.VideoFrame) -> Bytes:

@@ -10,9 +10,10 @@ import av
 from recognizer.arrays import Bytes
 from recognizer.errors import SourceError, cause_of
 from recognizer.io.files import PathLike, open_input
+from recognizer.io.kinds import other_kind
 from recognizer.sources.source import Frame, Source, State, Status
 from recognizer.sources.video.colours import Colours
-from recognizer.sources.video.decoding import Decoder, ffmpeg_name, open_file
+from recognizer.sources.video.decoding import Decoder, Margins, ffmpeg_name, margins_of, open_file
 
 _MAX_BYTES = 10**13
 _INDEXED = ("mov", "matroska", "avi")  # In others, such as a transport stream, a seek may land on the wrong frame.
@@ -31,16 +32,20 @@ class Video(Source[Bytes]):
         self._warning = ""
         self._index = _Index(self.path)
         self._container: av.container.InputContainer | None = None
+        self._margins: Margins | None = None
         self.final_time_s: float | None = None  # Of the last frame, once the end has been read.
         try:
             self._rewind()
             self._ahead: av.VideoFrame | None = next(self._frames)  # So that a file with no frames fails here.
         except (av.FFmpegError, ValueError, StopIteration) as error:
             self.close()
-            raise SourceError(f"{path}: is not a video that can be decoded, or is damaged") from error
+            cause = other_kind(path, "video", "picture") or "is not a video that can be decoded, or is damaged"
+            raise SourceError(f"{path}: {cause}") from error
         self.fps = self._decoder.fps
         self.colours = Colours.of(self._ahead, self._decoder.stream.codec_context)
-        self.origin_s = self._clock_s(self._ahead) or 0.0  # The first frame's time on the file's clock.
+        self._first_s = self._clock_s(self._ahead) or 0.0
+        # The first frame's time on the sound's clock. An AVI's is 0, however long the decoder holds that frame back.
+        self.origin_s = 0.0 if self._kind == "avi" else self._first_s
         self._stated_s = self._stated_duration_s()
         self.length = min(round(self._stated_s * self.fps), self._decoder.stream.frames or 2**31 - 1) or None
 
@@ -83,7 +88,9 @@ class Video(Source[Bytes]):
             self._container.close()
         self._container = open_file(self.path)
         self._kind = self._container.format.name.partition(",")[0]
-        self._decoder = Decoder(self._container, overlay=self._overlay)
+        if self._margins is None:
+            self._margins = margins_of(self._container)
+        self._decoder = Decoder(self._container, overlay=self._overlay, margins=self._margins)
         self._frames = self._decoder.frames()
         self._next = 0
         self._time_s: float | None = None  # Of the last frame that was decoded.
@@ -115,7 +122,7 @@ class Video(Source[Bytes]):
             return None
         clock_s = self._clock_s(frame)
         steady_s = self._next / self.fps if self._time_s is None else self._time_s + 1 / self.fps
-        time_s = steady_s if clock_s is None else clock_s - self.origin_s + self._shift_s
+        time_s = steady_s if clock_s is None else clock_s - self._first_s + self._shift_s
         pause_s = _MAX_MPEG_PAUSE_S if self._kind in ("mpeg", "mpegts") else _MAX_PAUSE_S
         if self._time_s is not None and not self._time_s < time_s < steady_s + pause_s:
             if abs(time_s - self._time_s) > 2 / self.fps:  # Two streams were joined, and the second has its own clock.

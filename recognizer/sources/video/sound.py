@@ -1,5 +1,6 @@
 """Carrying a video's sound over into a recording."""
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -99,6 +100,7 @@ class Soundtrack:
             if clock_s - _RUN_UP_S > video.origin_s:
                 container.seek(round((clock_s - _RUN_UP_S) * av.time_base))
             kind, resampler = None, av.AudioResampler()
+            end_s = _edited_end_s(stream)
             for packet in container.demux(stream):
                 with suppress(av.FFmpegError):
                     for frame in stream.decode(packet):
@@ -107,10 +109,19 @@ class Soundtrack:
                         for block in resampler.resample(frame):
                             if block.time is not None:
                                 samples = np.nan_to_num(np.asarray(block.to_ndarray(), np.float32), posinf=0, neginf=0)
+                                if block.time < end_s < block.time + block.samples / self._rate:
+                                    samples = samples[:, : round((end_s - block.time) * self._rate)]
                                 yield round((block.time - video.origin_s) * self._rate), samples
 
     def _silence(self, samples: int) -> Singles:
         return np.zeros((self._channels, samples), np.float32)
+
+
+def _edited_end_s(stream: av.AudioStream) -> float:
+    """Return where an edit list ends a track. FFmpeg leaves out the later blocks, but not the rest of that one."""
+    if stream.container.format.name.startswith("mov") and stream.duration and stream.time_base:
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base)
+    return math.inf
 
 
 def _main_sound(container: av.container.InputContainer) -> av.AudioStream | None:
