@@ -2,17 +2,18 @@ import csv
 import json
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-import recognizer
-from recognizer import Collection, OutputError, Pose, SourceError
+from recognizer import Camera, Collection, OutputError, Pose, SourceError
 from recognizer.sources import Frame
 from recognizer_app.streams import exported, frame_record
 from recognizer_app.streams.matchmove import Matchmove
+from recognizer_app.streams.record import camera_record
 from tests.chromium import THREE
 from tools.scenes import rotation_of
 
@@ -83,6 +84,20 @@ def test_prints_that_lie_still_stay_still_while_the_first_is_away(scene):
     np.testing.assert_allclose([matrix[:3, 3] for matrix in prints["b", 0].values()], [(0.25, 0, 0)] * 6, atol=1e-5)
 
 
+@pytest.mark.parametrize(("true_degrees", "guessed", "fitted"), [(40, True, 40), (85, True, 85), (40, False, 60)])
+def test_a_guessed_field_of_view_gives_way_to_the_one_that_the_prints_show(scene, true_degrees, guessed, fitted):
+    true, assumed = (replace(Camera.guess(640, 480, degrees), guessed=guessed) for degrees in (true_degrees, 60))
+    run = Matchmove()
+    for record in filmed(scene[1], true, [("a", 1, range(12))]):
+        run.add(record | {"camera": camera_record(assumed, False)})
+
+    path = run.solve()[0]
+
+    assert run.camera["fx"] == pytest.approx(Camera.guess(640, 480, fitted).fx, rel=2e-3)
+    if guessed:  # The camera was 1 m from the print, in the first frame.
+        assert np.linalg.norm(path[0.0][:3, 3]) == pytest.approx(1, rel=3e-3)
+
+
 def test_a_table_has_a_row_for_each_sighting_and_no_formula(scene, tmp_path):
     frame, sighting, camera = scene
     with exported(tmp_path / "a.csv", Collection([])) as export:
@@ -102,18 +117,50 @@ def test_a_table_has_a_row_for_each_sighting_and_no_formula(scene, tmp_path):
     assert (second["name"], second["z"]) == ('\'=1+1,"é"', "")
 
 
-@pytest.mark.parametrize("frames", [0, 2])
-def test_a_run_that_fails_keeps_what_it_has_or_else_the_old_file(scene, tmp_path, frames):
-    def run():
-        with exported(path, Collection([recognizer.load("coffee")])) as export:
-            for _ in range(frames):
-                export(frame_record(scene[0], [scene[1]], scene[2]))
-            raise SourceError("gone")
+@pytest.mark.parametrize("name", ["a.csv", "a.glb", "a.py"])
+@pytest.mark.parametrize(
+    ("fault", "frames"), [(SourceError, 0), (KeyboardInterrupt, 2), (MemoryError, 2), (OSError, 2)]
+)
+def test_a_run_that_is_cut_short_leaves_the_old_file_and_keeps_what_it_has(
+    scene, coffee, tmp_path, name, fault, frames
+):
+    def run(path, fault=None):
+        with exported(path, Collection([coffee]), force=True) as export:
+            for record in filmed(*scene[1:], [("coffee", 1, range(12))])[:frames]:
+                export(record)
+            if fault:
+                raise fault("gone")
+        return path.read_bytes()
 
-    (path := tmp_path / "a.csv").write_text("frame,time,old")
-    with pytest.raises(SourceError):
-        run()
+    whole = run(path := tmp_path / name)
+    path.write_text("old")
+    with pytest.raises(fault) as caught:
+        run(path, fault)
 
-    assert (len(path.read_text().splitlines()), list(tmp_path.iterdir())) == (1 + frames, [path])
+    kept = [file for file in tmp_path.iterdir() if file != path]
+    assert (path.read_text(), [file.read_bytes() for file in kept]) == ("old", [whole] * bool(frames))
+    assert getattr(caught.value, "__notes__", []) == [f"The unfinished export was kept as {file}" for file in kept]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_table_that_fills_the_disk_is_kept_up_to_its_last_whole_row(scene, tmp_path):
+    script = """if True:
+        import json, resource, sys, recognizer, recognizer_app.streams
+        record = json.load(sys.stdin)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+        with recognizer_app.streams.exported("a.csv", recognizer.Collection([])) as export:
+            while True:
+                export(record)
+    """
+    record = json.dumps(frame_record(scene[0], [scene[1]], scene[2]))
+
+    done = subprocess.run([sys.executable, "-c", script], input=record, cwd=tmp_path, capture_output=True, text=True)
+
+    rows = (tmp_path / "a.unfinished.csv").read_text().splitlines()[1:]
+    assert "File too large\nThe unfinished export was kept as" in done.stderr
+    assert (len(rows) > 5, len(set(rows)), len(list(tmp_path.iterdir()))) == (True, 1, 1)
+
+
+def test_an_unknown_kind_is_refused(tmp_path):
     with pytest.raises(OutputError, match=r"\.glb, \.gltf or \.csv"), exported(tmp_path / "a.fbx", Collection([])):
         pass

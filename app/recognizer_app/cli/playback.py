@@ -3,8 +3,10 @@
 import signal
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from types import TracebackType
+from typing import Any, Literal, Self, TypeVar
 
 from recognizer import InputError
 from recognizer.sources import Frame, Source, State, Status
@@ -61,6 +63,40 @@ class Interruption:
         self.stop_code = 128 + number
         if at_once:
             raise SystemExit(self.stop_code)
+
+
+class Outputs(ExitStack):
+    """Holds what a run writes, and at its end tells each output whether the run was finished.
+
+    It was if its source ended. A camera or a loop has no end, so stopping it, or closing its pipe, finishes it too.
+    Otherwise the outputs are left by an exception, on which they note where their unfinished files are.
+    """
+
+    def __init__(self, source: Source[Any], interruption: Interruption, *, loop: bool = False) -> None:
+        super().__init__()
+        self.finished = False
+        self._endless, self._interruption = source.live or loop, interruption
+
+    def __exit__(self, _: object, error: BaseException | None, traceback: TracebackType | None) -> Literal[False]:
+        if error is None and self._interruption.stop_code:
+            error = SystemExit(self._interruption.stop_code)
+        if self._endless and isinstance(error, SystemExit | BrokenPipeError):
+            error = None
+        self.finished = error is None
+        try:
+            super().__exit__(error and type(error), error, traceback)
+        except BaseException as failure:
+            _say_notes(error, failure)
+            raise
+        _say_notes(error)
+        return False
+
+
+def _say_notes(*errors: BaseException | None) -> None:
+    with suppress(OSError):  # After a hang-up, there is no terminal.
+        for error in errors:
+            for note in getattr(error, "__notes__", ()):
+                say(note)
 
 
 def frames_of(

@@ -12,10 +12,10 @@ from textwrap import shorten
 
 from recognizer import Cancelled, Collection, InputError, Progress, Tracker
 from recognizer.drawing import Canvas, Overlay
-from recognizer.io import atomic_output, check_replaceable
+from recognizer.io import atomic_output, refuse_clashes
 from recognizer.sources import Recorder, open_source
 from recognizer_app.services.host import Emit, Service
-from recognizer_app.services.inputs import FLAT, overlay_files, refuse_to_replace
+from recognizer_app.services.inputs import FLAT, overlay_files
 from recognizer_app.services.live.rehearsal import Rehearsal
 from recognizer_app.services.messages import Exported
 from recognizer_app.services.shelf import Listed, Shelf
@@ -43,8 +43,7 @@ class Exporter(Service):
 
     def collection(self, path: str, targets: list[Listed]) -> Outcome:
         def write(models: Collection) -> Exported:
-            refuse_to_replace(path, (target.path for target in targets))
-            check_replaceable(path, "targets")
+            refuse_clashes([path], (target.path for target in targets))
             with atomic_output(path) as scratch:
                 self._report(Progress("Writing the collection", 0.0))
                 models.save(scratch)
@@ -61,9 +60,11 @@ class Exporter(Service):
             if any(place.glob("[!.]*")) and not (place / "site.json").exists():
                 place /= _PAGE_FOLDER
             files: dict[str | None, str] = dict(overlay_files(targets, settings).items())
-            matte = FLAT not in settings.overlays
+            matte, inputs = FLAT not in settings.overlays, [target.path for target in targets]
             with warnings.catch_warnings(record=True) as doubts:
-                export_site(models, place, files, matte=matte, copies=settings.copies, progress=self._report)
+                export_site(
+                    models, place, files, matte=matte, copies=settings.copies, inputs=inputs, progress=self._report
+                )
             remarks = [shorten(str(doubt.message), 2 * _MAX_REMARK) for doubt in doubts[:_MAX_DOUBTS]]
             return Exported(str(place), "\n".join([_HOW_TO_LINK, *remarks]))
 
@@ -108,14 +109,13 @@ class Exporter(Service):
     ) -> Exported:
         """Write what `recognizer-track --overlay ... --out` writes."""
         files, blended = overlay_files(targets, settings), FLAT not in settings.overlays
-        check_replaceable(path, "video")
         with ExitStack() as stack:
             source = stack.enter_context(
                 Rehearsal(Shelf().model(clip))
                 if isinstance(clip, Listed)
                 else open_source(clip, resolution=settings.resolution)
             )
-            refuse_to_replace(path, [source.name, *files.values()])
+            refuse_clashes([path], [source.name, *files.values()])
             if source.live:
                 raise InputError(f"{source.name}: is a camera; record it, or choose a video")
             camera = settings.calibrations.get(source.name, source.camera)
@@ -125,8 +125,8 @@ class Exporter(Service):
             def overlay_of(name: str) -> Overlay:
                 return stack.enter_context(Overlay(files[name], [models[name]], matte=blended, light=blended))
 
-            # A recorder alone would keep the frames so far when it is cancelled.
-            video = stack.enter_context(Recorder(stack.enter_context(atomic_output(path)), source.fps, source=source))
+            video = stack.enter_context(Recorder(path, source.fps, source=source))
+            stack.push(lambda kind, *_: video.discard() if kind is Cancelled else None)  # A failure keeps its part.
             found, bare = 0, set[str]()
             for frame in source:
                 self._report(Progress("Making the video", min(frame.index / (source.length or float("inf")), 1.0)))

@@ -1,14 +1,18 @@
-"""A run's records as one file for other programs: a glTF scene or a CSV table."""
+"""A run's records as one file for other programs: a glTF scene, a script for Blender or a CSV table."""
 
 import csv
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from recognizer import Collection, OutputError, RecognizerError
-from recognizer.io import atomic_output, check_replaceable
+from recognizer import Collection, OutputError
+from recognizer.io import atomic_output, check_replaceable, keep_unfinished
+from recognizer.sources import Source
 from recognizer_app.aliases import PathLike
 from recognizer_app.errors import cause_of
+from recognizer_app.streams.blender import Footage, script_of
 from recognizer_app.streams.gltf import Scene
 from recognizer_app.streams.record import PoseRecord, Record
 
@@ -22,49 +26,77 @@ _COLUMNS = (
 
 
 @contextmanager
-def exported(path: PathLike, models: Collection) -> Iterator[Exporter]:
-    """Yield the function that takes each record. The file appears at the end, also of a run that a fault cut short."""
+def exported(
+    path: PathLike, models: Collection, *, source: Source[Any] | None = None, force: bool = False
+) -> Iterator[Exporter]:
+    """Yield the function that takes each record of a `source`. The file appears at the end.
+
+    If the block is left by an exception, an older file stays. The records so far are kept under another name, which
+    a note on the exception gives.
+    """
     kind = Path(path).suffix.lower()
-    if kind not in (".glb", ".gltf", ".csv"):
-        raise OutputError(f"{path}: cannot write: an export's name must end in .glb, .gltf or .csv")
-    check_replaceable(path, "table" if kind == ".csv" else "scene")
-    count, fault = 0, None
+    if kind not in (".glb", ".gltf", ".py", ".csv"):
+        raise OutputError(f"{path}: cannot write: an export's name must end in .py, .glb, .gltf or .csv")
+    check_replaceable(path, "table" if kind == ".csv" else "script" if kind == ".py" else "scene", force=force)
+    count = 0
+    fault: BaseException | None = None
 
     def export(record: Record) -> None:
         nonlocal count
         try:
             add(record)
         except OSError as error:
-            count = 0  # Half a row must not replace an older file.
             raise OutputError(f"{path}: cannot write: {cause_of(error)}") from error
         count += 1
 
-    with ExitStack() as stack:
-        scratch = stack.enter_context(atomic_output(path))
-        add = stack.enter_context(_table(scratch) if kind == ".csv" else _scene(scratch, models))
-        try:
-            yield export
-        except (RecognizerError, OSError, SystemExit) as error:
-            if not count:
-                raise
-            fault = error
+    with suppress(_Unfinished), atomic_output(path) as scratch:
+        with _table(scratch) if kind == ".csv" else _scene(scratch, models, source) as add:
+            try:
+                yield export
+            except BaseException as error:  # Here it would be taken for a failure to write.
+                fault = error
+        if fault is not None:
+            if count:
+                fault.add_note(f"The unfinished export was kept as {keep_unfinished(scratch, path)}")
+            raise _Unfinished
     if fault is not None:
         raise fault
 
 
+class _Unfinished(Exception):
+    """Makes `atomic_output` leave the final path alone."""
+
+
 @contextmanager
-def _scene(path: Path, models: Collection) -> Iterator[Exporter]:
-    scene = Scene(models)
+def _scene(path: Path, models: Collection, source: Source[Any] | None) -> Iterator[Exporter]:
+    scene, kind = Scene(models), path.suffix.lower()
+    footage = Footage.of(source) if kind == ".py" else None
     yield scene.add
-    path.write_bytes(scene.encoded(binary=path.suffix.lower() != ".gltf"))
+    if footage is None:
+        path.write_bytes(scene.encoded(binary=kind == ".glb"))
+    elif scene.times_s:
+        path.write_bytes(script_of(scene, footage).encode())
 
 
 @contextmanager
 def _table(path: Path) -> Iterator[Exporter]:
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(_COLUMNS)
-        yield lambda record: table.writerows(_rows(record))
+    """If the disk fills up, the table ends with the last frame that it holds whole."""
+    file = path.open("w", encoding="utf-8", errors="replace", newline="")
+    table, whole = csv.writer(file), 0
+
+    def write(rows: Iterable[Iterable[object]]) -> None:
+        nonlocal whole
+        table.writerows(rows)
+        file.flush()
+        whole = file.tell()
+
+    try:
+        write([_COLUMNS])
+        yield lambda record: write(_rows(record))
+    finally:
+        with suppress(OSError):  # It could only repeat a failure to flush.
+            file.close()
+        os.truncate(path, whole)
 
 
 def _rows(record: Record) -> Iterator[list[object]]:

@@ -23,16 +23,22 @@ _UNLIT = "KHR_materials_unlit"
 class Scene:
     def __init__(self, models: Collection) -> None:
         self._models, self._run = models, Matchmove()
+        self.times_s: list[float] = []  # Of all frames, also those in which nothing was found.
+
+    @property
+    def camera(self) -> CameraRecord | None:
+        return self._run.camera
 
     def add(self, record: Record) -> None:
+        self.times_s.append(record["time"])
         self._run.add(record)
 
     def encoded(self, *, binary: bool) -> bytes:
         """Return a .glb file, or a .gltf file that holds its own data."""
         document = _Document()
         camera, prints = self._run.solve()
-        if self._run.camera is not None:
-            document.node({"name": "Camera", "camera": document.add("cameras", _lens(self._run.camera))}, camera)
+        if self.camera is not None:
+            document.node({"name": "Camera", "camera": document.add("cameras", _lens(self.camera))}, camera)
         meshes = {name: document.rectangle(self._models[name], size) for name, size in self._run.sizes.items()}
         for (name, number), motion in prints.items():
             document.node({"name": f"{name} {number}" if number else name, "mesh": meshes[name]}, motion)

@@ -79,7 +79,7 @@ def frame_record(
         sightings=[
             cast(SightingRecord, s.to_dict()) for s in sightings if _finite(s.corners, s.homography, s.confidence)
         ],
-        camera=_camera(camera, mirrored),
+        camera=camera_record(camera, mirrored),
         events=[EventRecord(kind=e.kind, name=e.name, id=e.id, time=round(e.time_s, 6)) for e in events],
     )
     if frame.path is not None:
@@ -92,7 +92,7 @@ def to_json(record: Record) -> str:
     return json.dumps(record, allow_nan=False, separators=(",", ":"))
 
 
-def _camera(camera: Camera, mirrored: bool) -> CameraRecord:
+def camera_record(camera: Camera, mirrored: bool) -> CameraRecord:
     return CameraRecord(
         width=camera.width,
         height=camera.height,

@@ -1,6 +1,7 @@
 """Writing a video."""
 
 import math
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,7 +14,7 @@ import numpy as np
 
 from recognizer.arrays import Bytes
 from recognizer.errors import InputError, OutputError, cause_of
-from recognizer.io.files import PathLike, atomic_output
+from recognizer.io.files import PathLike, atomic_output, keep_unfinished
 from recognizer.io.folders import Suffixes
 from recognizer.io.frames import checked_frame, to_bgr
 from recognizer.sources.source import DEFAULT_FPS, Source
@@ -33,11 +34,15 @@ class Recorder:
     Given the frames' `source`, the video has its sound and colours, and each frame keeps its own time. Without one,
     it is silent and runs at a steady `fps`.
 
-    The first frame sets the size; frames of another size are fitted into it. Leaving a `with` block by an exception
-    keeps what was recorded. With no frames, no file is written.
+    The first frame sets the size; frames of another size are fitted into it. With no frames, no file is written.
 
-    A `durable` video, for what cannot be filmed again, has its name from the first frame on. It plays up to its last
-    second even if the process is killed.
+    A video that is cut short, by a full disk or by an exception that leaves its `with` block, replaces nothing. It is
+    kept under a name such as `take.unfinished.mp4`, which `unfinished` and the error's message or note give.
+
+    A camera's video is `durable`, as any other can be asked to be. It plays up to its last second even if the process
+    is killed, and Ctrl-C finishes it. It is written under its own name, or under that other one if a file is there.
+
+    Any thread may use a recorder, one at a time.
     """
 
     def __init__(
@@ -50,7 +55,8 @@ class Recorder:
         self.path = Path(path)
         self.source = source  # May be changed between frames.
         self.frames = 0  # Written so far.
-        self._fps, self._durable = fps, durable
+        self.unfinished: Path | None = None  # Where the frames are, if the video was cut short.
+        self._fps, self._durable = fps, durable or (source is not None and source.live)
         self._encoder: Encoder | None = None
         self._last: Bytes | None = None
         self._last_source = source
@@ -60,6 +66,7 @@ class Recorder:
         self._closed = False
         self._output = ExitStack()
         self._scratch = self._output.enter_context(atomic_output(path))
+        self._file = self._scratch  # Where the frames go.
 
     @property
     def duration_s(self) -> float:
@@ -70,7 +77,7 @@ class Recorder:
         """Add a frame. With its `time_s`, the video plays at true speed: at a steady rate, frames are held or skipped.
 
         `cut` says that the source was sent to another place, so that the time in between did not pass.
-        When the disk is nearly full, this saves the video as it is, closes the recorder and raises OutputError.
+        When the disk is nearly full, this closes the recorder, unfinished, and raises OutputError.
         """
         if self._closed:
             raise OutputError(f"{self.path}: cannot write: the recording has ended")
@@ -87,27 +94,47 @@ class Recorder:
                 self._encode(picture, 1 / self._fps)
         self._last, self._last_source = image, self.source
 
-    def close(self) -> None:
-        """Finish the video and give it its name, or raise OutputError. Closing twice is harmless."""
+    def close(self, *, finished: bool = True) -> None:
+        """End the video and, if it is `finished`, give it its name; or raise OutputError. Closing twice is harmless."""
         if self._closed:
             return
-        if self._encoder is None:
-            self._discard()
+        if self._encoder is None or not self.frames:
+            self.discard()
             return
-        with self._failing_cleanly():
-            if self._encoder.sound is not None:
-                video = _video(self._last_source)
-                self._encoder.sound.extend(self.duration_s, video, self._last_s)
-                self._encoder.sound.finish(play_out=video is not None and video.final_time_s == self._last_s)
-            self._encoder.finish()
+        try:
+            with self._failing_cleanly():
+                self._end_file(self._encoder)
+                if not finished:
+                    self.unfinished = self._file if self._durable else keep_unfinished(self._file, self.path)
+                if not finished or self._file == self.path.resolve():
+                    self._let_go()
+                    return
+                self._file.replace(self._scratch)
+        except (KeyboardInterrupt, SystemExit, MemoryError) as error:
+            self._break_off()
+            self._note(error)
+            raise
         self._closed = True
         self._output.close()
+
+    def discard(self) -> None:
+        """End the video, and keep nothing of it. After `close`, this does nothing."""
+        if not self._closed:
+            self._let_go()
+            self.frames = 0
+            with suppress(OSError):
+                self._file.unlink()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if self._closed:
+            return
+        stopped = self._durable and isinstance(error, KeyboardInterrupt | SystemExit)
+        self.close(finished=error is None or stopped)
+        if error is not None:
+            self._note(error)
 
     def _interval_s(self, source: Source[Any], time_s: float) -> float:
         """Return how long after the last frame one at `time_s` is shown."""
@@ -130,34 +157,61 @@ class Recorder:
         with self._failing_cleanly():
             free = shutil.disk_usage(self._scratch.parent).free
         if free < 2**20 + _FRAMES_OF_ROOM * image.nbytes + 64 * self.frames:  # Without its index, no frame would play.
-            self.close()
-            saved = f"; the first {self.frames} frames were saved" if self.frames else ""
-            raise OutputError(f"{self.path}: cannot write: the disk is full{saved}")
+            self.close(finished=False)
+            raise self._failure("the disk is full")
         with self._failing_cleanly():
             if self._encoder is None:
-                video, size = _video(self.source), (image.shape[1], image.shape[0])
-                colours = Colours.usual(*size) if video is None else video.colours
-                sound = None if video is None else sound_of(video)
-                if self._durable:
-                    self._output.close()  # The file, still empty, takes its name.
-                file = self.path if self._durable else self._scratch
-                self._encoder = Encoder(file, size, self._fps, colours, sound, durable=self._durable)
+                self._encoder = self._start(image.shape[1], image.shape[0])
             elif self._encoder.sound is not None:
                 self._encoder.sound.extend(self._shown_s + interval_s, _video(self._last_source), self._last_s)
             self._shown_s += interval_s
             self._encoder.add(image, self._shown_s)
         self.frames += 1
 
+    def _start(self, width: int, height: int) -> Encoder:
+        video = _video(self.source)
+        colours = Colours.usual(height) if video is None else video.colours
+        sound = None if video is None else sound_of(video)
+        if self._durable:  # If the process is killed, a hidden scratch file would never be found.
+            final = self.path.resolve()
+            self._file = keep_unfinished(self._file, final) if final.exists() else self._file.rename(final)
+        return Encoder(self._file, (width, height), self._fps, colours, sound, durable=self._durable)
+
+    def _end_file(self, encoder: Encoder) -> None:
+        if encoder.sound is not None:
+            video = _video(self._last_source)
+            encoder.sound.extend(self.duration_s, video, self._last_s)
+            encoder.sound.finish(play_out=video is not None and video.final_time_s == self._last_s)
+        encoder.finish()
+        with self._file.open("rb+") as written:  # Now, as `atomic_output` deletes what it cannot flush.
+            os.fsync(written.fileno())
+
     @contextmanager
     def _failing_cleanly(self) -> Iterator[None]:
         try:
             yield
         except (OSError, av.FFmpegError) as error:
-            self._discard()
-            raise OutputError(f"{self.path}: cannot write: {cause_of(error)}") from error
+            self._break_off()
+            raise self._failure(cause_of(error)) from error
 
-    def _discard(self) -> None:
-        self._closed, self.frames = True, 0
+    def _break_off(self) -> None:
+        """Give up a file that cannot be ended properly. Only a durable one plays."""
+        if self._durable and self.frames:
+            self.unfinished = self._file
+            self._let_go()
+        else:
+            self.discard()
+
+    def _note(self, error: BaseException) -> None:
+        if self.unfinished is not None:
+            error.add_note(f"The unfinished video was kept as {self.unfinished}")
+
+    def _failure(self, cause: str) -> OutputError:
+        kept = f"; the unfinished video was kept as {self.unfinished}" if self.unfinished else ""
+        return OutputError(f"{self.path}: cannot write: {cause}{kept}")
+
+    def _let_go(self) -> None:
+        self._closed = True
         if self._encoder is not None:
             self._encoder.abandon()
         with suppress(_Discarded), self._output:

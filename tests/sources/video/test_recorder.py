@@ -1,4 +1,6 @@
+import re
 import shutil
+import struct
 import subprocess
 import sys
 from itertools import count, islice
@@ -73,16 +75,51 @@ def test_timed_frames_play_at_their_true_speed(tmp_path, times, shades):
     assert shades_of(recorder.path) == shades
 
 
-def test_an_interrupted_recording_is_kept(tmp_path):
+CAMERA = SimpleNamespace(live=True)
+
+
+def cut_short(path, fault, shade=100, **options):
+    """Return the notes on a fault that ends a recording of one frame."""
+
     def record():
-        with Recorder(tmp_path / "out.mp4") as recorder:
-            recorder.write(flat(100))
-            raise KeyboardInterrupt
+        with Recorder(path, **options) as recorder:
+            recorder.write(flat(shade))
+            assert path.read_bytes() == b"old"
+            raise fault
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(fault) as caught:
         record()
+    return getattr(caught.value, "__notes__", [])
 
-    assert shades_of(tmp_path / "out.mp4") == [100]
+
+@pytest.mark.parametrize(
+    ("fault", "source"), [(KeyboardInterrupt, None), (SystemExit, None), (MemoryError, None), (MemoryError, CAMERA)]
+)
+def test_a_video_that_is_cut_short_replaces_nothing_and_is_kept(tmp_path, fault, source):
+    (path := tmp_path / "out.mp4").write_bytes(b"old")
+    kept = tmp_path / "out.unfinished.mp4", tmp_path / "out.unfinished-2.mp4"
+
+    notes = [cut_short(path, fault, shade, source=source) for shade in (100, 200)]
+
+    assert notes == [[f"The unfinished video was kept as {file}"] for file in kept]
+    assert (path.read_bytes(), *map(shades_of, kept)) == (b"old", [100], [200])
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_stopping_a_cameras_recording_finishes_it(tmp_path):
+    (path := tmp_path / "out.mp4").write_bytes(b"old")
+
+    assert cut_short(path, KeyboardInterrupt, source=CAMERA) == []
+    assert (shades_of(path), list(tmp_path.iterdir())) == ([100], [path])
+
+
+@pytest.mark.parametrize("durable", [False, True])
+def test_a_discarded_video_leaves_nothing(tmp_path, durable):
+    with Recorder(tmp_path / "out.mp4", durable=durable) as recorder:
+        recorder.write(flat(100))
+        recorder.discard()
+
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_no_frames_make_no_file(tmp_path):
@@ -99,16 +136,17 @@ def test_a_bad_path_fails_before_the_first_frame(tmp_path, name, cause):
 
 
 def test_a_disk_that_fills_up_ends_the_recording_and_keeps_it(tmp_path, monkeypatch):
+    (tmp_path / "out.mp4").write_bytes(b"old")
     with Recorder(tmp_path / "out.mp4") as recorder:
         recorder.write(flat(40))
         recorder.write(flat(80))
         monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=500_000))
-        with pytest.raises(OutputError, match="the disk is full; the first 2 frames were saved"):
+        with pytest.raises(OutputError, match=r"the disk is full; .* kept as .*out\.unfinished\.mp4"):
             recorder.write(flat(120))
         with pytest.raises(OutputError, match="has ended"):
             recorder.write(flat(120))
 
-    assert shades_of(recorder.path) == [40, 80]
+    assert (recorder.path.read_bytes(), shades_of(recorder.unfinished)) == (b"old", [40, 80])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
@@ -134,6 +172,24 @@ def test_writes_that_the_system_refuses_are_reported_and_leave_the_old_file(tmp_
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("out.mp4", b"old")]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_durable_recording_plays_up_to_a_write_that_the_system_refuses(tmp_path):
+    script = """if True:
+        import resource, numpy, recognizer.sources
+        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
+        with recognizer.sources.Recorder("out.mp4", durable=True) as recorder:
+            for seed in range(500):
+                recorder.write(numpy.random.default_rng(seed).integers(0, 255, (120, 160, 3), "uint8"))
+    """
+    (tmp_path / "out.mp4").write_bytes(b"old")
+
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=120)
+
+    assert re.search(r"File too large; .* kept as .*out\.unfinished\.mp4\n$", done.stderr)
+    assert (tmp_path / "out.mp4").read_bytes() == b"old"
+    assert len(images_of(tmp_path / "out.unfinished.mp4")) >= 12
+
+
 def test_a_durable_recording_outlives_its_process(tmp_path):
     script = """if True:
         import sys
@@ -150,18 +206,21 @@ def test_a_durable_recording_outlives_its_process(tmp_path):
     shades = [20 * (1 + index % 10) for index in range(60)]  # Three seconds.
     write_clip(tmp_path / "a.mp4", [flat(shade) for shade in shades], sound=("aac", beeps(3, [0.25, 1.0])))
     names = ["out.mp4", "out.mov", "out.mkv", "out.avi"]
+    (tmp_path / "silent.mp4").write_bytes(b"old")
 
     command = [sys.executable, "-c", script, *names]
     with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdout.readline()
         child.kill()
 
-    for name in (*names, "silent.mp4"):
+    for name in (*names, "silent.unfinished.mp4"):
         kept = shades_of(tmp_path / name)
         assert len(kept) >= 48
         assert kept == shades[: len(kept)]
     np.testing.assert_allclose(heard(tmp_path / "out.mp4")[0], [0.25, 1.0], atol=0.03)
-    assert len(list(tmp_path.iterdir())) == 6
+    assert (len(list(tmp_path.iterdir())), (tmp_path / "silent.mp4").read_bytes()) == (7, b"old")
+    start = (tmp_path / "out.mp4").read_bytes().partition(b"moof")[0]
+    assert set(re.findall(rb"stsz.{8}(.{4})", start, re.DOTALL)) == {bytes(4)}  # Firefox would play only those frames.
 
 
 def copied(path, out, indices=None, durable=False):
@@ -196,7 +255,7 @@ def test_the_sound_follows_a_seek_and_a_loop_and_ends_with_the_frames(tmp_path, 
 
     starts, end_s = heard(copied(clip, tmp_path / out, [(0, 10), (40, 60), (0, 10)]))
 
-    np.testing.assert_allclose(starts, [0.25, 0.9, 1.75], atol=0.003 if out == "out.mp4" else 0.025)
+    np.testing.assert_allclose(starts, [0.25, 0.9, 1.75], atol=0.003)
     assert (len(times_of(tmp_path / out)), end_s) == (40, pytest.approx(2.0, abs=0.06))
 
 
@@ -212,8 +271,48 @@ def test_a_trimmed_clips_sound_is_trimmed_too(tmp_path):
     np.testing.assert_allclose(starts, [0.25], atol=0.003)
 
 
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "aac"), ("a.mov", "pcm_s16le")])
+def test_a_copy_has_nothing_from_past_the_end_of_an_edit_list(tmp_path, name, codec):
+    clip = write_clip(tmp_path / name, [flat(90)] * 40, sound=(codec, beeps(2, [0.25, 0.905, 1.5])))
+    clip.write_bytes(re.sub(rb"(?s)(elst.{8}).{4}", lambda box: box[1] + struct.pack(">I", 900), clip.read_bytes()))
+
+    copy = copied(clip, tmp_path / "out.mp4")
+
+    np.testing.assert_allclose(heard(copy)[0], [0.25], atol=0.003)
+    with av.open(str(copy)) as container:
+        assert container.streams.video[0].frames == 18
+
+
+@pytest.mark.parametrize("out", ["out.mp4", "out.mov", "out.mkv", "out.avi"])
+@pytest.mark.parametrize("durable", [False, True])
+def test_a_copy_does_not_tell_who_filmed_or_where_nor_state_a_bit_rate(tmp_path, out, durable):
+    clip = write_clip(tmp_path / "a.mp4", [flat(90)] * 4, sound=("aac", beeps(0.2, [])))
+    with av.open(str(clip)) as old, av.open(str(tmp_path / "phone.mov"), "w") as new:
+        new.metadata.update(artist="PRIVATE", location="+48.8584+002.2945/")
+        streams = [new.add_stream_from_template(stream) for stream in old.streams]
+        for stream in streams:
+            stream.metadata["handler_name"] = "PRIVATE"
+        for packet in (packet for packet in old.demux() if packet.size):
+            packet.stream = streams[packet.stream.index]
+            new.mux(packet)
+    telling = rb"PRIVATE|48\.8584|loci|btrt"
+
+    copy = copied(tmp_path / "phone.mov", tmp_path / out, durable=durable)
+
+    assert set(re.findall(telling, (tmp_path / "phone.mov").read_bytes())) >= {b"PRIVATE", b"48.8584"}
+    assert re.findall(telling, copy.read_bytes()) == []
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mpeg4"])
+def test_an_avis_sound_keeps_its_place_though_frames_are_stored_out_of_order(tmp_path, codec):
+    sound = "pcm_s16le", beeps(1, [0.25])
+    clip = write_clip(tmp_path / "a.avi", [flat(90)] * 20, codec=codec, options={"bf": "2"}, sound=sound)
+
+    np.testing.assert_allclose(heard(copied(clip, tmp_path / "out.mp4"))[0], [0.25], atol=0.003)
+
+
 def test_a_cameras_frames_keep_their_times_but_a_pause_is_cut(tmp_path):
-    with Recorder(tmp_path / "out.mp4", 10, source=SimpleNamespace(live=True)) as recorder:
+    with Recorder(tmp_path / "out.mp4", 10, source=CAMERA) as recorder:
         for time_s in 5.0, 5.03, 5.4, 90.0, 90.1:
             recorder.write(flat(90), time_s)
 
@@ -221,14 +320,14 @@ def test_a_cameras_frames_keep_their_times_but_a_pause_is_cut(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "tags",
+    ("tags", "stated"),
     [
-        {},
-        {"colorspace": 1, "color_primaries": 12, "color_trc": 1},
-        {"colorspace": 1, "color_range": 2, "pixels": "yuvj420p"},
+        ({}, (6, 1, 1)),
+        ({"colorspace": 1, "color_primaries": 6, "color_trc": 13}, (1, 6, 13)),
+        ({"colorspace": 1, "color_range": 2, "pixels": "yuvj420p"}, (1, 1, 1)),
     ],
 )
-def test_a_copy_has_the_sources_colours(tmp_path, tags):
+def test_a_copy_has_the_sources_colours_and_states_them(tmp_path, tags, stated):
     def described(path):
         with av.open(str(path)) as container:
             frame = next(container.decode(video=0))
@@ -240,7 +339,7 @@ def test_a_copy_has_the_sources_colours(tmp_path, tags):
 
     copy = copied(copied(clip, tmp_path / "b.mp4"), tmp_path / "c.mp4")
 
-    assert described(copy) == described(clip)
+    assert described(copy) == stated
     np.testing.assert_allclose(images_of(copy)[0][16, 16::32].astype(int), colours[0], atol=3)
 
 

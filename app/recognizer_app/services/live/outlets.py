@@ -1,11 +1,12 @@
 """Where tracked frames go besides the window: a recording, OSC and the WebSocket."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from recognizer import Camera, Event, RecognizerError, Sighting
-from recognizer.io import check_replaceable
 from recognizer.sources import Frame, Recorder, Source
 from recognizer_app.aliases import Bytes
+from recognizer_app.errors import message_for
 from recognizer_app.services.messages import Outputs
 from recognizer_app.streams import OscStream, WebSocketStream, frame_record
 
@@ -30,7 +31,6 @@ class Outlets:
         if ended is not None:
             ended.close()
         if path is not None:
-            check_replaceable(path, "video")
             self._recorder = Recorder(path, fps, durable=True)
         return str(ended.path) if ended is not None and ended.frames else None
 
@@ -65,13 +65,18 @@ class Outlets:
 
     def film(self, shown: Callable[[], Bytes], source: Source[Bytes], time_s: float, *, cut: bool) -> list[str]:
         """Record a frame as it is shown, with its source's sound, and return the messages of what failed."""
+        recorder, self._recorder = self._recorder, None
+        if recorder is None:
+            return []
         try:
-            if self._recorder is not None:
-                self._recorder.source = source
-                self._recorder.write(shown(), time_s, cut=cut)
-        except RecognizerError as error:
-            self._recorder = None  # It has closed itself, and saved what it could.
-            return [str(error)]
+            with ExitStack() as failing:
+                failing.push(recorder)  # Any failure ends it, unfinished.
+                recorder.source = source
+                recorder.write(shown(), time_s, cut=cut)
+                failing.pop_all()
+        except (RecognizerError, MemoryError) as error:
+            return [message_for(error)]
+        self._recorder = recorder
         return []
 
     def close(self) -> None:
