@@ -13,6 +13,8 @@ from recognizer.ferns.store import SparseFerns
 from recognizer.io.container import Archive, Contents, pack, read_container, write_container
 from recognizer.io.files import PathLike
 from recognizer.io.frames import MAX_FRAME_SIDE
+from recognizer.io.pictures import encode_jpeg
+from recognizer.targets.blanking import blanked_afterwards
 from recognizer.targets.parts import MAX_ASPECT, Keypoints, Parts, TrainingSummary
 from recognizer.targets.training.options import MAX_KEYPOINTS
 
@@ -20,6 +22,7 @@ _KIND = "ferns"
 _VERSION = 2
 _VOTES = ("leaf_sizes", "class_steps", "values")  # Four fifths of a file, and most of the time to unpack it.
 _MIN_STORED_SIDE = 16
+_QUALITY = 85  # That of most models' pictures, which therefore hardly change when they are encoded again.
 _MAX_JPEG_SCANS = 32  # A scan can be a few bytes long, and still takes a pass over the whole picture.
 
 
@@ -51,6 +54,15 @@ def packed(model: Parts) -> bytes:
     return stream.getvalue()
 
 
+def holds_masked_parts(data: bytes, origin: str) -> bool:
+    """Tell whether a file's picture may still show what its mask leaves out. Reading it as a model blanks that."""
+    return _is_unblanked(Archive(io.BytesIO(data), origin, _KIND, _VERSION).contents(without=_VOTES))
+
+
+def _is_unblanked(contents: Contents) -> bool:
+    return "mask" in contents.arrays and contents.fields.get("blanked") is not True
+
+
 def _version_of(model: Parts) -> int:
     """Return the oldest version that holds all of the model, so that older releases read what they can."""
     return 1 if model.print_aspect is None and model.mask_bits is None else 2
@@ -79,7 +91,7 @@ def _contents_of(model: Parts) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]
     if model.print_aspect is not None:
         described["print_aspect"] = model.print_aspect
     if model.mask_bits is not None:
-        arrays["mask"] = model.mask_bits
+        described["blanked"], arrays["mask"] = True, model.mask_bits
     return described | {name.rstrip("_"): value for name, value in asdict(model.summary).items()}, arrays
 
 
@@ -107,6 +119,8 @@ def _model_from(contents: Contents, whole: type[Whole], votes: bool = True) -> W
         mask_bits=contents.array("mask", np.uint8, None, None) if "mask" in contents.arrays else None,
     )
     _check_picture(model)
+    if _is_unblanked(contents) and (mask := model.mask) is not None and not mask.all():
+        return replace(model, jpeg=encode_jpeg(blanked_afterwards(model.picture, mask > 0), _QUALITY))
     return model
 
 

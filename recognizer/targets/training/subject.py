@@ -13,6 +13,7 @@ from recognizer.arrays import Bools, Bytes
 from recognizer.errors import InputError
 from recognizer.io.artwork import PictureLike, origin_of, read_artwork
 from recognizer.io.frames import MAX_FRAME_SIDE, to_bgr, to_grey
+from recognizer.targets.blanking import blanked
 from recognizer.targets.parts import MAX_ASPECT, MAX_WIDTH_M, MIN_WIDTH_M, check_length
 from recognizer.targets.training.views import texture_of
 
@@ -30,7 +31,7 @@ _DETAIL = 1e-3  # The texture of a clear corner.
 @dataclass(frozen=True, slots=True, eq=False)
 class Subject:
     size: tuple[int, int]  # Of the picture as it was given.
-    picture: Bytes  # BGR
+    picture: Bytes  # BGR, and blank where the given mask leaves it out.
     mask: Bools | None  # Of the size of `picture`. None if all of it counts.
     width_m: float | None
     print_aspect: float | None  # Height over width, if not the given picture's.
@@ -57,18 +58,18 @@ def subject_of(
         width_m = artwork.width_m
 
     stored_size = _stored_size(size, print_aspect)
-    counts = np.ones(stored_size[::-1], np.bool_) if mask is None else _read_mask(mask, size, stored_size)
-    advice = "" if counts.all() else " within its mask"
+    kept = np.ones(stored_size[::-1], np.bool_) if mask is None else _read_mask(mask, size, stored_size)
+    counts, advice = kept, "" if kept.all() else " within its mask"
     if not _has_transparency(artwork.pixels):
         reduced = to_bgr(resized(artwork.pixels, stored_size))
     else:  # Multiplied by alpha first, or the colour of what is transparent would bleed into the rest.
-        ink = resized(cast(Bytes, cv2.cvtColor(artwork.pixels, cv2.COLOR_RGBA2mRGBA)), stored_size)
+        ink = resized(cast(Bytes, cv2.cvtColor(artwork.pixels, cv2.COLOR_RGBA2mRGBA)), stored_size) * kept[..., None]
         reduced, contrasting = (_laid_on(colour or _contrast_to(ink), ink) for colour in (ground, None))
         if ground is None:
-            counts &= _inked(to_grey(contrasting), ink[..., 3] >= 128)
+            counts = kept & _inked(to_grey(contrasting), ink[..., 3] >= 128, kept)
         elif to_grey(contrasting).std() > 2 * to_grey(reduced).std():
             advice = f" on {background}; give --background none, or the colour that it is printed on"
-    return Subject(size, reduced, None if counts.all() else counts, width_m, print_aspect, advice)
+    return Subject(size, blanked(reduced, kept), None if counts.all() else counts, width_m, print_aspect, advice)
 
 
 def resized(picture: Bytes, size: tuple[int, int]) -> Bytes:
@@ -116,7 +117,8 @@ def _read_mask(mask: PictureLike | Bools, size: tuple[int, int], stored_size: tu
     cut_out = pixels.shape[2:] == (4,) and pixels[..., 3].min() < 128
     levels = pixels[..., 3] if cut_out else to_grey(pixels)
     chosen = levels >= (1 if levels.max() == 1 else 128)  # Programs write masks of ones, too.
-    counts: Bools = resized(chosen * np.uint8(255), stored_size) == 255
+    # In 8 bits, a sliver of what is left out would be rounded away, and its pixel would count.
+    counts: Bools = resized(cast(Bytes, ~chosen * np.uint16(65535)), stored_size) == 0
     if not counts.any():
         raise InputError(f"{origin}: the mask is empty; make it white, or opaque, where the picture counts")
     return counts
@@ -148,7 +150,7 @@ def _contrast_to(ink: Bytes) -> tuple[int, ...]:
     return (0, 0, 0) if light else (255, 255, 255)
 
 
-def _inked(grey: Bytes, opaque: Bools) -> Bools:
+def _inked(grey: Bytes, opaque: Bools, kept: Bools) -> Bools:
     """Return what counts of a picture whose transparency is to be ignored.
 
     That is its opaque part, if most of the detail lies in there. But lettering has little more than its outline,
@@ -156,7 +158,7 @@ def _inked(grey: Bytes, opaque: Bools) -> Bools:
     """
     core = cv2.erode(opaque * np.uint8(255), np.ones((5, 5), np.uint8))  # A soft edge is outline, not detail.
     inner = np.count_nonzero(texture_of(grey, cast(Bytes, core)) > _DETAIL)
-    if 2 * inner >= np.count_nonzero(texture_of(grey, None) > _DETAIL):
+    if 2 * inner >= np.count_nonzero(texture_of(grey, kept * np.uint8(255)) > _DETAIL):
         return opaque
     distances = cv2.distanceTransform((~opaque).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     return distances <= _RIM * math.sqrt(grey.size)

@@ -178,6 +178,7 @@ def train(
     an SVG gives them.
 
     `mask` is a picture of the same shape: white, true or, if it has transparency, opaque where the picture counts.
+    The model holds nothing of the rest.
     `background` is what shows through the picture's transparency: a CSS colour such as "black" or "#203040", a tuple
     (blue, green, red), or None to ignore what is transparent.
 
