@@ -3,6 +3,7 @@
 import io
 import os
 from dataclasses import dataclass
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -63,6 +64,7 @@ def _contents(file: object, name: str) -> bytes | bytearray | memoryview:
 
 
 def _decoded(stream: BinaryIO, name: str) -> Artwork:
-    if page := read_page(stream, name):
+    decode = partial(decode_picture, alpha=True)
+    if page := read_page(stream, name, decode):
         return Artwork(pixels_of(page.image, name), page.width_m)
-    return Artwork(decode_picture(stream, name, alpha=True))
+    return Artwork(decode(stream, name))

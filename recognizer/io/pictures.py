@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,7 @@ from recognizer.arrays import Bytes, Singles
 from recognizer.errors import InputError, OutputError, cause_of
 from recognizer.io.files import PathLike, atomic_output, open_input
 from recognizer.io.frames import MAX_FRAME_PIXELS
+from recognizer.io.kinds import other_kind
 from recognizer.io.marks import seal_picture
 from recognizer.io.pages import read_page
 from recognizer.io.profiles import in_srgb
@@ -34,7 +36,7 @@ def read_picture(path: PathLike, *, alpha: bool = False) -> Bytes:
     transparency keeps it, and comes as BGRA.
     """
     with open_input(path, MAX_FILE_BYTES) as stream:
-        page = read_page(stream, str(path))
+        page = read_page(stream, str(path), partial(decode_picture, alpha=True))
         return _pixels(page.image, alpha) if page else decode_picture(stream, str(path), alpha=alpha)
 
 
@@ -52,6 +54,8 @@ def decode_picture(
             stream.seek(4)
             if stream.read(8) in _HEIF_BRANDS and "HEIF" not in Image.OPEN:
                 raise InputError(f'{name}: HEIC pictures need the heic extra: pip install ".[heic]"') from error
+            if cause := other_kind(stream, "picture", "artwork"):
+                raise InputError(f"{name}: {cause}") from error
             raise
         with image:
             _check(image, max_pixels)

@@ -20,14 +20,14 @@ POINT_M = 0.0254 / 72
 LEFT_HALF = '<rect width="50%" height="100%" fill="red"/>'
 
 
-def pdf(page="", *, box="0 0 400 100", pages=1, trailer="", ink="1 0 0 rg 0 0 200 100 re f"):
+def pdf(page="", *, box="0 0 400 100", pages=1, trailer="", more="", ink="1 0 0 rg 0 0 200 100 re f"):
     """The pages inherit their size, and are red left of x = 200."""
     kids = [f"{4 + i} 0 obj <</Type/Page/Parent 2 0 R/Contents 3 0 R {page}>> endobj\n" for i in range(pages)]
     links = " ".join(f"{4 + i} 0 R" for i in range(pages))
     return (
         "%PDF-1.6\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n"
         f"2 0 obj <</Type/Pages/Kids[{links}]/Count {pages}/MediaBox[{box}]>> endobj\n"
-        f"3 0 obj <</Length {len(ink)}>> stream\n{ink}\nendstream endobj\n{''.join(kids)}"
+        f"3 0 obj <</Length {len(ink)}>> stream\n{ink}\nendstream endobj\n{''.join(kids)}{more}\n"
         f"trailer <</Root 1 0 R {trailer}>>\n%%EOF"
     ).encode()
 
@@ -51,9 +51,10 @@ def red_share(artwork):
         (pdf("/TrimBox[0 0 0 0]"), (600, 2400), 400, 0.5),
         (pdf("/Rotate 90/TrimBox[0 0 300 100]"), (2400, 800), 100, 2 / 3),
         (pdf("/UserUnit 72.5"), (600, 2400), 29_000, 0.5),
+        (pdf("/UserUnit 9 0 R", more="9 0 obj 10 endobj"), (600, 2400), 4000, 0.5),
         (pdf(box="0 0 4000000 1000000"), (600, 2400), 4e6, 0),
     ],
-    ids=["plain", "cropped", "trimmed", "trim past crop", "empty trim", "turned", "banner", "huge"],
+    ids=["plain", "cropped", "trimmed", "trim past crop", "empty trim", "turned", "banner", "unit apart", "huge"],
 )
 def test_a_pdf_is_its_page_as_printed_and_cut(data, shape, points, red):
     artwork = read_artwork(data, "a")
@@ -102,6 +103,32 @@ def test_an_svg_has_a_width_only_in_a_unit_of_paper(data, width_m):
 def test_what_may_not_be_the_print_is_a_warning(data, line):
     with pytest.warns(UserWarning, match=f"^a: .*{line}"):
         assert red_share(read_artwork(data, "a")) == pytest.approx(0.5, abs=0.01)
+
+
+def lettered(font, mode=0):
+    glyph = "9 0 obj <</Length 28>> stream\n1 0 0 0 1 1 d1 0 0 1 1 re f \nendstream endobj"
+    return pdf(f"/Resources<</Font<</F<</Type/Font{font}>>>>>>", ink=f"BT /F 40 Tf {mode} Tr (H) Tj ET", more=glyph)
+
+
+def test_a_font_that_a_pdf_lacks_is_named():
+    with pytest.warns(UserWarning, match="^a: the PDF lacks the font 'Lobster'.*embed its fonts"):
+        read_artwork(lettered("/Subtype/TrueType/BaseFont/Lobster"), "a")
+
+
+DRAWN_FONT = (
+    "/Subtype/Type3/BaseFont/Own/FontBBox[0 0 1 1]/FontMatrix[1 0 0 1 0 0]/CharProcs<</H 9 0 R>>"
+    "/Encoding<</Differences[72/H]>>/FirstChar 72/LastChar 72/Widths[1]"
+)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("font", "mode"),
+    [("/Subtype/Type1/BaseFont/Helvetica-Bold", 0), (DRAWN_FONT, 0), ("/Subtype/TrueType/BaseFont/Lobster", 3)],
+    ids=["standard", "drawn in the file", "invisible"],
+)
+def test_a_font_that_changes_nothing_is_no_warning(font, mode):
+    assert read_artwork(lettered(font, mode), "a").pixels[..., 3].any() == (mode == 0)
 
 
 LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'cd' * 32}>>>/ID[<00><00>]"
@@ -156,7 +183,8 @@ def test_an_svg_within_an_svg_reads_no_file(tmp_path):
     Image.new("RGB", (4, 1), "red").save(tmp_path / "private.png")
     inner = svg(body=f'<image width="100%" height="100%" href="{tmp_path / "private.png"}"/>')
     link = f"data:image/svg+xml;base64,{base64.b64encode(inner).decode()}"
-    assert red_share(read_artwork(svg(body=f'<image width="100%" height="100%" href="{link}"/>'), "a")) == 0
+    with pytest.raises(InputError, match="links to"):
+        read_artwork(svg(body=f'<image width="100%" height="100%" href="{link}"/>'), "a")
 
 
 @pytest.mark.parametrize("data", [pdf(), svg()], ids=["pdf", "svg"])

@@ -19,4 +19,7 @@ def draw_pdf(stream: BinaryIO, name: str, side: int) -> tuple[Image.Image, float
         raise InputError(f"{name}: the PDF is locked; save a copy without a password")
     if facts["pages"] > 1:
         warnings.warn(f"{name}: only the first of its {facts['pages']} pages is used", UserWarning, stacklevel=2)
+    if fonts := facts["missing_fonts"]:
+        advice = "so its text is set in another, which is not the print's; embed its fonts, or turn them into outlines"
+        warnings.warn(f"{name}: the PDF lacks the font {fonts[0][:80]!r}, {advice}", UserWarning, stacklevel=2)
     return Image.frombytes("RGBA", facts["size"], pixels, "raw", "BGRA"), facts["points"] * METRES_PER_POINT

@@ -3,6 +3,7 @@
 It writes one line of JSON, and then the picture. It imports nothing of recognizer, so that it starts at once.
 """
 
+import ctypes
 import io
 import json
 import re
@@ -11,6 +12,11 @@ from contextlib import closing
 from typing import Any
 
 Drawn = tuple[dict[str, Any], bytes]
+
+_MAX_FORM_DEPTH = 64  # As deep as PDFium draws.
+_STANDARD_FONTS = (
+    r"(Helvetica|Courier|Times)(-Roman|-(Bold)?(Oblique|Italic)?)?|Symbol|ZapfDingbats"  # In every viewer.
+)
 
 
 def _pdf(data: bytes, side: str) -> Drawn:
@@ -30,7 +36,8 @@ def _pdf(data: bytes, side: str) -> Drawn:
         bitmap = page.render(scale, fill_color=(255, 255, 255, 0), optimize_mode="print")
         copy.import_pages(document, [0])
         points = page.get_width() * _user_unit(copy)
-        return {"size": (bitmap.width, bitmap.height), "points": points, "pages": len(document)}, bytes(bitmap.buffer)
+        facts = {"size": (bitmap.width, bitmap.height), "points": points, "pages": len(document)}
+        return facts | {"missing_fonts": _missing_fonts(page)}, bytes(bitmap.buffer)
 
 
 def _trim(page: Any) -> None:
@@ -45,11 +52,28 @@ def _trim(page: Any) -> None:
 def _user_unit(single_page: Any) -> float:
     """Return the points to one unit of a page, by which banners get past 200 inches.
 
-    PDFium does not tell, but it writes the page's dictionary unpacked.
+    PDFium does not tell, but it writes the page's dictionary unpacked, and any object that this refers to.
     """
     single_page.save(written := io.BytesIO())
-    found = re.search(rb"/UserUnit\s+(\d*\.?\d+)", written.getbuffer())
-    return float(found[1]) if found else 1.0
+    found = re.search(rb"/UserUnit\s+\+?(\d*\.?\d+)(\s+\d+\s+R)?", written.getbuffer())
+    if found and found[2]:
+        found = re.search(rb"[\r\n]%b 0 obj\s+\+?(\d*\.?\d+)" % found[1], written.getbuffer())
+    return (float(found[1]) if found else 0) or 1.0
+
+
+def _missing_fonts(page: Any) -> list[str]:
+    """Return the names of the fonts for which PDFium had to take others."""
+    from pypdfium2 import raw
+
+    names = set()
+    for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=_MAX_FORM_DEPTH):
+        font, size = raw.FPDFTextObj_GetFont(text), ctypes.c_size_t()
+        raw.FPDFFont_GetFontData(font, None, 0, size)  # None for a Type 3 font, whose letters are drawings in the file.
+        shown = raw.FPDFTextObj_GetTextRenderMode(text) != raw.FPDF_TEXTRENDERMODE_INVISIBLE  # A scan's text is not.
+        if shown and size.value and not raw.FPDFFont_GetIsEmbedded(font):
+            raw.FPDFFont_GetBaseFontName(font, name := ctypes.create_string_buffer(256), len(name))
+            names.add(name.value.decode(errors="replace"))
+    return sorted(name for name in names if not re.fullmatch(_STANDARD_FONTS, name))
 
 
 def _svg(data: bytes) -> Drawn:
@@ -58,6 +82,7 @@ def _svg(data: bytes) -> Drawn:
 
     # resvg leaves out text that lacks both its font and the serif one, whose default many a Linux does not have.
     fonts: dict[str, Any] = {"serif_family": "DejaVu Serif", "sans_serif_family": "DejaVu Sans"}
+    fonts["monospace_family"] = "DejaVu Sans Mono"
     return {}, bytes(resvg_py.svg_to_bytes(data.decode(), dpi=96, **(fonts if sys.platform == "linux" else {})))
 
 
