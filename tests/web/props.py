@@ -79,3 +79,29 @@ def solid(path, **changed):
     text += b" " * (-len(text) % 4)
     path.write_bytes(struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text), len(text), b"JSON") + text)
     return path
+
+
+def shrinking_solid(path):
+    """A square that has its colour from a texture, and whose node has no name. Its animation halves its sides."""
+    corners = np.float32([[-1, 0, -1], [-1, 0, 1], [1, 0, 1], [-1, 0, -1], [1, 0, 1], [1, 0, -1]])
+    arrays = corners, corners[:, ::2] / 2 + 0.5, np.float32([[0], [9]]), np.float32([[0.5] * 3] * 2)
+    contents = [array.tobytes() for array in arrays] + [still(path.with_suffix(".jpg")).read_bytes()]
+    bounds = [{"min": array.min(axis=0).tolist(), "max": array.max(axis=0).tolist()} for array in arrays]
+    kinds = "VEC3", "VEC2", "SCALAR", "VEC3"
+    channel = {"sampler": 0, "target": {"node": 0, "path": "scale"}}
+    return solid(
+        path,
+        meshes=[{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 1}, "material": 0}]}],
+        materials=[
+            {"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}, "extensions": {"KHR_materials_unlit": {}}}
+        ],
+        textures=[{"source": 0}],
+        images=[{"bufferView": 4, "mimeType": "image/jpeg"}],
+        animations=[{"channels": [channel], "samplers": [{"input": 2, "output": 3}]}],
+        accessors=[
+            {"bufferView": i, "componentType": 5126, "count": len(array), "type": kinds[i], **bounds[i]}
+            for i, array in enumerate(arrays)
+        ],
+        bufferViews=[{"buffer": i, "byteLength": len(each)} for i, each in enumerate(contents)],
+        buffers=[{"byteLength": len(each), "uri": embedded(each)} for each in contents],
+    )

@@ -10,6 +10,7 @@ import pytest
 
 import recognizer
 from recognizer_app.web import export_site, folder
+from recognizer_app.web.merging import MERGES, ConflictError
 from tests.staging import FIXTURES
 from tests.web.props import film, solid, still
 
@@ -112,6 +113,14 @@ def test_an_edited_page_still_gains_and_loses_its_import_map(site, tmp_path, caf
     assert merged.index("Musée") < merged.index("importmap") < merged.index("page/main.js")
     export_site([cafe], site)
     assert (site / "index.html").read_text("latin-1").splitlines() == page.splitlines()
+
+
+def test_a_style_sheet_takes_a_new_releases_lines_unless_the_user_changed_the_same():
+    merge, sheet = MERGES["page/page.css"], "a {{\n  color: {};\n}}\nb {{\n  top: {};\n}}\n".format
+    base, edited = sheet("red", 0), "/* Mine */\n" + sheet("blue", 0)
+    assert merge(base, edited, sheet("red", 1)) == "/* Mine */\n" + sheet("blue", 1)
+    with pytest.raises(ConflictError):
+        merge(base, edited, sheet("green", 0))
 
 
 def test_edits_to_site_json_stay_unless_the_export_changes_the_same_value(site, tmp_path, cafe, coffee):

@@ -193,5 +193,5 @@ def test_what_an_old_models_mask_leaves_out_is_blank_in_the_site(tmp_path):
         stored = archive.read("picture.bin")
     for file in io.BytesIO(stored), tmp_path / target["hint"]:
         grey = np.array(Image.open(file).convert("L"))
-        left_out = cv2.erode(cv2.resize(255 - model.mask, grey.shape[::-1]), np.ones((17, 17), np.uint8)) == 255
-        assert np.abs(cv2.Laplacian(grey, cv2.CV_32F))[left_out].max() < 12
+        left_out = cv2.erode(cv2.resize(255 - model.mask, grey.shape[::-1]), np.ones((33, 33), np.uint8)) == 255
+        assert np.abs(cv2.Laplacian(grey, cv2.CV_32F))[left_out].max() < 12  # Past the fade at the edge.

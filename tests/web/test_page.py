@@ -19,7 +19,7 @@ from recognizer_app.web import export_site, served
 from tests.chromium import THREE, needs_three, new_tab
 from tests.staging import FIXTURES, clutter, stage
 from tests.test_docs import ROOT, blocks
-from tests.web.props import MAGENTA, bands, clip, film, solid, still
+from tests.web.props import MAGENTA, bands, clip, film, shrinking_solid, solid, still
 from tools.web.chromium import wait_until
 
 UPRIGHT, TURNED = (390, 844), (844, 390)
@@ -243,6 +243,31 @@ def test_a_solid_stands_in_the_middle_of_the_print(phone, coffee, tmp_path):
     phone.visit(TURNED)
     phone.tap()
     phone.shows(scene.frame, cv2.perspectiveTransform(square, scene.homography)[0], TURNED)
+
+
+@needs_three
+def test_a_solid_keeps_its_texture_and_its_animation(phone, coffee, tmp_path):
+    export_site([coffee], phone.folder, {None: shrinking_solid(tmp_path / "a.glb")}, three_js=THREE)
+    scene = stage("coffee", width_px=420)
+    square = np.array([[[-1.0, -1], [1, -1], [1, 1], [-1, 1]]]) * 0.2 * min(coffee.size) + np.divide(coffee.size, 2)
+    phone.film(scene.frame)
+    phone.visit(TURNED)
+    phone.tap()
+    phone.shows(scene.frame, cv2.perspectiveTransform(square, scene.homography)[0], TURNED)
+
+
+@needs_three
+def test_the_print_shows_through_glass(phone, coffee, tmp_path):
+    red = {"baseColorFactor": [1, 0, 0, 1], "metallicFactor": 0, "roughnessFactor": 0}
+    clear = {"KHR_materials_transmission": {"transmissionFactor": 1}, "KHR_materials_specular": {"specularFactor": 0}}
+    glass = solid(tmp_path / "a.glb", materials=[{"pbrMetallicRoughness": red, "extensions": clear}])
+    export_site([coffee], phone.folder, {None: glass}, three_js=THREE, matte=False)
+    frame, middle = stage("coffee", width_px=420).frame, np.s_[150:330, 230:410]
+    phone.visit((640, 480), STAND_IN)
+    phone.aim(frame)
+    phone.tap()
+    wanted = frame[middle] * (0, 0, 1)
+    wait_until(lambda: np.abs(phone.tab.screenshot()[middle] - wanted).mean() < 12, "the print's red")
 
 
 @needs_three

@@ -63,7 +63,7 @@ class Page {
       fill(picture, video, sizeOf(video));
       fill(small, picture, sizeOf(video, TRACKED_PIXELS));
       const result = await this.#remote.call("track", small.transferToImageBitmap(), performance.now() / 1000, cut);
-      solids?.show(result);
+      solids?.show(picture, result);
       if (signal.aborted) return;
       this.#stage.show(picture, result);
       this.#overlays.show(result);

@@ -7,6 +7,7 @@ import { RoomEnvironment } from "three/addons/environments/RoomEnvironment.js";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { clone } from "three/addons/utils/SkeletonUtils.js";
 import { cached } from "../runtime/arrays.js";
+import { Backdrop } from "./backdrop.js";
 import { element } from "./elements.js";
 
 const SHARE = 0.8; // A model's longest side, over the print's shorter one.
@@ -20,6 +21,8 @@ export class Solids {
   #models = new Map();
   /** @type {Map<number, {anchor: THREE.Group, mixer: THREE.AnimationMixer, startMs: number}>} By the print's id. */
   #prints = new Map();
+  /** @type {Backdrop | null} Only if a model has glass. */
+  #backdrop = null;
 
   /** @param {Target[]} targets */
   async load(targets) {
@@ -35,11 +38,16 @@ export class Solids {
       const loading = cached(byFile, overlay.file, () => new GLTFLoader().loadAsync(overlay.file));
       this.#models.set(name, await loading);
     }
+    const extensions = [...this.#models.values()].flatMap(({ parser }) => parser.json.extensionsUsed ?? []);
+    if (extensions.includes("KHR_materials_transmission")) this.#backdrop = new Backdrop(this.#scene);
     return this;
   }
 
-  /** @param {Result} result */
-  show({ sightings, events, camera }) {
+  /**
+   * @param {OffscreenCanvas} picture The frame.
+   * @param {Result} result
+   */
+  show(picture, { sightings, events, camera }) {
     for (const { kind, id } of events) if (kind === "lost") this.#forget(id);
     for (const { anchor } of this.#prints.values()) anchor.visible = false;
     for (const { id, name, size, smoothed_pose } of sightings) {
@@ -53,7 +61,9 @@ export class Solids {
     const [width, height, canvas] = [SHARPNESS * camera.width, SHARPNESS * camera.height, this.#renderer.domElement];
     if (canvas.width !== width || canvas.height !== height) this.#renderer.setSize(width, height, false);
     this.#camera.projectionMatrix.fromArray(camera.opengl_projection);
-    if (sightings.length) this.#renderer.render(this.#scene, this.#camera);
+    if (!sightings.length) return;
+    this.#backdrop?.show(picture);
+    this.#renderer.render(this.#scene, this.#camera);
   }
 
   /**
