@@ -96,14 +96,14 @@ LIBRARY = {
         DemoClip(picture="coffee", resolution=None)
         DemoClip.corners(index), DemoClip.camera_from_target(index)
         Recorder(path, fps=30, *, source=None, durable=False)
-        Recorder.write(image, time_s=None, *, cut=False), Recorder.close()
+        Recorder.write(image, time_s=None, *, cut=False), Recorder.close(*, finished=True), Recorder.discard()
     """,
     "recognizer.io": """
         atomic_output(path), open_input(path, max_bytes), write_picture(path, picture), files_in(folder, suffixes)
         check_replaceable(path, kind, *, force=False), refuse_clashes(outputs, inputs=())
         FrameFolder(path, inputs=(), *, single=False, force=False)
         FrameFolder.write(name, picture, source=None), FrameFolder.close(*, finished=True)
-        keep_unfinished(file, path), other_kind(file, wanted), hide_passwords(text)
+        keep_unfinished(file, path), other_kind, hide_passwords(text)
         Suffixes.PICTURES, Suffixes.ARTWORK, Suffixes.RECORDINGS, Suffixes.DEPTH, Suffixes.REALSENSE
     """,
     "recognizer.drawing": """
@@ -115,7 +115,7 @@ LIBRARY = {
         Canvas.picture(sighting, picture)
         Canvas.overlay(sighting, overlay, time_s=0)
         Overlay(content, models, *, fit="cover", matte=True, light=True), Overlay.close()
-        Film
+        Film.picture_at, Film.shots, Film.close()
         Matte(models), Matte.update(frame, sighting, camera=None, *, mirrored=False)
         Canvas.matches(sighting, picture, size, colour=...)
         Canvas.text(text, xy, ink=..., ground=...)

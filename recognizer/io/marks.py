@@ -20,7 +20,7 @@ Role = Literal["still", "frame", "print"]  # A picture on its own, one of a sequ
 
 _WRITER = "recognizer"
 _HEAD_BYTES = 16_384  # An AVI's tags follow 4 kB of padding for each stream.
-_TAIL_BYTES = 128
+_TAIL_BYTES = 512  # A PDF's table of objects follows its seal.
 _SEAL = re.compile(rb"(?:\0\0\0\x23free)?%recognizer (still|frame|print) ([0-9a-f]{8})\n")
 
 

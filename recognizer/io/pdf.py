@@ -47,6 +47,6 @@ def _document(*objects: bytes) -> bytes:
     for number, content in enumerate(objects, 1):
         table += b"%010d 00000 n \n" % len(body)
         body += b"%d 0 obj\n%s\nendobj\n" % (number, content)
-    start = body + table + b"trailer\n<< /Size %d /Root 1 0 R >>\n" % (len(objects) + 1)
-    end = b"startxref\n%d\n%%%%EOF\n" % len(body)
-    return start + seal_line("print", start + end) + end  # To PDF, the seal is a comment.
+    table_at = len(body) + len(seal_line("print", b""))  # To PDF, the seal is a comment after the last object.
+    end = table + b"trailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n" % (len(objects) + 1, table_at)
+    return body + seal_line("print", body + end) + end

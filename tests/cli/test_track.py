@@ -208,8 +208,8 @@ def test_each_model_can_have_its_own_width(command, coffee):
         ("--source demo --overlay wide.yml -o out.mp4", "wide.yml: is not a video"),
         ("--source demo --overlay tea=shot.png -o out.mp4", "no target is named 'tea'"),
         ("--source demo --overlay shot.png --overlay clip.mp4 -o out.mp4", "already has"),
-        ("--source demo --overlay coffee=clip.mp4 -o ./clip.mp4", "replace an input"),
-        ("--source clip.mp4 --matte-out clip.mp4 --export a.csv", "replace the source"),
+        ("--source demo --overlay coffee=clip.mp4 -o ./clip.mp4", "replace the input"),
+        ("--source clip.mp4 --matte-out clip.mp4 --export a.csv", "replace the input"),
         ("--source demo --matte-out a.mp4 -o a.mp4", "same name"),
         ("--source demo --draw sphere -o out.mp4", "--draw"),
         ("--source demo --export a.fbx -o out.mp4", "a.fbx"),
@@ -219,9 +219,9 @@ def test_each_model_can_have_its_own_width(command, coffee):
         ("--source demo --out absent/out.mp4", "absent/out.mp4: cannot write"),
         ("--source demo --out out.png", "many frames to one picture"),
         ("--source demo --out out.xyz", "unknown extension"),
-        ("--source demo --out wide.yml/", "cannot make the folder"),
-        ("--source clip.mp4 --out ./clip.mp4", "replace the source"),
-        ("--source shot.png --out .", "replace the source"),
+        ("--source demo --out wide.yml/", "cannot write to the folder"),
+        ("--source clip.mp4 --out ./clip.mp4", "replace the input"),
+        ("--source shot.png --out .", "replace the input"),
     ],
 )
 def test_bad_input_is_one_line_and_changes_nothing(command, coffee, tmp_path, monkeypatch, arguments, message):

@@ -163,7 +163,9 @@ class _Pictures:
         inputs: list[Path], outputs: ExitStack, force: bool,
     ) -> None:  # fmt: skip
         def opened(folder: Path | None) -> FrameFolder | None:
-            return folder and outputs.enter_context(FrameFolder(folder, inputs, single=source.length == 1, force=force))
+            if folder is None:
+                return None
+            return outputs.enter_context(FrameFolder(folder, inputs, single=source.length == 1, force=force))
 
         self._video: Recorder | None = None
         if out is not None and out.suffix.lower() in _VIDEO_ENDINGS and not out.is_dir():

@@ -122,7 +122,7 @@ def track(
     with _warnings_as_lines(), Interruption() as interruption, suppress(BrokenPipeError), ExitStack() as stack:
         targets = load_models(models, width or [])
         films = overlay_files(overlay or [], targets.names)
-        inputs = [*films.values(), *model_files(models), *([calibration] if calibration else [])]
+        inputs = [*map(Path, films.values()), *model_files(models), *([calibration] if calibration else [])]
         refuse_clashes(written, inputs)
         overlays = {
             name: stack.enter_context(Overlay(file, targets, fit=fit, matte=matte, light=light))

@@ -24,6 +24,7 @@ def window(seeded, launch, tmp_path):
     window.targets.chosen.emit(window.targets.all[:1])
     window.export.begin.trigger()
     window.export.scope.setCurrentIndex(1)
+    window.export.scope.activated.emit(1)
     return window
 
 
@@ -60,7 +61,8 @@ def test_a_collection_and_a_video_are_those_of_the_list_and_of_the_command(expor
 
 def test_the_demo_targets_are_handed_on_only_if_they_are_selected(window, export, drop, until, tmp_path):
     dialog = window.export
-    dialog.scope.setCurrentIndex(0)
+    dialog.close()
+    dialog.begin.trigger()
     assert (dialog.scope.currentText(), dialog.confirm.isEnabled()) == ("Your own that are switched on (0)", False)
     dialog.close()
     load("hubble").with_name("mine").save(tmp_path / "mine.ferns")

@@ -162,7 +162,7 @@ def test_a_recording_shows_its_time_and_outlives_its_process(window, until, user
     live, before = window.live, video.read_bytes()
     user.path = video
     live.record.trigger()
-    until(lambda: "being read" in window.banner.text.text())
+    until(lambda: "replace the input" in window.banner.text.text())
     assert video.read_bytes() == before
 
     user.path = tmp_path / "take.mp4"

@@ -131,8 +131,10 @@ class ExportDialog(QDialog):
         self._clip_name.setText(_name_of(self._clip) or "None")
         whose = "Those" if self._switched_on == self._scopes.get("on") else "Your own"
         self.scope.setItemText(0, f"{whose} that are switched on ({len(self._switched_on):,})")
-        if not self._chosen:
-            self._say("There is nothing to export. Add a target, switch one on, or select a demo target in the list.")
+        if not self._chosen and self._scopes.get("on"):
+            self._say("Add a target of your own. Or select a demo target, and choose “Those that are selected”.")
+        elif not self._chosen:
+            self._say("There is nothing to export. Add a target, or switch one on.")
         elif self._kind == "page" and len(self._chosen) > MAX_TARGETS:
             self.confirm.setEnabled(False)
             self._say(f"A page holds up to {MAX_TARGETS} targets. Select some in the list, and export those.")
