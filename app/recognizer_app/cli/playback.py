@@ -84,7 +84,7 @@ class Outputs(ExitStack):
             error = None
         self.finished = error is None
         try:
-            super().__exit__(error and type(error), error, traceback)
+            super().__exit__(None if error is None else type(error), error, traceback)
         except BaseException as failure:
             _say_notes(error, failure)
             raise

@@ -5,6 +5,7 @@ rate such as 29.97 its importer multiplies by the rate's base where it should di
 """
 
 import base64
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -96,8 +97,15 @@ class Footage:
         with av.open(str(file), container_options={"protocol_whitelist": "file"}, metadata_errors="replace") as video:
             stream = video.streams.best("video")
             assert isinstance(stream, av.VideoStream)
-            late = stream.codec_context.reorder_depth if video.format.name == "avi" else 0
+            late = _frames_held(video, stream) if video.format.name == "avi" else 0
             return cls(source.fps, str(file), float(stream.time_base or 0) / 2 + _ROUNDING_S, late)
+
+
+def _frames_held(video: av.container.InputContainer, stream: av.VideoStream) -> int:
+    """Return how many of an AVI's frames go into the decoder before the first comes out."""
+    with suppress(av.FFmpegError, StopIteration):
+        return next(video.decode(stream)).dts or 0
+    return 0
 
 
 def script_of(scene: Scene, footage: Footage) -> str:

@@ -57,7 +57,7 @@ def margins_of(container: InputContainer) -> Margins:
         level = av.logging.get_level()
         av.logging.set_level(av.logging.INFO)
         try:
-            description = container.dumps_format()
+            description = container.dumps_format()  # type: ignore[attr-defined]
         finally:
             av.logging.set_level(level)
     stream = container.streams.best("video")
@@ -128,7 +128,7 @@ class Decoder:
             image = in_bt709(cast(Bytes, image), tags.color_primaries, profile_of(frame))
         if not frame.format.is_planar:  # Then it may be the decoder's own memory, from which later frames are made.
             image = image.copy()
-        return np.ascontiguousarray(_upright(cast(Bytes, image), frame))
+        return np.ascontiguousarray(_upright(image, frame))
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
         started = False  # A stream that was joined between two keyframes starts with packets that mean nothing.

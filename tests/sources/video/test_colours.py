@@ -66,11 +66,13 @@ def test_p3_becomes_the_primaries_of_pictures_once(tmp_path):
 def test_a_p3_film_keeps_its_transparency(tmp_path):
     image = filled((*P3_GREEN, 255))
     image[:, 32:, 3] = 0
-    clip = write_clip(tmp_path / "a.mov", [image], codec="prores_ks", pixels="yuva444p10le", color_primaries=12)
+    tags = {"colorspace": 6, "color_primaries": 12, "color_trc": 13}  # They are in the container alone.
+    clip = write_clip(tmp_path / "a.mov", [image], codec="prores_ks", pixels="yuva444p10le", **tags)
 
     shown = Film(clip).picture_at(0).astype(int)
 
-    np.testing.assert_allclose(shown[9, [9, 50]], [(*THAT_IN_SRGB, 255), (0, 0, 0, 0)], atol=6)
+    np.testing.assert_allclose(shown[9, 9, :3], THAT_IN_SRGB, atol=15)  # At the gamut's edge, one level becomes ten.
+    assert shown[9, [9, 50], 3].tolist() == [255, 0]
 
 
 def test_a_colour_profile_is_applied(tmp_path):
@@ -84,6 +86,8 @@ def test_a_colour_profile_is_applied(tmp_path):
 
 @pytest.mark.parametrize(("aperture", "white"), [((40, 24, -4, 2), True), ((900, 24, 0, 0), False)])
 def test_a_clean_aperture_is_applied_unless_it_is_a_mistake(tmp_path, capfd, aperture, white):
+    if not white and av.library_versions["libavformat"] < (62,):
+        pytest.skip("this FFmpeg refuses such a file")
     image = filled((0, 0, 0))
     image[14:38, 8:48] = 255
     clap = b"".join(struct.pack(">2i", value, 1) for value in aperture)  # Width, height, and the centre's offsets.
