@@ -1,8 +1,23 @@
 """Files, read and written so that a failure is one clear line and loses nothing."""
 
-from recognizer.io.files import atomic_output, open_input
+from recognizer.errors import hide_passwords
+from recognizer.io.files import atomic_output, keep_unfinished, open_input
 from recognizer.io.folders import Suffixes, files_in
-from recognizer.io.kinds import check_replaceable
+from recognizer.io.frame_folder import FrameFolder
+from recognizer.io.kinds import other_kind
+from recognizer.io.outputs import check_replaceable, refuse_clashes
 from recognizer.io.pictures import write_picture
 
-__all__ = ["Suffixes", "atomic_output", "check_replaceable", "files_in", "open_input", "write_picture"]
+__all__ = [
+    "FrameFolder",
+    "Suffixes",
+    "atomic_output",
+    "check_replaceable",
+    "files_in",
+    "hide_passwords",
+    "keep_unfinished",
+    "open_input",
+    "other_kind",
+    "refuse_clashes",
+    "write_picture",
+]

@@ -6,6 +6,7 @@ from PIL import Image
 
 from recognizer.arrays import Bytes
 from recognizer.io.files import PathLike, atomic_output
+from recognizer.io.marks import seal_line
 
 METRES_PER_POINT = 0.0254 / 72
 
@@ -46,6 +47,6 @@ def _document(*objects: bytes) -> bytes:
     for number, content in enumerate(objects, 1):
         table += b"%010d 00000 n \n" % len(body)
         body += b"%d 0 obj\n%s\nendobj\n" % (number, content)
-    return (
-        body + table + b"trailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n" % (len(objects) + 1, len(body))
-    )
+    table_at = len(body) + len(seal_line("print", b""))  # To PDF, the seal is a comment after the last object.
+    end = table + b"trailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n" % (len(objects) + 1, table_at)
+    return body + seal_line("print", body + end) + end

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,7 +14,10 @@ from recognizer.arrays import Bytes, Singles
 from recognizer.errors import InputError, OutputError, cause_of
 from recognizer.io.files import PathLike, atomic_output, open_input
 from recognizer.io.frames import MAX_FRAME_PIXELS
+from recognizer.io.kinds import other_kind
+from recognizer.io.marks import seal_picture
 from recognizer.io.pages import read_page
+from recognizer.io.profiles import in_srgb
 
 with suppress(ImportError):  # The optional extra.
     import pillow_heif
@@ -26,13 +30,13 @@ _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
 def read_picture(path: PathLike, *, alpha: bool = False) -> Bytes:
-    """Return a picture file as (H, W, 3) BGR: upright, in 8 bits, and with transparency taken as white paper.
+    """Return a picture file as (H, W, 3) BGR: upright, in 8 bits of sRGB, and with transparency taken as white paper.
 
     Of a PDF or an SVG, it is the first page, 2,400 px on its longer side. With `alpha`, a picture that has
     transparency keeps it, and comes as BGRA.
     """
     with open_input(path, MAX_FILE_BYTES) as stream:
-        page = read_page(stream, str(path))
+        page = read_page(stream, str(path), partial(decode_picture, alpha=True))
         return _pixels(page.image, alpha) if page else decode_picture(stream, str(path), alpha=alpha)
 
 
@@ -50,6 +54,8 @@ def decode_picture(
             stream.seek(4)
             if stream.read(8) in _HEIF_BRANDS and "HEIF" not in Image.OPEN:
                 raise InputError(f'{name}: HEIC pictures need the heic extra: pip install ".[heic]"') from error
+            if cause := other_kind(stream, "picture", "artwork"):
+                raise InputError(f"{name}: {cause}") from error
             raise
         with image:
             _check(image, max_pixels)
@@ -80,6 +86,7 @@ def write_picture(path: PathLike, picture: Bytes) -> None:
         raise OutputError(f"{path}: cannot write: the extension names no picture format; try .png or .jpg")
     with atomic_output(path) as scratch:
         Image.fromarray(picture if picture.ndim == 2 else picture[..., 2::-1]).save(scratch, kind, quality=92)
+        seal_picture(scratch)
 
 
 @contextmanager
@@ -115,6 +122,7 @@ def _pixels(image: Image.Image, alpha: bool) -> Bytes:
     pixels = np.empty((image.height, image.width, len(layout)), np.uint8)
     for box in boxes:
         strip = _deep_grey_to_8_bits(image.crop(box), brightest) if deep else image.crop(box)
+        strip = in_srgb(strip, image.info.get("icc_profile"))
         strip = strip.convert("RGBA") if layout == "BGRA" else _opaque_rgb(strip)
         pixels[box[1] : box[3]].data.cast("B")[:] = strip.tobytes("raw", layout)
     return pixels
