@@ -43,7 +43,11 @@ def describe_into(
     first: int,
 ) -> None:
     """Do what `describe` does, into `angles` and `leaves` from their place `first` on."""
-    pixels, width, (turns, points, _) = view(smoothed, 0, smoothed.size, np.uint16), smoothed.shape[1], tests.points.shape
+    pixels, width, (turns, points, _) = (
+        view(smoothed, 0, smoothed.size, np.uint16),
+        smoothed.shape[1],
+        tests.points.shape,
+    )
     offsets, samples = view(work, 0, (turns, points), np.int32), view(work, turns * points, (points, BATCH), np.uint16)
     leaf, flat = scratch(BATCH, np.uint16), view(tests.points, 0, tests.points.size, np.int32)
     for k in range(turns * points):

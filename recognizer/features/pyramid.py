@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, int32, uint8, uint16, uint32
+from numpy import float32, int16, int32, uint8, uint16, uint32
 
 from recognizer.arrays import Bytes, Matrix, Vector, Volume
 from recognizer.jit import kernel, scratch, view
@@ -51,9 +51,9 @@ def level_of(pyramid: Pyramid, level: int) -> Matrix[uint8]:
 
 @kernel
 def grey_of(first: uint8, green: uint8, third: uint8, red: int) -> int32:
-    """Return a pixel's grey, by BT.601. The weights are in 256ths, so that the sum fits 16 bits."""
-    weight = uint16(77 if red == 0 else 29)
-    return int32(uint16(weight * first + 150 * green + uint16(106 - weight) * third + 128) >> 8)
+    """Return a pixel's grey, with OpenCV's weights and rounding."""
+    weight = int16(9798 if red == 0 else 3735)
+    return int32(int32(weight * first + 19235 * green + int16(13533 - weight) * third + 16384) >> 15)
 
 
 @kernel

@@ -44,7 +44,9 @@ class Corners(NamedTuple):
 def room_for(views: list[FrameView], width: int, height: int, tests: Tests) -> Corners:
     """Return room for the corners of all these views of a frame."""
     sizes = [(math.ceil(width / 2**each.level), math.ceil(height / 2**each.level)) for each in views]
-    counts = [(w // CELL + 1) * (h // CELL + 1) * each.corners_per_cell for (w, h), each in zip(sizes, views, strict=True)]
+    counts = [
+        (w // CELL + 1) * (h // CELL + 1) * each.corners_per_cell for (w, h), each in zip(sizes, views, strict=True)
+    ]
     count, pixels = sum(counts), max(w * h for w, h in sizes)
     resampled = max(w * h * (each.level < 0 or each.squeeze > 1) for (w, h), each in zip(sizes, views, strict=True))
     return Corners(
@@ -123,7 +125,10 @@ def _squeeze(
     for y in range(len(out)):
         clear(sums)
         for tap in range(count):
-            row, shifted = source[min(max(int(y * step_y + 0.5) + taps[tap, 1], 0), height - 1)], sums[pad - taps[tap, 0] :]
+            row, shifted = (
+                source[min(max(int(y * step_y + 0.5) + taps[tap, 1], 0), height - 1)],
+                sums[pad - taps[tap, 0] :],
+            )
             for x in range(width):
                 shifted[x] += share * row[x]
         for x in range(width):

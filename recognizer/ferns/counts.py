@@ -39,7 +39,13 @@ class Counts:
 
 
 @allocating_kernel
-def _count_fern(leaves: Vector[np.uint16], labels: Vector[np.uint16], row_sizes: Vector[np.int64], classes: Vector[np.uint16], counts: Vector[np.int32]) -> int:
+def _count_fern(
+    leaves: Vector[np.uint16],
+    labels: Vector[np.uint16],
+    row_sizes: Vector[np.int64],
+    classes: Vector[np.uint16],
+    counts: Vector[np.int32],
+) -> int:
     # The samples come in order of class, and a counting sort by leaf keeps that order within each leaf.
     ends = np.zeros(len(row_sizes) + 1, np.int64)
     for leaf in leaves:

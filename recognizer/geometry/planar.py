@@ -58,7 +58,11 @@ def first_order_pose(u: float, v: float, slopes: Linear, side: float, pose: Vect
     pose[0], pose[1], pose[4], pose[5] = slopes
     turn(pose, v * angle, -u * angle, 0.0)
     # Depth is what makes the two columns orthogonal and equally long. Its sign is open.
-    first, second, skew = pose[0] ** 2 + pose[4] ** 2, pose[1] ** 2 + pose[5] ** 2, pose[0] * pose[1] + pose[4] * pose[5]
+    first, second, skew = (
+        pose[0] ** 2 + pose[4] ** 2,
+        pose[1] ** 2 + pose[5] ** 2,
+        pose[0] * pose[1] + pose[4] * pose[5],
+    )
     gap = math.sqrt((first - second) ** 2 + 4 * skew * skew)
     pose[8] = side * math.sqrt(abs(gap + second - first) / 2)
     pose[9] = side * math.copysign(math.sqrt(abs(gap + first - second) / 2), -skew)
@@ -85,17 +89,34 @@ def _view_of_centre(
         seen = (points[i, 2] - camera[2]) / camera[0], (points[i, 3] - camera[3]) / camera[1]
         for axis in range(2):
             row = rows[axis]
-            row[3 * axis], row[3 * axis + 1], row[3 * axis + 2], row[6], row[7] = x, y, 1, -seen[axis] * x, -seen[axis] * y
+            row[3 * axis], row[3 * axis + 1], row[3 * axis + 2], row[6], row[7] = (
+                x,
+                y,
+                1,
+                -seen[axis] * x,
+                -seen[axis] * y,
+            )
         add_point(normal, h, rows, (1.0, 0.0, 1.0), seen)
     solve(normal, h)
     for i in range(8):
         spread = spread if normal[i, i] > 1e-5 else math.nan
     u, v = h[2], h[5]
-    return u, v, ((h[0] - h[6] * u) / spread, (h[1] - h[7] * u) / spread, (h[3] - h[6] * v) / spread, (h[4] - h[7] * v) / spread)
+    return (
+        u,
+        v,
+        (
+            (h[0] - h[6] * u) / spread,
+            (h[1] - h[7] * u) / spread,
+            (h[3] - h[6] * v) / spread,
+            (h[4] - h[7] * v) / spread,
+        ),
+    )
 
 
 @kernel
-def _refine(points: Matrix[float64], centre_x: float, centre_y: float, camera: Intrinsics, pose: Vector[float64]) -> float:
+def _refine(
+    points: Matrix[float64], centre_x: float, centre_y: float, camera: Intrinsics, pose: Vector[float64]
+) -> float:
     """Move to the nearest best pose by Levenberg and Marquardt's method, and return its mean squared error."""
     normal, step, jacobian = scratch((6, 6), float64), scratch(6, float64), scratch((2, 6), float64)
     trial, least, damping = scratch(12, float64), math.inf, 1e-4

@@ -25,7 +25,9 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
                 array, address, sides = element
                 if sides:
                     return array_at(self.context, self.builder, kind, address, sides)
-                return self.context.cast(self.builder, load_item(self.context, self.builder, array, address), array.dtype, kind)
+                return self.context.cast(
+                    self.builder, load_item(self.context, self.builder, array, address), array.dtype, kind
+                )
         return super().lower_expr(kind, expression)
 
     def lower_inst(self, statement: Any) -> Any:

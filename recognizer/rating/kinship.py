@@ -36,7 +36,11 @@ class Relatives:
     """Compares pictures with those of a collection that its index finds like them."""
 
     def __init__(self, collection: Collection) -> None:
-        self._collection, self._shortlist, self._uncoded = collection, Shortlist(collection.code_index), collection.uncoded
+        self._collection, self._shortlist, self._uncoded = (
+            collection,
+            Shortlist(collection.code_index),
+            collection.uncoded,
+        )
         self.reference = lru_cache(_KEPT_REFERENCES)(lambda place: Reference(collection.appearance(place)))
 
     def codes(self, place: int) -> Codes:

@@ -27,7 +27,7 @@ _ONE = np.uint64(1)
 Numbers = NDArray[np.uint32]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Index:
     """Bucket k of table t is number t * 2**bits + k. Construction checks every index, so the kernels need not."""
 
@@ -56,7 +56,12 @@ class Index:
 
     @cached_property
     def tables(self) -> "Tables":
-        return Tables(*(np.require(each, requirements="CAW") for each in (self.codes.bits, self.key_tests, self.starts, self.entries)))
+        return Tables(
+            *(
+                np.require(each, requirements="CAW")
+                for each in (self.codes.bits, self.key_tests, self.starts, self.entries)
+            )
+        )
 
 
 class Tables(NamedTuple):
@@ -90,7 +95,9 @@ def fill_tables(tables: Tables, costs: Matrix[np.uint16], keys: Vector[np.uint32
             keys[k] = _key(codes[k], key_tests[table])
             sizes[keys[k]] += 1
         for k in range(count):
-            cost = bits - ones(np.uint64(_key(codes[k, WORDS:], key_tests[table]))) + _CROWDING * math.log2(sizes[keys[k]])
+            cost = (
+                bits - ones(np.uint64(_key(codes[k, WORDS:], key_tests[table]))) + _CROWDING * math.log2(sizes[keys[k]])
+            )
             costs[k, table] = int(16 * cost) * TABLES + table  # No two of a keypoint's are equal.
     chosen, total, period = keys, 0, 2 << int(math.log2(max(count, 1)))
     for k in range(count):
@@ -106,14 +113,18 @@ def fill_tables(tables: Tables, costs: Matrix[np.uint16], keys: Vector[np.uint32
         for k in range(count):
             if chosen[k] >> table & 1:
                 ends[_key(codes[k], key_tests[table])] += 1
-        for key in range(len(ends)):  # For now an end holds the room that its bucket has left, and above that its start.
+        for key in range(
+            len(ends)
+        ):  # For now an end holds the room that its bucket has left, and above that its start.
             size = min(int(ends[key]), _BUCKET)
             ends[key], total = total << 6 | size, total + size
         for turn in range(period):  # A full bucket keeps an even sample, and another in each table.
             k = (turn + table * count // TABLES) * (int(0.618 * period) | 1) & (period - 1)
-            if k < count and chosen[k] >> table & 1 and ends[key := _key(codes[k], key_tests[table])] & 63:
-                entries[ends[key] >> 6] = k
-                ends[key] += 63
+            if k < count and chosen[k] >> table & 1:
+                key = _key(codes[k], key_tests[table])
+                if ends[key] & 63:
+                    entries[ends[key] >> 6] = k
+                    ends[key] += 63
         for key in range(len(ends)):
             ends[key] >>= 6
 
@@ -137,13 +148,19 @@ def _deal(key_tests: Matrix[np.uint8]) -> None:
 def _key(words: Vector[np.uint64], tests: Vector[np.uint8]) -> int:
     key = 0
     for bit in range(len(tests)):
-        key |= int(words[tests[bit] >> 6] >> np.uint64(tests[bit] & 63) & _ONE) << bit
+        key |= np.int64(words[tests[bit] >> 6] >> np.uint64(tests[bit] & 63) & _ONE) << bit
     return key
 
 
 @kernel
 def nearest(
-    tables: Tables, answers: Matrix[np.uint64], live: Vector[np.bool_], first: int, within: int, asked: int, out: Matrix[np.int32]
+    tables: Tables,
+    answers: Matrix[np.uint64],
+    live: Vector[np.bool_],
+    first: int,
+    within: int,
+    asked: int,
+    out: Matrix[np.int32],
 ) -> None:
     """Fill in the rows from `first` on with a corner's nearest keypoints, and then their distances.
 

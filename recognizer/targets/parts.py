@@ -100,7 +100,9 @@ class Parts:
     def reference_keypoints(self) -> Singles:
         """Return the keypoints as (N, 4) rows of x, y, scale and angle, in pixels of `picture`."""
         shrink, full = np.array(self.stored_size) / self.size, self.keypoints
-        return np.column_stack([(full.xy + 0.5) * shrink - 0.5, full.scales * shrink.mean(), full.angles]).astype(np.float32)
+        return np.column_stack([(full.xy + 0.5) * shrink - 0.5, full.scales * shrink.mean(), full.angles]).astype(
+            np.float32
+        )
 
     @staticmethod
     def check_labels(name: str, width_m: float | None) -> None:

@@ -64,7 +64,10 @@ class Optics:
         cx, cy = (camera.cx, camera.cy) - self._origin
         self.straight = replace(camera, cx=cx, cy=cy, width=width, height=height, distortion=())
         frame_xy = self._to_frame(np.dstack(np.meshgrid(np.arange(width), np.arange(height))))
-        self._maps = np.ascontiguousarray(frame_xy[..., 0], np.float32), np.ascontiguousarray(frame_xy[..., 1], np.float32)
+        self._maps = (
+            np.ascontiguousarray(frame_xy[..., 0], np.float32),
+            np.ascontiguousarray(frame_xy[..., 1], np.float32),
+        )
 
     def _to_frame(self, straight_xy: Floats) -> Floats:
         xy = self.camera.distort(straight_xy + self._origin)

@@ -7,8 +7,8 @@ import numpy as np
 
 from recognizer.arrays import Floats, Matrix, Vector, Volume
 from recognizer.geometry.pose import Pose
-from recognizer.tracking.align.alignment import Alignment
 from recognizer.jit import kernel
+from recognizer.tracking.align.alignment import Alignment
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.surfaces.warp import Points
 
@@ -120,4 +120,9 @@ def report(
         homography[row, 0], homography[row, 1], homography[row, 2] = a, b, warp[3 * row + 2] / scale + (a + b) / 2
     for i in range(len(patches)):
         p = patches[i]
-        matches[0, i, 0], matches[0, i, 1], matches[1, i, 0], matches[1, i, 1] = p.u * width - 0.5, p.v * height - 0.5, p.x, p.y
+        matches[0, i, 0], matches[0, i, 1], matches[1, i, 0], matches[1, i, 1] = (
+            p.u * width - 0.5,
+            p.v * height - 0.5,
+            p.x,
+            p.y,
+        )

@@ -50,7 +50,13 @@ class Track:
         if self._before is not None and not self.missing:
             steps = (time_s - self.time_s) / self._interval_s if self._interval_s > 0 else 1
             ahead = np.empty_like(last.warp.parameters)
-            extrapolate(last.warp.parameters, self._before.parameters, last.patches, MOMENTUM * min(max(steps, 0), MAX_STEPS_AHEAD), ahead)
+            extrapolate(
+                last.warp.parameters,
+                self._before.parameters,
+                last.patches,
+                MOMENTUM * min(max(steps, 0), MAX_STEPS_AHEAD),
+                ahead,
+            )
             if found := self._near(frame, Warp(ahead), Prior(last.miss_px + 1e-3, share=share)):
                 return found
         return self._near(frame, last.warp, Prior(share=share))

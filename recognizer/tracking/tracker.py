@@ -14,8 +14,8 @@ from recognizer.geometry.camera import Camera
 from recognizer.io.frames import checked_frame
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
-from recognizer.tracking.naming.instance import Instance
 from recognizer.tracking.events import Event
+from recognizer.tracking.naming.instance import Instance
 from recognizer.tracking.optics import Optics
 from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.rounds import Pace

@@ -1,31 +1,17 @@
-"""python -m tools.benchmark DATA [PART...]"""
+"""python -m tools.benchmark DATA [PART...]: the figures beside ORB and SIFT, and the plots."""
 
 import argparse
 from pathlib import Path
 
 import cv2
 
-from tools.benchmark import collection, detection, lookalikes, ratings, sizes, soak, tracking, video, web
+from tools.benchmark import collection, detection, ratings, sizes, soak, video, web
 from tools.benchmark.bench import Bench
-from tools.benchmark.timing import gains, scaling, speed, training
+from tools.benchmark.timing import scaling, speed, training
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (
-        detection,
-        tracking,
-        speed,
-        gains,
-        training,
-        lookalikes,
-        collection,
-        scaling,
-        sizes,
-        ratings,
-        soak,
-        video,
-        web,
-    )
+    for part in (detection, speed, training, collection, scaling, sizes, ratings, soak, video, web)
 }
 
 
@@ -36,20 +22,17 @@ def main() -> None:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("data", type=Path, help="the folder of evaluation data")
-    parser.add_argument("parts", nargs="*", metavar="PART", help="by default: detection tracking speed training")
-    parser.add_argument("--no-peers", action="store_true", help="leave ORB and SIFT out of the hit rates")
+    parser.add_argument("parts", nargs="*", metavar="PART", help="by default: detection speed training")
     parser.add_argument("--plots", type=Path, default=Path("docs/images"), help="where plots go")
-    parser.add_argument(
-        "--collection", type=Path, default=Path("build/museum.targets"), help="the 1,000, which are trained if absent"
-    )
+    parser.add_argument("--cache", type=Path, default=Path("build"), help="where models and scenes are kept")
     arguments = parser.parse_args()
     if not (arguments.data / "planar").is_dir():
         parser.error(f"{arguments.data} has no folder planar")
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
     cv2.setNumThreads(1)
-    bench = Bench(arguments.data, () if arguments.no_peers else ("SIFT", "ORB"), arguments.plots, arguments.collection)
-    for name in arguments.parts or ("detection", "tracking", "speed", "training"):
+    bench = Bench(arguments.data, arguments.cache, plots=arguments.plots)
+    for name in arguments.parts or ("detection", "speed", "training"):
         PARTS[name].run(bench)
 
 

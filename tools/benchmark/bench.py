@@ -1,13 +1,17 @@
 """What the parts of the benchmark share: targets, scenes, clocks and tables."""
 
+import hashlib
 import time
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 import recognizer
+from recognizer.io import atomic_output
 from tools.planar import HIT_PX, Homography, Peer, Picture, Shot, negatives
 from tools.scenes import random_scene
 
@@ -23,31 +27,69 @@ SCENES = {
 Finder = Callable[[Picture], Homography | None]
 
 picture_of = cache(recognizer.read_picture)
-model_of = cache(recognizer.train)
+_load, _negatives = cache(recognizer.load), cache(negatives)
 
 
+class Figure(NamedTuple):
+    label: str
+    value: float
+    less_is_better: bool = False
+
+
+@dataclass
 class Bench:
-    seed = 0  # Of the deals.
+    data: Path
+    cache: Path  # Where models and scenes are kept.
+    seed: int = 0  # Of training, scenes and deals.
+    peer: str | None = None  # "ORB" or "SIFT", to stand in for our detector.
+    plots: Path = Path("docs/images")
 
-    def __init__(self, data: Path, peers: tuple[str, ...], plots: Path, collection: Path) -> None:
-        self.data, self.peers, self.plots, self.collection = data, peers, plots, collection
-        self.pairs = sorted((data / "planar" / "pairs").iterdir())
-        self.videos = sorted((data / "planar" / "videos").iterdir())
-        self.negatives = negatives(data)
+    def __post_init__(self) -> None:
+        self.cache.mkdir(parents=True, exist_ok=True)
+        self.pairs = sorted((self.data / "planar" / "pairs").iterdir())
+        self.videos = sorted((self.data / "planar" / "videos").iterdir())
+        self.negatives = _negatives(self.data)
         photographs = ("pairs/oxford_ubc", "pairs/oxford_bark", "pairs/opencv_box", "videos/graffiti_print")
         self.scene_targets = [ASSETS / f"{name}.jpg" for name in ("astronaut", "chelsea", "coffee", "tissue")]
-        self.scene_targets += [data / "planar" / name / "target.png" for name in photographs]
+        self.scene_targets += [self.data / "planar" / name / "target.png" for name in photographs]
 
-    def finders(self, target: Path) -> dict[str, Finder]:
-        """Return our detector and the peers, for one target."""
-        peers = {kind: Peer(kind, picture_of(target)) for kind in self.peers}
-        return {"recognizer": finder(recognizer.Detector([model_of(target)]).detect), **peers}
+    @property
+    def museum(self) -> Path:
+        """The file of the 1,000 covers and posters."""
+        if not (path := self.cache / f"museum-{_training_mark()}.targets").exists():
+            recognizer.train_collection(self.data / "planar" / "collection" / "targets", path)
+        return path
 
-    def scenes(self, picture: Picture, count: int, **how: object) -> Iterator[Shot]:
-        rng = np.random.default_rng([*picture.shape, int(picture.sum())])
-        for _ in range(count):
-            scene = random_scene(picture, self.negatives[rng.integers(len(self.negatives))], rng, **how)
-            yield Shot("scene", scene.frame, scene.homography)
+    def model_file(self, picture: Path | Picture) -> Path:
+        contents = picture.read_bytes() if isinstance(picture, Path) else picture.tobytes()
+        if not (path := self.cache / f"{_digest(contents, self.seed, _training_mark())}.ferns").exists():
+            recognizer.train(picture, recognizer.TrainingOptions(seed=self.seed)).save(path)
+        return path
+
+    def model(self, picture: Path | Picture, name: str | None = None) -> recognizer.Model:
+        return _load(self.model_file(picture)).with_name(name or picture.stem)
+
+    def finder(self, target: Path) -> Finder:
+        return (
+            Peer(self.peer, picture_of(target))
+            if self.peer
+            else finder(recognizer.Detector([self.model(target)]).detect)
+        )
+
+    def scenes(self, picture: Picture, count: int, filling: float = 0, **how: object) -> Iterator[Shot]:
+        """Yield generated scenes. With `filling`, that share of the print's area is as large as the frame."""
+        if filling:
+            how["width_px"] = float(np.sqrt(640 * 480 * picture.shape[1] / picture.shape[0] / filling))
+        if not (path := self.cache / f"{_digest(picture.tobytes(), self.seed, count, how)}.npz").exists():
+            rng = np.random.default_rng([*picture.shape, int(picture.sum()) + self.seed])
+            made = [
+                random_scene(picture, self.negatives[rng.integers(len(self.negatives))], rng, **how)
+                for _ in range(count)
+            ]
+            with atomic_output(path) as scratch:
+                np.savez(scratch, [scene.frame for scene in made], [scene.homography for scene in made])
+        with np.load(path) as kept:
+            yield from (Shot("scene", *each) for each in zip(*kept.values(), strict=True))
 
     def plot(self, name: str, columns: int = 1):
         """Return a figure's axes, and a function that saves it."""
@@ -64,14 +106,18 @@ def finder(find: Callable[[Picture], list[recognizer.Sighting]]) -> Finder:
     return lambda frame: next((sighting.homography for sighting in find(frame)), None)
 
 
-def errors_of(finders: dict[str, Finder], picture: Picture, shots: Iterable[Shot]) -> np.ndarray:
-    """Return the (shots, finders) errors, NaN for no answer. Shots without truth are run but not scored."""
-    errors = [(shot.truth, [shot.error(find(shot.frame), picture) for find in finders.values()]) for shot in shots]
-    return np.array([row for truth, row in errors if truth is not None])
+def errors_of(find: Finder, picture: Picture, shots: Iterable[Shot]) -> np.ndarray:
+    """Return the errors, NaN for no answer. Shots without truth are run but not scored."""
+    errors = [(shot.truth, shot.error(find(shot.frame), picture)) for shot in shots]
+    return np.array([error for truth, error in errors if truth is not None])
 
 
 def hit_rate(model: recognizer.Model, picture: Picture, shots: Iterable[Shot]) -> float:
-    return float(np.mean(errors_of({"": finder(recognizer.Detector([model]).detect)}, picture, shots) <= HIT_PX))
+    return float(np.mean(errors_of(finder(recognizer.Detector([model]).detect), picture, shots) <= HIT_PX))
+
+
+def figures_of(part: Callable[[Bench], Iterable[Figure]], data: Path, cache: Path, seed: int) -> list[Figure]:
+    return [figure._replace(value=float(figure.value)) for figure in part(Bench(data, cache, seed))]
 
 
 def milliseconds(work: Callable[..., object], *arguments: object) -> float:
@@ -93,3 +139,16 @@ def print_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> N
     for row in rows:
         line(row)
     print()
+
+
+@cache
+def _training_mark() -> str:
+    """Return what is equal for two checkouts whose training gives the same model."""
+    model = recognizer.train(ASSETS / "coffee.jpg")
+    return _digest(
+        model.keypoints.xy.tobytes() + model.keypoints.rates.tobytes() + model.picture.tobytes(), model.summary
+    )
+
+
+def _digest(contents: bytes, *more: object) -> str:
+    return hashlib.sha256(contents + repr(more).encode()).hexdigest()[:16]

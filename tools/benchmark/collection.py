@@ -3,6 +3,7 @@
 import multiprocessing
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache
@@ -18,27 +19,38 @@ from recognizer.targets import modelfile
 from recognizer.targets.codes import BITS, Codes
 from recognizer.targets.collection import from_members, labels_of
 from recognizer.targets.packed import Packed
-from tools.benchmark.bench import Bench, milliseconds, model_of, picture_of, print_table
+from tools.benchmark.bench import Bench, Figure, milliseconds, picture_of, print_table
 from tools.planar import HIT_PX, Peer, Picture, video_shots
 
-COUNTS = (1, 3, 10, 30, 64, 100, 300, 1000, 3000, 10_000)
+COUNTS = (1, 3, 12, 30, 64, 100, 300, 1000, 3000, 10_000)
 _CHANGED = 0.02  # Of a made-up code's answers. Three real ones in four lie no further from their nearest stranger.
 
 Photograph = tuple[Path, Path]  # And its cover.
 
 
-def run(bench: Bench) -> None:
-    folder = bench.data / "planar" / "collection"
-    if not (path := bench.collection).exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        recognizer.train_collection(folder / "targets", path)
-    museum = Collection.load(path)
-    photographs = [(each, folder / "targets" / f"dvd_{each.stem[-3:]}.jpg") for each in sorted(folder.glob("photos/*"))]
+def figures(bench: Bench) -> Iterator[Figure]:
+    """The thousand are trained once, so the seed chooses a third of the photographs instead."""
+    museum, photographs = Collection.load(bench.museum), _photographs(bench)
+    for count in 10, 30, 64, len(museum):
+        detector = recognizer.Detector(loaded := museum[:count])
+        shown = [each for each in photographs if each[1].stem in loaded][bench.seed % 3 :: 3]
+        right = [cover.stem in _names_in(detector, picture_of(photograph))[0] for photograph, cover in shown]
+        yield Figure(f"{count:,} covers loaded: photographs right", np.mean(right))
+    finds = sum(len(detector.detect(frame)) for frame in bench.negatives[bench.seed % 3 :: 3])
+    yield Figure("Finds in the negatives with all loaded", finds, less_is_better=True)
 
+
+def _photographs(bench: Bench) -> list[Photograph]:
+    folder = bench.data / "planar" / "collection"
+    return [(each, folder / "targets" / f"dvd_{each.stem[-3:]}.jpg") for each in sorted(folder.glob("photos/*"))]
+
+
+def run(bench: Bench) -> None:
+    museum, photographs = Collection.load(path := bench.museum), _photographs(bench)
     right, ours, orb = _on_photographs(museum, photographs)
     false, ours_empty, orb_empty = _on_negatives(museum, bench.negatives, photographs[0][1])
     seconds, megabytes = _start_of(path, photographs[0][0])
-    hits, ours_tracking, orb_tracking = _on_videos(museum, bench.videos)
+    hits, ours_tracking, orb_tracking = _on_videos(bench, museum)
     print_table(
         [f"With all {len(museum):,} loaded", "Result", "CPU ms", "ORB for one target, ms"],
         [
@@ -101,7 +113,7 @@ def resized(museum: Collection, count: int) -> Collection:
         place = number % len(museum)
         own = real.of_target(place)
         bits = real.bits[rng.integers(len(real.bits), size=len(own.bits))]
-        bits[:, 0] ^= np.packbits(rng.random((len(bits), BITS)) < _CHANGED, axis=1).view(np.uint64)
+        bits[:, : BITS // 64] ^= np.packbits(rng.random((len(bits), BITS)) < _CHANGED, axis=1).view(np.uint64)
         packed = Packed(replace(labels[place], name=f"made up {number}"), "", lambda place=place: file_of(place))
         made_up.append((packed, Codes(own.bounds, bits, own.places)))
     return Collection([museum, from_members(made_up)])
@@ -127,11 +139,11 @@ def _on_negatives(museum: Collection, frames: list[Picture], cover: Path) -> tup
     return sum(row[0] for row in rows), *np.mean(rows, axis=0)[1:]
 
 
-def _on_videos(museum: Collection, videos: list[Path]) -> tuple[float, float, float]:
+def _on_videos(bench: Bench, museum: Collection) -> tuple[float, float, float]:
     """Return the hit rate, and our mean time and ORB's, with each video's target in the collection."""
     rows = []
-    for video in videos:
-        picture, model = picture_of(video / "target.png"), model_of(video / "target.png")
+    for video in bench.videos:
+        picture, model = picture_of(video / "target.png"), bench.model(video / "target.png")
         joined = Collection([museum, model])
         warm, orb, times, hits = recognizer.Tracker(joined), _orb_for(video / "target.png"), [], []
         warm.update(picture), warm.update(picture)

@@ -9,7 +9,7 @@ import numpy as np
 
 import recognizer
 from tools import sets
-from tools.benchmark.bench import ASSETS, Bench, milliseconds, model_of, picture_of, print_table
+from tools.benchmark.bench import ASSETS, Bench, Figure, milliseconds, picture_of
 from tools.deals import Deal, deal, score
 from tools.planar import Peer, Picture
 
@@ -20,16 +20,16 @@ _TRADING_CARDS, _STRANGERS = 20, 10
 _PATIENCE = 30  # Frames.
 
 
-def run(bench: Bench) -> None:
-    print_table(["Look-alikes", "Prints", "Named", "Wrong"], ([label, *count(bench)] for label, count in ROWS.items()))
-    waits = np.array(list(arrivals(bench)))
-    ours, orb = np.array(list(tracking_times(bench))).mean(axis=0)
-    rows = [
-        ["A second card arrives: frames until it is reported, at worst", waits.max()],
-        ["A hand passes over eight cards: those tracked after it, at worst", min(passing_hands(bench))],
-        ["Tracking six cards at 1280 x 720: ORB's time for one target over ours", f"{orb / ours:.1f}x"],
-    ]
-    print_table(["The deck of 52, tracked", ""], rows)
+def figures(bench: Bench) -> Iterator[Figure]:
+    for label, count in ROWS.items():
+        prints, named, wrong = count(bench)
+        if count not in (trading_strangers, qr_codes, pages):
+            yield Figure(f"{label}: named, of {prints}", named)
+        yield Figure(f"{label}: wrong", wrong, less_is_better=True)
+    yield Figure(
+        "A second card arrives: frames until it is reported, at worst", max(arrivals(bench)), less_is_better=True
+    )
+    yield Figure("A hand passes over eight cards: those tracked after it, at worst", min(passing_hands(bench)))
 
 
 def deck(bench: Bench) -> Counts:
@@ -67,7 +67,7 @@ def pages(bench: Bench) -> Counts:
 
 def shelves(bench: Bench) -> Counts:
     folder = _folder(bench) / "shelves"
-    detector = recognizer.Detector(map(model_of, sorted((folder / "targets").iterdir())), copies=4)
+    detector = recognizer.Detector(map(bench.model, sorted((folder / "targets").iterdir())), copies=4)
     counts = [
         (len(truth["boxes"]), *score(detector.detect(picture_of(folder / "photos" / name)), *_labels(truth)))
         for name, truth in json.loads((folder / "truth.json").read_text()).items()
@@ -78,7 +78,7 @@ def shelves(bench: Bench) -> Counts:
 def banknotes(bench: Bench) -> Counts:
     """A photograph's name lists the values in it, and a target's name starts with its value."""
     folder, counts = _folder(bench) / "banknotes", []
-    detector = recognizer.Detector(map(model_of, sorted((folder / "targets").iterdir())))
+    detector = recognizer.Detector(map(bench.model, sorted((folder / "targets").iterdir())))
     for path in sorted((folder / "photos").iterdir()):
         values = set(path.stem.partition("_")[0].split("-"))
         found = {sighting.name.partition("eu")[0] for sighting in detector.detect(picture_of(path))}
@@ -134,7 +134,11 @@ def tracking_times(bench: Bench) -> Iterator[tuple[float, float]]:
 def _dealt(
     bench: Bench, loaded: Pictures, *, deals: int, count: int = 6, copies: int = 1, shown: Pictures | None = None
 ) -> Counts:
-    detector, rng, counts = recognizer.Detector(_models(loaded), copies=copies), np.random.default_rng(bench.seed), []
+    detector, rng, counts = (
+        recognizer.Detector(_models(bench, loaded), copies=copies),
+        np.random.default_rng(bench.seed),
+        [],
+    )
     shown = shown or loaded
     for _ in range(deals):
         names = rng.choice(list(shown) * copies, count, replace=False).tolist()
@@ -148,7 +152,7 @@ def _table(bench: Bench, seed: int, count: int, laid: int | None = None) -> tupl
     cards, rng = _cards(bench), np.random.default_rng([bench.seed, seed])
     names = rng.choice(list(cards), count, replace=False).tolist()
     dealt = deal([cards[name] for name in names[:laid]], _background(bench, rng), rng, columns=max(count // 2, 3))
-    return recognizer.Tracker(_models(cards)), names, dealt
+    return recognizer.Tracker(_models(bench, cards)), names, dealt
 
 
 def _background(bench: Bench, rng: np.random.Generator) -> Picture:
@@ -164,13 +168,8 @@ def _cards(bench: Bench) -> Pictures:
     return {path.stem: picture_of(path) for path in sorted((_folder(bench) / "cards").iterdir())}
 
 
-def _models(pictures: Pictures) -> list[recognizer.Model]:
-    for name in pictures.keys() - _trained.keys():
-        _trained[name] = recognizer.train(pictures[name], name=name)
-    return [_trained[name] for name in pictures]
-
-
-_trained: dict[str, recognizer.Model] = {}
+def _models(bench: Bench, pictures: Pictures) -> list[recognizer.Model]:
+    return [bench.model(picture, name) for name, picture in pictures.items()]
 
 
 def _labels(truth: dict) -> list[list[tuple]]:

@@ -6,18 +6,22 @@ import cv2
 import numpy as np
 
 import recognizer
-from tools.benchmark.bench import Bench, errors_of, finder, model_of, picture_of, print_table
+from tools.benchmark.bench import Bench, Figure, errors_of, finder, picture_of
 from tools.planar import HIT_PX, WRONG_PX, video_shots
 from tools.scenes import FOCAL_PX, random_scene, render, rotation_of
 
 CAMERA = recognizer.Camera(FOCAL_PX, FOCAL_PX, 319.5, 239.5, 640, 480)
 
 
-def run(bench: Bench) -> None:
-    print_table(["Video, tracked", "Hit rate", "Wrong frames"], _videos(bench))
-    measured = np.array(
-        [[*_still(bench, i), *_pose_errors(bench, i), *_swap(bench, i)] for i in range(len(bench.scene_targets))]
-    )
+def figures(bench: Bench) -> Iterator[Figure]:
+    errors = []
+    for folder in bench.videos:
+        tracker = recognizer.Tracker([bench.model(folder / "target.png")])
+        errors.append(errors_of(finder(tracker.update), picture_of(folder / "target.png"), video_shots(folder)))
+    yield Figure("Videos, tracked", np.mean([np.mean(each <= HIT_PX) for each in errors]))
+    yield Figure("Their median error, px", np.mean([np.nanmedian(each) for each in errors]), less_is_better=True)
+    yield Figure("Wrong frames in them", np.sum(np.concatenate(errors) > WRONG_PX), less_is_better=True)
+    measured = [[*_still(bench, i), *_pose_errors(bench, i), *_swap(bench, i)] for i in range(len(bench.scene_targets))]
     labels = (
         "Still scene: corner jitter before smoothing, px RMS",
         "At 30 degrees: rotation error, degrees",
@@ -25,21 +29,9 @@ def run(bench: Bench) -> None:
         "Frames still reported after removal or a swap",
         "Frames missed after the return",
     )
-    rows = (
-        [label, f"{column.mean():.3f}", f"{column.max():.3f}"] for label, column in zip(labels, measured.T, strict=True)
-    )
-    print_table(["Generated scenes", "Mean of the targets", "Worst target"], rows)
-
-
-def _videos(bench: Bench) -> Iterator[list[object]]:
-    rates, wrong = [], []
-    for folder in bench.videos:
-        tracker = recognizer.Tracker([model_of(folder / "target.png")])
-        errors = errors_of({"": finder(tracker.update)}, picture_of(folder / "target.png"), video_shots(folder))
-        rates.append(np.mean(errors <= HIT_PX))
-        wrong.append(np.sum(errors > WRONG_PX))
-        yield [folder.name, f"{rates[-1]:.3f}", wrong[-1]]
-    yield ["Mean and total", f"{np.mean(rates):.3f}", sum(wrong)]
+    for label, column in zip(labels, np.transpose(measured), strict=True):
+        yield Figure(label, column.mean(), less_is_better=True)
+    yield Figure("The worst target's jitter", np.max(measured, axis=0)[0], less_is_better=True)
 
 
 def _frame(bench: Bench, index: int, rng: np.random.Generator, noise: float = 3) -> np.ndarray:
@@ -48,7 +40,10 @@ def _frame(bench: Bench, index: int, rng: np.random.Generator, noise: float = 3)
 
 
 def _still(bench: Bench, index: int) -> list[float]:
-    rng, tracker = np.random.default_rng(index), recognizer.Tracker([model_of(bench.scene_targets[index])])
+    rng, tracker = (
+        np.random.default_rng(index + 100 * bench.seed),
+        recognizer.Tracker([bench.model(bench.scene_targets[index])]),
+    )
     clean = _frame(bench, index, rng, noise=0)
     frames = (np.rint(clean + rng.normal(0, 3, (480, 640, 1))).clip(0, 255).astype(np.uint8) for _ in range(40))
     corners = np.array([tracker.update(frame)[0].corners for frame in frames])
@@ -56,10 +51,10 @@ def _still(bench: Bench, index: int) -> list[float]:
 
 
 def _pose_errors(bench: Bench, index: int) -> np.ndarray:
-    rng, target, errors = np.random.default_rng(index), bench.scene_targets[index], []
+    rng, target, errors = np.random.default_rng(index + 100 * bench.seed), bench.scene_targets[index], []
     for background in bench.negatives[:10]:
         scene = random_scene(picture_of(target), background, rng, tilt_degrees=30)
-        pose = recognizer.Tracker([model_of(target)], CAMERA).update(scene.frame)[0].pose
+        pose = recognizer.Tracker([bench.model(target)], CAMERA).update(scene.frame)[0].pose
         turn = np.degrees(np.linalg.norm(cv2.Rodrigues(pose.rotation @ scene.rotation.T)[0]))
         errors.append(
             [turn, 100 * np.linalg.norm(pose.translation - scene.translation) / np.linalg.norm(scene.translation)]
@@ -68,7 +63,10 @@ def _pose_errors(bench: Bench, index: int) -> np.ndarray:
 
 
 def _swap(bench: Bench, index: int) -> list[int]:
-    rng, tracker = np.random.default_rng(index), recognizer.Tracker([model_of(bench.scene_targets[index])])
+    rng, tracker = (
+        np.random.default_rng(index + 100 * bench.seed),
+        recognizer.Tracker([bench.model(bench.scene_targets[index])]),
+    )
     others = [_frame(bench, other, rng) for other in range(len(bench.scene_targets)) if other != index]
     shown, ghosts, missed = _frame(bench, index, rng), 0, 0
     for gone in (cv2.resize(bench.negatives[0], (640, 480)), *others):

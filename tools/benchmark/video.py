@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 import cv2
@@ -12,7 +12,7 @@ import recognizer
 from recognizer.drawing import Canvas, Matte, Overlay
 from recognizer.sources import DemoClip, Recorder
 from tools import fingers, scenes
-from tools.benchmark.bench import Bench, milliseconds, model_of, picture_of, print_table
+from tools.benchmark.bench import Bench, milliseconds, picture_of, print_table
 from tools.planar import Peer, Picture, Shot, video_shots
 
 FRAMES = 20  # For one crossing.
@@ -41,12 +41,12 @@ def crossings(bench: Bench) -> Iterator[tuple[str, recognizer.Model, list[Shot]]
         name = target.parent.name if target.stem == "target" else target.stem
         yield (
             f"{name}, generated",
-            model_of(target),
+            bench.model(target),
             drifting(picture_of(target), bench.negatives[seed], 560, FRAMES, seed),
         )
     for folder in bench.videos:
         shots = islice((shot for shot in video_shots(folder) if shot.truth is not None), FRAMES)
-        yield f"{folder.name}, filmed", model_of(folder / "target.png"), list(shots)
+        yield f"{folder.name}, filmed", bench.model(folder / "target.png"), list(shots)
 
 
 def _accuracy(bench: Bench) -> Iterator[list[object]]:
@@ -58,7 +58,7 @@ def _accuracy(bench: Bench) -> Iterator[list[object]]:
 def _whole_videos(bench: Bench) -> Iterator[list[object]]:
     """Give the share of the print in view that the matte leaves out, over every frame and with no finger drawn."""
     for folder in bench.videos:
-        models, shares = [model_of(folder / "target.png")], []
+        models, shares = [bench.model(folder / "target.png")], []
         tracker, matte = recognizer.Tracker(models), Matte(models)
         for shot in video_shots(folder):
             for sighting in tracker.update(shot.frame):
@@ -70,30 +70,30 @@ def _whole_videos(bench: Bench) -> Iterator[list[object]]:
 
 
 def _speed(bench: Bench) -> Iterator[list[object]]:
-    """Time the tracker, the decoding of a 720p film, and the drawing; but not the encoder."""
-    model = recognizer.load("coffee")
-    picture, rng = picture_of(recognizer.bundled_files("coffee").picture), np.random.default_rng(0)
-    orb = Peer("ORB", picture)
+    for width_px, (label, both) in product((500, 1000), [("with matte and light", True), ("with neither", False)]):
+        ours, peer = overlay_ms(bench.negatives[0], width_px, both)
+        yield [width_px, label, f"{1000 / ours:.0f}", ours / peer]
+
+
+def overlay_ms(background: Picture, width_px: int, both: bool) -> tuple[float, float]:
+    """Return our time for a frame, and ORB's: tracking, decoding a 720p film and drawing, but not the encoder."""
+    model, picture = recognizer.load("coffee"), picture_of(recognizer.bundled_files("coffee").picture)
+    orb, tracker = Peer("ORB", picture), recognizer.Tracker([model])
+    shots, rng = drifting(picture, background, width_px, TIMED_FRAMES), np.random.default_rng(0)
+    phases = np.linspace(0, 1, len(shots))
+    frames = [
+        fingers.with_finger(s, model.size, fingers.SKINS["tan"], p, rng)[0] for s, p in zip(shots, phases, strict=True)
+    ]
     with tempfile.TemporaryDirectory() as folder:
         with Recorder(Path(folder, "film.mp4")) as film:
             for frame in islice(DemoClip("hubble", SIZE), TIMED_FRAMES):
                 film.write(frame.image)
-        for width_px in 500, 1000:
-            shots = drifting(picture, bench.negatives[0], width_px, TIMED_FRAMES)
-            phases = np.linspace(0, 1, len(shots))
-            frames = [
-                fingers.with_finger(s, model.size, fingers.SKINS["tan"], p, rng)[0]
-                for s, p in zip(shots, phases, strict=True)
+        with Overlay(film.path, [model], matte=both, light=both) as overlay:
+            times = [
+                (milliseconds(_show, tracker, overlay, frame, i / 30), milliseconds(orb, frame))
+                for i, frame in enumerate(frames)
             ]
-            for label, both in ("with matte and light", True), ("with neither", False):
-                with Overlay(film.path, [model], matte=both, light=both) as overlay:
-                    tracker = recognizer.Tracker([model])
-                    times = [
-                        (milliseconds(_show, tracker, overlay, frame, index / 30), milliseconds(orb, frame))
-                        for index, frame in enumerate(frames)
-                    ]
-                ours, peer = np.mean(times[2:], axis=0)  # The first two load the kernels.
-                yield [width_px, label, f"{1000 / ours:.0f}", ours / peer]
+    return tuple(np.mean(times[2:], axis=0))  # The first two load the kernels.
 
 
 def _show(tracker: recognizer.Tracker, overlay: Overlay, frame: Picture, time_s: float) -> None:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 import recognizer
-from tools.benchmark.bench import Bench, errors_of, finder, milliseconds, model_of, picture_of, print_table
+from tools.benchmark.bench import Bench, errors_of, finder, milliseconds, picture_of, print_table
 from tools.planar import HIT_PX, WRONG_PX, Peer, Picture, video_shots
 from tools.web.browser import Browser, open_browser
 
@@ -36,7 +36,7 @@ def run(bench: Bench) -> None:
     with open_browser() as browser:
         header = ["Video", "Frame by frame: Python", "browser", "Tracked: Python", "browser", "Wrong in the browser"]
         print_table(header, _hit_rates(bench, browser))
-        detector = browser.finder("Detector", [model_of(path).with_name(str(path)) for path in bench.scene_targets])
+        detector = browser.finder("Detector", [bench.model(path).with_name(str(path)) for path in bench.scene_targets])
         false = sum(len(detector(frame)) for frame in bench.negatives)
         print(f"{false} false finds of {len(bench.scene_targets)} targets in {len(bench.negatives)} photographs.\n")
         print_table(["In the browser", "Times native ORB's speed", "Mean, ms", "ORB, ms"], _speeds(bench, browser))
@@ -54,7 +54,7 @@ def runtime_bytes() -> int:
 def _hit_rates(bench: Bench, browser: Browser) -> Iterator[list[object]]:
     rates, wrong = [], []
     for folder in bench.videos:
-        models, picture = [model_of(folder / "target.png")], picture_of(folder / "target.png")
+        models, picture = [bench.model(folder / "target.png")], picture_of(folder / "target.png")
         detectors = finder(recognizer.Detector(models).detect), browser.finder("Detector", models).homography
         trackers = finder(recognizer.Tracker(models).update), browser.finder("Tracker", models).homography
         errors = [
@@ -72,7 +72,7 @@ def _speeds(bench: Bench, browser: Browser) -> Iterator[list[object]]:
         times = []
         for folder in bench.videos:
             target = folder / "target.png"
-            orb, ours = Peer("ORB", picture_of(target)), browser.finder(kind, [model_of(target)])
+            orb, ours = Peer("ORB", picture_of(target)), browser.finder(kind, [bench.model(target)])
             call = f"{ours.name}.{ours.method}(frame)"
             frames = [shot.frame for shot in islice(video_shots(folder, step), FRAMES_PER_VIDEO)]
             for batch in _batches(browser, call, frames):
@@ -85,7 +85,7 @@ def _speeds(bench: Bench, browser: Browser) -> Iterator[list[object]]:
 
 def _slow(bench: Bench, browser: Browser) -> Iterator[list[object]]:
     """Chromium throttles only a page's own thread, by making it wait. So the worker's code runs there, by the clock."""
-    models = [model_of(folder / "target.png").with_name(folder.name) for folder in bench.videos]
+    models = [bench.model(folder / "target.png").with_name(folder.name) for folder in bench.videos]
     addresses, rates = [browser.model(model) for model in models], defaultdict(list)
     for folder, model, address in zip(bench.videos, models, addresses, strict=True):
         browser.run(_OPEN, {"one": [address], "all": addresses})

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from recognizer.features.looks import Pyramid
 
 import recognizer
 from recognizer.features.corners import find_corners, smooth
 from recognizer.features.describe import describe, margin_for
-from recognizer.features.looks import Pyramid
 from tools.planar import Picture
 
 FOLDER = Path(__file__).parents[2] / "tests" / "fixtures" / "ferns"

@@ -9,7 +9,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from recognizer.arrays import Matrix, Vector, Volume, Bools, Bytes, Floats, Ints, Longs, Shorts, Singles, Words
+from recognizer.arrays import Bools, Bytes, Floats, Ints, Matrix, Shorts, Singles, Vector, Volume, Words
 from recognizer.jit import kernel
 from recognizer.targets.training.options import TrainingOptions
 

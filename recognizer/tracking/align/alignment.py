@@ -125,7 +125,9 @@ def align_into(
             copy(trial, warp)
             if last and not moving:
                 break
-            miss = (0.25 if settled else _RADIUS + 1 if moving and not last else _RADIUS if moving else 1.0) * (1 << level)
+            miss = (0.25 if settled else _RADIUS + 1 if moving and not last else _RADIUS if moving else 1.0) * (
+                1 << level
+            )
         elif found or level == coarsest:
             break
         else:  # A blurred frame has no fine detail.
@@ -134,7 +136,15 @@ def align_into(
 
     scale, side, _ = extent(warp, width, height, frame.width, frame.height)
     whole = finest == sharpest and not prior.certain
-    return found * (side >= _MIN_SIDE), found_share, found_correlation, whole, scale, side, _distance(start, warp, patches[:found])
+    return (
+        found * (side >= _MIN_SIDE),
+        found_share,
+        found_correlation,
+        whole,
+        scale,
+        side,
+        _distance(start, warp, patches[:found]),
+    )
 
 
 @kernel

@@ -25,7 +25,14 @@ _SOFTNESS_BIAS = 0.6  # In octaves. Drawn a little enlarged, the picture is abou
 
 @kernel
 def measure(
-    picture: Picture, frame: Pyramid, warp: Vector[float64], scale: float, level: int, radius: int, sparse: bool, patches: Points
+    picture: Picture,
+    frame: Pyramid,
+    warp: Vector[float64],
+    scale: float,
+    level: int,
+    radius: int,
+    sparse: bool,
+    patches: Points,
 ) -> int:
     """Measure the first anchors in view, within `radius` pixels of a level of the frame. Return how many there were.
 
@@ -73,7 +80,12 @@ def measure(
 
         (xx, xy, _, yy), p = tensor, patches[count]
         strongest = ((xx + yy) / 2 + math.sqrt(((xx - yy) / 2) ** 2 + xy * xy)) * step**2
-        p.u, p.v, p.x, p.y = (u * own_step + 0.5) / width, (v * own_step + 0.5) / height, (column + x - reach) * step, (row + y - reach) * step
+        p.u, p.v, p.x, p.y = (
+            (u * own_step + 0.5) / width,
+            (v * own_step + 0.5) / height,
+            (column + x - reach) * step,
+            (row + y - reach) * step,
+        )
         p.xx, p.xy, p.yy, p.weight = xx / strongest, xy / strongest, yy / strongest, best * (best > _MIN_CORRELATION[1])
         count += 1
     return count
@@ -100,7 +112,10 @@ def _draw(picture: Matrix[uint8], u: float, v: float, slopes: Linear, drawing: S
         along = (tap - (taps - 1) / 2) * spacing
         u0, v0 = float32(u + along * streak_u), float32(v + along * streak_v)
         for i in range(size):
-            x, y = float32(int32((i + 1 & (_ROW - 1)) - PATCH // 2 - 1)), float32(int32((i + 1) // _ROW - PATCH // 2 - 1))
+            x, y = (
+                float32(int32((i + 1 & (_ROW - 1)) - PATCH // 2 - 1)),
+                float32(int32((i + 1) // _ROW - PATCH // 2 - 1)),
+            )
             at_u[i], at_v[i] = u0 + float32(ux) * x + float32(uy) * y, v0 + float32(vx) * x + float32(vy) * y
         sample(picture, at_u, at_v, view(drawing, 4 * size, size, int32))
         for i in range(size):
@@ -180,7 +195,9 @@ def _cut(frame: Volume[uint8], red: int, step: int, left: int, top: int, side: i
         else:
             for i in range(side):
                 at = (row + min(max(left + i, 0), width - 1)) * channels
-                window[j * side + i] = float32(grey_of(pixels[at], pixels[at + green], pixels[at + third], red)) - float32(128)
+                window[j * side + i] = float32(
+                    grey_of(pixels[at], pixels[at + green], pixels[at + third], red)
+                ) - float32(128)
 
 
 @kernel

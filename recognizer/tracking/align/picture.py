@@ -12,7 +12,9 @@ from recognizer.jit import kernel, scratch, view
 
 ANCHOR_CELL = 8  # Each cell of this many pixels a side has at most one anchor. No level is smaller than a cell.
 COLOUR_SIDE = 112  # Colour is only compared cell by cell, so a small copy will do.
-_MIN_TEXTURE = 7600  # Below this smaller eigenvalue of the structure tensor, a slope of 1.5, noise outweighs the picture.
+_MIN_TEXTURE = (
+    7600  # Below this smaller eigenvalue of the structure tensor, a slope of 1.5, noise outweighs the picture.
+)
 
 
 class Picture(NamedTuple):
@@ -65,7 +67,9 @@ def anchors_of(picture: Picture, level: int) -> Matrix[int16]:
         spans[level, 0] = 1
         for other in range(len(spans)):
             spans[level, 0] = max(spans[level, 0], spans[other, 1])
-        spans[level, 1] = spans[level, 0] + _find_anchors(level_of(picture.pyramid, level), picture.anchors[spans[level, 0] :])
+        spans[level, 1] = spans[level, 0] + _find_anchors(
+            level_of(picture.pyramid, level), picture.anchors[spans[level, 0] :]
+        )
     return picture.anchors[spans[level, 0] : spans[level, 1]]
 
 
@@ -73,7 +77,11 @@ def anchors_of(picture: Picture, level: int) -> Matrix[int16]:
 def _find_anchors(grey: Matrix[uint8], anchors: Matrix[int16]) -> int:
     """An anchor ranks by the largest block of cells in which it is the strongest. Equals come in a scattered order."""
     rows, columns = len(grey) // ANCHOR_CELL, grey.shape[1] // ANCHOR_CELL
-    strengths, spots, taken = scratch(rows * columns, float32), scratch((rows * columns, 2), int16), scratch(rows * columns, uint8)
+    strengths, spots, taken = (
+        scratch(rows * columns, float32),
+        scratch((rows * columns, 2), int16),
+        scratch(rows * columns, uint8),
+    )
     _strongest_in_cells(grey, strengths, spots)
     count = 0
     for halvings in range(int(math.log2(max(rows, columns, 1))) + 1, -1, -1):
@@ -98,7 +106,12 @@ def _find_anchors(grey: Matrix[uint8], anchors: Matrix[int16]) -> int:
 def _strongest_in_cells(grey: Matrix[uint8], strengths: Vector[float32], spots: Matrix[int16]) -> None:
     """Find each cell's peak of Shi and Tomasi's measure, over 7 x 7 pixels. Their rims keep neighbours apart."""
     height, width = grey.shape
-    rows, columns, top, left = height // ANCHOR_CELL, width // ANCHOR_CELL, height % ANCHOR_CELL // 2, width % ANCHOR_CELL // 2
+    rows, columns, top, left = (
+        height // ANCHOR_CELL,
+        width // ANCHOR_CELL,
+        height % ANCHOR_CELL // 2,
+        width % ANCHOR_CELL // 2,
+    )
     sums, tensor = scratch((3, width + 8), int32), scratch((3, width), float32)
     for y in range(-3, top + rows * ANCHOR_CELL):
         _add_slopes(grey, y + 3, 1, sums)
@@ -131,6 +144,10 @@ def _add_slopes(grey: Matrix[uint8], y: int, sign: int, sums: Matrix[int32]) -> 
         along[x] = a[x + 2] + 2 * b[x + 2] + c[x + 2] - a[x] - 2 * b[x] - c[x]
         down[x] = c[x] + 2 * c[x + 1] + c[x + 2] - a[x] - 2 * a[x + 1] - a[x + 2]
     for k in range(3):
-        first, second, out = along if k < 2 else down, along if k < 1 else down, view(sums, k * (width + 8) + 4, width, int32)
+        first, second, out = (
+            along if k < 2 else down,
+            along if k < 1 else down,
+            view(sums, k * (width + 8) + 4, width, int32),
+        )
         for x in range(width):
             out[x] += int32(sign) * first[x] * second[x]

@@ -69,7 +69,10 @@ def compare(expected: Rectified, seen: Rectified, grid: Verdicts) -> tuple[float
         for channel in range(3):
             off = max(off, abs(other.colour[channel] - own.colour[channel] - gains[channel]))
             rim_off = max(rim_off, abs(other.rim[channel] - own.rim[channel] - gains[channel]))
-        verdict.same_colour, verdict.same_rim = verdict.known & (off < SAME_COLOUR), verdict.known & (rim_off < SAME_COLOUR)
+        verdict.same_colour, verdict.same_rim = (
+            verdict.known & (off < SAME_COLOUR),
+            verdict.known & (rim_off < SAME_COLOUR),
+        )
         verdict.detailed = verdict.known & (own.detailed | other.detailed)
         verdict.agrees = verdict.alike & (verdict.same_colour | own.detailed)
         fitting, detailed = fitting + (verdict.alike & verdict.detailed), detailed + verdict.detailed

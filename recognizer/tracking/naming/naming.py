@@ -30,7 +30,11 @@ def named(instance: Instance, families: Families, *, tracked: bool = False) -> I
         family = [alike for alike in families.of(reference) if alike.reference is not reference or alike.fit > upright]
         if not family and _is_beyond_doubt(instance):
             return instance
-        excused = np.zeros(instance.comparison.verdicts.size, np.bool_) if instance.excused is None else instance.excused.copy()
+        excused = (
+            np.zeros(instance.comparison.verdicts.size, np.bool_)
+            if instance.excused is None
+            else instance.excused.copy()
+        )
         if not has_news(instance.comparison.verdicts, excused) and instance.excused is not None:
             return instance
         contests = _contests(instance, family)

@@ -23,7 +23,9 @@ from recognizer.tracking.naming.comparison import (
     verdicts_of,
 )
 
-_MAX_REACH = 24  # An occluder's area over its width at the edge, in cells: a finger across the print, a hand on its wrist.
+_MAX_REACH = (
+    24  # An occluder's area over its width at the edge, in cells: a finger across the print, a hand on its wrist.
+)
 _MAX_POCKETS = 0.25  # Of the cells with detail. Glare, or a coin on the print, takes fewer.
 _BENT = 0.8  # Pockets of which this share have the right colour are where the print bends, and are not foreign.
 _MAX_FOREIGN = 0.35  # Of the cells in which a look-alike differs: so many more in pockets make a third of the set.
@@ -56,7 +58,11 @@ def is_unknown(comparison: Comparison, telling: Matrix[bool_], two_toned: bool) 
     pockets = tinted = detailed = crisp = 0
     for k in range(len(verdicts)):
         verdict = verdicts[k]
-        pockets, tinted, detailed = pockets + foreign[k], tinted + (foreign[k] & verdict.same_colour), detailed + verdict.detailed
+        pockets, tinted, detailed = (
+            pockets + foreign[k],
+            tinted + (foreign[k] & verdict.same_colour),
+            detailed + verdict.detailed,
+        )
         crisp += verdict.detailed & (verdict.mismatch < _SAME_LETTERS)
     # Every text has the colour of every other, so the rest of a bent one must fit well.
     bent = tinted >= _BENT * pockets and (not two_toned or 2 * crisp > comparison.fit * detailed)
@@ -78,7 +84,10 @@ def _other_ink(comparison: Comparison, foreign: Bools) -> tuple[int, int]:
         count += verdicts[k].alike & due[k].detailed
     usual, enclosed, anywhere = median(shared[:count]), 0, 0
     for k in range(len(due)):
-        same_ink = abs(contrasts[k] - usual) < math.log(MAX_CONTRAST_RATIO) and length(shown[k].hue - due[k].hue) < _OTHER_INK[1]
+        same_ink = (
+            abs(contrasts[k] - usual) < math.log(MAX_CONTRAST_RATIO)
+            and length(shown[k].hue - due[k].hue) < _OTHER_INK[1]
+        )
         other = same_ink & verdicts[k].known & due[k].detailed & (verdicts[k].mismatch > _OTHER_INK[0])
         enclosed, anywhere = enclosed + (other & foreign[k]), anywhere + other
     return enclosed, anywhere
@@ -92,7 +101,13 @@ def _find_pockets(grid: Verdicts, foreign: Bools) -> None:
     for seed in range(len(verdicts)):
         if reached[seed] or verdicts[seed].agrees:
             continue
-        region[0], reached[seed], size, done, breach = seed, True, 1, 0, -1  # One cell of the rim fails by misalignment.
+        region[0], reached[seed], size, done, breach = (
+            seed,
+            True,
+            1,
+            0,
+            -1,
+        )  # One cell of the rim fails by misalignment.
         while done < size:
             row, column, verdict = region[done] // columns, region[done] % columns, verdicts[region[done]]
             at_edge = min(row, column, rows - 1 - row, columns - 1 - column) == 0
@@ -108,7 +123,11 @@ def _find_pockets(grid: Verdicts, foreign: Bools) -> None:
 @kernel
 def is_island(comparison: Comparison) -> bool:
     """Return whether all that agrees is a motif in the middle. No occluder leaves that."""
-    (rows, columns), due, verdicts = comparison.verdicts.shape, cells_of(comparison.expected), verdicts_of(comparison.verdicts)
+    (rows, columns), due, verdicts = (
+        comparison.verdicts.shape,
+        cells_of(comparison.expected),
+        verdicts_of(comparison.verdicts),
+    )
     reaches, sums, furthest, known, outskirts, alike = scratch(len(due), float32), scratch(6, np.float64), 0.0, 0, 0, 0
     for k in range(len(due)):
         row, column = k // columns, k % columns

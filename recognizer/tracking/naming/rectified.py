@@ -73,7 +73,10 @@ def rectify(source: Pyramid, mesh: Volume[float64], masked: bool, out: Rectified
             x, y = (b[0] + c[0]) / 2, (b[1] + c[1]) / 2 + 0 * (a[0] + mesh[j + 1, i + 1, 0])  # Any NaN counts.
             cells[j, i].known = 0 <= x < source.width and 0 <= y < source.height
             if cells[j, i].known:
-                area, count = area + math.log2(abs((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])) + 1e-9), count + 1
+                area, count = (
+                    area + math.log2(abs((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])) + 1e-9),
+                    count + 1,
+                )
     level = int(max(min(area / count / 2 - math.log2(side), math.log2(min(source.width, source.height) / 16)), 0.0))
     _draw_grey(level_of(source, level), 1 / (1 << level), mesh, side, grey)
     _draw_colours(source, mesh, masked, cells)
@@ -84,7 +87,11 @@ def rectify(source: Pyramid, mesh: Volume[float64], masked: bool, out: Rectified
         mean += energy / cells.size
     for k in range(cells.size):
         cell, energy = cells[k // columns, k % columns], energies[k // columns, k % columns]
-        cell.energy[0], cell.energy[1], cell.detailed = energy[0], energy[1], energy[0] + energy[1] > 4 * (NOISE + FAINT * mean)
+        cell.energy[0], cell.energy[1], cell.detailed = (
+            energy[0],
+            energy[1],
+            energy[0] + energy[1] > 4 * (NOISE + FAINT * mean),
+        )
 
 
 @kernel
@@ -114,7 +121,10 @@ def _trace(mesh: Volume[float64], y: int, side: int, zoom: tuple[float, float], 
     for axis in range(2):
         out, end = xy[axis], zoom[axis] * (mesh[j, 0, axis] + down * (mesh[j + 1, 0, axis] - mesh[j, 0, axis]))
         for i in range(mesh.shape[1] - 1):
-            start, end = end, zoom[axis] * (mesh[j, i + 1, axis] + down * (mesh[j + 1, i + 1, axis] - mesh[j, i + 1, axis]))
+            start, end = (
+                end,
+                zoom[axis] * (mesh[j, i + 1, axis] + down * (mesh[j + 1, i + 1, axis] - mesh[j, i + 1, axis])),
+            )
             first, step = float32(start + (end - start) / (2 * side)), float32((end - start) / side)
             for k in range(CELL_SIDES[-1]):  # A constant length vectorises. The next cell overwrites what is too much.
                 out[i * side + k] = first + step * float32(int32(k))
@@ -124,7 +134,11 @@ def _trace(mesh: Volume[float64], y: int, side: int, zoom: tuple[float, float], 
 def _draw_grey(source: Matrix[uint8], zoom: float, mesh: Volume[float64], side: int, grey: Matrix[uint8]) -> None:
     """The outermost pixels are repeated from further in: in the frame they are mixed with what lies beside the print."""
     height, width = grey.shape
-    xy, work, smoothed = scratch((2, width + CELL_SIDES[-1]), float32), scratch(width, int32), scratch(grey.shape, uint16)
+    xy, work, smoothed = (
+        scratch((2, width + CELL_SIDES[-1]), float32),
+        scratch(width, int32),
+        scratch(grey.shape, uint16),
+    )
     values = xy[0]
     for y in range(height):
         _trace(mesh, min(max(y - 1, 2), height - 5), side, (zoom, zoom), xy)

@@ -7,7 +7,15 @@ import numpy as np
 
 from recognizer.arrays import Bools, Vector
 from recognizer.jit import kernel, scratch
-from recognizer.tracking.naming.comparison import SAME_COLOUR, Comparison, Verdict, cells_of, compare, length, verdicts_of
+from recognizer.tracking.naming.comparison import (
+    SAME_COLOUR,
+    Comparison,
+    Verdict,
+    cells_of,
+    compare,
+    length,
+    verdicts_of,
+)
 
 _DIFFERENT = 0.4  # A mismatch between the two pictures, above JPEG's; and the share of it by which one has to lead.
 _SATURATIONS = 0.5, 1.4  # The least and the most that printing and a camera leave of a hue's strength.

@@ -32,7 +32,9 @@ class Hypothesis(NamedTuple):
     matches: int  # and their number.
 
 
-def hypotheses(corners: Corners, votes: Ints, keypoints: Singles, *, depth: int, oriented: bool, count: int) -> list[Hypothesis]:
+def hypotheses(
+    corners: Corners, votes: Ints, keypoints: Singles, *, depth: int, oriented: bool, count: int
+) -> list[Hypothesis]:
     """Return at most `count` hypotheses, the best supported first. The other arguments are those of `gather`."""
     table, rows = np.empty(TABLE_SHAPE, float32), np.empty((count, 11))
     matches, found = propose(corners, votes, keypoints, depth, oriented, table, rows)
@@ -52,8 +54,15 @@ def propose(
     """Fill in the table, and rows of support, affine map and box. Return the numbers of matches and of rows."""
     matches = gather(corners, votes, keypoints, depth, table)
     size, found = min(matches, _MAX_MATCHES), 0
-    is_near, used, columns, row = scratch(size, bool_), scratch(size, bool_), scratch(size + 1, int32), scratch(11, float64)
-    near = scratch((size, 5), float64)  # A neighbour's offset from the seed as (u, v) and (x, y), and its tolerance squared.
+    is_near, used, columns, row = (
+        scratch(size, bool_),
+        scratch(size, bool_),
+        scratch(size + 1, int32),
+        scratch(11, float64),
+    )
+    near = scratch(
+        (size, 5), float64
+    )  # A neighbour's offset from the seed as (u, v) and (x, y), and its tolerance squared.
     u, v, scale, x, y = table[0], table[1], table[2], table[3], table[4]
     for seed in range(min(_SEEDS, size)):
         if used[seed]:
@@ -67,7 +76,12 @@ def propose(
             continue
         for n in range(count):
             j = columns[n]
-            near[n, 0], near[n, 1], near[n, 2], near[n, 3] = u[j] - u[seed], v[j] - v[seed], x[j] - x[seed], y[j] - y[seed]
+            near[n, 0], near[n, 1], near[n, 2], near[n, 3] = (
+                u[j] - u[seed],
+                v[j] - v[seed],
+                x[j] - x[seed],
+                y[j] - y[seed],
+            )
             perspective = _PERSPECTIVE_ERROR * math.sqrt(near[n, 0] ** 2 + near[n, 1] ** 2)
             near[n, 4] = (CORNER_ERROR * max(scale[j], scale[seed]) + perspective) ** 2
 
@@ -112,7 +126,9 @@ def _best_affine(near: Floats, count: int, own: Linear, oriented: bool) -> tuple
             a, b, c, d = product(back, own)  # The identity, if the seed's own roll and scale were exact.
             area, change = a * d - b * c, (a - 1) ** 2 + b * b + c * c + (d - 1) ** 2
             # The map also holds the tilt, so it may differ from the seed twice as much as another match may.
-            if not (change * change < 2 * MAX_CHANGE * area if oriented else 0.5 / MAX_STRETCH < area < 2 * MAX_STRETCH):
+            if not (
+                change * change < 2 * MAX_CHANGE * area if oriented else 0.5 / MAX_STRETCH < area < 2 * MAX_STRETCH
+            ):
                 continue
             agreeing = 0
             for n in range(count):

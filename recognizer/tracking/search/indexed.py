@@ -42,7 +42,9 @@ class IndexedTargets:
             self._answers = np.empty((WORDS, len(corners.live)), np.uint64)
         neighbours, first = pool.votes(self, 2 * NEIGHBOURS)
         answer(corners.leaves, first, pool.count, self._answers)
-        nearest(index.tables, self._answers, corners.live, first, FAR, TABLES if tier == 1 else QUICK_TABLES, neighbours)
+        nearest(
+            index.tables, self._answers, corners.live, first, FAR, TABLES if tier == 1 else QUICK_TABLES, neighbours
+        )
         for rank, (target, score) in enumerate(self._shortlist.ranked(corners, neighbours, FAR, LISTED)):
             if target not in self.names or (score < CLEAR_SCORE and rank >= GUESSES[tier]):
                 continue

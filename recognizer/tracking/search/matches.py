@@ -81,9 +81,24 @@ def mark_neighbours(table: Matrix[float32], seed: int, oriented: bool, slack: fl
     """Mark the matches that lie roughly where a seed predicts, with roughly its roll and scale."""
     back = inverse(slopes_of(table, seed))
     a, b, c, d = float32(back[0]), float32(back[1]), float32(back[2]), float32(back[3])
-    u, v, scale, x, y, xu, xv, yu, yv = table[0], table[1], table[2], table[3], table[4], table[5], table[6], table[7], table[8]
+    u, v, scale, x, y, xu, xv, yu, yv = (
+        table[0],
+        table[1],
+        table[2],
+        table[3],
+        table[4],
+        table[5],
+        table[6],
+        table[7],
+        table[8],
+    )
     u0, v0, x0, y0, scale0, one = u[seed], v[seed], x[seed], y[seed], scale[seed], float32(1)
-    least, stretch, max_miss, max_change = float32(_MIN_APART**2), float32(MAX_STRETCH), float32(slack * _MAX_MISS), float32(slack * MAX_CHANGE)
+    least, stretch, max_miss, max_change = (
+        float32(_MIN_APART**2),
+        float32(MAX_STRETCH),
+        float32(slack * _MAX_MISS),
+        float32(slack * MAX_CHANGE),
+    )
     for j in range(len(is_near)):
         du, dv, dx, dy = u[j] - u0, v[j] - v0, x[j] - x0, y[j] - y0
         length, back_u, back_v = du * du + dv * dv, a * dx + b * dy, c * dx + d * dy

@@ -76,7 +76,9 @@ class FernMatcher:
             votes, first = pool.votes((self, coarse))
             classify(self._ferns[coarse], corners.leaves, corners.live, first, pool.count, votes)
             oriented = not self.pattern.upright
-            for each in hypotheses(corners, votes, self._keypoints, depth=request.depth, oriented=oriented, count=count):
+            for each in hypotheses(
+                corners, votes, self._keypoints, depth=request.depth, oriented=oriented, count=count
+            ):
                 yield each, self.reference
 
 

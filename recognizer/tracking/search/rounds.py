@@ -44,12 +44,22 @@ class Round(NamedTuple):
 def plan_for(width: int, height: int, upright: bool) -> tuple[Round, ...]:
     """Return the rounds for frames of this size. Upright ferns know one large scale only, and need an enlarged view."""
     least, cheap, large = LEVEL_PIXELS
-    pixels = {level: width * height / 4**level for level in range(11, -2 if upright and width * height < 2 * large else -1, -1)}
-    views = [FrameView(level, CORNERS_PER_CELL[(size >= cheap) + (size >= large)]) for level, size in pixels.items() if size >= least]
+    pixels = {
+        level: width * height / 4**level
+        for level in range(11, -2 if upright and width * height < 2 * large else -1, -1)
+    }
+    views = [
+        FrameView(level, CORNERS_PER_CELL[(size >= cheap) + (size >= large)])
+        for level, size in pixels.items()
+        if size >= least
+    ]
     coarse = tuple(view for view in views if pixels[view.level] < cheap)
     level = min(level for level, size in pixels.items() if level >= 0 and size < large)
     narrow = max(width, height) / 2**level / SQUEEZE < 1.15 * SMALL_SIDE
-    steep = [FrameView(level, STEEP_CORNERS_PER_CELL[level > 0], SQUEEZE, math.pi * i / DIRECTIONS) for i in range(DIRECTIONS)]
+    steep = [
+        FrameView(level, STEEP_CORNERS_PER_CELL[level > 0], SQUEEZE, math.pi * i / DIRECTIONS)
+        for i in range(DIRECTIONS)
+    ]
     return (
         Round(coarse[-1:], 0, 0, coarse_keypoints=True),
         Round(coarse[:-1], 0, 0),

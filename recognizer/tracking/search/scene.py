@@ -61,7 +61,8 @@ class Scene:
         """Return whether a hypothesis would lead to a print for which its target has been considered already."""
         return any(
             alike.reference is reference
-            and distance_from(hypothesis, *reference.size, each.alignment.warp.parameters, alike.quarters) < SAME_SPOT * each.alignment.side
+            and distance_from(hypothesis, *reference.size, each.alignment.warp.parameters, alike.quarters)
+            < SAME_SPOT * each.alignment.side
             for each in (*self.instances, *self.refused)
             for alike in (Lookalike(each.reference, 0), *self._catalogue.families.of(each.reference))
         )
@@ -106,7 +107,9 @@ class Scene:
         if len(self.instances) < 2:
             return self.instances
         ordered = sorted(self.instances, key=lambda each: (self._catalogue.position(each.reference), rank(each)))
-        return [each for _, same in groupby(ordered, lambda each: each.reference) for each in islice(same, self._copies)]
+        return [
+            each for _, same in groupby(ordered, lambda each: each.reference) for each in islice(same, self._copies)
+        ]
 
 
 def checked_copies(copies: int) -> int:

@@ -85,7 +85,9 @@ class Search:
             unsure = [each for each in scene.instances if each not in sure]
             request = Request(round_, DEPTH if scene.refused or unsure or self._has_company(scene) else 1, wanted)
             matchers = self._catalogue.matchers
-            drawn = [each for matcher in matchers for each in matcher.candidates(self._pools[matcher.pattern.key], request)]
+            drawn = [
+                each for matcher in matchers for each in matcher.candidates(self._pools[matcher.pattern.key], request)
+            ]
             stopwatch.lap("matching")
             again = self._try(sorted(drawn, key=lambda candidate: -candidate[0].support), scene)
             scene.try_rivals()
@@ -113,11 +115,16 @@ class Search:
                         supports[instance] = hypothesis.support
         return drawn_away
 
-    def _is_explained(self, hypothesis: Hypothesis, target: Reference, scene: Scene, supports: dict[Instance, int]) -> bool:
+    def _is_explained(
+        self, hypothesis: Hypothesis, target: Reference, scene: Scene, supports: dict[Instance, int]
+    ) -> bool:
         """Return whether a hypothesis rests on corners that a print has claimed since it was drawn."""
         return any(
             each.claims(*centre_of(hypothesis))
-            and (hypothesis.support < RIVAL_SUPPORT * supports[each] or self._catalogue.families.related(each.reference, target))
+            and (
+                hypothesis.support < RIVAL_SUPPORT * supports[each]
+                or self._catalogue.families.related(each.reference, target)
+            )
             for each in (scene.sure if supports else ())
             if each in supports
         )

@@ -35,7 +35,9 @@ class Shortlist:
         self.index = index
         self._owners = np.repeat(np.arange(len(index.codes.bounds) - 1, dtype=uint16), np.diff(index.codes.bounds))
 
-    def ranked(self, corners: Corners, neighbours: Ints, within: int, count: int, but: int = -1) -> list[tuple[int, int]]:
+    def ranked(
+        self, corners: Corners, neighbours: Ints, within: int, count: int, but: int = -1
+    ) -> list[tuple[int, int]]:
         """Return at most `count` targets with their scores, the best first. `neighbours` are as `nearest` gives them."""
         best, links = np.empty((count, 2), int32), np.empty(neighbours.size // 2 + len(self.index.codes.bounds), int32)
         found = rank(corners, neighbours, within, self.index.codes.places, self._owners, but, links, best)

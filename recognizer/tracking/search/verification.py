@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 from numpy import float32, float64, int32
 
 from recognizer.arrays import Vector
@@ -14,7 +13,7 @@ from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.occlusion import add_to_spread, area_of_spread
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.hypotheses import CORNER_ERROR, Hypothesis
-from recognizer.tracking.surfaces.warp import Point, Warp, project, refit
+from recognizer.tracking.surfaces.warp import Point, project, refit
 
 _SAMPLES = 16  # Along each side. Further apart than an affine map is wrong, and enough that chance stays below 0.4.
 # A hypothesis is aligned if its coarse correlation reaches the first, less the second for each match in its support.
@@ -50,7 +49,10 @@ def is_plausible(hypothesis: Hypothesis, picture: Pyramid, frame: Pyramid) -> bo
 @kernel
 def coarse_correlation(hypothesis: Hypothesis, picture: Pyramid, frame: Pyramid) -> float:
     """Correlate the steps between samples of the box, which light and shade disturb less than the samples."""
-    h, (left, top, right, bottom) = hypothesis.affine, (hypothesis.box[0], hypothesis.box[1], hypothesis.box[2], hypothesis.box[3])
+    h, (left, top, right, bottom) = (
+        hypothesis.affine,
+        (hypothesis.box[0], hypothesis.box[1], hypothesis.box[2], hypothesis.box[3]),
+    )
     samples, work = scratch((2, 2, _SAMPLES**2), float32), scratch(_SAMPLES**2, int32)
     step = math.sqrt(max((right - left) * (bottom - top), 1.0)) / _SAMPLES
     for side in range(2):
@@ -58,14 +60,21 @@ def coarse_correlation(hypothesis: Hypothesis, picture: Pyramid, frame: Pyramid)
         level = int(min(math.log2(max(step * math.sqrt(abs(a * e - b * d)), 1.0)), MAX_LEVELS - 1))
         x, y = samples[side, 0], samples[side, 1]
         for k in range(_SAMPLES**2):
-            u, v = left + (right - left) * (k % _SAMPLES) / (_SAMPLES - 1), top + (bottom - top) * (k // _SAMPLES) / (_SAMPLES - 1)
+            u, v = (
+                left + (right - left) * (k % _SAMPLES) / (_SAMPLES - 1),
+                top + (bottom - top) * (k // _SAMPLES) / (_SAMPLES - 1),
+            )
             x[k], y[k] = (a * u + b * v + c) / (1 << level), (d * u + e * v + f) / (1 << level)
         sample(level_of(frame if side else picture, level), x, y, work)
     own, own_known, seen, seen_known = samples[0, 0], samples[0, 1], samples[1, 0], samples[1, 1]
     product = own_energy = seen_energy = 1.0
     for apart in 1, _SAMPLES:
         for k in range(apart, _SAMPLES**2):
-            if min(own_known[k], own_known[k - apart]) > 1 and min(seen_known[k], seen_known[k - apart]) > 0 and (apart > 1 or k % _SAMPLES):
+            if (
+                min(own_known[k], own_known[k - apart]) > 1
+                and min(seen_known[k], seen_known[k - apart]) > 0
+                and (apart > 1 or k % _SAMPLES)
+            ):
                 own_step, seen_step = own[k] - own[k - apart], seen[k] - seen[k - apart]
                 product, own_energy = product + own_step * seen_step, own_energy + own_step**2
                 seen_energy += seen_step**2
@@ -78,15 +87,27 @@ def refine(hypothesis: Hypothesis, width: int, height: int, warp: Vector[float64
 
     Errors count in the picture, in pixels of a keypoint's patch.
     """
-    table, h, points, sums = hypothesis.table, hypothesis.affine, scratch(hypothesis.matches, Point), scratch(6, float64)
+    table, h, points, sums = (
+        hypothesis.table,
+        hypothesis.affine,
+        scratch(hypothesis.matches, Point),
+        scratch(6, float64),
+    )
     (a, b, c, d), count = inverse((h[0], h[1], h[3], h[4])), 0
     for match in range(len(points)):
         p, k = points[count], 1 / table[2, match] ** 2
-        p.u, p.v, p.x, p.y = (table[0, match] + 0.5) / width, (table[1, match] + 0.5) / height, table[3, match], table[4, match]
+        p.u, p.v, p.x, p.y = (
+            (table[0, match] + 0.5) / width,
+            (table[1, match] + 0.5) / height,
+            table[3, match],
+            table[4, match],
+        )
         p.xx, p.xy, p.yy, p.weight = k * (a * a + c * c), k * (a * b + c * d), k * (b * b + d * d), _MATCH_WEIGHT
         count += 1
     refit(warp, points[:count], 2 * CORNER_ERROR, 2 * CORNER_ERROR)
-    refit(warp, points[:count], 4 * CORNER_ERROR, 1.5 * CORNER_ERROR)  # Wide, for the matches that perspective has moved.
+    refit(
+        warp, points[:count], 4 * CORNER_ERROR, 1.5 * CORNER_ERROR
+    )  # Wide, for the matches that perspective has moved.
     for p in points[:count]:
         if p.error < CORNER_ERROR:
             add_to_spread(sums, p.u, p.v)

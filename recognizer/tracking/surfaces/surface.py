@@ -33,7 +33,9 @@ class Plane:
 
     def warps_from(self, affine: Floats, size: tuple[int, int]) -> list[Warp]:
         (a, b, c, d, e, f), (width, height) = affine.tolist(), size
-        return [Warp(np.array([a * width, b * height, c - (a + b) / 2, d * width, e * height, f - (d + e) / 2, 0, 0, 1]))]
+        return [
+            Warp(np.array([a * width, b * height, c - (a + b) / 2, d * width, e * height, f - (d + e) / 2, 0, 0, 1]))
+        ]
 
     def locate(self, warp: Warp, points: Points, camera: Intrinsics, pose: Floats) -> bool:
         return locate_plane(warp.parameters, points, self.size, camera, pose)

@@ -83,7 +83,12 @@ def unproject(warp: Vector[float64], x: float, y: float) -> tuple[float, float]:
 @kernel
 def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: float) -> None:
     """Take Gauss-Newton steps with Tukey's weights, whose cutoff narrows; then fill in the points' errors."""
-    normal, step, jacobian, moved = scratch((8, 8), float64), scratch(8, float64), scratch((2, 8), float64), scratch(8, float64)
+    normal, step, jacobian, moved = (
+        scratch((8, 8), float64),
+        scratch(8, float64),
+        scratch((2, 8), float64),
+        scratch(8, float64),
+    )
     while True:
         for i in range(8):
             for j in range(8):
@@ -108,7 +113,9 @@ def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: flo
 
 
 @kernel
-def extent(warp: Vector[float64], width: int, height: int, frame_width: int, frame_height: int) -> tuple[float, float, float]:
+def extent(
+    warp: Vector[float64], width: int, height: int, frame_width: int, frame_height: int
+) -> tuple[float, float, float]:
     """Return how large the part in view is, of a picture of this size. All are zero for a warp that no camera gives.
 
     They are the frame's pixels to one of the picture, the side of a square of that part's area, and its thickness.
@@ -150,7 +157,9 @@ def turn_picture(warp: Vector[float64], quarters: int) -> None:
 
 
 @kernel
-def extrapolate(now: Vector[float64], before: Vector[float64], patches: Points, steps: float, out: Vector[float64]) -> None:
+def extrapolate(
+    now: Vector[float64], before: Vector[float64], patches: Points, steps: float, out: Vector[float64]
+) -> None:
     """Fill in the warp that is so many steps on from two. The patches are in view."""
     u, v = patches[0].u, patches[0].v
     # Two homographies can be subtracted once they give a point in view the same depth.

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 import recognizer
-from tools.benchmark.bench import Bench, milliseconds, model_of, picture_of, print_table
+from tools.benchmark.bench import Bench, milliseconds, picture_of, print_table
 from tools.planar import Peer
 
 SIZES = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
@@ -32,7 +32,7 @@ def _by_size(bench: Bench) -> tuple[list[str], list[list[object]]]:
     for size in SIZES:
         times, hits, peak = [], [], 0
         for i, target in enumerate(bench.scene_targets):
-            picture, model = picture_of(target), model_of(target)
+            picture, model = picture_of(target), bench.model(target)
             (shot,) = bench.scenes(picture, 1, size=size, width_px=size[1] * 300 / 480)
             empty = cv2.resize(bench.negatives[5 * i], size, interpolation=cv2.INTER_CUBIC)
             detector, tracker, orb = recognizer.Detector([model]), recognizer.Tracker([model]), Peer("ORB", picture)

@@ -7,10 +7,8 @@ import cv2
 import numpy as np
 
 import recognizer
-from recognizer.features.corners import find_corners, smooth
-from recognizer.features.looks import Pyramid
-from recognizer.tracking.search.rounds import plan_for
-from tools.benchmark.bench import Bench, milliseconds, model_of, picture_of, print_table
+from tools.benchmark import lookalikes
+from tools.benchmark.bench import Bench, milliseconds, picture_of, print_table
 from tools.planar import Peer, Picture, video_shots
 
 FRAMES_PER_VIDEO = 120
@@ -38,7 +36,7 @@ def run(bench: Bench) -> None:
             stages[stage].update(ours.__self__.timings | {"frames": 1})
 
     for folder in bench.videos:
-        model, orb = model_of(folder / "target.png"), Peer("ORB", picture_of(folder / "target.png"))
+        model, orb = bench.model(folder / "target.png"), Peer("ORB", picture_of(folder / "target.png"))
         detector, tracker = recognizer.Detector([model]), recognizer.Tracker([model])
         frames = [shot.frame for shot in video_shots(folder)]
         detector.detect(bench.negatives[0]), tracker.update(frames[0]), tracker.update(frames[0])  # Load the kernels.
@@ -52,9 +50,9 @@ def run(bench: Bench) -> None:
 
     others = [folder / "target.png" for folder in bench.pairs if folder.name not in ("oxford_graf", "evd_mag")]
     twenty = list(dict.fromkeys([*bench.scene_targets, *others]))[:20]
-    many, right = recognizer.Detector([model_of(path).with_name(str(path)) for path in twenty]), []
+    many, right = recognizer.Detector([bench.model(path).with_name(str(path)) for path in twenty]), []
     for target in bench.scene_targets:
-        detector, orb = recognizer.Detector([model_of(target)]), Peer("ORB", picture_of(target))
+        detector, orb = recognizer.Detector([bench.model(target)]), Peer("ORB", picture_of(target))
         for shot in bench.scenes(picture_of(target), 12):
             race("Detection, scenes", detector.detect, milliseconds(orb, shot.frame), shot.frame, "Target in view")
             race(f"{len(twenty)} targets loaded, one in view", many.detect, milliseconds(orb, shot.frame), shot.frame)
@@ -64,6 +62,7 @@ def run(bench: Bench) -> None:
             frame = cv2.resize(frame, (640, 480))
             race("No target in view, at 640 x 480", detector.detect, milliseconds(orb, frame), frame, "No target")
 
+    times["Tracking six cards of a deck at 1280 x 720"] = list(lookalikes.tracking_times(bench))
     rows = []
     for label, pairs in times.items():
         ours, peer = np.array(pairs).T
@@ -71,30 +70,7 @@ def run(bench: Bench) -> None:
     print_table(["Speed", "Times the peer's", "Mean, ms", "99th percentile, ms", "Peer, ms"], rows)
     print(f"With {len(twenty)} targets loaded, the right name alone came in {np.mean(right):.2f} of the frames.\n")
 
-    floors = _floors(bench, model_of(bench.scene_targets[0]))
-    names = ("looks", "corners", "tests", "ferns", "hypotheses", "alignment", "pose")
-    rows = ([name, *(ms[name] / ms["frames"] for ms in stages.values()), floors.get(name, "")] for name in names)
-    print_table(["Stage, ms", *stages, "Floor with no target"], rows)
-
-
-def _floors(bench: Bench, model: recognizer.Model) -> dict[str, float]:
-    """Time the memory traffic alone of a full search at 640 x 480: copies, and reads at random places."""
-    rng, floors = np.random.default_rng(0), Counter()
-    plan, store = plan_for(640, 480, upright=False), model.store
-    for frame in (cv2.resize(frame, (640, 480)) for frame in bench.negatives):
-        pyramid = Pyramid(frame)
-        floors["looks"] += milliseconds(np.max, frame)
-        for look, per_cell in (
-            (look, r.corners_per_cell) for r in (plan.cheap, *plan.fine, *plan.steep) for look in r.looks
-        ):
-            grey = look.render(pyramid)
-            smoothed = smooth(grey, np.empty(grey.shape, np.uint16))
-            corners = len(find_corners(smoothed, model.pattern.reach, per_cell))
-            floors["looks"] += milliseconds(np.max, pyramid[look.level]) if look.squeeze > 1 else 0
-            floors["corners"] += milliseconds(np.max, grey) + 2 * milliseconds(np.max, smoothed)
-            floors["tests"] += milliseconds(
-                smoothed.take, rng.integers(smoothed.size, size=corners * len(model.pattern.points))
-            )
-            for table in (store.starts, store.classes, store.values):
-                floors["ferns"] += milliseconds(table.take, rng.integers(len(table), size=corners * store.ferns))
-    return {stage: total / len(bench.negatives) for stage, total in floors.items()}
+    names = "corners", "matching", "alignment", "pose"
+    print_table(
+        ["Stage, ms", *stages], ([name, *(ms[name] / ms["frames"] for ms in stages.values())] for name in names)
+    )
