@@ -16,7 +16,7 @@ from numba import njit
 
 from recognizer import TrainingOptions
 from recognizer.features.corners import find_corners, smooth
-from recognizer.features.describe import describe, margin_for
+from recognizer.features.describe import describe
 from recognizer.features.pattern import ANGLES, MAX_FERNS, Pattern
 from recognizer.ferns.counts import MAX_TESTS
 from recognizer.targets.training.keypoints import catch, choose_keypoints
@@ -50,8 +50,8 @@ def gather(pattern: Pattern, rng: np.random.Generator) -> tuple[np.ndarray, np.n
             for index in range(VIEWS):
                 (view,) = layer.views(1, rng.integers(BLUR_STEPS), rng)
                 smoothed = smooth(view.grey, np.empty(view.grey.shape, np.uint16))
-                corners = describe(smoothed, find_corners(smoothed, margin_for(pattern)), pattern)
-                x, y = (corners.xy[:, None] + pattern.turned_points[corners.angles]).T
+                corners = describe(smoothed, find_corners(smoothed, pattern.prepared.margin), pattern)
+                x, y = (corners.xy[:, None] + pattern.prepared.points[corners.angles]).T
                 patches = smoothed[y, x].T
                 caught, labels = catch(keypoints.xy, view.to_layer(corners.xy), layer.size)
                 if index < 2:

@@ -44,6 +44,8 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
         array, builder = self.typeof(variable.name), self.builder
         if not (type(array) is types.Array and array.layout == "C" and index is not None):
             return None
+        if self.context.enable_boundscheck:  # For the fuzzer, numba's own code checks every index.
+            return None
         given = self.typeof(index.name)
         kinds = list(given) if isinstance(given, types.BaseTuple) else [given]
         if not all(isinstance(each, types.Integer) for each in kinds) or self._counts_back(index):

@@ -57,7 +57,7 @@ class Track:
                 MOMENTUM * min(max(steps, 0), MAX_STEPS_AHEAD),
                 ahead,
             )
-            if found := self._near(frame, Warp(ahead), Prior(last.miss_px + 1e-3, share=share)):
+            if found := self._near(frame, Warp(ahead), Prior(last.miss_px, share=share)):
                 return found
         return self._near(frame, last.warp, Prior(share=share))
 

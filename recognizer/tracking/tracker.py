@@ -18,7 +18,7 @@ from recognizer.tracking.events import Event
 from recognizer.tracking.naming.instance import Instance
 from recognizer.tracking.optics import Optics
 from recognizer.tracking.search.catalogue import Catalogue
-from recognizer.tracking.search.rounds import Pace
+from recognizer.tracking.search.rounds import FOLLOWING, WAITING, WHOLE
 from recognizer.tracking.search.scene import Scene, checked_copies
 from recognizer.tracking.search.search import Search
 from recognizer.tracking.sighting import Sighting
@@ -150,7 +150,7 @@ class Tracker:
         stopwatch.lap("alignment")
 
         if not scene.complete:
-            pace = Pace.WHOLE if disturbed or self._frames == 0 else Pace.FOLLOWING if followed else Pace.WAITING
+            pace = WHOLE if disturbed or self._frames == 0 else FOLLOWING if followed else WAITING
             self._search.run(scene, stopwatch, pace)
         return followed
 

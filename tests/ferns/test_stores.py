@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from recognizer.ferns.counts import MAX_CLASSES
 from recognizer.ferns.dense import DenseFerns, smaller_store
-from recognizer.ferns.store import SparseFerns, merge
+from recognizer.ferns.store import Ferns, SparseFerns, classify
+from recognizer.tracking.search.matching import keep_coarse
 from recognizer.ferns.values import generative
 from tests.ferns.reference import Problem, problem, problems, scores, seeds, table_of, trainings
 
@@ -68,31 +69,6 @@ def test_sums_past_sixteen_bits_and_the_last_class_survive(classes, kind):
     assert store.predict(leaves).tolist() == [classes - 1] * 2
 
 
-@given(seeds, st.lists(st.tuples(st.integers(1, 40), st.integers(0, 100)), min_size=1, max_size=4), st.integers(1, 8))
-def test_each_group_of_a_merged_store_answers_as_it_did_alone(seed, sizes, bits):
-    stores = [problem(seed + i, 5, 4, *size).store(generative, bits) for i, size in enumerate(sizes)]
-    leaves = any_leaves(5, 4)
-
-    merged = merge(stores)
-    best, best_scores = merged.best_in_groups(leaves, np.cumsum([0, *(store.class_count for store in stores)]))
-
-    np.testing.assert_array_equal(table_of(merged), np.concatenate([table_of(store) for store in stores], axis=2))
-    alone = [scores(table_of(store), leaves) for store in stores]
-    np.testing.assert_array_equal(best, [sums.argmax(axis=1) for sums in alone])
-    np.testing.assert_array_equal(best_scores, [sums.max(axis=1) for sums in alone])
-
-
-def test_a_merge_past_the_limit_of_classes_is_refused():
-    with pytest.raises(ValueError, match="out of range"):
-        merge([unanimous(1, 40_000)] * 2)
-
-
-@pytest.mark.parametrize("bounds", [[1, 6], [0, 5], [0, 7], [0, 3, 3, 6], [0, 4, 2, 6]])
-def test_groups_must_share_out_the_classes(bounds):
-    with pytest.raises(ValueError, match="rise from 0 to 6"):
-        problem(0).store().best_in_groups(any_leaves(5, 4), np.array(bounds))
-
-
 @pytest.mark.parametrize("leaves", [any_leaves(4, 4), any_leaves(5, 5), any_leaves(5, 4).astype(np.int32)])
 def test_leaves_of_other_ferns_are_refused(leaves):
     values = generative(problem(0).counts)
@@ -133,7 +109,11 @@ def test_the_last_leaf_of_sixteen_tests_is_read():
     assert store.predict(leaves).tolist() == [0, 1]
 
 
-def test_chosen_classes_keep_their_scores(coffee):
-    rng = np.random.default_rng(0)
-    leaves, chosen = rng.integers(4096, size=(16, 50), dtype=np.uint16), rng.random(400) < 0.3
-    np.testing.assert_array_equal(coffee.store.only(chosen).scores(leaves), coffee.store.scores(leaves)[:, chosen])
+def test_the_coarse_keypoints_keep_their_scores(coffee):
+    leaves, keypoints = np.random.default_rng(0).integers(4096, size=(16, 50), dtype=np.uint16), coffee.reference_keypoints()
+    ferns, votes = coffee.store.lists, np.empty((50, 2), np.int32)
+    coarse = Ferns(*map(np.empty_like, ferns[:3]), 0, 0)
+    _, low, high = keep_coarse(ferns, keypoints, 3.0, coarse)
+    classify(coarse._replace(low=low, high=high), leaves, np.ones(50, bool), 0, 50, votes)
+    expected = coffee.store.scores(leaves) * (keypoints[:, 2] > 3)
+    np.testing.assert_array_equal(votes.T, [expected.argmax(axis=1), expected.max(axis=1)])

@@ -57,32 +57,21 @@ def test_a_kernel_runs_when_the_disk_is_full(monkeypatch, tmp_path):
     assert kernel(runpy.run_path(str(tmp_path / "twice.py"), run_name=__name__)["twice"])(2) == 4
 
 
-def test_no_kernel_reads_a_constant_or_calls_a_kernel_of_another_file():
-    """numba would keep the stale code when only that other file changed."""
-    borrowed, kernels = [], 0
-    for path in Path(recognizer.__file__).parent.rglob("*.py"):
-        body = ast.parse(path.read_bytes()).body
-        imports = [node for node in body if isinstance(node, ast.ImportFrom) and node.module.startswith("recognizer")]
-        imports = [node for node in imports if node.module != "recognizer.jit"]  # That is the compiler itself.
-        foreign = {alias.asname or alias.name for node in imports for alias in node.names}
-        for node in body:
-            if isinstance(node, ast.Assign | ast.AnnAssign) and names_in([node.value]) & foreign:
-                foreign |= names_in([node]) - names_in([node.value])
-            elif isinstance(node, ast.FunctionDef) and "kernel" in names_in(node.decorator_list):
-                borrowed += [f"{path.name}: {node.name} reads {name}" for name in names_in(node.body) & foreign]
-                kernels += 1
-    assert kernels > 20
-    assert borrowed == []
-
-
-def names_in(nodes):
-    return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
+@pytest.mark.parametrize("change", [("STEP = 1", "STEP = 2"), ("x + STEP", "x + 2 * STEP")])
+def test_a_change_in_another_file_is_noticed(tmp_path, change):
+    inner = "from recognizer.jit import kernel\nSTEP = 1\n@kernel\ndef step(x): return x + STEP"
+    (tmp_path / "outer.py").write_text("from inner import *\n@kernel\ndef twice(x): return step(step(x))\nprint(twice(0))")
+    outputs = []
+    for text in inner, inner.replace(*change):
+        (tmp_path / "inner.py").write_text(text)
+        outputs.append(subprocess.check_output([sys.executable, "-B", tmp_path / "outer.py"], text=True))
+    assert outputs == ["2\n", "4\n"]
 
 
 def test_numba_keeps_its_cache_where_a_kernel_replaces_it():
     """The inner parts that the cache leans on. Check these before raising the bound on numba's version."""
-    assert type(numba.njit(cache=True)(names_in)._cache) is numba.core.caching.FunctionCache
-    assert isinstance(kernel(names_in)._cache, numba.core.caching.FunctionCache)
+    assert type(numba.njit(cache=True)(halve.py_func)._cache) is numba.core.caching.FunctionCache
+    assert isinstance(kernel(halve.py_func)._cache, numba.core.caching.FunctionCache)
     assert {"load_overload", "save_overload", "flush"} <= set(dir(numba.core.caching.FunctionCache))
 
 

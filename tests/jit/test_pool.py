@@ -6,21 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from recognizer.jit.crew import FIRST_RUNS
+from recognizer.jit.pool import FIRST_RUNS
 
 SUMS = """
 from recognizer.jit import kernel
 @kernel
-def first(x): return x + 1
+def first(x: int): return x + 1
 @kernel
-def last(x): return x + 2
+def last(x: int): return x + 2
 """
 PROGRAM = """
 import sys, threading, sums
-from recognizer.jit import crew
+from recognizer.jit import pool
 sys.executable = sys.argv[1]
-run = {"sums.first": ["(int64,)"], "sums.last": ["(int64,)"], "sums.gone": ["(int64,)"]}
-crew.crew = crew.Crew([{"sums.last": []}, run], 1)
+run = ["sums.first", "sums.last", "sums.gone"]
+pool.pool = pool.CompilePool([["sums.last"], run], 1)
 sums.first(0)
 for thread in set(threading.enumerate()) - {threading.current_thread()}:
     thread.join()
@@ -29,7 +29,7 @@ print(sums.last(1), sums.last.stats.cache_hits.total())
 
 
 @pytest.mark.parametrize(("python", "hits"), [(sys.executable, 1), ("absent", 0)], ids=["helped", "alone"])
-def test_what_the_crew_compiles_comes_from_the_cache_and_its_failure_only_costs_time(
+def test_what_the_pool_compiles_comes_from_the_cache_and_its_failure_only_costs_time(
     tmp_path, monkeypatch, python, hits
 ):
     (tmp_path / "sums.py").write_text(SUMS)

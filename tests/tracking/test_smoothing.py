@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from recognizer import InputError
-from recognizer.geometry.pose import Pose
+from recognizer.geometry.pose import Pose, pose_of
 from recognizer.tracking.smoothing import PoseSmoother
 
 UPSIDE_DOWN = Rotation.from_rotvec([0, 0, np.pi])  # Where angles wrap and quaternions change sign.
@@ -15,7 +15,7 @@ def smooth(preset, motion, unit=1.0, times=None):
     rotations = (Rotation.from_rotvec(motion[:, :3]) * UPSIDE_DOWN).as_matrix()
     times = np.arange(len(motion)) / 30 if times is None else times
     poses = [
-        smoother.update(Pose(rotation, (shift + rest) * unit), time_s)
+        pose_of(smoother.update(Pose(rotation, (shift + rest) * unit).matrix[:3].ravel(), time_s))
         for rotation, shift, time_s in zip(rotations, motion[:, 3:], times, strict=True)
     ]
     turns = (Rotation.from_matrix([pose.rotation for pose in poses]) * UPSIDE_DOWN.inv()).as_rotvec()

@@ -10,30 +10,36 @@ from tests.web.plain_reader import Reader
 from tools.web.vectors import FOLDER, FRAME, MODEL, VECTORS, crc32, digest, rounded, stages, unpacked
 
 EXPECTED = json.loads(VECTORS.read_text())
-STAGES = """async (address, frame, perCell) => {
-  const files = ["looks", "filters", "corners", "describe", "pattern"].map((name) => `./runtime/features/${name}.js`);
-  const f = Object.assign({}, ...(await Promise.all(files.map((file) => import(file)))));
-  const [{ pattern, store }, pyramid] = [await load(address), new f.Pyramid(await frameOf(frame))];
+STAGES = """async (address, frame, cornersPerCell) => {
+  const files = ["features/pyramid", "features/pattern", "tracking/search/matching", "kernels"];
+  const f = Object.assign({}, ...(await Promise.all(files.map((file) => import(`./runtime/${file}.js`)))));
+  const [{ pattern, ferns }, pyramid] = [await load(address), f.pyramidOf(await frameOf(frame))];
   const rows = (values, n) => Array.from({ length: values.length / n }, (_, i) => [...values.slice(i * n, i * n + n)]);
-  const grey = pyramid.level(0);
-  const found = { grey: rows(grey.data, grey.width), halved: rows(pyramid.level(1).data, pyramid.level(1).width) };
-  const upright = new f.Pattern(pattern.turnedPoints.slice(0, 2 * pattern.points), pattern.pairs, pattern.ferns, true);
-  for (const [name, tests] of [["turned", pattern], ["upright", upright]]) {
-    const smoothed = f.smooth(grey, pyramid.buffers.words("smoothed", grey.width, grey.height), tests.upright);
-    const xy = f.findCorners(smoothed, f.marginFor(tests), perCell, pyramid.buffers);
-    const { angles, leaves } = f.describe(smoothed, xy, tests);
-    const { best, scores } = store.predict(leaves);
+  const [{ width, height }, { points, pairs }] = [pyramid, pattern.tests];
+  const upright = new f.Pattern(Int8Array.from(points.data.slice(0, 2 * points.shape[1])), pairs.data.slice(), pattern.ferns, true);
+  const [found, view] = [{}, { level: 0, cornersPerCell, squeeze: 1, direction: 0 }];
+  for (const [name, each] of [["turned", pattern], ["upright", upright]]) {
+    const pool = new f.Pool(each, [{ views: [view, { ...view, level: 1, squeeze: 2 }] }], pyramid, 0);
+    pool.add(pyramid, view, []);
+    const [{ count, room, corners }, votes] = [pool, pool.votes(name).rows];
+    f.classify(ferns, corners.leaves, corners.live, 0, count, votes);
+    const leaves = rows(corners.leaves.data, room);
     found[name] = {
-      smoothed: rows(smoothed.data, grey.width), margin: f.marginFor(tests), corners: rows(xy, 2), angles: [...angles],
-      leaves: rows(leaves, tests.ferns), keypoints: [...best], sums: [...scores],
+      smoothed: rows(corners.smoothed.data, width), margin: each.tests.margin,
+      corners: rows(corners.xy.data, 2).slice(0, count), angles: [...corners.angles.data.slice(0, count)],
+      leaves: rows(votes.data, 2).map((_, i) => leaves.map((fern) => fern[i])),
+      keypoints: rows(votes.data, 2).map(([keypoint]) => keypoint), sums: rows(votes.data, 2).map(([, sum]) => sum),
     };
+    pool.add(pyramid, { ...view, level: 1 }, []);
   }
-  return found;
+  const [levels, half] = [pyramid.pixels.data, Math.ceil(width / 2)];
+  const halved = rows(levels.slice(width * height), half).slice(0, Math.ceil(height / 2));
+  return { ...found, grey: rows(levels, width).slice(0, height), halved };
 }"""
 UNPACKED = """async (address) => {
-  const { picture, printSize, keypoints: [{ u, v, scale, angle }], store, mask } = await load(address);
-  const classes = Array.from(store.entries, (entry) => entry >> 8);
-  return [[picture.width, picture.height], printSize, [u, v, scale, angle], classes, mask && [...mask.data]];
+  const { picture, printSize, keypoints, ferns, mask } = await load(address);
+  const first = [...keypoints.data.slice(0, 4)];
+  return [[picture.width, picture.height], printSize, first, [...ferns.classes.data], mask && [...mask.data]];
 }"""
 
 

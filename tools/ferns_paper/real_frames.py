@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from recognizer.features.corners import smooth
-from recognizer.features.describe import describe, margin_for
+from recognizer.features.describe import describe
 from recognizer.io.frames import to_grey
 from recognizer.targets.training.sampler import Samples
 from tools.planar import pair_shots, video_shots
@@ -51,7 +51,7 @@ def _samples(shot, pattern, xy, labels, shrink):
     """Shrink the frame to the keypoints' own scale, as a pyramid would, and ask the tests."""
     grey = cv2.resize(to_grey(shot.frame), None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     seen = np.rint((cv2.perspectiveTransform(xy[None].astype(float), shot.truth)[0] + 0.5) * shrink - 0.5)
-    margin = margin_for(pattern)
+    margin = pattern.prepared.margin
     inside = ((seen >= margin) & (seen < np.array(grey.shape[::-1]) - margin)).all(axis=1)
     smoothed = smooth(grey, np.empty(grey.shape, np.uint16), box=pattern.upright)
     return Samples(describe(smoothed, seen[inside].astype(np.int32), pattern).leaves, labels[inside])

@@ -20,7 +20,7 @@ os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[2] / "build" / "bound
 
 import numpy as np
 
-from recognizer.features import describe
+from recognizer.geometry.rigid import copy
 from tools.fuzz.readers import READERS, attempt
 
 _HANG_S = 120  # Long enough for the first input, which compiles.
@@ -28,9 +28,8 @@ _HANG_S = 120  # Long enough for the first input, which compiles.
 
 def prove_bounds_checks() -> None:
     """Make one of the library's own kernels write past the end of an array."""
-    pixels, xy, too_short = np.zeros(900, np.uint16), np.full((2, 2), 15, np.int32), np.zeros(2, np.uint8)[:1]
     try:
-        describe._orient(pixels, 30, xy, describe._SPOKE_XY, 64, too_short)
+        copy(np.zeros(2), np.zeros(2)[:1])
     except IndexError:
         return
     sys.exit("numba's bounds checks are off")

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from recognizer.features.looks import Pyramid
 
 import recognizer
 from recognizer.features.corners import find_corners, smooth
-from recognizer.features.describe import describe, margin_for
+from recognizer.features.describe import describe
+from recognizer.features.pyramid import Pyramid, level_of, pyramid_of
+from recognizer.jit import kernel
 from tools.planar import Picture
 
 FOLDER = Path(__file__).parents[2] / "tests" / "fixtures" / "ferns"
@@ -23,15 +24,15 @@ _PER_CELL = 3
 
 def stages(model: recognizer.Model, frame: Picture) -> dict[str, Any]:
     """Return the stages that are exact."""
-    pyramid = Pyramid(frame)
+    pyramid = [level(pyramid_of(frame), number) for number in range(2)]
     found = {"per_cell": _PER_CELL, "grey": digest(pyramid[0], "u1"), "halved": digest(pyramid[1], "u1")}
     for name, pattern in ("turned", model.pattern), ("upright", replace(model.pattern, upright=True)):
         smoothed = smooth(pyramid[0], np.empty(pyramid[0].shape, np.uint16), box=pattern.upright)
-        corners = describe(smoothed, find_corners(smoothed, margin_for(pattern), _PER_CELL), pattern)
+        corners = describe(smoothed, find_corners(smoothed, pattern.prepared.margin, _PER_CELL), pattern)
         sums = model.store.scores(corners.leaves)
         found[name] = {
             "smoothed": digest(smoothed, "<u2"),
-            "margin": margin_for(pattern),
+            "margin": pattern.prepared.margin,
             "corners": corners.xy.tolist(),
             "angles": corners.angles.tolist(),
             "leaves": corners.leaves.T.tolist(),
@@ -41,13 +42,24 @@ def stages(model: recognizer.Model, frame: Picture) -> dict[str, Any]:
     return found
 
 
+def level(pyramid: Pyramid, number: int) -> Picture:
+    _make(pyramid, number)
+    shapes = [(-(-pyramid.height >> k), -(-pyramid.width >> k)) for k in range(number + 1)]
+    *before, size = (height * width for height, width in shapes)
+    return pyramid.pixels[sum(before) :][:size].reshape(shapes[-1])
+
+
+@kernel
+def _make(pyramid: Pyramid, number: int) -> None:
+    level_of(pyramid, number)
+
+
 def unpacked(model: recognizer.Model) -> dict[str, Any]:
     """Return what the arrays of a model's file come to."""
-    keypoints = model.reference_keypoints()
     return {
         "stored_size": list(model.stored_size),
         "print_size": rounded(model.print_size),
-        "first_keypoint": rounded([*keypoints.xy[0], keypoints.scales[0], keypoints.angles[0]]),
+        "first_keypoint": rounded(model.reference_keypoints()[0]),
         "classes": crc32(model.store.classes, "<u2"),
         "mask": None if model.mask is None else crc32(model.mask, "u1"),
     }

@@ -185,7 +185,7 @@ class _Site:
         return "./three/"
 
     def add_page(self, three_address: str | None, **options: object) -> None:
-        for path in (_SOURCES / "recognizer.js", *_SOURCES.glob("runtime/**/*.js"), *_SOURCES.glob("page/*.*")):
+        for path in (_SOURCES / "recognizer.js", *_SOURCES.glob("runtime/**/*.*"), *_SOURCES.glob("page/*.*")):
             self._copy(path, path.relative_to(_SOURCES).as_posix())
         imports = {"three": f"{three_address}build/three.module.js", "three/addons/": f"{three_address}examples/jsm/"}
         import_map = f'<script type="importmap">{json.dumps({"imports": imports})}</script>' if three_address else ""

@@ -193,7 +193,7 @@ def _keep_agreeing(measured: Points, kept: Points) -> None:
 @kernel
 def _distance(one: Vector[float64], other: Vector[float64], patches: Points) -> float:
     """Return how far two warps lie apart at most, along either axis, at the first patches: those are spread widely."""
-    most = 0.0
+    most = 1e-3  # To a prior, zero would mean that nothing is known.
     for p in patches[:_FEW_PATCHES]:
         (x, y, _), (other_x, other_y, _) = project(one, p.u, p.v), project(other, p.u, p.v)
         most = max(most, abs(x - other_x), abs(y - other_y))

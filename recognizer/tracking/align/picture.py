@@ -30,7 +30,7 @@ def picture_of(colour: Bytes, mask: Bytes | None) -> Picture:
     step = max(round(math.sqrt(width * height) / COLOUR_SIDE), 1)
     small = np.empty((max(height // step, 1), max(width // step, 1), 3), uint8)
     levels = prepare(full, np.empty((0, 0), uint8) if mask is None else mask, small)
-    anchors = np.empty((width * height // ANCHOR_CELL**2 * 4 // 3 + width + height, 2), int16)
+    anchors = np.empty((len(full.pixels) // ANCHOR_CELL**2 + 2, 2), int16)
     return Picture(full._replace(colour=small), anchors, np.zeros((levels, 2), int32))
 
 

@@ -21,8 +21,8 @@ _DIFFERENT = 0.4  # A mismatch between the two pictures, above JPEG's; and the s
 _SATURATIONS = 0.5, 1.4  # The least and the most that printing and a camera leave of a hue's strength.
 _MAX_CAST = 0.6  # What a lamp may add to every hue. The cells that are grey in both pictures tell how much it does.
 _GREY = 0.25  # A print whose hues spread less than this share of the pictures' is grey, or is seen in grey.
-MIN_EVIDENCE = 0.3  # Of the cells that differ. With fewer for it, they are hidden or show a third thing.
-MIN_LEAD = 2.5  # Times the rival's votes. An unknown print's chance votes fall evenly.
+_MIN_EVIDENCE = 0.3  # Of the cells that differ. With fewer for it, they are hidden or show a third thing.
+_MIN_LEAD = 2.5  # Times the rival's votes. An unknown print's chance votes fall evenly.
 
 
 class Votes(NamedTuple):
@@ -32,13 +32,7 @@ class Votes(NamedTuple):
     differing: int
     own: int
     rival: int
-
-    @property
-    def winner(self) -> int:
-        """1 if they decide for the own picture, -1 if for the rival, and else 0."""
-        most, least = max(self.own, self.rival), min(self.own, self.rival)
-        decided = most > 0 and most >= max(MIN_EVIDENCE * self.differing, MIN_LEAD * least)
-        return (1 if self.own > self.rival else -1) * decided
+    winner: int  # 1 if they decide for the own picture, -1 if for the rival, and else 0.
 
 
 def vote(own: Comparison, rival: Comparison) -> Votes:
@@ -50,7 +44,7 @@ def vote(own: Comparison, rival: Comparison) -> Votes:
 
 
 @kernel
-def count_votes(own: Comparison, rival: Comparison, differing: Vector[np.bool_]) -> tuple[int, int, int]:
+def count_votes(own: Comparison, rival: Comparison, differing: Vector[np.bool_]) -> tuple[int, int, int, int]:
     grid = scratch(own.verdicts.shape, Verdict)
     compare(own.expected, rival.expected, grid)
     between, ours, theirs = verdicts_of(grid), verdicts_of(own.verdicts), verdicts_of(rival.verdicts)
@@ -63,12 +57,13 @@ def count_votes(own: Comparison, rival: Comparison, differing: Vector[np.bool_])
         in_hue = known & in_colour & (min(_hue_miss(hue, rival_hue), _hue_miss(rival_hue, hue)) > SAME_COLOUR)
         lead = (theirs[k].mismatch - ours[k].mismatch) / max(between[k].mismatch, _DIFFERENT)
         miss, rival_miss = _hue_miss(seen[k].hue - cast, hue), _hue_miss(seen[k].hue - cast, rival_hue)
-        shows_own = ours[k].alike & (in_detail & (lead > _DIFFERENT) | in_hue & (MIN_LEAD * miss < rival_miss))
-        shows_rival = theirs[k].alike & (in_detail & (lead < -_DIFFERENT) | in_hue & (MIN_LEAD * rival_miss < miss))
+        shows_own = ours[k].alike & (in_detail & (lead > _DIFFERENT) | in_hue & (_MIN_LEAD * miss < rival_miss))
+        shows_rival = theirs[k].alike & (in_detail & (lead < -_DIFFERENT) | in_hue & (_MIN_LEAD * rival_miss < miss))
         differing[k] = in_detail | in_hue
         total, for_own = total + differing[k], for_own + (shows_own > shows_rival)
         for_rival += shows_rival > shows_own
-    return total, for_own, for_rival
+    decided = max(for_own, for_rival) >= max(_MIN_EVIDENCE * total, _MIN_LEAD * min(for_own, for_rival), 1)
+    return total, for_own, for_rival, decided * (1 if for_own > for_rival else -1)
 
 
 @kernel

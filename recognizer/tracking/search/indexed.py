@@ -11,7 +11,7 @@ from recognizer.targets.collection import Collection
 from recognizer.targets.index import TABLES, nearest
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.hypotheses import Hypothesis, hypotheses
-from recognizer.tracking.search.matching import Pool, Request
+from recognizer.tracking.search.matching import DEPTH, HYPOTHESES, Pool, Request
 from recognizer.tracking.search.shortlist import FAR, NEIGHBOURS, TWINS, Shortlist, match_in_full
 
 QUICK_TABLES = 12  # These find a target in plain view. The fine rounds ask all.
@@ -49,10 +49,10 @@ class IndexedTargets:
             if target not in self.names or (score < CLEAR_SCORE and rank >= GUESSES[tier]):
                 continue
             known = self._references.get(target)
-            if count := request.wanted(known) if known else 2:
+            if count := request.wanted(known) if known else HYPOTHESES:
                 codes, (votes, first) = index.codes.of_target(target), pool.votes((self, target))
                 match_in_full(codes.bits, self._answers, neighbours, first, votes)
-                found = hypotheses(corners, votes, codes.places, depth=3, oriented=True, count=count)
+                found = hypotheses(corners, votes, codes.places, depth=DEPTH, oriented=True, count=count)
                 if found and found[0].support >= MIN_SUPPORT:
                     yield from ((each, self._unpacked(target)) for each in found)
 

@@ -16,6 +16,9 @@ from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.hypotheses import Hypothesis, hypotheses
 from recognizer.tracking.search.rounds import SMALL_SIDE, Round
 
+HYPOTHESES = 2  # For a target in one draw, and as many again for each of its instances that explains nothing.
+DEPTH = 3  # Corners for each keypoint, where a motif may be in view several times. More only add wrong matches.
+
 
 class Pool:
     """The corners of some views of a frame, described by one pattern, and the votes that were cast on them so far."""

@@ -1,7 +1,6 @@
 """The plan of a search: which views are taken of a frame, in what order, and how often."""
 
 import math
-from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,14 +15,13 @@ STEEP_CORNERS_PER_CELL = 4, 6  # and in a squeezed view of the frame itself, or 
 # leave no tilt up to 6 times (80 degrees) further than that from one of them.
 SQUEEZE, DIRECTIONS = 4.3, 6
 SMALL_SIDE = 140  # Pixels. Keypoints that were learned with the target smaller than this are its coarse ones.
+NARROW = 160  # Pixels. A steep view that is narrower has room for a small target only.
 
-
-class Pace(Enum):
-    """Every how many frames the coarse, the fine and the steep rounds each get their turn."""
-
-    WHOLE = 1, 1, 1
-    WAITING = 1, 2, 4  # While a tracker sees nothing.
-    FOLLOWING = 3, 3, 3 * DIRECTIONS  # Beside the prints that it follows.
+# A pace says every how many frames the coarse, the fine and the steep rounds each get their turn.
+Pace = tuple[int, int, int]
+WHOLE = 1, 1, 1
+WAITING = 1, 2, 4  # While a tracker sees nothing.
+FOLLOWING = 3, 3, 3 * DIRECTIONS  # Beside the prints that it follows.
 
 
 class Round(NamedTuple):
@@ -37,7 +35,7 @@ class Round(NamedTuple):
     coarse_keypoints: bool = False
 
     def is_due(self, pace: Pace, frame: int) -> bool:
-        return bool((frame - self.phase) % pace.value[self.tier] == 0)
+        return (frame - self.phase) % pace[self.tier] == 0
 
 
 @lru_cache(maxsize=16)
@@ -55,7 +53,7 @@ def plan_for(width: int, height: int, upright: bool) -> tuple[Round, ...]:
     ]
     coarse = tuple(view for view in views if pixels[view.level] < cheap)
     level = min(level for level, size in pixels.items() if level >= 0 and size < large)
-    narrow = max(width, height) / 2**level / SQUEEZE < 1.15 * SMALL_SIDE
+    narrow = max(width, height) / 2**level / SQUEEZE < NARROW
     steep = [
         FrameView(level, STEEP_CORNERS_PER_CELL[level > 0], SQUEEZE, math.pi * i / DIRECTIONS)
         for i in range(DIRECTIONS)

@@ -7,14 +7,12 @@ from recognizer.tracking.naming.instance import Instance
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.hypotheses import Hypothesis
-from recognizer.tracking.search.matching import Pool, Request
-from recognizer.tracking.search.rounds import Pace, Round, plan_for
+from recognizer.tracking.search.matching import DEPTH, HYPOTHESES, Pool, Request
+from recognizer.tracking.search.rounds import WAITING, WHOLE, Pace, Round, plan_for
 from recognizer.tracking.search.scene import Scene
-from recognizer.tracking.search.verification import MANY_MATCHES, centre_of, verified
+from recognizer.tracking.search.verification import centre_of, verified
 from recognizer.tracking.timing import Stopwatch
 
-HYPOTHESES = 2  # For a target in one draw, and as many again for each of its instances that explains nothing.
-DEPTH = 3  # Corners for each keypoint, where a motif may be in view several times. More only add wrong matches.
 MAX_DRAWS = 4  # Of hypotheses in a round. Each further draw finds the prints whose matches the last ones had taken.
 RIVAL_SUPPORT = 0.5  # A hypothesis with this share of an instance's own support may be the better name for it.
 
@@ -31,15 +29,15 @@ class Search:
         self._pooled_for: object = None
         self._has_lead = False  # Whether many matches have agreed on a print that did not align: it may be half hidden.
 
-    def run(self, scene: Scene, stopwatch: Stopwatch, pace: Pace = Pace.WHOLE) -> None:
+    def run(self, scene: Scene, stopwatch: Stopwatch, pace: Pace = WHOLE) -> None:
         """Add what the frame shows in the rounds that are due. The search is hardest while nothing at all is found."""
         plan = self._prepare(scene.frame)
         for round_ in plan:
             if scene.complete:
                 break
-            if scene.instances and pace is Pace.WAITING:
-                pace = Pace.WHOLE
-            if not round_.is_due(pace, self._frames) or (round_.tier == 2 and scene.instances and pace is Pace.WHOLE):
+            if scene.instances and pace is WAITING:
+                pace = WHOLE
+            if not round_.is_due(pace, self._frames) or (round_.tier == 2 and scene.instances and pace is WHOLE):
                 continue
             # A print that is large at a fine level has had its chance at a coarser one, unless that was taken.
             if round_.tier == 1 and scene.instances and not (self._has_lead or self._has_company(scene)):
@@ -71,11 +69,11 @@ class Search:
 
     def _draw(self, scene: Scene, round_: Round, stopwatch: Stopwatch) -> None:
         """Draw hypotheses from the pools and try them, again and again while that explains corners away."""
-        again: set[Reference] | None = None  # The targets whose matches went to a print, or None for all.
+        settled: set[Reference] = set()  # The targets that another draw has nothing new for.
         asked: set[Reference] = set()
 
         def wanted(reference: Reference) -> int:
-            if not scene.wants(reference) or (again is not None and reference in asked - again):
+            if not scene.wants(reference) or reference in settled:
                 return 0
             asked.add(reference)
             return HYPOTHESES * (1 + sum(each.reference is reference for each in unsure))
@@ -89,7 +87,7 @@ class Search:
                 each for matcher in matchers for each in matcher.candidates(self._pools[matcher.pattern.key], request)
             ]
             stopwatch.lap("matching")
-            again = self._try(sorted(drawn, key=lambda candidate: -candidate[0].support), scene)
+            settled |= asked - self._try(sorted(drawn, key=lambda candidate: -candidate[0].support), scene)
             scene.try_rivals()
             stopwatch.lap("alignment")
             if scene.complete or not (news := [each for each in scene.explaining if each not in before]):
@@ -107,8 +105,8 @@ class Search:
             if self._is_explained(hypothesis, reference, scene, supports) or scene.has_seen(reference, hypothesis):
                 drawn_away.add(reference)
             elif scene.wants(reference):
-                found, agreeing = verified(hypothesis, reference, scene.frame)
-                self._has_lead |= found is None and agreeing >= MANY_MATCHES
+                found, many = verified(hypothesis, reference, scene.frame)
+                self._has_lead |= many and not found
                 if found:
                     drawn_away.add(reference)
                     if instance := scene.admit(found):

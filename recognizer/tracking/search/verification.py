@@ -23,20 +23,19 @@ MANY_MATCHES = 13  # So many agree on a warp only where a part of the picture is
 MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this share of it.
 
 
-def verified(hypothesis: Hypothesis, reference: Reference, frame: Pyramid) -> tuple[Instance | None, int]:
-    """Return the instance that a hypothesis leads to, if any, and how many matches came to agree with it."""
-    if not is_plausible(hypothesis, reference.picture.pyramid, frame):
-        return None, 0
-    most = 0
-    for start in reference.surface.warps_from(hypothesis.affine, reference.size):
-        agreeing, spread = refine(hypothesis, *reference.size, start.parameters)
-        found = instance_at(reference, frame, start, Prior(0.0 if agreeing >= MANY_MATCHES else math.inf, NEAR_RADIUS))
-        if found is None and agreeing >= MANY_MATCHES and spread > MIN_PART:
-            found = instance_at(reference, frame, start, Prior(max_radius=NEAR_RADIUS, certain=True))
-        if found:
-            return found, agreeing
-        most = max(most, agreeing)
-    return None, most
+def verified(hypothesis: Hypothesis, reference: Reference, frame: Pyramid) -> tuple[Instance | None, bool]:
+    """Return the instance that a hypothesis leads to, if any, and whether many matches came to agree with it."""
+    found, many = None, False
+    if is_plausible(hypothesis, reference.picture.pyramid, frame):
+        for start in reference.surface.warps_from(hypothesis.affine, reference.size):
+            agreeing, spread = refine(hypothesis, *reference.size, start.parameters)
+            many = agreeing >= MANY_MATCHES
+            found = instance_at(reference, frame, start, Prior(0.0 if many else math.inf, NEAR_RADIUS))
+            if found is None and many and spread > MIN_PART:
+                found = instance_at(reference, frame, start, Prior(max_radius=NEAR_RADIUS, certain=True))
+            if found:
+                break
+    return found, many
 
 
 @kernel
@@ -127,8 +126,9 @@ def distance_from(hypothesis: Hypothesis, width: int, height: int, warp: Vector[
     return most
 
 
+@kernel
 def centre_of(hypothesis: Hypothesis) -> tuple[float, float]:
     """Return the middle of its box, in the frame."""
-    (a, b, c, d, e, f), (left, top, right, bottom) = hypothesis.affine.tolist(), hypothesis.box.tolist()
-    u, v = (left + right) / 2, (top + bottom) / 2
-    return a * u + b * v + c, d * u + e * v + f
+    h, box = hypothesis.affine, hypothesis.box
+    u, v = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    return h[0] * u + h[1] * v + h[2], h[3] * u + h[4] * v + h[5]

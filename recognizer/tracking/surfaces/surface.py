@@ -32,13 +32,19 @@ class Plane:
     size: tuple[float, float]
 
     def warps_from(self, affine: Floats, size: tuple[int, int]) -> list[Warp]:
-        (a, b, c, d, e, f), (width, height) = affine.tolist(), size
-        return [
-            Warp(np.array([a * width, b * height, c - (a + b) / 2, d * width, e * height, f - (d + e) / 2, 0, 0, 1]))
-        ]
+        affine_warp(affine, *size, warp := np.empty(9))
+        return [Warp(warp)]
 
     def locate(self, warp: Warp, points: Points, camera: Intrinsics, pose: Floats) -> bool:
         return locate_plane(warp.parameters, points, self.size, camera, pose)
+
+
+@kernel
+def affine_warp(affine: Vector[float64], width: int, height: int, warp: Vector[float64]) -> None:
+    for at in 0, 3:
+        a, b = affine[at], affine[at + 1]
+        warp[at], warp[at + 1], warp[at + 2] = a * width, b * height, affine[at + 2] - (a + b) / 2
+    warp[6], warp[7], warp[8] = 0, 0, 1
 
 
 @kernel

@@ -2,50 +2,45 @@ import numpy as np
 import pytest
 
 import recognizer
-from recognizer.features.corners import find_corners, smooth
-from recognizer.features.describe import describe, margin_for
-from recognizer.features.looks import Look, Pyramid
-from recognizer.geometry.homography import transform
-from recognizer.tracking.search.hypotheses import hypotheses
+from recognizer.features.pyramid import pyramid_of
+from recognizer.tracking.search.indexed import IndexedTargets
+from recognizer.tracking.search.matching import Pool, Request
+from recognizer.tracking.search.rounds import plan_for
 from recognizer.tracking.search.shortlist import Shortlist
+from recognizer.tracking.search.verification import centre_of
 from tests.staging import QUICK, asset, clutter, stage
+
+PLAN = plan_for(640, 480, upright=False)
 
 
 @pytest.fixture(scope="module")
 def bundled():
-    return recognizer.Collection(map(recognizer.load, recognizer.bundled_models()))
+    return IndexedTargets(recognizer.Collection(map(recognizer.load, recognizer.bundled_models())))
 
 
-def shortlist_of(collection, frame):
-    shortlist, pyramid = Shortlist(collection), Pyramid(frame)
-    for look in Look(2), Look(1):
-        smoothed = np.empty(look.render(pyramid).shape, np.uint16)
-        smooth(look.render(pyramid), smoothed, box=False)
-        xy = find_corners(smoothed, margin_for(shortlist.pattern), 7)
-        corners = describe(smoothed, xy, shortlist.pattern)
-        shortlist.add(corners, look.to_frame(xy, pyramid), look.level_from_look * 2.0**look.level)
-    return shortlist
+def listed(targets, frame, explained_px=0):
+    pyramid = pyramid_of(frame)
+    pool = Pool(targets.pattern, PLAN, pyramid)
+    for view in (view for each in PLAN if each.tier == 0 for view in each.views):
+        pool.add(pyramid, view, [])
+    pool.corners.live[: pool.count] &= np.abs(pool.corners.frames[: pool.count, :2] - (320, 240)).max(axis=1) >= explained_px
+    return list(targets.candidates(pool, Request(PLAN[0], 1, lambda _: 1)))
 
 
 @pytest.mark.parametrize("name", ["astronaut", "chelsea", "coffee"])
 def test_the_target_in_view_comes_first_with_matches_that_place_it(bundled, name):
-    scene = stage(name, roll=130)
-    target, matches = shortlist_of(bundled, scene.frame).best(3)[0]
-    assert bundled.names[target] == name
-    model, (hypothesis,) = bundled[target], hypotheses(matches, 1)
-    centre = transform(hypothesis.affine, np.array([model.stored_size]) / 2)
-    assert np.linalg.norm(centre - transform(scene.homography, np.array([model.size]) / 2)) < 8
+    hypothesis, reference = listed(bundled, stage(name, roll=130).frame)[0]
+    assert reference.model.name == name
+    assert np.linalg.norm(hypothesis.affine.reshape(2, 3) @ [*np.divide(reference.size, 2), 1] - (320, 240)) < 8
+    assert np.linalg.norm(np.subtract(centre_of(hypothesis), (320, 240))) < 100
 
 
 def test_nothing_is_listed_in_a_blank_frame_or_once_the_corners_are_explained(bundled):
-    assert shortlist_of(bundled, np.zeros_like(clutter())).best(3) == []
-    shortlist = shortlist_of(bundled, stage("coffee").frame)
-    shortlist.drop(lambda xy: (np.abs(xy - (320, 240)) < 180).all(axis=1))
-    assert shortlist.best(3) == []
+    assert listed(bundled, np.zeros_like(clutter())) == listed(bundled, stage("coffee").frame, 180) == []
 
 
 def test_only_a_variant_resembles_a_picture(coffee, astronaut):
     variant = asset("astronaut").copy()
     variant[:250] = asset("hubble")[:250, :512]
-    collection = recognizer.Collection([astronaut, coffee, recognizer.train(variant, QUICK)])
-    assert [Shortlist(collection).resembling(place, 5) for place in range(3)] == [[2], [], [0]]
+    index = recognizer.Collection([astronaut, coffee, recognizer.train(variant, QUICK)]).code_index
+    assert [Shortlist(index).sharing(index.codes.of_target(i), 5, but=i) for i in range(3)] == [[2], [], [0]]

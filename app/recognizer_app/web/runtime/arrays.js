@@ -1,12 +1,8 @@
-// The shapes of data, and a few reductions. Points are flat arrays of x, y, x, y, and so on.
+// The shapes of data, and a few reductions.
 
 /** @typedef {number[]} Matrix Row by row. It is 3 x 3 unless it is said to be otherwise. */
 /** @typedef {{width: number, height: number}} Size */
-/** @typedef {Size & {data: Uint8Array}} Grey */
-/** @typedef {Size & {data: Uint16Array}} Smoothed */
 /** @typedef {Size & {data: Uint8ClampedArray | Uint8Array}} Colour RGBA, as in ImageData. */
-/** @typedef {Float64Array | number[]} Points */
-/** @typedef {Uint8Array} Flags Each is 0 or 1. */
 
 /** @type {(value: number, least: number, most: number) => number} */
 export const clamp = (value, least, most) => (value < least ? least : value > most ? most : value);
@@ -19,37 +15,6 @@ export function sum(values) {
   let total = 0;
   for (let i = 0; i < values.length; i++) total += values[i];
   return total;
-}
-
-/**
- * Returns the middle value, the upper of two, or zero if there is none.
- * @param {ArrayLike<number>} values
- */
-export function median(values) {
-  return Float64Array.from(values).sort()[values.length >> 1] ?? 0;
-}
-
-/**
- * Returns for which of the indices below `length` a test holds.
- * @param {number} length
- * @param {(index: number) => unknown} test
- * @returns {Flags}
- */
-export function flags(length, test) {
-  const found = new Uint8Array(length);
-  for (let i = 0; i < length; i++) found[i] = test(i) ? 1 : 0;
-  return found;
-}
-
-/**
- * Returns for how many of the flags that are set a test holds.
- * @param {Flags} among
- * @param {(index: number) => unknown} test
- */
-export function count(among, test) {
-  let found = 0;
-  for (let i = 0; i < among.length; i++) if (among[i] && test(i)) found++;
-  return found;
 }
 
 /**
@@ -66,7 +31,7 @@ export function sortedBy(items, key) {
 /**
  * Returns what a map holds for a key, having made it if need be.
  * @template K, V
- * @param {Map<K, V>} map
+ * @param {{has(key: K): boolean, get(key: K): V | undefined, set(key: K, value: V): unknown}} map
  * @param {K} key
  * @param {() => V} make
  */

@@ -1,10 +1,6 @@
 // The binary tests that the ferns ask of a patch.
-
-export const ANGLES = 64; // A turned pattern is laid on a patch at one of this many angles.
-const MAX_RADIUS = 32;
-const MAX_FERNS = 64;
-const MAX_TESTS = 16;
-const MAX_POINTS = 4096;
+import { ANGLES, BATCH, FERNS, MAX_FERNS, MAX_POINTS, MAX_RADIUS, MAX_TESTS, SPOKE_REACH, TESTS } from "../kernels.js";
+import { resident } from "../wasm.js";
 
 /** Points around a corner, and for each test of each fern the two whose brightness it compares. */
 export class Pattern {
@@ -15,25 +11,27 @@ export class Pattern {
    * @param {boolean} upright The paper's way: tests are never turned to the patch, and smoothing is a 3 x 3 box.
    */
   constructor(points, pairs, ferns, upright) {
-    this.points = points.length / 2;
-    this.pairs = pairs;
-    this.ferns = ferns;
-    this.tests = pairs.length / 2 / ferns;
-    this.upright = upright;
-    const tooFar = (/** @type {number} */ x, /** @type {number} */ i) =>
-      i % 2 === 0 && Math.hypot(x, points[i + 1]) > MAX_RADIUS;
-    if (this.points < 1 || this.points > MAX_POINTS || points.some(tooFar)) {
+    const [count, depth, angles] = [points.length / 2, pairs.length / 2 / ferns, upright ? 1 : ANGLES];
+    if (count < 1 || count > MAX_POINTS || points.some((x, i) => i % 2 === 0 && Math.hypot(x, points[i + 1]) > MAX_RADIUS)) {
       throw new RangeError(`a pattern has 1 to ${MAX_POINTS} points within ${MAX_RADIUS} px`);
     }
-    if (!(ferns <= MAX_FERNS && this.tests >= 1 && this.tests <= MAX_TESTS) || pairs.some((p) => p >= this.points)) {
+    if (!(ferns <= MAX_FERNS && depth >= 1 && depth <= MAX_TESTS) || pairs.some((p) => p >= count)) {
       throw new RangeError(`a pattern has 1 to ${MAX_FERNS} ferns of 1 to ${MAX_TESTS} tests between its points`);
     }
+    const offsets = turned(points, angles);
+    [this.ferns, this.rows] = [ferns, ferns << depth];
     /** Equal for patterns that give the same leaves. */
     this.key = [upright, ferns, pairs, points].join(";");
-    /** The whole-pixel offsets of the points at each angle. */
-    this.turnedPoints = turned(points, upright ? 1 : ANGLES);
-    /** The furthest that a point lies from the corner along either axis. */
-    this.reach = this.turnedPoints.reduce((reach, offset) => Math.max(reach, Math.abs(offset)), 0);
+    /** Whether its answers make a code. */
+    this.coded = !upright && ferns === FERNS && depth === TESTS;
+    /** @type {import("../kernels.js").Tests} */
+    this.tests = {
+      points: resident(Int32Array, [angles, count, 2], offsets),
+      pairs: resident(Uint16Array, [ferns, depth, 2], pairs),
+      upright,
+      margin: offsets.reduce((reach, offset) => Math.max(reach, Math.abs(offset)), SPOKE_REACH),
+      workSize: count * (ANGLES + BATCH / 2),
+    };
   }
 }
 

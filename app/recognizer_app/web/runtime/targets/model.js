@@ -1,9 +1,12 @@
 // A trained target, and where it comes from.
-/** @import {Colour, Grey} from "../arrays.js" */
+/** @import {Colour} from "../arrays.js" */
 /** @import {Pattern} from "../features/pattern.js" */
-/** @import {SparseFerns} from "../ferns/store.js" */
+/** @import {Ferns} from "../kernels.js" */
+/** @import {Tensor} from "../wasm.js" */
 import { InputError } from "../errors.js";
 import { checkSize } from "../io/container.js";
+import { KERNELS } from "../kernels.js";
+import { start } from "../wasm.js";
 import { readModel } from "./modelfile.js";
 
 /**
@@ -13,10 +16,10 @@ import { readModel } from "./modelfile.js";
  * @property {number[]} printSize The print's, in `units`.
  * @property {"m" | "widths"} units
  * @property {Colour} picture The reduced copy that frames are aligned against.
- * @property {Grey | null} mask 255 where `picture` counts, and 0 elsewhere.
- * @property {{u: number, v: number, scale: number, angle: number}[]} keypoints In pixels of `picture`.
+ * @property {Tensor | null} mask 255 where `picture` counts, and 0 elsewhere.
+ * @property {Tensor} keypoints Rows of x, y, scale and angle, in pixels of `picture`.
  * @property {Pattern} pattern
- * @property {SparseFerns} store
+ * @property {Ferns} ferns
  */
 
 /**
@@ -26,8 +29,12 @@ import { readModel } from "./modelfile.js";
  */
 export async function load(source) {
   const remote = typeof source === "string" || source instanceof URL;
+  const started = start(() => download(KERNELS)).catch((cause) => {
+    throw new Error(`${KERNELS.pathname} could not be started: ${cause.message}`, { cause });
+  });
   try {
-    return await readModel(remote ? await download(source) : bytesOf(source));
+    const [bytes] = await Promise.all([remote ? download(source) : Promise.resolve(source).then(bytesOf), started]);
+    return await readModel(bytes);
   } catch (cause) {
     if (!(cause instanceof InputError || cause instanceof RangeError)) throw cause;
     const text = cause instanceof RangeError ? `the file is truncated or damaged: ${cause.message}` : cause.message;

@@ -1,18 +1,14 @@
 // The .ferns file, which docs/file-formats.md describes. Impossible contents raise a RangeError.
 /** @import {Size} from "../arrays.js" */
 /** @import {Model} from "./model.js" */
-import { range } from "../arrays.js";
 import { Pattern } from "../features/pattern.js";
-import { SparseFerns } from "../ferns/store.js";
 import { readContainer } from "../io/container.js";
-import { checkedFrame, MAX_FRAME_SIDE } from "../io/frames.js";
+import { checkedFrame } from "../io/frames.js";
 import { decodeJpeg } from "../io/pictures.js";
+import { MAX_ASPECT, MAX_FRAME_SIDE, MAX_KEYPOINTS, MAX_NAME_LENGTH, MAX_WIDTH_M, MIN_WIDTH_M } from "../kernels.js";
+import { resident } from "../wasm.js";
 
 const VERSION = 2;
-const MAX_NAME_LENGTH = 255;
-const [MIN_WIDTH_M, MAX_WIDTH_M] = [1e-4, 1e4];
-const MAX_ASPECT = 12;
-const MAX_KEYPOINTS = 5000;
 const MIN_STORED_SIDE = 16;
 
 /** @typedef {Awaited<ReturnType<typeof readContainer>>} Contents */
@@ -55,7 +51,7 @@ export async function readModel(bytes) {
     mask: contents.hasArray("mask") ? await maskFrom(contents, picture) : null,
     keypoints,
     pattern,
-    store: await storeFrom(contents, pattern, keypoints.length),
+    ferns: await fernsFrom(contents, pattern, keypoints.shape[0]),
   });
 }
 
@@ -74,12 +70,12 @@ async function keypointsFrom(contents, [width, height], picture) {
     "a keypoint is impossible",
   );
   const [shrinkX, shrinkY] = [picture.width / width, picture.height / height];
-  return range(shape[0]).map((k) => ({
-    u: (data[5 * k] + 0.5) * shrinkX - 0.5,
-    v: (data[5 * k + 1] + 0.5) * shrinkY - 0.5,
-    scale: (data[5 * k + 2] * (shrinkX + shrinkY)) / 2,
-    angle: data[5 * k + 3],
-  }));
+  const rows = new Float32Array(4 * shape[0]);
+  for (let k = 0; k < shape[0]; k++) {
+    const [x, y, scale, angle] = data.subarray(5 * k);
+    rows.set([(x + 0.5) * shrinkX - 0.5, (y + 0.5) * shrinkY - 0.5, (scale * (shrinkX + shrinkY)) / 2, angle], 4 * k);
+  }
+  return resident(Float32Array, [shape[0], 4], rows);
 }
 
 /**
@@ -94,7 +90,7 @@ async function maskFrom(contents, { width, height }) {
     for (let x = 0; x < width; x++) data[y * width + x] = bits[y * rowBytes + (x >> 3)] & (128 >> (x & 7)) ? 255 : 0;
   }
   check(data.includes(255), "its mask is empty");
-  return { data, width, height };
+  return { data, shape: [height, width] };
 }
 
 /**
@@ -102,12 +98,11 @@ async function maskFrom(contents, { width, height }) {
  * @param {Pattern} pattern
  * @param {number} classCount
  */
-async function storeFrom(contents, { ferns, tests }, classCount) {
-  const rows = ferns << tests;
+async function fernsFrom(contents, { rows }, classCount) {
   const values = (await contents.array("values", "uint8", null)).data;
   const sizes = (await contents.array("leaf_sizes", "uint8", 2, rows)).data;
   const steps = (await contents.array("class_steps", "uint8", 2, values.length)).data;
-  const [starts, entries] = [new Int32Array(rows + 1), new Int32Array(values.length)];
+  const [starts, classes] = [new Uint32Array(rows + 1), new Uint16Array(values.length)];
   const mismatch = "the leaves and their entries differ in number";
   for (let row = 0; row < rows; row++) {
     const size = sizes[row] + 256 * sizes[rows + row];
@@ -117,9 +112,10 @@ async function storeFrom(contents, { ferns, tests }, classCount) {
   check(starts[rows] === values.length, mismatch);
   for (let i = 0, keypoint = 0; i < values.length; i++) {
     keypoint = (keypoint + steps[i] + 256 * steps[values.length + i]) % classCount;
-    entries[i] = (keypoint << 8) | values[i];
+    classes[i] = keypoint;
   }
-  return new SparseFerns(tests, classCount, starts, entries);
+  return {
+ starts: resident(Uint32Array, [rows + 1], starts), classes: resident(Uint16Array, [values.length], classes), values: resident(Uint8Array, [values.length], values), low: 0, high: classCount };
 }
 
 /** @type {(value: number, least: number, most: number) => boolean} */

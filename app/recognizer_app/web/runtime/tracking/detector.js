@@ -1,8 +1,7 @@
 // Finding targets in each frame on its own.
 /** @import {Colour} from "../arrays.js" */
 /** @import {Model} from "../targets/model.js" */
-import { Buffers } from "../features/buffers.js";
-import { Pyramid } from "../features/looks.js";
+import { pyramidOf } from "../features/pyramid.js";
 import { checkedFrame } from "../io/frames.js";
 import { Catalogue } from "./search/catalogue.js";
 import { checkedCopies, Scene } from "./search/scene.js";
@@ -13,8 +12,6 @@ import { sightingOf } from "./sighting.js";
 export class Detector {
   #copies;
   #catalogue;
-  #search;
-  #buffers = new Buffers();
 
   /**
    * @param {Iterable<Model>} models
@@ -23,7 +20,6 @@ export class Detector {
   constructor(models, { copies = 1 } = {}) {
     this.#copies = checkedCopies(copies);
     this.#catalogue = new Catalogue(models);
-    this.#search = new Search(this.#catalogue, copies);
   }
 
   /**
@@ -31,9 +27,11 @@ export class Detector {
    * @param {Colour} frame
    */
   detect(frame) {
-    const scene = new Scene(new Pyramid(checkedFrame(frame), this.#buffers), this.#catalogue, this.#copies);
-    this.#search.sweep(scene, false);
-    const places = scene.reported((a, b) => b.alignment.correlation - a.alignment.correlation);
-    return places.map((place, i) => sightingOf(place, i + 1));
+    frame = checkedFrame(frame);
+    if (!this.#catalogue.models.length) return []; // No kernel may have been loaded yet.
+    const scene = new Scene(pyramidOf(frame), this.#catalogue, this.#copies);
+    new Search(scene).run();
+    const instances = scene.reported((a, b) => b.alignment.correlation - a.alignment.correlation);
+    return instances.map((each, i) => sightingOf(each, i + 1));
   }
 }

@@ -1,11 +1,12 @@
 // What the detector and the tracker report: the fields of the JSON record, which docs/streams.md describes.
-/** @import {Pose} from "../geometry/pose.js" */
-/** @import {Alignment} from "./align/alignment.js" */
-/** @import {Reference} from "./align/reference.js" */
-import { transform } from "../geometry/homography.js";
+/** @import {Tensor} from "../wasm.js" */
+/** @import {Alignment} from "./naming/instance.js" */
+/** @import {Reference} from "./reference.js" */
+import { range } from "../arrays.js";
 import { product, scaling } from "../geometry/matrices.js";
-import { pairsOf } from "../geometry/polygons.js";
 import { poseRecord } from "../geometry/pose.js";
+import { report } from "../kernels.js";
+import { zeros } from "../wasm.js";
 
 /** @typedef {ReturnType<typeof sightingOf>} Sighting */
 
@@ -13,24 +14,28 @@ import { poseRecord } from "../geometry/pose.js";
  * Returns an alignment in the user's terms.
  * @param {{reference: Reference, alignment: Alignment}} print
  * @param {number} id
- * @param {{tracked?: boolean, pose?: Pose | null, smoothed?: Pose | null}} past
+ * @param {Tensor} [pose]
+ * @param {Tensor} [smoothed]
  */
-export function sightingOf({ reference, alignment }, id, { tracked = false, pose, smoothed } = {}) {
-  const unscaled = product(alignment.frameFromReference, reference.fromPicture);
-  const h = unscaled.map((entry) => entry / (Math.abs(unscaled[8]) || 1)); // The sign tells what is in front.
+export function sightingOf({ reference: { model }, alignment }, id, tracked = false, pose, smoothed) {
+  const [{ warp, patches }, homography, corners] = [alignment, zeros(Float64Array, 3, 3), zeros(Float64Array, 4, 2)];
+  report(warp, patches, model.size[0], model.size[1], homography, corners, zeros(Float64Array, 2, patches.shape[0], 2));
   return {
-    name: reference.model.name,
+    name: model.name,
     id,
-    corners: pairsOf(transform(alignment.frameFromReference, reference.corners)),
-    homography: [h.slice(0, 3), h.slice(3, 6), h.slice(6)],
+    corners: listed(corners),
+    homography: listed(homography),
     confidence: alignment.share,
     tracked,
-    size: [...reference.model.printSize],
-    units: reference.model.units,
-    pose: pose ? poseRecord(pose) : null,
-    smoothed_pose: smoothed ? poseRecord(smoothed) : null,
+    size: [...model.printSize],
+    units: model.units,
+    pose: pose ? poseRecord(pose.data) : null,
+    smoothed_pose: smoothed ? poseRecord(smoothed.data) : null,
   };
 }
+
+/** @type {(matrix: Tensor) => number[][]} */
+const listed = ({ data, shape: [rows, n] }) => range(rows).map((row) => [...data.subarray(row * n, row * n + n)]);
 
 /**
  * Returns the homography from the unit square to a print's outline.

@@ -1,176 +1,110 @@
 // Following one print from frame to frame.
-/** @import {Colour, Flags, Matrix} from "../arrays.js" */
-/** @import {Buffers} from "../features/buffers.js" */
-/** @import {Intrinsics} from "../geometry/camera.js" */
-/** @import {Pose} from "../geometry/pose.js" */
-/** @import {Alignment} from "./align/alignment.js" */
-/** @import {Place} from "./align/place.js" */
-import { clamp, range, sortedBy, sum } from "../arrays.js";
-import { Pyramid } from "../features/looks.js";
-import { transform } from "../geometry/homography.js";
-import { product, scaling } from "../geometry/matrices.js";
-import { centreOf } from "../geometry/polygons.js";
-import { estimatePose } from "../geometry/pose.js";
-import { align, alignClosely, alignPart } from "./align/alignment.js";
+/** @import {Camera} from "../geometry/camera.js" */
+/** @import {Prior, Pyramid} from "../kernels.js" */
+/** @import {Tensor} from "../wasm.js" */
+/** @import {Instance} from "./naming/instance.js" */
+import { clamp, range, sortedBy } from "../arrays.js";
+import { extrapolate, locatePlane, shiftBetween, smoothPose } from "../kernels.js";
+import { MAX_STEPS_AHEAD, MOMENTUM, MOSTLY_HIDDEN, SAME_PART, SETTLED, USUAL_DROP } from "../kernels.js";
+import { vector, zeros } from "../wasm.js";
+import { instanceAt } from "./naming/instance.js";
 import { sightingOf } from "./sighting.js";
-import { PoseSmoother } from "./smoothing.js";
-
-const MOMENTUM = 0.9; // The share of its last motion that a target is expected to repeat.
-const MAX_STEPS_AHEAD = 3; // After dropped frames, motion is carried on for at most this many steps.
-const PROBES = 4; // The first few patches lie far apart, and tell how far a prediction missed.
-const SURROUND = 0.03; // How much of the frame is read beyond the target, as a share of its size.
-const GRID = 16; // That region starts on this grid, so that its pyramid samples the same pixels from frame to frame.
-const MOSTLY_HIDDEN = 0.5; // A print with less of its patches agreeing may have to be followed by that part alone,
-const SAME_PART = 0.75; // which must then match nearly as well as it did, or the print has gone.
-const ASYMMETRY = 0.2; // A print whose share falls by more when it is turned back has really been turned.
-const QUARTER_TURN = [0, -1, 1, 1, 0, 0, 0, 0, 1]; // Of the unit square, each corner to the next.
+import { turned } from "./warp.js";
 
 /** A print's recent past. The past only says where to look: every frame is aligned against the picture itself. */
 export class Track {
   id = 0; // It has one from when it is first reported.
-  shown = false; // Whether it was reported in the last frame.
+  shown = false; // Whether that was in the last frame.
   missing = false; // Whether the last frame did not show it.
-  /** @type {Flags | null} As its place had them. */
+  /** @type {Tensor | null} As its instance had them. */
   excused = null;
-  /** @type {Matrix | null} The last change of the homography, */
-  #motion = null;
-  #intervalS = 0; // and how long it took.
-  #missPx = Infinity; // How far off the last prediction was.
-  /** @type {Pose | null} */
-  #pose = null;
-  #smoother;
+  /** @type {Tensor | null} Where it was followed from. */
+  #before = null;
+  #intervalS = 0;
+  #pose = zeros(Float64Array, 12);
+  #smoothed = zeros(Float64Array, 2, 12);
 
   /**
-   * @param {Place} place
+   * @param {Instance} instance
    * @param {number} timeS
-   * @param {string} smoothing
+   * @param {number[]} smoothing
    */
   constructor({ reference, alignment }, timeS, smoothing) {
-    this.reference = reference;
-    this.alignment = alignment;
-    this.timeS = timeS; // When it was last seen,
-    this.reportedS = timeS; // and last reported.
-    this.#smoother = new PoseSmoother(smoothing);
+    [this.reference, this.alignment, this.smoothing] = [reference, alignment, smoothing];
+    this.timeS = this.reportedS = timeS;
   }
 
   /**
    * Of more prints than may be reported, those stay that were, the oldest first. Then come the best.
-   * @param {Track} a
-   * @param {Track} b
+   * @type {(a: Track, b: Track) => number}
    */
-  static compare(a, b) {
-    const older = (a.id || Number.MAX_SAFE_INTEGER) - (b.id || Number.MAX_SAFE_INTEGER);
-    return Number(b.shown) - Number(a.shown) || older || b.alignment.correlation - a.alignment.correlation;
-  }
+  static compare = (a, b) =>
+    Number(b.shown) - Number(a.shown) || (a.id || Infinity) - (b.id || Infinity) || b.alignment.correlation - a.alignment.correlation;
 
   /**
    * Aligns the target where its motion should have taken it or, failing that, where it was.
    * @param {Pyramid} frame
    * @param {number} timeS
-   * @param {Buffers} buffers
    */
-  follow(frame, timeS, buffers) {
-    const [last, motion] = [this.alignment.frameFromReference, this.#motion];
-    if (motion && !this.missing) {
-      const steps = clamp(this.#intervalS > 0 ? (timeS - this.timeS) / this.#intervalS : 1, 0, MAX_STEPS_AHEAD);
-      const ahead = last.map((entry, i) => entry + MOMENTUM * steps * motion[i]);
-      const alignment =
-        alignClosely(this.reference, frame, ahead, this.#missPx, this.alignment.share) ??
-        this.#alignAround(frame.frame, ahead, buffers);
-      if (alignment) {
-        const predictedXy = transform(ahead, alignment.referenceXy.slice(0, 2 * PROBES));
-        this.#missPx = Math.max(...predictedXy.map((at, i) => Math.abs(at - alignment.frameXy[i])));
-        return alignment;
-      }
+  follow(frame, timeS) {
+    const [last, share] = [this.alignment, clamp(this.alignment.share - USUAL_DROP, MOSTLY_HIDDEN, SETTLED)];
+    if (this.#before && !this.missing) {
+      const [steps, ahead] = [this.#intervalS > 0 ? (timeS - this.timeS) / this.#intervalS : 1, vector(last.warp.data)];
+      extrapolate(last.warp, this.#before, last.patches, MOMENTUM * clamp(steps, 0, MAX_STEPS_AHEAD), ahead);
+      const found = this.#near(frame, ahead, { missPx: last.missPx, share });
+      if (found) return found;
     }
-    this.#missPx = Infinity;
-    return this.#alignAround(frame.frame, last, buffers);
+    return this.#near(frame, last.warp, { share });
   }
 
   /**
-   * Moves on to a new frame. A target that had to be searched for has jumped, which tells nothing of its speed.
-   * @param {Alignment} alignment
+   * Moves on to a new frame. A print that was not `followed` has jumped, which tells nothing of its speed.
+   * @param {Instance} instance
    * @param {number} timeS
    * @param {boolean} followed
    */
-  advance(alignment, timeS, followed) {
-    // Two homographies can be subtracted once they give a point in view the same depth.
-    const [now, before] = [alignment.frameFromReference, this.alignment.frameFromReference];
-    const [u, v] = alignment.referenceXy;
-    const [depthNow, depthBefore] = [now, before].map((h) => h[6] * u + h[7] * v + h[8]);
-    this.#motion = followed
-      ? now.map((entry, i) => entry - (before[i] * depthNow) / Math.max(depthBefore, 1e-9))
-      : null;
-    this.#intervalS = timeS - this.timeS;
+  advance({ alignment }, timeS, followed) {
+    [this.#before, this.#intervalS] = [followed ? this.alignment.warp : null, timeS - this.timeS];
     [this.alignment, this.timeS, this.missing] = [alignment, timeS, false];
   }
 
   /**
-   * Returns how far a place is from where this print was last seen, in sides of the print.
-   * @param {Place} place
+   * Returns how far an instance is from where this print was last seen, in sides of the print.
+   * @param {Instance} instance
    */
-  distanceTo(place) {
-    const [[x, y], [lastX, lastY]] = [place.outline, this.#outline].map(centreOf);
-    return Math.hypot(x - lastX, y - lastY) / place.extent.side;
+  distanceTo({ alignment }) {
+    return shiftBetween(this.alignment.warp, alignment.warp, this.alignment.patches)[0] / alignment.side;
   }
 
   /**
-   * Returns a new place's alignment or, if the picture is symmetrical, the one that is turned as it last was.
-   * @param {Place} place
+   * Returns a new instance or, if the picture is symmetrical, the one that is turned as it last was.
+   * @param {Instance} instance
    */
-  sameWayUp(place) {
-    const [last, found] = [this.#outline, place.outline].map((xy) => xy.map((at, i) => at - centreOf(xy)[i % 2]));
-    const [quarters] = sortedBy(range(4), (turn) => sum(last.map((at, i) => Math.abs(found[(i + 2 * turn) % 8] - at))));
-    if (quarters === 0) return place.alignment;
-    const start = product(place.fromSquare, ...range(quarters).map(() => QUARTER_TURN), this.reference.toSquare);
-    const turned = align(this.reference, place.frame, start, "expected");
-    return turned && turned.share > place.alignment.share - ASYMMETRY ? turned : place.alignment;
+  sameWayUp(instance) {
+    const warps = range(4).map((quarters) => turned(instance.alignment.warp, quarters));
+    const [nearest] = sortedBy(warps, (warp) => shiftBetween(this.alignment.warp, warp, this.alignment.patches)[1]);
+    const other = nearest === warps[0] ? null : instanceAt(this.reference, instance.frame, nearest);
+    return other && other.alignment.share > instance.alignment.share - USUAL_DROP ? other : instance;
   }
 
   /**
    * Returns the latest alignment with its poses. Call it once a frame.
-   * @param {Intrinsics} camera
+   * @param {Camera} camera
    */
-  sighting(camera) {
-    // The patches' own positions slide along edges. The homography has weighed that, so the pose follows it.
-    const { referenceXy, frameFromReference } = this.alignment;
-    const [planeXy, frameXy] = [this.reference.toPlane, frameFromReference].map((h) => transform(h, referenceXy));
-    const pose = (this.#pose = estimatePose(planeXy, frameXy, camera, this.#pose));
-    const smoothed = pose && this.#smoother.update(pose, this.timeS);
-    return sightingOf(this, this.id, { tracked: this.#motion !== null, pose, smoothed });
-  }
-
-  get #outline() {
-    return transform(this.alignment.frameFromReference, this.reference.corners);
-  }
-
-  /**
-   * Aligns from a start, converting only the part of the frame around it.
-   * @param {Colour} frame
-   * @param {Matrix} start
-   * @param {Buffers} buffers
-   * @returns {Alignment | null}
-   */
-  #alignAround(frame, start, buffers) {
-    const outline = transform(start, this.reference.corners);
-    const [xs, ys] = [0, 1].map((axis) => outline.filter((_, i) => i % 2 === axis));
-    const span = Math.max(Math.max(...xs) - Math.min(...xs), Math.max(...ys) - Math.min(...ys));
-    const margin = GRID + SURROUND * Math.min(span, Math.max(frame.width, frame.height));
-    const [left, top] = [xs, ys].map((side) => Math.floor(Math.max(Math.min(...side) - margin, 0) / GRID) * GRID);
-    const width = Math.min(Math.floor(Math.max(...xs) + margin), frame.width) - left;
-    const height = Math.min(Math.floor(Math.max(...ys) + margin), frame.height) - top;
-    if (!(width > 0 && height > 0)) return null;
-
-    const region = new Pyramid(frame, buffers, { left, top, width, height });
-    const shifted = product(scaling(1, 1, -left, -top), start);
-    let alignment = align(this.reference, region, shifted, "expected");
-    if (!alignment && this.alignment.share < MOSTLY_HIDDEN) {
-      const part = alignPart(this.reference, region, shifted);
-      if (part && part.correlation > SAME_PART * this.alignment.correlation) alignment = part;
+  sighting({ fx, fy, cx, cy }) {
+    const [{ warp, patches }, tracked] = [this.alignment, !!this.#before];
+    if (!locatePlane(warp, patches, this.reference.model.printSize, [fx, fy, cx, cy], this.#pose)) {
+      return sightingOf(this, this.id, tracked);
     }
-    if (!alignment) return null;
-    const back = scaling(1, 1, left, top);
-    const frameFromReference = product(back, alignment.frameFromReference);
-    return { ...alignment, frameFromReference, frameXy: transform(back, alignment.frameXy) };
+    smoothPose(this.#pose, this.timeS, this.smoothing, this.#smoothed);
+    return sightingOf(this, this.id, tracked, this.#pose, this.#smoothed);
   }
+
+  /** @type {(frame: Pyramid, start: Tensor, prior: Partial<Prior>) => Instance | null} */
+  #near = (frame, start, prior) => {
+    const found = instanceAt(this.reference, frame, start, prior);
+    if (found || this.alignment.share >= MOSTLY_HIDDEN) return found;
+    const part = instanceAt(this.reference, frame, start, { certain: true });
+    return part && part.alignment.correlation > SAME_PART * this.alignment.correlation ? part : null;
+  };
 }

@@ -2,23 +2,18 @@
 /** @import {Colour} from "../arrays.js" */
 /** @import {Camera, Intrinsics} from "../geometry/camera.js" */
 /** @import {Model} from "../targets/model.js" */
+/** @import {Instance} from "./naming/instance.js" */
 import { sortedBy } from "../arrays.js";
 import { InputError } from "../errors.js";
-import { Buffers } from "../features/buffers.js";
-import { Pyramid } from "../features/looks.js";
+import { pyramidOf } from "../features/pyramid.js";
 import { cameraFor, checkCamera } from "../geometry/camera.js";
 import { checkedFrame } from "../io/frames.js";
-import { Place } from "./align/place.js";
+import { DEFAULT_INTERVAL_S, FOLLOWING, MAX_JUMP, RECHECK_FRAMES, SMOOTHING_PRESETS } from "../kernels.js";
+import { SUSPECT_DROP, WAITING, WHOLE } from "../kernels.js";
 import { Catalogue } from "./search/catalogue.js";
 import { checkedCopies, Scene } from "./search/scene.js";
 import { Search } from "./search/search.js";
-import { PoseSmoother } from "./smoothing.js";
 import { Track } from "./track.js";
-
-const DEFAULT_INTERVAL_S = 1 / 30;
-const SUSPECT_DROP = 0.1; // A match that gets this much worse at once may be a look-alike that was swapped in.
-const RECHECK_FRAMES = 15; // Otherwise, a print without kin is checked for being a stranger this often.
-const MAX_JUMP = 2; // In sides of the print. A copy that turns up further from a missing one is another.
 
 /** @typedef {{kind: "found" | "lost", name: string, id: number, time: number}} TrackerEvent */
 
@@ -32,14 +27,12 @@ export class Tracker {
   #tracks = [];
   /** @type {Track[]} Since the last update, which is when they are said to be lost. */
   #ended = [];
-  #frameBuffers = new Buffers();
-  #trackBuffers = new Buffers();
   #lastId = 0;
   #frames = 0;
+  #searches = 0;
   #timeS = -DEFAULT_INTERVAL_S;
   #options;
   #catalogue;
-  #search;
 
   /**
    * @param {Iterable<Model>} models
@@ -50,12 +43,13 @@ export class Tracker {
    * @param {number} [options.holdS] How long a missing print keeps its id before it is lost.
    */
   constructor(models, { camera = null, smoothing = "responsive", copies = 1, holdS = 0.3 } = {}) {
-    new PoseSmoother(smoothing); // Refuse an unknown preset now, not at the first sighting.
+    if (!Object.hasOwn(SMOOTHING_PRESETS, smoothing)) {
+      throw new InputError(`unknown smoothing ${smoothing}: choose from ${Object.keys(SMOOTHING_PRESETS).join(", ")}`);
+    }
     if (camera) checkCamera(camera);
     if (!(Number.isFinite(holdS) && holdS >= 0)) throw new InputError("the hold must be a number of seconds from 0 up");
-    this.#options = { camera, smoothing, copies: checkedCopies(copies), holdS };
+    this.#options = { camera, smoothing: SMOOTHING_PRESETS[smoothing], copies: checkedCopies(copies), holdS };
     this.#catalogue = new Catalogue(models);
-    this.#search = new Search(this.#catalogue, copies);
   }
 
   /** The camera of the last frame: the given one at that frame's size, or a guess. */
@@ -99,13 +93,21 @@ export class Tracker {
     const camera = this.#cameraFor(frame);
     this.#timeS = timeS;
     this.#endTheMissing();
-    const scene = new Scene(new Pyramid(frame, this.#frameBuffers), this.#catalogue, this.#options.copies);
-    const tracks = this.#renew(scene, this.#locate(scene, glance));
-    const trackOf = (/** @type {Place} */ place) => /** @type {Track} */ (tracks.get(place));
-    const shown = scene.reported((a, b) => Track.compare(trackOf(a), trackOf(b))).map(trackOf);
+    const shown = this.#catalogue.models.length ? this.#find(frame, glance) : []; // Else no kernel may be loaded.
     this.#announce(shown);
     this.#frames++;
     return shown.map((track) => track.sighting(camera));
+  }
+
+  /**
+   * @param {Colour} frame
+   * @param {boolean} glance
+   */
+  #find(frame, glance) {
+    const scene = new Scene(pyramidOf(frame), this.#catalogue, this.#options.copies);
+    const tracks = this.#renew(scene, this.#locate(scene, glance));
+    const trackOf = (/** @type {Instance} */ instance) => /** @type {Track} */ (tracks.get(instance));
+    return scene.reported((a, b) => Track.compare(trackOf(a), trackOf(b))).map(trackOf);
   }
 
   /** @param {Colour} frame */
@@ -118,64 +120,64 @@ export class Tracker {
   }
 
   /**
-   * Follows the tracks into the scene, and searches it for other prints. Returns the places that were followed.
+   * Follows the tracks into the scene, and searches it for other prints. Returns the instances that were followed.
    * @param {Scene} scene
    * @param {boolean} glance
    */
   #locate(scene, glance) {
-    /** @type {Map<Place, Track>} */
+    /** @type {Map<Instance, Track>} */
     const followed = new Map();
     let disturbed = false;
     for (const track of sortedBy(this.#tracks, ({ missing }) => Number(missing))) {
       const tracked = !track.missing;
-      const alignment = scene.complete ? null : track.follow(scene.frame, this.#timeS, this.#trackBuffers);
-      if (!alignment) {
+      const instance = scene.complete ? null : track.follow(scene.frame, this.#timeS);
+      if (!instance) {
         disturbed ||= tracked;
         continue;
       }
-      const suspect = alignment.correlation < track.alignment.correlation - SUSPECT_DROP;
-      const place = new Place(track.reference, alignment, scene.frame, tracked ? track.excused : null);
+      const suspect = instance.alignment.correlation < track.alignment.correlation - SUSPECT_DROP;
+      instance.excused = tracked ? track.excused : null;
       const trusted = tracked && !suspect && this.#frames % RECHECK_FRAMES > 0;
-      if (scene.admit(place, { tracked, trusted }) === place) {
-        followed.set(place, track);
-        if (suspect && this.#catalogue.references.length > 1) scene.suspects.add(place);
+      if (scene.admit(instance, { tracked, trusted }) === instance) {
+        followed.set(instance, track);
+        if (suspect && this.#catalogue.models.length > 1) scene.suspects.add(instance);
       }
-      disturbed ||= tracked && (suspect || !followed.has(place));
+      disturbed ||= tracked && (suspect || !followed.has(instance));
     }
-    if (disturbed || !followed.size) this.#search.sweep(scene, this.#frames > 0 && !disturbed);
-    else if (glance && !scene.complete) this.#search.glance(scene);
+    const pace = disturbed || !this.#frames ? WHOLE : followed.size ? FOLLOWING : WAITING;
+    if (!scene.complete && (glance || pace !== FOLLOWING)) new Search(scene).run(pace, ++this.#searches);
     return followed;
   }
 
   /**
-   * Returns each place's track: its own, that of the nearest missing print of its target, or a new one.
+   * Returns each instance's track: its own, that of the nearest missing print of its target, or a new one.
    * @param {Scene} scene
-   * @param {Map<Place, Track>} followed
+   * @param {Map<Instance, Track>} followed
    */
-  #renew({ places }, followed) {
-    const tracks = new Map([...followed].filter(([place]) => places.includes(place)));
+  #renew({ instances }, followed) {
+    const tracks = new Map([...followed].filter(([instance]) => instances.includes(instance)));
     const missing = new Set(this.#tracks);
-    for (const [place, track] of tracks) {
-      track.advance(place.alignment, this.#timeS, !track.missing);
+    for (const [instance, track] of tracks) {
+      track.advance(instance, this.#timeS, !track.missing);
       missing.delete(track);
     }
-    const pairs = places.flatMap((place) =>
+    const pairs = instances.flatMap((instance) =>
       [...missing]
-        .filter((track) => track.reference === place.reference)
-        .map((track) => ({ place, track, distance: track.distanceTo(place) })),
+        .filter((track) => track.reference === instance.reference)
+        .map((track) => ({ instance, track, distance: track.distanceTo(instance) })),
     );
-    for (const { place, track, distance } of sortedBy(pairs, (pair) => pair.distance)) {
-      if (tracks.has(place) || !missing.has(track) || (this.#options.copies > 1 && distance >= MAX_JUMP)) continue;
-      track.advance(track.sameWayUp(place), this.#timeS, false);
-      tracks.set(place, track);
+    for (const { instance, track, distance } of sortedBy(pairs, (pair) => pair.distance)) {
+      if (tracks.has(instance) || !missing.has(track) || (this.#options.copies > 1 && distance >= MAX_JUMP)) continue;
+      track.advance(track.sameWayUp(instance), this.#timeS, false);
+      tracks.set(instance, track);
       missing.delete(track);
     }
-    for (const place of places.filter((each) => !tracks.has(each))) {
-      const track = new Track(place, this.#timeS, this.#options.smoothing);
-      tracks.set(place, track);
+    for (const instance of instances.filter((each) => !tracks.has(each))) {
+      const track = new Track(instance, this.#timeS, this.#options.smoothing);
+      tracks.set(instance, track);
       this.#tracks.push(track);
     }
-    for (const [place, track] of tracks) track.excused = place.excused;
+    for (const [instance, track] of tracks) track.excused = instance.excused;
     for (const track of missing) track.missing = true;
     return tracks;
   }

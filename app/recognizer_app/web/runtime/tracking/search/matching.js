@@ -1,108 +1,135 @@
-// Matching a frame's corners to a target's keypoints.
-/** @import {Matrix} from "../../arrays.js" */
-/** @import {Described} from "../../features/describe.js" */
-/** @import {SparseFerns} from "../../ferns/store.js" */
-/** @import {Reference} from "../align/reference.js" */
-import { flags } from "../../arrays.js";
-import { ANGLES } from "../../features/pattern.js";
+// Matching a frame's corners to a target's keypoints by its ferns, and drawing hypotheses from the matches.
+/** @import {Corners, FrameView, Hypothesis, Pyramid} from "../../kernels.js" */
+/** @import {Pattern} from "../../features/pattern.js" */
+/** @import {Tensor} from "../../wasm.js" */
+/** @import {Instance} from "../naming/instance.js" */
+/** @import {Round} from "./rounds.js" */
+import { cached, range, sum } from "../../arrays.js";
+import { CELL, classify, explainAway, keepCoarse, propose, scan, SMALL_SIDE, TABLE_SHAPE } from "../../kernels.js";
+import { buffer, resident, rowsOf, vector, zeros } from "../../wasm.js";
+import { Reference } from "../reference.js";
 
-const SMALL_SIDE = 140; // Pixels. A larger target is large enough to be found a level further up.
+/** @typedef {{round: Round, depth: number, wanted: (reference: Reference) => number}} Request */
+/** @typedef {{hypothesis: Hypothesis, reference: Reference}} Candidate */
 
-/**
- * @typedef {object} Match
- * @property {number} u The keypoint, in the reference.
- * @property {number} v
- * @property {number} scale Pixels of the reference to one pixel of the keypoint's patch.
- * @property {number} x Its corner, in the frame.
- * @property {number} y
- * @property {Matrix} linear 2 x 2: how x and y change with u and v around the match.
- */
-
-/** @typedef {Described & {frameXy: Float64Array, frameFromLook: Matrix}} Corners */
-
-/** One target's ferns, and their votes on the frame's corners so far. */
-export class Voter {
-  /** @type {(Omit<Corners, "leaves"> & {best: Int32Array, scores: Int32Array})[]} */
-  #polls = [];
-  /** @type {SparseFerns | undefined} */
-  #store;
-  #smallOnly;
+/** The corners of some views of one frame, described by one pattern, and the votes that were cast on them so far. */
+export class Pool {
+  count = 0;
+  /** @type {Map<unknown, {rows: Tensor, first: number}>} */
+  #votes = new Map();
 
   /**
-   * @param {Reference} reference
-   * @param {boolean} smallOnly Whether only the keypoints vote that were learned with the target small, if it has such.
+   * @param {Pattern} pattern
+   * @param {Round[]} plan
+   * @param {Pyramid} frame
+   * @param {number} number Among the pools of this frame.
    */
-  constructor(reference, smallOnly) {
-    this.reference = reference;
-    this.#smallOnly = smallOnly;
+  constructor({ tests, ferns }, plan, frame, number) {
+    const views = plan.flatMap((round) => round.views);
+    const sizes = views.map(({ level }) => [frame.width, frame.height].map((side) => Math.ceil(side / 2 ** level)));
+    const cells = sizes.map(([w, h]) => (Math.floor(w / CELL) + 1) * (Math.floor(h / CELL) + 1));
+    const [counts, areas] = [cells.map((n, i) => n * views[i].cornersPerCell), sizes.map(([w, h]) => w * h)];
+    const resampled = areas.filter((_, i) => views[i].level < 0 || views[i].squeeze > 1);
+    this.tests = tests;
+    this.room = sum(counts);
+    /** @type {Corners} */
+    this.corners = {
+      frames: buffer(`frames ${number}`, Float32Array, this.room, 6),
+      angles: buffer(`angles ${number}`, Uint8Array, this.room),
+      leaves: buffer(`leaves ${number}`, Uint16Array, ferns, this.room),
+      live: buffer(`live ${number}`, Uint8Array, this.room),
+      xy: buffer("xy", Int32Array, Math.max(...counts), 2),
+      resampled: buffer("resampled", Uint8Array, Math.max(...resampled)),
+      smoothed: buffer("smoothed", Uint16Array, Math.max(...areas)),
+      work: buffer(`work ${number}`, Int32Array, tests.workSize),
+    };
   }
 
   clear() {
-    this.#polls = [];
+    this.count = 0;
+    this.#votes.clear();
   }
 
-  /**
-   * Classifies the corners of one look.
-   * @param {Corners} corners
-   */
-  add({ angles, leaves, frameXy, frameFromLook }) {
-    this.#store ??= this.#smallOnly ? smallStoreOf(this.reference) : this.reference.model.store;
-    const { best, scores } = this.#store.predict(leaves);
-    this.#polls.push({ angles, frameXy, frameFromLook, best, scores });
-  }
+  /** @type {(frame: Pyramid, view: FrameView, explaining: Instance[]) => void} */
+  add = (frame, view, explaining) => {
+    const first = this.count;
+    this.count = scan(frame, view, this.tests, this.corners, first);
+    this.drop(explaining, first);
+  };
 
   /**
-   * Forgets the corners that a place has explained.
-   * @param {(x: number, y: number) => boolean} claims
+   * Strikes out the corners that these prints claim.
+   * @param {Instance[]} explaining
    */
-  drop(claims) {
-    for (const { scores, frameXy } of this.#polls) {
-      for (let i = 0; i < scores.length; i++)
-        if (scores[i] && claims(frameXy[2 * i], frameXy[2 * i + 1])) scores[i] = 0;
+  drop(explaining, first = 0) {
+    for (const { alignment, comparison } of explaining) {
+      explainAway(alignment.warp, comparison.verdicts, this.corners.frames, this.corners.live, first, this.count);
     }
   }
 
   /**
-   * Returns the `depth` best corners of each keypoint, the strongest first. Several let each copy have its own.
+   * Returns a voter's rows, one for each corner, and the first of those that it has yet to fill in.
+   * @param {unknown} voter
+   */
+  votes(voter, width = 2) {
+    const { rows: old, first } = this.#votes.get(voter) ?? { rows: null, first: 0 };
+    const rows = zeros(Int32Array, this.count, width);
+    if (old) rows.data.set(old.data);
+    this.#votes.set(voter, { rows, first: this.count });
+    return { rows, first };
+  }
+
+  /**
+   * Returns at most `count` hypotheses, the best supported first.
+   * @param {Tensor} votes
+   * @param {Tensor} keypoints
    * @param {number} depth
+   * @param {number} count
+   * @returns {Hypothesis[]}
    */
-  matches(depth) {
-    const { keypoints } = this.reference.model;
-    const [kept, polls, corners] = [0, 1, 2].map(() => new Int32Array(depth * keypoints.length));
-    this.#polls.forEach(({ best, scores }, poll) => {
-      for (let corner = 0; corner < best.length; corner++) {
-        let slot = best[corner] * depth;
-        for (let other = slot + 1, end = slot + depth; other < end; other++) if (kept[other] < kept[slot]) slot = other;
-        if (scores[corner] <= kept[slot]) continue;
-        kept[slot] = scores[corner];
-        polls[slot] = poll;
-        corners[slot] = corner;
-      }
+  hypotheses(votes, keypoints, depth, count) {
+    const [table, rows] = [zeros(Float32Array, ...TABLE_SHAPE), zeros(Float64Array, count, 11)];
+    const [matches, found] = propose(this.corners, votes, keypoints, depth, !this.tests.upright, table, rows);
+    return range(found).map((i) => {
+      const { data } = rowsOf(rows, 1, i);
+      return { support: data[0], affine: vector(data.subarray(1, 7)), box: vector(data.subarray(7)), table, matches };
     });
-    /** @type {Match[]} */
-    const matches = [];
-    for (const key of kept.map((score, slot) => slot - (score << 16)).sort()) {
-      if (key >= 0) break;
-      const slot = key & 0xffff;
-      const { u, v, scale, angle } = keypoints[(slot / depth) | 0];
-      const { angles, frameXy, frameFromLook: m } = this.#polls[polls[slot]];
-      const roll = (2 * Math.PI * angles[corners[slot]]) / ANGLES - angle;
-      const cos = Math.cos(roll) / scale;
-      const sin = Math.sin(roll) / scale;
-      const linear = [
-        m[0] * cos + m[1] * sin,
-        m[1] * cos - m[0] * sin,
-        m[2] * cos + m[3] * sin,
-        m[3] * cos - m[2] * sin,
-      ];
-      matches.push({ u, v, scale, x: frameXy[2 * corners[slot]], y: frameXy[2 * corners[slot] + 1], linear });
-    }
-    return matches;
   }
 }
 
-/** @param {Reference} reference */
-function smallStoreOf({ model: { keypoints, store }, side }) {
-  const small = flags(keypoints.length, (k) => side / keypoints[k].scale < SMALL_SIDE);
-  return small.includes(1) ? store.only(small) : store;
+/** @type {WeakMap<import("../../targets/model.js").Model, FernMatcher>} */
+const made = new WeakMap();
+
+/** One target, whose ferns vote on every corner. */
+export class FernMatcher {
+  /** @param {Reference} reference */
+  constructor(reference) {
+    const { ferns, keypoints, pattern } = reference.model;
+    const size = ferns.values.shape[0];
+    const starts = resident(Uint32Array, ferns.starts.shape);
+    const spare = { ...ferns, starts, classes: zeros(Uint16Array, size), values: zeros(Uint8Array, size) };
+    const [count, low, high] = keepCoarse(ferns, keypoints, reference.side / SMALL_SIDE, spare);
+    const classes = resident(Uint16Array, [count], spare.classes.data.subarray(0, count));
+    const values = resident(Uint8Array, [count], spare.values.data.subarray(0, count));
+    [this.reference, this.pattern] = [reference, pattern];
+    this.coarse = count ? { starts, classes, values, low, high } : ferns;
+  }
+
+  /**
+   * Returns a model's matcher. All detectors and trackers share it, so that a new one takes no memory.
+   * @param {import("../../targets/model.js").Model} model
+   */
+  static of(model) {
+    return cached(made, model, () => new FernMatcher(new Reference(model)));
+  }
+
+  /** @type {(pool: Pool, request: Request) => Candidate[]} */
+  candidates = (pool, { round, depth, wanted }) => {
+    const [{ reference }, count] = [this, wanted(this.reference)];
+    if (!count) return [];
+    const ferns = round.coarseKeypoints ? this.coarse : reference.model.ferns;
+    const { rows, first } = pool.votes(ferns);
+    classify(ferns, pool.corners.leaves, pool.corners.live, first, pool.count, rows);
+    return pool.hypotheses(rows, reference.model.keypoints, depth, count).map((hypothesis) => ({ hypothesis, reference }));
+  };
 }

@@ -1,48 +1,27 @@
-// The places of one frame: which prints are known to be there, and which pixels they have explained.
-/** @import {Look, Pyramid} from "../../features/looks.js" */
-/** @import {Pattern} from "../../features/pattern.js" */
-/** @import {Reference} from "../align/reference.js" */
+// The instances of one frame: which prints are known to be there, and which pixels they have explained.
+/** @import {Hypothesis, Pyramid} from "../../kernels.js" */
+/** @import {Tensor} from "../../wasm.js" */
+/** @import {Instance} from "../naming/instance.js" */
+/** @import {Reference} from "../reference.js" */
 /** @import {Catalogue} from "./catalogue.js" */
-/** @import {Hypothesis} from "./hypotheses.js" */
-/** @import {Corners} from "./matching.js" */
-import { cached, flags } from "../../arrays.js";
 import { InputError } from "../../errors.js";
-import { findCorners } from "../../features/corners.js";
-import { describe, marginFor } from "../../features/describe.js";
-import { smooth } from "../../features/filters.js";
-import { transform } from "../../geometry/homography.js";
-import { inverse, product } from "../../geometry/matrices.js";
-import { overlap, pairsOf } from "../../geometry/polygons.js";
-import { align } from "../align/alignment.js";
-import { named, prevails } from "../align/naming.js";
-import { Place } from "../align/place.js";
+import { CONTESTED, distanceFrom, MAX_COPIES, SAME_SPOT, SURE_FIT, transfer } from "../../kernels.js";
+import { vector } from "../../wasm.js";
+import { instanceAt } from "../naming/instance.js";
+import { named, prevails } from "../naming/naming.js";
 
-const MAX_COPIES = 1000; // More prints than a frame has room for.
-const SURE_FIT = 0.7; // A place that fits worse may be a row of pips aligned one step off.
-const CONTESTED = 0.5; // Of a place's patches. A print that merely lies on another has none on the other's claim.
-const SAME_SPOT = 0.1; // Of a print's side: nearer than a repeated motif's steps, and further than a hypothesis errs.
-
-/** Places enter through `admit`, which names them and settles their conflicts. */
+/** Instances enter through `admit`, which names them and settles their conflicts. */
 export class Scene {
-  /** @type {Place[]} */
-  places = [];
-  /** @type {Set<Place>} Tracked places that may have been swapped for a look-alike. */
+  /** @type {Instance[]} */
+  instances = [];
+  /** @type {Set<Instance>} Tracked ones that may have been swapped for a look-alike. */
   suspects = new Set();
-  /** @type {Place[]} Strangers, and places that lost their pixels to a rival. */
+  /** @type {Instance[]} Unknown prints, and instances that lost their pixels to a rival. */
   refused = [];
-  /** Whether many matches have agreed on a print that did not align: it may be half hidden. */
-  hasLead = false;
-  /** @type {Place[]} */
-  #strangers = [];
-  /** @type {Map<Look, Map<string, Corners>>} By pattern. They hold until a place is admitted. */
-  #corners = new Map();
-  /**
-   * Targets that are not kin, but have met on one print, and the places at which the rival has been tried.
-   * @type {{target: Reference, rival: Reference, targetFromRival: number[], tried: Set<Place>}[]}
-   */
-  #rivalries = [];
-  #catalogue;
-  #copies;
+  /** @type {Instance[]} */
+  #unknown = [];
+  /** @type {{target: Reference, rival: Reference, warps: Tensor[], tried: Set<Instance>}[]} */
+  #rivals = [];
 
   /**
    * @param {Pyramid} frame
@@ -50,153 +29,105 @@ export class Scene {
    * @param {number} copies
    */
   constructor(frame, catalogue, copies) {
-    this.frame = frame;
-    this.#catalogue = catalogue;
-    this.#copies = copies;
+    [this.frame, this.catalogue, this.copies] = [frame, catalogue, copies];
   }
 
   /** Whether every target has all the prints that may be reported. */
   get complete() {
-    return this.#catalogue.references.every((reference) => only(reference, this.places).length >= this.#copies);
+    if (this.instances.length < this.copies * this.catalogue.models.length) return false;
+    return this.catalogue.models.every((model) => printsOf(model, this.instances).length >= this.copies);
   }
 
   get sure() {
-    return this.places.filter((place) => !this.suspects.has(place) && place.likeness.fit >= SURE_FIT);
+    return this.instances.filter((each) => !this.suspects.has(each) && each.comparison.fit >= SURE_FIT);
   }
 
-  /** The places whose corners need no further look. A stranger's would draw away its kin's matches. */
+  /** Those whose corners need no further look. */
   get explaining() {
-    return [...this.sure, ...this.#strangers.filter((place) => place.likeness.fit >= SURE_FIT)];
+    return [...this.sure, ...this.#unknown.filter((each) => each.comparison.fit >= SURE_FIT)];
   }
 
   /** @param {Reference} reference */
   wants(reference) {
-    return only(reference, this.sure).length < this.#copies;
+    return printsOf(reference.model, this.sure).length < this.copies;
   }
 
   /**
-   * Returns a look's corners that are not explained. Targets that ask the same tests share them.
-   * @param {Look} look
-   * @param {number} perCell
-   * @param {Pattern} pattern
-   */
-  corners(look, perCell, pattern) {
-    const byPattern = cached(this.#corners, look, () => new Map());
-    return cached(byPattern, pattern.key, () => {
-      const { frame, explaining } = this;
-      const grey = look.render(frame);
-      const smoothed = smooth(grey, frame.buffers.words("smoothed", grey.width, grey.height), pattern.upright);
-      let xy = findCorners(smoothed, marginFor(pattern), perCell, frame.buffers);
-      if (explaining.length) {
-        const at = look.toFrame(xy, frame);
-        const claimed = flags(xy.length / 2, (i) => explaining.some((place) => place.claims(at[2 * i], at[2 * i + 1])));
-        xy = xy.filter((_, i) => !claimed[i >> 1]);
-      }
-      return {
-        ...describe(smoothed, xy, pattern),
-        frameXy: look.toFrame(xy, frame),
-        frameFromLook: look.frameFromLook,
-      };
-    });
-  }
-
-  /**
-   * Returns whether a hypothesis would lead to a place at which its target has been considered already.
-   * @param {Reference} reference
+   * Returns whether a hypothesis would lead to a print for which its target has been considered already.
+   * @param {Reference} target
    * @param {Hypothesis} hypothesis
    */
-  hasSeen(reference, { affine, box }) {
-    const [squareXy, frameXy] = [transform(reference.toSquare, box), transform(affine, box)];
-    return [...this.places, ...this.refused].some((place) =>
-      [false, true].some((turned) => {
-        const placedXy = transform(place.fromSquare, turned ? squareXy.map((at) => 1 - at) : squareXy);
-        if (!placedXy.every((at, i) => Math.abs(at - frameXy[i]) < SAME_SPOT * place.extent.side)) return false;
-        const family = [
-          { reference: place.reference, turned: false },
-          ...this.#catalogue.families.kinOf(place.reference),
-        ];
-        return family.some((kin) => kin.reference === reference && kin.turned === turned);
-      }),
+  hasSeen(target, hypothesis) {
+    return [...this.instances, ...this.refused].some(({ reference, alignment: { warp, side } }) =>
+      [{ reference, quarters: 0 }, ...this.catalogue.families.of(reference)].some(
+        (alike) => alike.reference === target && distanceFrom(hypothesis, target.width, target.height, warp, alike.quarters) < SAME_SPOT * side,
+      ),
     );
   }
 
   /**
-   * Adds a place under its right name, and returns it; or null if it has no name, or loses its pixels.
-   * A `trusted` place keeps its name unchecked, unless its target has kin.
-   * @param {Place} aligned
+   * Adds an instance under its right name, and returns it; or null if it has no name, or loses its pixels.
+   * A `trusted` one keeps its name unchecked, unless its target has look-alikes.
+   * @param {Instance} aligned
    */
   admit(aligned, { tracked = false, trusted = false } = {}) {
-    const { families } = this.#catalogue;
-    this.#corners.clear();
-    const place = trusted && !families.hasKin(aligned.reference) ? aligned : named(aligned, families, tracked);
-    if (!place) {
+    const { families } = this.catalogue;
+    const instance = trusted && !families.hasOthers(aligned.reference) ? aligned : named(aligned, families, tracked);
+    if (!instance) {
       this.refused.push(aligned);
-      this.#strangers.push(aligned);
+      this.#unknown.push(aligned);
       return null;
     }
-    const rivals = this.places.filter((other) => conflict(place, other));
-    for (const rival of rivals.filter(({ reference }) => !families.related(place.reference, reference))) {
-      this.#noteRivalry(place, rival);
-      this.#noteRivalry(rival, place);
+    const rivals = this.instances.filter((each) => Math.max(each.shareOf(instance), instance.shareOf(each)) > CONTESTED);
+    for (const rival of rivals) {
+      this.#noteRivals(instance, rival);
+      this.#noteRivals(rival, instance);
     }
-    if (rivals.some((rival) => prevails(rival, place))) {
-      this.refused.push(place);
-      return null;
-    }
-    this.refused.push(...rivals);
-    this.places = [...this.places.filter((other) => !rivals.includes(other)), place];
-    return place;
+    const beaten = rivals.some((rival) => prevails(rival, instance));
+    this.refused.push(...(beaten ? [instance] : rivals));
+    if (beaten) return null;
+    this.instances = [...this.instances.filter((each) => !rivals.includes(each)), instance];
+    return instance;
   }
 
-  /** Tries each target's rivals on its other prints too, where their own hypotheses may never lead. */
-  challenge() {
-    for (const { target, rival, targetFromRival, tried } of [...this.#rivalries]) {
-      for (const place of only(target, this.places).filter((each) => !tried.has(each))) {
-        tried.add(place);
-        const start = product(place.alignment.frameFromReference, targetFromRival);
-        const alignment = align(rival, this.frame, start, "expected");
-        if (alignment) this.admit(new Place(rival, alignment, this.frame));
+  /** Where two targets both fitted one print, either may be the right name for the other's further prints. */
+  tryRivals() {
+    for (const { target, rival, warps, tried } of [...this.#rivals]) {
+      for (const each of this.instances) {
+        if (each.reference !== target || tried.has(each)) continue;
+        tried.add(each);
+        const start = vector(warps[1].data);
+        transfer(each.alignment.warp, warps[0], warps[1], start);
+        const found = instanceAt(rival, this.frame, start);
+        if (found) this.admit(found);
       }
     }
   }
 
   /**
-   * @param {Place} place
-   * @param {Place} other
+   * Returns each target's first few instances in some order, in the order of the targets.
+   * @param {(a: Instance, b: Instance) => number} order
    */
-  #noteRivalry(place, { reference: rival, alignment }) {
-    const target = place.reference;
-    const known = this.#rivalries.find((each) => each.target === target && each.rival === rival);
-    const targetFromRival = product(inverse(place.alignment.frameFromReference), alignment.frameFromReference);
-    if (known) known.tried.add(place);
-    else this.#rivalries.push({ target, rival, targetFromRival, tried: new Set([place]) });
+  reported(order) {
+    return this.catalogue.models.flatMap((model) => printsOf(model, this.instances).sort(order).slice(0, this.copies));
   }
 
-  /**
-   * Returns each target's first few places, in the order of the targets.
-   * @param {(a: Place, b: Place) => number} compare
-   */
-  reported(compare) {
-    return this.#catalogue.references.flatMap((reference) =>
-      only(reference, this.places).sort(compare).slice(0, this.#copies),
-    );
-  }
+  /** @type {(one: Instance, other: Instance) => void} */
+  #noteRivals = (one, other) => {
+    const [target, rival] = [one.reference, other.reference];
+    if (this.catalogue.families.related(target, rival)) return;
+    let entry = this.#rivals.find((each) => each.target === target && each.rival === rival);
+    if (!entry) this.#rivals.push((entry = { target, rival, warps: [], tried: new Set() }));
+    entry.warps = [one.alignment.warp, other.alignment.warp];
+    entry.tried.add(one);
+  };
 }
+
+/** @type {(model: Reference["model"], instances: Instance[]) => Instance[]} */
+const printsOf = (model, instances) => instances.filter(({ reference }) => reference.model === model);
 
 /** @param {number} copies */
 export function checkedCopies(copies) {
   if (Number.isInteger(copies) && copies >= 1 && copies <= MAX_COPIES) return copies;
-  throw new InputError(`copies must be a whole number from 1 to ${MAX_COPIES}, got ${JSON.stringify(copies)}`);
+  throw new InputError(`copies must be a whole number from 1 to ${MAX_COPIES}, got ${copies}`);
 }
-
-/** @type {(reference: Reference, places: Place[]) => Place[]} */
-const only = (reference, places) => places.filter((place) => place.reference === reference);
-
-/** @type {(one: Place, other: Place) => boolean} Two places conflict only where both claim the same pixels. */
-const conflict = (one, other) => overlap(one.outline, other.outline) && (contests(one, other) || contests(other, one));
-
-/** @type {(one: Place, other: Place) => boolean} */
-const contests = (one, other) => {
-  const patches = pairsOf(other.alignment.frameXy);
-  return patches.filter(([x, y]) => one.claims(x, y)).length > CONTESTED * patches.length;
-};

@@ -1,0 +1,98 @@
+// Naming an instance. Look-alikes all align with the same print, so only the cells in which they differ can decide.
+/** @import {Instance} from "./instance.js" */
+/** @import {Families, Lookalike} from "./lookalikes.js" */
+import { sortedBy } from "../../arrays.js";
+import { BEYOND_DOUBT, CHALLENGERS, EXACT_FIT, MIN_MAJORITY, RIGHT_WAY_UP, SLIVER } from "../../kernels.js";
+import { hasNews, isIsland, isUnknown } from "../../kernels.js";
+import { zeros } from "../../wasm.js";
+import { turned } from "../warp.js";
+import { cellCount, compared, vote } from "./comparison.js";
+import { instanceAt } from "./instance.js";
+
+/**
+ * Returns the instance under its right name, or null if it is an unknown print or has no name yet.
+ * @param {Instance | null} instance
+ * @param {Families} families
+ * @param {boolean} tracked If so, it keeps its name, and its way up, while what would tell is hidden.
+ */
+export function named(instance, families, tracked) {
+  if (instance && !tracked && families.count > 1 && isSliver(instance)) return null;
+  for (let changes = 0; instance && changes <= CHALLENGERS; changes++, tracked = false) {
+    const [{ reference }, upright] = [instance, tracked ? 1 : instance.alignment.share - RIGHT_WAY_UP];
+    const family = families.of(reference).filter((alike) => alike.reference !== reference || alike.fit > upright);
+    if (!family.length && isBeyondDoubt(instance)) return instance;
+    const excused = zeros(Uint8Array, cellCount(instance.comparison));
+    excused.data.set(instance.excused?.data ?? []);
+    if (!hasNews(instance.comparison.verdicts, excused) && instance.excused) return instance;
+    const results = contests(instance, family);
+    const winner = results.find((result) => result.winner < 0);
+    if (!winner) {
+      instance.excused = excused;
+      const rivals = results.filter(({ alike, differing }) => alike.reference !== reference && differing);
+      return isConfirmed(instance, rivals, tracked) ? instance : null;
+    }
+    instance = alignedAs(winner.alike, instance);
+  }
+  return null;
+}
+
+/**
+ * Returns whether an instance explains the pixels that it shares with a newer rival at least as well.
+ * @param {Instance} instance
+ * @param {Instance} rival
+ */
+export function prevails(instance, rival) {
+  [instance, rival] = [atItsBest(instance, rival), atItsBest(rival, instance)];
+  const [small, large] = sortedBy([instance, rival], (each) => each.alignment.side);
+  const votes = vote(small.comparison, small.comparedWith(large));
+  if (Math.max(votes.own, votes.rival) > MIN_MAJORITY * Math.min(votes.own, votes.rival)) {
+    return votes.own > votes.rival === (small === instance);
+  }
+  return instance.comparison.fit * instance.alignment.side >= EXACT_FIT * rival.comparison.fit * rival.alignment.side;
+}
+
+/** @param {Instance} instance */
+function isBeyondDoubt(instance) {
+  const { whole, share } = instance.alignment;
+  if (!whole || share === 1) return whole;
+  return !instance.reference.twoToned && (share >= BEYOND_DOUBT || instance.comparison.fit >= BEYOND_DOUBT);
+}
+
+/** @type {(instance: Instance, rivals: ReturnType<typeof vote>[], tracked: boolean) => boolean} */
+function isConfirmed({ comparison, reference }, rivals, tracked) {
+  const telling = zeros(Uint8Array, rivals.length, cellCount(comparison));
+  rivals.forEach(({ cells }, i) => telling.data.set(cells.data, i * cells.data.length));
+  if (isUnknown(comparison, telling, reference.twoToned)) return false;
+  return tracked || (rivals.every(({ winner }) => winner > 0) && !isIsland(comparison));
+}
+
+/**
+ * Returns the votes against the look-alikes that fit the print best, the best first.
+ * @param {Instance} instance
+ * @param {Lookalike[]} family
+ */
+function contests(instance, family) {
+  const { comparison: own, grid } = instance;
+  const all = family.map((alike) => ({ alike, laid: compared(alike.reference.rectified(grid, alike.quarters), own.seen) }));
+  const challengers = sortedBy(all, ({ laid }) => laid.misfit).slice(0, CHALLENGERS);
+  return challengers.map(({ alike, laid }) => {
+    const rival = own.fit < EXACT_FIT && alignedAs(alike, instance);
+    return { alike, ...vote(own, rival ? instance.comparedWith(rival) : laid) };
+  });
+}
+
+/** @type {(alike: Lookalike, instance: Instance) => Instance | null} */
+const alignedAs = ({ reference, quarters }, { frame, alignment }) =>
+  instanceAt(reference, frame, turned(alignment.warp, quarters));
+
+/** @type {(instance: Instance, rival: Instance) => Instance} */
+function atItsBest(instance, rival) {
+  const { reference, alignment } = instance;
+  if (reference === rival.reference || alignment.share >= rival.alignment.share) return instance;
+  const again = alignedAs({ reference, quarters: 0 }, rival);
+  return again && again.alignment.share > alignment.share ? again : instance;
+}
+
+/** @type {(instance: Instance) => boolean} */
+const isSliver = ({ alignment: { scale, side }, reference, frame }) =>
+  side ** 2 < SLIVER[0] * (scale * reference.side) ** 2 && side < SLIVER[1] * Math.min(frame.width, frame.height);

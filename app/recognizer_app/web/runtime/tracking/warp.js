@@ -1,0 +1,18 @@
+// A warp: the map from a picture, as the unit square, to where its print lies in one frame.
+/** @import {Tensor} from "../wasm.js" */
+import { fillMesh, turnPicture } from "../kernels.js";
+import { vector, zeros } from "../wasm.js";
+
+/** @type {(warp: Tensor, grid: {rows: number, columns: number}) => Tensor} */
+export function meshOf(warp, { rows, columns }) {
+  const mesh = zeros(Float64Array, rows + 1, columns + 1, 2);
+  fillMesh(warp, mesh);
+  return mesh;
+}
+
+/** @type {(warp: Tensor, quarters: number) => Tensor} */
+export function turned(warp, quarters) {
+  const copy = vector(warp.data);
+  turnPicture(copy, quarters);
+  return copy;
+}

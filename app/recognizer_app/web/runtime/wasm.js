@@ -1,0 +1,182 @@
+// Calling the kernels, and the memory that they work in.
+// A tensor in JavaScript's memory is copied in for a call, and out again. A large one is made resident instead.
+
+/** @typedef {Uint8Array | Uint16Array | Int16Array | Int32Array | Uint32Array | Float32Array | Float64Array} Numbers */
+/** @typedef {new (buffer: ArrayBuffer, offset?: number, length?: number) => Numbers} View */
+/** @typedef {View & {BYTES_PER_ELEMENT: number} | number} Element A kind of number, or the bytes of a record. */
+/** @typedef {{data: Numbers, shape: number[], address?: number}} Tensor */
+
+const PAGE = 65_536;
+const SLOTS = 256; // For a call's arguments.
+
+/** @type {Record<string, (slots: number) => number>} */
+let functions;
+/** @type {WebAssembly.Memory} */
+let memory;
+/** @type {Promise<void> | undefined} */
+let starting;
+let [slots, bytes] = [new Float64Array(), new Uint8Array()];
+let [slotsAt, slotCount, end] = [0, 0, 0];
+/** @type {{address: number, size: number}[]} In the order of their addresses. */
+const gaps = [];
+/** @type {{data: Uint8Array, address: number}[]} */
+const copied = [];
+/** @type {Map<string, {address: number, size: number}>} */
+const buffers = new Map();
+const collected = new FinalizationRegistry((/** @type {{address: number, size: number}} */ block) => release(block));
+
+/**
+ * Loads the kernels, once. They are compiled from their bytes, so the type that the host gives them does not matter.
+ * @param {() => Promise<Uint8Array<ArrayBuffer>>} download
+ */
+export function start(download) {
+  const env = new Proxy({}, { get: (_, name) => Reflect.get(Math, String(name).replace(/f$/, "")) });
+  starting ??= download()
+    .then((code) => WebAssembly.instantiate(code, { env }))
+    .then(({ instance: { exports } }) => {
+      functions = /** @type {typeof functions} */ (exports);
+      memory = /** @type {WebAssembly.Memory} */ (exports.memory);
+      slotsAt = /** @type {WebAssembly.Global} */ (exports.__heap_base).value;
+      end = slotsAt + 8 * SLOTS;
+      take(0);
+    })
+    .catch((error) => {
+      starting = undefined; // The network may be back at the next try.
+      throw error;
+    });
+  return starting;
+}
+
+/** Returns the size of the kernels' memory, which never shrinks. */
+export const memoryBytes = () => memory.buffer.byteLength;
+
+/**
+ * Returns zeros in JavaScript's memory.
+ * @param {Element} element
+ * @param {number[]} shape
+ * @returns {Tensor}
+ */
+export function zeros(element, ...shape) {
+  const buffer = new ArrayBuffer(sizeOf(element, shape));
+  return { data: new (typeof element === "number" ? Uint8Array : element)(buffer), shape };
+}
+
+/** @type {(values: ArrayLike<number>) => Tensor} */
+export const vector = (values) => ({ data: Float64Array.from(values), shape: [values.length] });
+
+/**
+ * Returns a view of some rows of a tensor that is not resident.
+ * @param {Tensor} tensor
+ * @param {number} count
+ * @returns {Tensor}
+ */
+export function rowsOf({ data, shape: [rows, ...rest] }, count, first = 0) {
+  const step = data.length / rows;
+  return { data: data.subarray(first * step, (first + count) * step), shape: [count, ...rest] };
+}
+
+/**
+ * Returns a tensor in the kernels' memory, which lasts as long as it is referred to. It has `values`, or else zeros.
+ * @param {Element} element
+ * @param {number[]} shape
+ * @param {ArrayLike<number>} [values]
+ */
+export function resident(element, shape, values) {
+  const block = take(sizeOf(element, shape));
+  const tensor = at(block.address, element, shape);
+  collected.register(tensor, block);
+  if (values) tensor.data.set(values);
+  else tensor.data.fill(0);
+  return tensor;
+}
+
+/**
+ * Returns a resident tensor with any contents. It is valid until the next call for the same purpose.
+ * @param {string} purpose
+ * @param {Element} element
+ * @param {number[]} shape
+ */
+export function buffer(purpose, element, ...shape) {
+  let block = buffers.get(purpose);
+  if (!block || block.size < sizeOf(element, shape)) {
+    if (block) release(block);
+    buffers.delete(purpose);
+    buffers.set(purpose, (block = take(sizeOf(element, shape))));
+  }
+  return at(block.address, element, shape);
+}
+
+/** @param {number | boolean} value The next argument. */
+export function put(value) {
+  slots[slotCount++] = Number(value);
+}
+
+/**
+ * @param {Tensor} tensor The next argument. Kernels check no bounds, so its form is checked here.
+ * @param {number} axes
+ * @param {number} itemBytes
+ */
+export function putArray(tensor, axes, itemBytes) {
+  let { address } = tensor;
+  if (tensor.shape.length !== axes || (!address && tensor.data.byteLength !== sizeOf(itemBytes, tensor.shape))) {
+    throw new TypeError("an argument of a kernel has the wrong form");
+  }
+  if (!address) {
+    const data = new Uint8Array(tensor.data.buffer, tensor.data.byteOffset, tensor.data.byteLength);
+    address = /** @type {number} */ (buffer(`argument ${copied.length}`, 1, data.length).address);
+    bytes.set(data, address);
+    copied.push({ data, address });
+  }
+  put(address);
+  tensor.shape.forEach(put);
+}
+
+/**
+ * Calls a kernel with the arguments that were put, and returns the slots, which hold its results.
+ * @param {string} name
+ */
+export function call(name) {
+  const given = copied.splice(0);
+  slotCount = 0;
+  if (functions[name](slotsAt)) throw new Error(`the kernel ${name} has failed`);
+  for (const { data, address } of given) data.set(bytes.subarray(address, address + data.length));
+  return slots;
+}
+
+/** @type {(element: Element, shape: number[]) => number} */
+const sizeOf = (element, shape) =>
+  shape.reduce((size, side) => size * side, typeof element === "number" ? element : element.BYTES_PER_ELEMENT);
+
+/** @type {(address: number, element: Element, shape: number[]) => Tensor} */
+const at = (address, element, shape) => ({
+  address,
+  shape,
+  // A view is made at each read, since growing the memory ends the old ones.
+  get data() {
+    if (typeof element === "number") return new Uint8Array(memory.buffer, address, sizeOf(element, shape));
+    return new element(memory.buffer, address, sizeOf(1, shape));
+  },
+});
+
+/**
+ * Returns a block from the first gap that is large enough, or from the end of the memory.
+ * @param {number} wanted Bytes.
+ */
+function take(wanted) {
+  const size = 64 * Math.ceil((wanted + 1) / 64);
+  const gap = gaps.find((each) => each.size >= size);
+  if (gap) return { address: gap.address + (gap.size -= size), size };
+  const lacking = end + size - memory.buffer.byteLength;
+  if (lacking > 0) memory.grow(Math.ceil(lacking / PAGE));
+  [slots, bytes] = [new Float64Array(memory.buffer, slotsAt, SLOTS), new Uint8Array(memory.buffer)];
+  return { address: (end += size) - size, size };
+}
+
+/** @param {{address: number, size: number}} block */
+function release(block) {
+  gaps.push({ ...block });
+  gaps.sort((a, b) => a.address - b.address);
+  for (let i = gaps.length - 1; i > 0; i--) {
+    if (gaps[i - 1].address + gaps[i - 1].size === gaps[i].address) gaps[i - 1].size += gaps.splice(i, 1)[0].size;
+  }
+}

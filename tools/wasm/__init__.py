@@ -1,0 +1,1 @@
+"""Compiling the kernels for the browser: python -m tools.wasm"""
