@@ -1,156 +1,215 @@
-"""What a print would look like in this frame if nothing covered it.
+"""What a print would look like in this frame with no occluder.
 
-The frame is taken to be the picture, through a quadratic map of colours for the printer and the camera, under a smooth
-field of light. Both are fitted on coarse cells, which blur and small shifts leave alone, starting from where the
-texture agrees.
+The rectified image is taken to be the picture, through a quadratic map of colours for the printer and the camera, times
+a smooth shading. Both are fitted on coarse cells, starting from where the texture agrees. Red and blue are treated
+alike, so their order does not matter.
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any, cast
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from recognizer.arrays import Bools, Bytes, Floats, Singles
+from recognizer.arrays import Volume
+from recognizer.drawing.planes import (
+    BOX,
+    ONE,
+    ZERO,
+    Plane,
+    Planes,
+    blur,
+    dot,
+    from_cells,
+    log_near_one,
+    median,
+    multiply,
+    pixel_of,
+    to_cells,
+)
+from recognizer.jit import clear, kernel, scratch
 
-_CELL_PX = 4
-_SOFTEN_PX = 0.8  # Both sides are blurred this much, so that the camera's own blur matters less.
-_DETAIL_PX = 5  # Texture is what is finer than this,
-_WINDOW_PX = 7  # and is compared over squares of this side.
-_DARK = 24.0  # Grey levels. Added before a ratio is taken, because noise rules the dark.
-_FAINT = 0.012**2  # The variance of a log brightness that is mere noise.
+TERMS = 10  # Of the map of colours: the products of every two of 1, blue, green and red.
+_MID_GREY, _WHITE = np.float32(128), np.float32(255)
+_DETAIL_PX = 2  # Texture is what differs from the mean within this reach,
+_WINDOW_PX = 3  # and is compared within this one.
+_DARK = np.float32(24)  # Grey levels. Added before a ratio is taken, because noise rules the dark.
+_FAINT = np.float32(0.012**2)  # The variance of a log brightness that is mere noise.
 _SHARP = 0.6  # With less of the detail's contrast left, the frame is blurred, and the prediction is blurred to match:
 _BLUR_PX, _MAX_BLUR_PX = 1.3, 3.0  # by this much where half is left, and by this at most.
-_FITS = 3  # Of colours and light in turn. More change nothing.
+_FITS = 3  # Of colours and shading in turn. More change nothing.
 _OUTLIER = 8.0  # In medians of the error. A cell that is further off has no say in the fit.
 _LEAST_ERROR = 3.0  # Grey levels.
-_LIGHT_REACH = 0.035  # Of the print's side. Less follows shadows better, and lets a hand pass for one.
-_GAINS = 0.05, 1.1  # The least and the most light that falls on an overlay.
+_SHADING_REACH = 0.042  # Of the print's side. Less follows shadows better, and lets a hand pass for one.
+_LEAST_GAIN, _MAX_GAIN = 0.05, 1.1  # Of the light that falls on an overlay.
 _MAX_CAST = 1.3  # A channel's gain may differ from the mean by this much. More is the ink's doing.
+_LIGHT_RATE = 0.6  # Each frame's share in the light. Less is steadier, and lags behind a lamp that is switched on.
 
 
-class Face:
-    """A model's picture at about `size`, ready for comparing."""
-
-    def __init__(self, picture: Bytes, mask: Bytes | None, size: Floats) -> None:
-        width, height = (round(side / _CELL_PX) * _CELL_PX for side in size)
-        self.size = width, height
-        self.picture = _softened(cv2.resize(picture, self.size, interpolation=cv2.INTER_AREA))
-        self.counts = np.ones((height, width), bool) if mask is None else cv2.resize(mask, self.size) > 127
-        b, g, r = cv2.split(self.picture / 128 - 1)
-        self.terms = np.stack([np.ones_like(b), b, g, r, b * b, g * g, r * r, b * g, g * r, r * b], axis=2)
-        self.cell_terms = _cells(self.terms)
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Expectation:
-    """A print face on. Pictures are (H, W, 3) in grey levels."""
-
-    seen: Singles
-    expected: Singles
-    steps: Singles  # How much the picture changes within a pixel or so.
-    known: Bools  # Where it is in view, and inside the model's mask.
-    trusted: Singles  # (H, W), from 0 to 1: what the fit relied on.
-    texture: Singles  # (H, W), from -1 where the picture's texture is seen to 1 where it is missing.
-    light: Singles  # On the cells.
+@kernel
+def expand(picture: Planes, width: int, basis: Planes, terms: Planes, spare: Plane) -> None:
+    """Write the `basis`, which is 1 and the picture's colours from -1 to 1, and the cells of its products."""
+    for i in range(len(spare)):
+        basis[0, i] = ONE
+        for c in range(3):
+            basis[c + 1, i] = picture[c, i] / _MID_GREY - ONE
+    term = 0
+    for first in range(4):
+        for second in range(first, 4):
+            multiply(basis[first], basis[second], spare)
+            to_cells(spare, width, terms[term])
+            term += 1
 
 
-def expectation(face: Face, seen: Bytes, in_view: Bools, covered: Bools) -> Expectation:
-    """Compare a rectified print with its picture. `covered` is where something lay a frame ago."""
-    soft, known = _softened(seen), in_view & face.counts
-    cells, whole = _cells(soft), _cells(known.astype(np.float32)) > 0.99
-    agreeing = np.clip(-2 * _cells(_missing_texture(soft, face.picture, known)[0]), 0, 1)
-    prior = whole * np.maximum(agreeing, 0.3 * (1 - _cells(covered.astype(np.float32))))
-    weights, shade = whole * (agreeing + 0.01), np.ones_like(cells)
-    for _ in range(_FITS):
-        colours = _fit_colours(face.cell_terms, np.asarray((cells + _DARK) / shade - _DARK, np.float32), weights)
-        flat = np.maximum(face.cell_terms @ colours, 0) + _DARK
-        shade = _smooth_ratio(cells + _DARK, flat, weights)
-        errors = np.sqrt(cv2.transform((cells + _DARK - shade * flat) ** 2, np.ones((1, 3))))
-        limit = _OUTLIER * max(median(errors, weights), _LEAST_ERROR)
-        weights = (prior * np.maximum(1 - (errors / limit) ** 2, 0) ** 2).astype(np.float32)
-    flat = face.terms @ colours  # Row by row: one large product wakes BLAS's threads, which then spin on every core.
-    expected = ((flat + _DARK) * cv2.resize(shade, face.size) - _DARK).clip(0, 255)
-    steps = cast(Singles, cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, np.ones((3, 3))))
-    texture, contrast = _missing_texture(soft, expected, known)
-    if contrast < _SHARP:
-        expected = cv2.GaussianBlur(expected, (0, 0), min(_BLUR_PX * math.sqrt(1 / contrast - 1), _MAX_BLUR_PX))
-        texture, _ = _missing_texture(soft, expected, known)
-    light = _light(cells, _cells(face.picture), weights)
-    trusted = cast(Singles, cv2.resize(weights, face.size))
-    return Expectation(soft, expected, steps, known, trusted, texture, light)
+@kernel
+def find_detail(image: Planes, width: int, detail: Plane, spare: Plane) -> None:
+    """Write the fine detail of the log brightness, which a shadow leaves alone."""
+    for i in range(len(detail)):
+        grey = (image[0, i] + image[1, i] + image[1, i] + image[2, i]) * np.float32(0.25)
+        spare[i] = log_near_one((grey + _DARK) / _MID_GREY)
+    blur(spare, width, _DETAIL_PX, BOX, detail)
+    for i in range(len(detail)):
+        detail[i] = spare[i] - detail[i]
 
 
-def median(values: NDArray[Any], weights: NDArray[Any]) -> float:
-    """Return the weighted median, or 0 of nothing."""
-    order = values.ravel().argsort()
-    total = weights.ravel()[order].cumsum()
-    return float(values.ravel()[order[np.searchsorted(total, total[-1] / 2)]]) if total[-1] > 0 else 0.0
+@kernel
+def correlate(first: Plane, second: Plane, width: int, out: Plane, spare: Plane) -> None:
+    multiply(first, second, spare)
+    blur(spare, width, _WINDOW_PX, BOX, out)
 
 
-def _missing_texture(seen: Singles, picture: Singles, known: Bools) -> tuple[Singles, float]:
-    """Return where the picture's detail is missing, and the share of its contrast that blur has left elsewhere.
+@kernel
+def missing_texture(
+    both: Plane, due: Plane, there: Plane, known: Plane, width: int, out: Plane, cells: Planes
+) -> float:
+    """Write from -1 where the picture's detail is seen to 1 where it is missing; return the contrast that blur has left.
 
-    Detail is taken of the log brightness, which a shadow only shifts.
+    `due` is the variance of the picture's detail, `there` that of the frame's, and `both` their covariance.
     """
-    actual, wanted = _detail(seen), _detail(picture)
-    both, due, there = (cv2.blur(a * b, (_WINDOW_PX,) * 2) for a, b in [(actual, wanted), (wanted,) * 2, (actual,) * 2])
-    sparse = np.s_[:: 2 * _CELL_PX, :: 2 * _CELL_PX]
-    fit = np.maximum(both[sparse], 0) ** 2 / ((due[sparse] + _FAINT) * (there[sparse] + _FAINT))
-    contrast = max(median(both[sparse] / (due[sparse] + _FAINT), fit * known[sparse]), 0.1)
-    due = due * contrast**2
-    return np.asarray((due - 2 * contrast * both) / (np.maximum(due, there) + _FAINT), np.float32), contrast
+    gains, fits = cells[0], cells[1]
+    for cell in range(len(gains)):
+        i = pixel_of(cell, width)
+        gains[cell] = both[i] / (due[i] + _FAINT)
+        fits[cell] = known[i] * gains[cell] * max(both[i], ZERO) / (there[i] + _FAINT)
+    contrast = np.float32(max(median(gains, fits, 8.0), 0.1))
+    for i in range(len(out)):
+        left = due[i] * contrast * contrast
+        out[i] = (left - (contrast + contrast) * both[i]) / (max(left, there[i]) + _FAINT)
+    return float(contrast)
 
 
-def _detail(picture: Singles) -> Singles:
-    brightness = cv2.log(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) + _DARK)
-    return np.asarray(brightness - cv2.blur(brightness, (_DETAIL_PX,) * 2), np.float32)
+@kernel
+def fit(
+    terms: Planes,
+    seen: Planes,
+    prior: Plane,
+    columns: int,
+    weights: Plane,
+    colours: Planes,
+    shading: Planes,
+    spare: Planes,
+) -> None:
+    """Fit the (3, TERMS) `colours` and the `shading` to the cells `seen`, reweighting the cells by how well they agree."""
+    flat, errors = spare[0], spare[1]
+    for c in range(3):
+        for i in range(len(flat)):
+            shading[c, i] = ONE
+    for _ in range(_FITS):
+        _fit_colours(terms, seen, shading, weights, colours, flat)
+        clear(errors)
+        for c in range(3):
+            lit, shade = spare[2], shading[c]
+            for i in range(len(flat)):
+                level = ZERO
+                for term in range(TERMS):
+                    level += colours[c, term] * terms[term, i]
+                flat[i], lit[i] = max(level, ZERO) + _DARK, seen[c, i] + _DARK
+            _smooth_ratio(lit, flat, weights, columns, shade, spare[3:])
+            for i in range(len(flat)):
+                errors[i] += (lit[i] - shade[i] * flat[i]) ** 2
+        for i in range(len(flat)):
+            errors[i] = np.sqrt(errors[i])
+        limit = np.float32(_OUTLIER * max(median(errors, weights, 255.0), _LEAST_ERROR))
+        for i in range(len(flat)):
+            weights[i] = prior[i] * max(ONE - (errors[i] / limit) ** 2, ZERO) ** 2
 
 
-def _fit_colours(terms: Singles, cells: Singles, weights: Singles) -> Singles:
-    """Return the (10, 3) map by least squares. A ridge keeps it straight where the picture has no colours to tell."""
-    weighted = (terms * weights[..., None]).transpose(0, 2, 1)
-    ridge = (weights.sum() + 1) * np.diag([1e-6] + [1e-4] * 3 + [1e-3] * 6)
-    return np.linalg.solve((weighted @ terms).sum(axis=0) + ridge, (weighted @ cells).sum(axis=0)).astype(np.float32)
+@kernel
+def _fit_colours(terms: Planes, seen: Planes, shading: Planes, weights: Plane, colours: Planes, spare: Plane) -> None:
+    """Solve the normal equations. A ridge keeps the map straight where the picture has no colours to tell."""
+    system, total = scratch((TERMS, TERMS + 3), np.float64), dot(weights, terms[0]) + 1
+    for row in range(TERMS):
+        multiply(terms[row], weights, spare)
+        for column in range(row + 1):
+            system[row, column] = system[column, row] = dot(spare, terms[column])
+        system[row, row] += total * (1e-6 if row == 0 else 1e-4 if row < 4 else 1e-3)
+    for c in range(3):
+        for i in range(len(spare)):
+            spare[i] = weights[i] * ((seen[c, i] + _DARK) / shading[c, i] - _DARK)
+        for row in range(TERMS):
+            system[row, TERMS + c] = dot(spare, terms[row])
+    for pivot in range(TERMS):
+        for row in range(TERMS):
+            factor = system[row, pivot] / system[pivot, pivot] if row != pivot else 0.0
+            for column in range(TERMS + 3):
+                system[row, column] -= factor * system[pivot, column]
+    for c in range(3):
+        for row in range(TERMS):
+            colours[c, row] = system[row, TERMS + c] / system[row, row]
 
 
-def _smooth_ratio(seen: Singles, flat: Singles, weights: Singles) -> Singles:
-    """Return the ratio of two pictures near each cell. Far from all weight, it tends to that of a wider region."""
-    sigma = _LIGHT_REACH * np.sqrt(weights.size)
-    above, below = (each * flat * weights[..., None] for each in (seen, flat))
-    ratio = (_total(above) + 1) / (_total(below) + 1)
-    slack = 0.02 * below.mean() + 1e-3
-    for reach in 3 * sigma, sigma:
-        side = (2 * round(1.2 * reach) + 1,) * 2
-        near_above, near_below = (cv2.blur(cv2.blur(each, side), side).reshape(each.shape) for each in (above, below))
-        ratio = (near_above + slack * ratio) / (near_below + slack)
-    return np.asarray(np.maximum(ratio, 0.01), np.float32)
+@kernel
+def _smooth_ratio(seen: Plane, flat: Plane, weights: Plane, columns: int, ratio: Plane, spare: Planes) -> None:
+    """Write the ratio of two images near each cell. Far from all weight, it tends to that of a wider region."""
+    above, below, near_above, near_below = spare[0], spare[1], spare[2], spare[3]
+    multiply(flat, weights, below)
+    all_above, all_below = dot(below, seen), dot(below, flat)
+    for i in range(len(ratio)):
+        above[i], below[i], ratio[i] = below[i] * seen[i], below[i] * flat[i], (all_above + 1) / (all_below + 1)
+    slack = np.float32(0.02 * all_below / len(ratio) + 1e-3)
+    for widening in (3, 1):
+        half = max(int(widening * _SHADING_REACH * math.sqrt(len(ratio)) + 0.5), 1)
+        blur(above, columns, 2 * half, 0.9 * half + 0.35, near_above)  # Nearly a triangle.
+        blur(below, columns, 2 * half, 0.9 * half + 0.35, near_below)
+        for i in range(len(ratio)):
+            ratio[i] = max((near_above[i] + slack * ratio[i]) / (near_below[i] + slack), np.float32(0.01))
 
 
-def _light(seen: Singles, picture: Singles, weights: Singles) -> Singles:
-    """Return the brightness near each cell, in the colour cast of the whole: a local cast is more often the ink's."""
-    there, due = (
-        np.asarray(cv2.cvtColor(each, cv2.COLOR_BGR2GRAY), np.float32)[..., None] + 1 for each in (seen, picture)
-    )
-    pale = (
-        weights[..., None] * (np.minimum.reduce(cv2.split(picture))[..., None] + 1) ** 2
-    )  # Paper shows the light's colour.
-    tint = (_total(seen * pale) + 1) / (_total(picture * pale) + 1)
-    brightness = _smooth_ratio(there, due, weights).reshape(*weights.shape, 1)
-    tint = np.clip(tint / tint.mean(), 1 / _MAX_CAST, _MAX_CAST)
-    return np.asarray(brightness.clip(*_GAINS) * tint, np.float32)
+@kernel
+def predict(basis: Planes, colours: Plane, shading: Plane, width: int, expected: Plane) -> None:
+    """Write one channel of the print as it should look."""
+    from_cells(shading, width, expected)
+    k0, k1, k2, k3, k4 = colours[0], colours[1], colours[2], colours[3], colours[4]
+    k5, k6, k7, k8, k9 = colours[5], colours[6], colours[7], colours[8], colours[9]
+    for i in range(len(expected)):
+        b, g, r = basis[1, i], basis[2, i], basis[3, i]
+        flat = k0 + b * (k1 + k4 * b + k5 * g + k6 * r) + g * (k2 + k7 * g + k8 * r) + r * (k3 + k9 * r)
+        expected[i] = min(max((flat + _DARK) * expected[i] - _DARK, ZERO), _WHITE)
 
 
-def _total(picture: NDArray[Any]) -> Singles:
-    return np.array(cv2.sumElems(picture), np.float32)[: picture.shape[2]]
+@kernel
+def blur_for(contrast: float) -> float:
+    """Return the sigma that makes a prediction as blurred as the frame, or 0 if the frame is sharp."""
+    return min(_BLUR_PX * math.sqrt(1 / contrast - 1), _MAX_BLUR_PX) if contrast < _SHARP else 0.0
 
 
-def _softened(picture: NDArray[Any]) -> Singles:
-    return cast(Singles, cv2.GaussianBlur(picture.astype(np.float32), (5, 5), _SOFTEN_PX))
+@kernel
+def follow_light(terms: Planes, seen: Planes, weights: Plane, light: Volume[np.float32], spare: Planes) -> None:
+    """Move `light` towards the brightness near each cell, in the colour cast of the whole.
 
-
-def _cells(values: Singles) -> Singles:
-    height, width = values.shape[:2]
-    return cast(Singles, cv2.resize(values, (width // _CELL_PX, height // _CELL_PX), interpolation=cv2.INTER_AREA))
+    A local cast is more often the ink's. Pale cells count most for the cast, since paper shows the light's colour.
+    """
+    there, due, pale, brightness = spare[0], spare[1], spare[2], spare[3]
+    for i in range(len(due)):
+        b, g, r = terms[1, i] + ONE, terms[2, i] + ONE, terms[3, i] + ONE
+        there[i] = (seen[0, i] + seen[1, i] + seen[1, i] + seen[2, i]) / np.float32(4) + ONE
+        due[i] = (b + g + g + r) * _MID_GREY / np.float32(4) + ONE
+        pale[i] = weights[i] * (min(b, g, r) * _MID_GREY + ONE) ** 2
+    columns, tint = light.shape[1], scratch(3, np.float64)
+    _smooth_ratio(there, due, weights, columns, brightness, spare[4:])
+    for c in range(3):
+        tint[c] = (dot(pale, seen[c]) + 1) / (_MID_GREY * (dot(pale, terms[c + 1]) + dot(pale, terms[0])) + 1)
+    for c in range(3):
+        cast = min(max(3 * tint[c] / (tint[0] + tint[1] + tint[2]), 1 / _MAX_CAST), _MAX_CAST)
+        for y in range(light.shape[0]):
+            for x in range(columns):
+                gain, before = cast * min(max(brightness[y * columns + x], _LEAST_GAIN), _MAX_GAIN), light[y, x, c]
+                light[y, x, c] = before + _LIGHT_RATE * (gain - before) if before > 0 else gain

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bytes, Floats
+from recognizer.drawing.compositing import composite
 from recognizer.drawing.lettering import Colour, label
-from recognizer.drawing.overlay import Overlay
-from recognizer.drawing.texture import filtered, premultiplied
+from recognizer.drawing.overlay import Layer, Overlay
+from recognizer.drawing.texture import premultiplied, texture
 from recognizer.drawing.view import SHIFT, SQUARE, View, fixed
 from recognizer.geometry.camera import Camera
 from recognizer.geometry.pose import Pose
 from recognizer.io.frames import checked_frame, to_bgr
-from recognizer.jit import allocating_kernel
 from recognizer.tracking.sighting import Sighting
 
 _GREEN, _AMBER, _WHITE, _DARK = (110, 230, 60), (40, 190, 255), (255, 255, 255), (24, 24, 24)
@@ -52,10 +52,10 @@ class Canvas:
 
     def outline(self, sighting: Sighting, colour: Colour = _GREEN, *, name: bool = True) -> None:
         """Draw the target's edge, and its name above the highest corner in view."""
-        corners = SQUARE @ self._view.ideal_from_square(sighting).T
-        self._edges(corners, colour)
-        visible = self._view.on_screen(corners)
-        if name and len(visible):
+        outlines = self._view.outlines(self._view.mesh(sighting))
+        cv2.polylines(self.image, list(map(fixed, outlines)), True, colour, self._thickness, cv2.LINE_AA, SHIFT)
+        if name and outlines:
+            visible = np.vstack(outlines)
             x, y = visible[visible[:, 1].argmin()]
             self.text(sighting.name, (x, y - 1.5 * self._text_px - 2 * self._thickness), _DARK, colour)
 
@@ -90,14 +90,13 @@ class Canvas:
 
     def picture(self, sighting: Sighting, picture: Bytes) -> None:
         """Stretch a picture or a video's frame over the target. BGRA is blended by its alpha."""
-        ideal_from_square = self._view.ideal_from_square(sighting)
-        if (sizes := self._view.sizes(ideal_from_square)) is not None:
-            self._paste(filtered(premultiplied(checked_frame(picture)), sizes), ideal_from_square)
+        if (sizes := self._view.sizes(self._view.mesh(sighting))) is not None:
+            self._paste(sighting, Layer(premultiplied(checked_frame(picture)), sizes))
 
     def overlay(self, sighting: Sighting, overlay: Overlay, time_s: float = 0.0) -> None:
         """Lay an overlay on the target, as it is at `time_s` on the frames' clock."""
         if (layer := overlay.layer(self._frame, self._frame_view, sighting, time_s)) is not None:
-            self._paste(layer.picture, self._view.ideal_from_square(sighting) @ layer.square_from_layer)
+            self._paste(sighting, layer)
 
     def matches(self, sighting: Sighting, picture: Bytes, size: tuple[int, int], colour: Colour = _AMBER) -> None:
         """Join the matches to a thumbnail at the left edge. `picture` and `size` are those of the target's model.
@@ -130,11 +129,13 @@ class Canvas:
         if len(xy := self._view.on_screen(polygon)):
             cv2.polylines(self.image, [fixed(xy)], True, colour, self._thickness, cv2.LINE_AA, SHIFT)
 
-    def _paste(self, picture: Bytes, ideal_from_square: Floats) -> None:
-        """Blend a BGR or premultiplied BGRA picture over a square of the target's plane."""
-        if (region := self._view.region(SQUARE @ ideal_from_square.T)) is not None:
-            left, top, mask = region
-            _blend(self._view.warp(picture, ideal_from_square, left, top, mask), mask, self.image, left, top)
+    def _paste(self, sighting: Sighting, layer: Layer) -> None:
+        reach = layer.shown + 2 * layer.sizes.half_pixel
+        mesh = self._view.mesh(sighting, margin=(reach - 1) / 2)
+        picture = texture(layer.picture, layer.sizes.near * layer.extent)
+        composite(
+            picture, tuple(reach / layer.extent), texture(layer.gains, layer.sizes.near), tuple(reach), mesh, self.image
+        )
 
     def _tint(self, polygon: Floats, colour: Floats) -> None:
         if (region := self._view.region(polygon)) is not None:
@@ -145,18 +146,3 @@ class Canvas:
 
 def _pose_of(sighting: Sighting) -> Pose | None:
     return sighting.smoothed_pose or sighting.pose
-
-
-@allocating_kernel
-def _blend(layer: Bytes, mask: Bytes, image: Bytes, left: int, top: int) -> None:
-    for y in range(mask.shape[0]):
-        for x in range(mask.shape[1]):
-            share = np.int32(mask[y, x])
-            kept = 255 * 255 - share * (layer[y, x, 3] if layer.shape[2] == 4 else 255)
-            if kept == 0:
-                for c in range(3):
-                    image[top + y, left + x, c] = layer[y, x, c]
-            elif share > 0:
-                for c in range(3):
-                    mixed = 255 * share * layer[y, x, c] + kept * image[top + y, left + x, c]
-                    image[top + y, left + x, c] = min((mixed + 255 * 255 // 2) // (255 * 255), 255)

@@ -1,27 +1,25 @@
-"""Where a print is seen and where it is covered, from frame to frame."""
+"""Where a print is seen and where it is occluded, from frame to frame."""
 
 from collections.abc import Iterable
-from typing import cast
 
 import cv2
 import numpy as np
 
 from recognizer.arrays import Bytes, Floats, Singles
-from recognizer.drawing.appearance import Face, expectation
-from recognizer.drawing.cover import Cover
-from recognizer.drawing.view import SQUARE, Sizes, View
+from recognizer.drawing.comparison import MIN_SIDE, compare, memory_size, prepare
+from recognizer.drawing.planes import CELL_PX
+from recognizer.drawing.raster import paint_matte
+from recognizer.drawing.view import Sizes, View
 from recognizer.errors import InputError
 from recognizer.geometry.camera import Camera
-from recognizer.io.frames import checked_frame, to_bgr
+from recognizer.io.frames import checked_frame
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
 from recognizer.tracking.sighting import Sighting
 
-_MAX_FACE_PIXELS = 40_000  # A print is compared at no more than this. More gives finer edges, and takes longer.
-_MIN_FACE_SIDE = 16
+_MAX_PIXELS = 40_000  # A print is compared at no more than this. More gives finer edges, and takes longer.
 _RESIZE_AT = 1.25  # The size of the comparison changes only once it is off by this much, so that the matte is steady.
 _KEPT_PRINTS = 32  # The last to be seen.
-_LIGHT_RATE = 0.6  # Each frame's share in the light. Less is steadier, and lags behind a lamp that is switched on.
 
 
 class Matte:
@@ -50,40 +48,44 @@ class Matte:
         """
         frame = checked_frame(frame)
         view, matte = View(frame, camera, mirrored=mirrored), np.zeros(frame.shape[:2], np.uint8)
-        ideal_from_square = view.ideal_from_square(sighting)
-        sizes, region = view.sizes(ideal_from_square), view.region(SQUARE @ ideal_from_square.T)
-        if sizes is not None and region is not None:
-            (left, top, mask), seen = region, self._prints.of(sighting)
-            seen.update(frame, view, sighting, sizes)
-            visible = cast(Bytes, cv2.convertScaleAbs(seen.visible * seen.face.counts, alpha=255))
-            warped = view.warp(visible, ideal_from_square, left, top, mask)
-            matte[top : top + mask.shape[0], left : left + mask.shape[1]] = cv2.multiply(warped, mask, scale=1 / 255)
+        if (sizes := view.sizes(mesh := view.mesh(sighting))) is not None:
+            seen = self._prints.of(sighting)
+            seen.update(frame, mesh, sizes)
+            margin = float(sizes.half_pixel.mean())
+            paint_matte(seen.masked(), view.mesh(sighting, margin=margin), 1 + 2 * margin, _volume(matte))
         return matte
 
 
 class Print:
-    """What is known of one print, face on. `update` sets `face`, `visible` and `light`."""
-
-    face: Face
-    visible: Singles  # (H, W), from 0 to 1.
-    light: Singles  # (h, w, 3), on a coarser grid: the gains from the picture's colours to the frame's.
+    """What is known of one print, face on."""
 
     def __init__(self, model: Model) -> None:
         self._picture, self._mask = model.picture, model.mask
-        self._cover: Cover | None = None
+        self._memory = np.zeros(0, np.float32)
+        self.visible: Singles = np.ones((1, 1), np.float32)  # (H, W), from 0 to 1.
+        self.light: Singles = np.zeros(
+            (1, 1, 3), np.float32
+        )  # Coarser: gains from the picture's colours to the frame's.
 
-    def update(self, frame: Bytes, view: View, sighting: Sighting, sizes: Sizes) -> None:
+    def update(self, frame: Bytes, mesh: Floats, sizes: Sizes) -> None:
         wanted = np.minimum(np.sqrt(sizes.near * sizes.far), self._picture.shape[1::-1])
-        wanted = np.maximum(wanted * min(np.sqrt(_MAX_FACE_PIXELS / wanted.prod()), 1.0), _MIN_FACE_SIDE)
-        if self._cover is None or np.abs(np.log(wanted / self.face.size)).max() > np.log(_RESIZE_AT):
-            self.face = Face(self._picture, self._mask, wanted)
-        shrink = float(np.sqrt((sizes.near / self.face.size).prod()))
-        seen, in_view = view.rectify(frame, view.ideal_from_square(sighting), self.face.size, shrink)
-        first, self._cover = self._cover is None, self._cover or Cover()
-        expected = expectation(self.face, to_bgr(seen), in_view, self._cover.covered_at(self.face.size))
-        self.visible = self._cover.update(expected)
-        before = expected.light if first else cv2.resize(self.light, expected.light.shape[1::-1])
-        self.light = cast(Singles, cv2.addWeighted(expected.light, _LIGHT_RATE, before, 1 - _LIGHT_RATE, 0))
+        wanted = np.maximum(wanted * min(np.sqrt(_MAX_PIXELS / wanted.prod()), 1.0), MIN_SIDE)
+        if np.abs(np.log(wanted / self.visible.shape[::-1])).max() > np.log(_RESIZE_AT):
+            self._resize(*(round(side / CELL_PX) * CELL_PX for side in wanted))
+        compare(_volume(frame), mesh, self._memory, self.visible, self.light)
+
+    def _resize(self, width: int, height: int) -> None:
+        mask = np.full((1, 1), 255, np.uint8) if self._mask is None else self._mask
+        self._memory = np.zeros(memory_size(width, height), np.float32)
+        prepare(_volume(self._picture), _volume(mask), width, height, self._memory)
+        self.visible = np.asarray(cv2.resize(self.visible, (width, height)), np.float32)
+        self.light = np.asarray(cv2.resize(self.light, (width // CELL_PX, height // CELL_PX)), np.float32)
+
+    def masked(self) -> Singles:
+        """Return `visible`, with 0 outside the model's mask."""
+        if self._mask is None:
+            return self.visible
+        return np.asarray(self.visible * (cv2.resize(self._mask, self.visible.shape[::-1]) > 127), np.float32)
 
     def outline(self, bleed: Floats) -> Singles | None:
         """Return the model's mask from 0 to 1, grown by a share of its width and height; or None if it has none."""
@@ -110,3 +112,8 @@ class Prints:
         if len(self._prints) > _KEPT_PRINTS:
             del self._prints[next(iter(self._prints))]
         return self._prints[key]
+
+
+def _volume(image: Bytes) -> Bytes:
+    """Return an image as kernels take it. numba would compile again for a read-only array."""
+    return np.require(np.atleast_3d(image), requirements=("C", "W"))
