@@ -22,12 +22,12 @@ from recognizer.drawing.appearance import (
 )
 from recognizer.drawing.occluders import HISTOGRAM, add_steps, segment
 from recognizer.drawing.planes import CELL_PX, HALF, ONE, ZERO, Plane, Planes, above, blur, multiply, to_cells
-from recognizer.drawing.raster import Mesh, rectify
+from recognizer.drawing.raster import Mesh, measure, rectify
 from recognizer.jit import clear, kernel, scratch, view
 
 MIN_SIDE = 16
 _SOFTEN_PX = 0.8  # Both sides are blurred this much, so that the camera's own blur matters less.
-_FRAME_SAMPLES = 2  # Along each side of a rectified pixel.
+_SUPERSAMPLE_AT = 1.5  # Where a rectified pixel is wider than this in the frame, it takes 2 x 2 samples.
 _BARE_TRUST = np.float32(0.3)  # In a cell without texture that was not occluded a frame ago.
 _PLANES, _CELL_PLANES = 25, 28
 
@@ -92,7 +92,9 @@ def compare(
     width, visible = matte.shape[1], view(matte, 0, matte.size, np.float32)
     picture, histograms, planes, cells = _divide(memory, matte.size)
     seen, expected, known, texture, steps, spare = planes[:3], planes[3:6], planes[6], planes[7], planes[8], planes[9:]
-    rectify(frame, mesh, width, _FRAME_SAMPLES, spare)
+    sizes = scratch((2, 2), np.float64)
+    measure(mesh, frame.shape[1], frame.shape[0], sizes)
+    rectify(frame, mesh, width, 2 if sizes[0, 0] * sizes[0, 1] > _SUPERSAMPLE_AT**2 * matte.size else 1, spare)
     multiply(spare[3], picture.mask, known)
     seen_cells, shading, weights, prior, spare_cells = cells[:3], cells[3:6], cells[6], cells[7], cells[8:]
     for c in range(3):

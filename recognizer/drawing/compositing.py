@@ -35,7 +35,8 @@ def composite(
     """
     height, width = image.shape[0], image.shape[1]
     pixels, places = scratch(TILE, np.int32), scratch((3, TILE), np.float32)
-    words, sums = scratch((6, TILE), np.uint32), scratch((2, TILE), np.uint32)
+    words, sums = scratch((2, TILE), np.uint32), scratch((2, TILE), np.uint32)
+    pairs = scratch((2, TILE), np.uint64)
     for index in range(quad_count(mesh)):
         quad = quad_at(mesh, index, width, height)
         across, u_gap = _taps(quad.u_step, picture_scales[0] * picture.shape[1])
@@ -51,11 +52,11 @@ def composite(
                     weight = np.uint32(256 * so_far // total - given)
                     given += weight
                     u, v = (j - (across - 1) / 2) * u_gap, (i - (down - 1) / 2) * v_gap
-                    _sample(picture, places, count, picture_scales, u, v, words)
+                    _sample(picture, places, count, picture_scales, u, v, words, pairs)
                     for k in range(count):
                         sums[0, k] += (words[0, k] & _EVEN) * weight
                         sums[1, k] += (words[0, k] >> _BYTE & _EVEN) * weight
-            _sample(gains, places, count, gain_scales, 0.0, 0.0, words)
+            _sample(gains, places, count, gain_scales, 0.0, 0.0, words, pairs)
             _blend(sums, words[0], places[COVERAGE], view(pixels, 0, count, np.int32), image)
 
 
@@ -116,6 +117,7 @@ def _sample(
     u: float,
     v: float,
     words: Matrix[np.uint32],
+    pairs: Matrix[np.uint64],
 ) -> None:
     """Write into the first row of `words` a four-channel image's bilinear samples, at places that are moved by (u, v).
 
@@ -125,8 +127,7 @@ def _sample(
     x_scale, y_scale = np.float32(256 * scales[0] * width), np.float32(256 * scales[1] * height)
     x0, y0 = np.float32(128 * (width - 1) + u * x_scale + 0.5), np.float32(128 * (height - 1) + v * y_scale + 0.5)
     x_most, y_most = np.float32(256 * (width - 1) - 1), np.float32(256 * (height - 1) - 1)
-    out, shares = words[0], words[1]
-    upper, lower = view(words[2], 0, count, np.uint64), view(words[4], 0, count, np.uint64)
+    out, shares, upper, lower = words[0], words[1], pairs[0], pairs[1]
     for k in range(count):
         x = np.int32(within(x0 + x_scale * places[U, k], x_most))
         y = np.int32(within(y0 + y_scale * places[V, k], y_most))
@@ -135,9 +136,9 @@ def _sample(
     for k in range(count):
         at = np.int64(out[k])
         upper[k], lower[k] = view(texels, at, 1, np.uint64)[0], view(texels, at + width, 1, np.uint64)[0]
-    tops, bottoms = view(upper, 0, 2 * count, np.uint32), view(lower, 0, 2 * count, np.uint32)
+    tops, bottoms = view(upper, 0, (count, 2), np.uint32), view(lower, 0, (count, 2), np.uint32)
     for k in range(count):
         across, down = np.uint32(shares[k] & 255), np.uint32(shares[k] >> 8)
         out[k] = _mix(
-            _mix(tops[2 * k], tops[2 * k + 1], across), _mix(bottoms[2 * k], bottoms[2 * k + 1], across), down
+            _mix(tops[k, 0], tops[k, 1], across), _mix(bottoms[k, 0], bottoms[k, 1], across), down
         )

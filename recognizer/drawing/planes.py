@@ -100,9 +100,10 @@ def to_cells(plane: Plane, width: int, cells: Plane) -> None:
     columns = width // CELL_PX
     clear(cells)
     for y in range(len(plane) // width):
-        row, sums = view(plane, y * width, width, np.float32), view(cells, y // CELL_PX * columns, columns, np.float32)
+        row = view(plane, y * width, (columns, CELL_PX), np.float32)
+        sums = view(cells, y // CELL_PX * columns, columns, np.float32)
         for x in range(columns):
-            sums[x] += (row[4 * x] + row[4 * x + 1] + row[4 * x + 2] + row[4 * x + 3]) * np.float32(1 / CELL_PX**2)
+            sums[x] += (row[x, 0] + row[x, 1] + row[x, 2] + row[x, 3]) * np.float32(1 / CELL_PX**2)
 
 
 @kernel
@@ -118,12 +119,12 @@ def from_cells(cells: Plane, width: int, plane: Plane) -> None:
         for x in range(columns):
             line[x + 1] = upper[x] + share * (lower[x] - upper[x])
         line[0], line[columns + 1] = line[1], line[columns]
-        row = view(plane, y * width, width, np.float32)
+        row = view(plane, y * width, (columns, CELL_PX), np.float32)
         for x in range(columns):
             own = line[x + 1]
             left, right = (line[x] - own) * np.float32(1 / 8), (line[x + 2] - own) * np.float32(1 / 8)
-            row[4 * x], row[4 * x + 1] = own + left + left + left, own + left
-            row[4 * x + 2], row[4 * x + 3] = own + right, own + right + right + right
+            row[x, 0], row[x, 1] = own + left + left + left, own + left
+            row[x, 2], row[x, 3] = own + right, own + right + right + right
 
 
 @kernel

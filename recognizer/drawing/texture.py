@@ -10,7 +10,6 @@ from recognizer.arrays import Bytes, Floats
 from recognizer.io.frames import to_bgr
 
 _SMALL_ENOUGH = 1.15  # A picture that is shown this little reduced does not shimmer.
-_HALVE_AT = 2.5  # Nearer to 2, the finest detail would fold back.
 
 
 def premultiplied(picture: Bytes) -> Bytes:
@@ -44,8 +43,8 @@ def reduced(picture: Bytes, size: Floats) -> Bytes:
 
 
 def _halved(picture: Bytes, size: Floats) -> Bytes:
-    """Halve each side while it is well above that of `size`. That averages pixels, and leaves little to filter."""
-    while (large := picture.shape[1::-1] >= np.maximum(_HALVE_AT * size, 2)).any():
+    """Halve each side while it is at least twice that of `size`. That averages pixels, and leaves little to filter."""
+    while (large := picture.shape[1::-1] >= 2 * np.maximum(size, 1)).any():
         picture = _resized(picture, picture.shape[1::-1] // (1 + large))
     return picture
 
