@@ -12,6 +12,7 @@ import numpy as np
 from recognizer.arrays import Volume
 from recognizer.drawing.planes import (
     BOX,
+    HALF,
     ONE,
     ZERO,
     Plane,
@@ -29,6 +30,7 @@ from recognizer.jit import clear, kernel, scratch
 
 TERMS = 10  # Of the map of colours: the products of every two of 1, blue, green and red.
 _MID_GREY, _WHITE = np.float32(128), np.float32(255)
+_GREEN = np.float32(0.6)  # Its share in the brightness.
 _DETAIL_PX = 2  # Texture is what differs from the mean within this reach,
 _WINDOW_PX = 3  # and is compared within this one.
 _DARK = np.float32(24)  # Grey levels. Added before a ratio is taken, because noise rules the dark.
@@ -60,10 +62,15 @@ def expand(picture: Planes, width: int, basis: Planes, terms: Planes, spare: Pla
 
 
 @kernel
+def _grey(b: np.float32, g: np.float32, r: np.float32) -> np.float32:
+    return _GREEN * g + (ONE - _GREEN) * HALF * (b + r)
+
+
+@kernel
 def find_detail(image: Planes, width: int, detail: Plane, spare: Plane) -> None:
     """Write the fine detail of the log brightness, which a shadow leaves alone."""
     for i in range(len(detail)):
-        grey = (image[0, i] + image[1, i] + image[1, i] + image[2, i]) * np.float32(0.25)
+        grey = _grey(image[0, i], image[1, i], image[2, i])
         spare[i] = log_near_one((grey + _DARK) / _MID_GREY)
     blur(spare, width, _DETAIL_PX, BOX, detail)
     for i in range(len(detail)):
@@ -80,7 +87,7 @@ def correlate(first: Plane, second: Plane, width: int, out: Plane, spare: Plane)
 def missing_texture(
     both: Plane, due: Plane, there: Plane, known: Plane, width: int, out: Plane, cells: Planes
 ) -> float:
-    """Write from -1 where the picture's detail is seen to 1 where it is missing; return the contrast that blur has left.
+    """Write from -1 where the picture's detail is seen to 1 where it is missing; return the contrast left by blur.
 
     `due` is the variance of the picture's detail, `there` that of the frame's, and `both` their covariance.
     """
@@ -107,7 +114,7 @@ def fit(
     shading: Planes,
     spare: Planes,
 ) -> None:
-    """Fit the (3, TERMS) `colours` and the `shading` to the cells `seen`, reweighting the cells by how well they agree."""
+    """Fit the (3, TERMS) `colours` and the `shading` to the cells `seen`, and weigh each by how well it agrees."""
     flat, errors = spare[0], spare[1]
     for c in range(3):
         for i in range(len(flat)):
@@ -200,8 +207,8 @@ def follow_light(terms: Planes, seen: Planes, weights: Plane, light: Volume[np.f
     there, due, pale, brightness = spare[0], spare[1], spare[2], spare[3]
     for i in range(len(due)):
         b, g, r = terms[1, i] + ONE, terms[2, i] + ONE, terms[3, i] + ONE
-        there[i] = (seen[0, i] + seen[1, i] + seen[1, i] + seen[2, i]) / np.float32(4) + ONE
-        due[i] = (b + g + g + r) * _MID_GREY / np.float32(4) + ONE
+        there[i] = _grey(seen[0, i], seen[1, i], seen[2, i]) + ONE
+        due[i] = _grey(b, g, r) * _MID_GREY + ONE
         pale[i] = weights[i] * (min(b, g, r) * _MID_GREY + ONE) ** 2
     columns, tint = light.shape[1], scratch(3, np.float64)
     _smooth_ratio(there, due, weights, columns, brightness, spare[4:])

@@ -29,6 +29,7 @@ MIN_SIDE = 16
 _SOFTEN_PX = 0.8  # Both sides are blurred this much, so that the camera's own blur matters less.
 _SUPERSAMPLE_AT = 1.5  # Where a rectified pixel is wider than this in the frame, it takes 2 x 2 samples.
 _BARE_TRUST = np.float32(0.3)  # In a cell without texture that was not occluded a frame ago.
+_FIRST_TRUST = np.float32(0.01)  # The same, in the first fit.
 _PLANES, _CELL_PLANES = 25, 28
 
 
@@ -140,6 +141,6 @@ def _first_weights(
     for i in range(len(weights)):
         agreeing = min(max(-weights[i] / HALF, ZERO), ONE)
         weights[i], prior[i] = (
-            whole[i] * (agreeing + np.float32(0.01)),
+            whole[i] * (agreeing + _FIRST_TRUST),
             whole[i] * max(agreeing, _BARE_TRUST * prior[i]),
         )

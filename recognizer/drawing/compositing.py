@@ -14,7 +14,7 @@ from recognizer.jit import clear, kernel, scratch, view
 
 UNIT_GAIN = 128  # Gains are bytes.
 _SMALL_ENOUGH = 1.15  # A picture that is shown this little reduced does not shimmer.
-_SOFTNESS = 0.45  # The filter's sigma, in pixels on screen. A little blur is seen less than a little shimmer.
+_SOFTNESS = 0.58  # The filter's sigma, in pixels on screen. A little blur is seen less than a little shimmer.
 _TAP_SPACING = 1.5  # In the picture's pixels, at most. Further apart, taps would let fine stripes through.
 _MAX_TAPS = 12  # Along each axis.
 _EVEN, _ROUNDING, _BYTE = np.uint32(0x00FF00FF), np.uint32(0x00800080), np.uint32(8)
@@ -50,7 +50,7 @@ def composite(
                 for j in range(across):
                     so_far += min(i + 1, down - i) * min(j + 1, across - j)  # A tent.
                     weight = np.uint32(256 * so_far // total - given)
-                    given += weight
+                    given += int(weight)
                     u, v = (j - (across - 1) / 2) * u_gap, (i - (down - 1) / 2) * v_gap
                     _sample(picture, places, count, picture_scales, u, v, words, pairs)
                     for k in range(count):
@@ -139,6 +139,4 @@ def _sample(
     tops, bottoms = view(upper, 0, (count, 2), np.uint32), view(lower, 0, (count, 2), np.uint32)
     for k in range(count):
         across, down = np.uint32(shares[k] & 255), np.uint32(shares[k] >> 8)
-        out[k] = _mix(
-            _mix(tops[k, 0], tops[k, 1], across), _mix(bottoms[k, 0], bottoms[k, 1], across), down
-        )
+        out[k] = _mix(_mix(tops[k, 0], tops[k, 1], across), _mix(bottoms[k, 0], bottoms[k, 1], across), down)

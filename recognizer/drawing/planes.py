@@ -13,7 +13,7 @@ Planes = Matrix[np.float32]
 CELL_PX = 4  # The side of a cell of the coarse grid, which blur and small shifts leave alone.
 BOX = math.inf  # The sigma of a blur that weighs all in its reach alike.
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)  # A plain number would halve a loop's speed.
-_BISECTIONS = 14  # Enough to place a median within a twentieth of a grey level.
+_PRECISION = 2.0**-16  # Of a median, as a share of its range: far under a grey level.
 
 
 @kernel
@@ -39,9 +39,9 @@ def dot(first: Plane, second: Plane) -> float:
 
 @kernel
 def median(values: Plane, weights: Plane, most: float) -> float:
-    """Return the weighted median, held between 0 and `most`."""
+    """Return the weighted median by bisection, held between 0 and `most`."""
     guess, step = np.float32(most / 2), np.float32(most / 4)
-    for _ in range(_BISECTIONS):
+    while step > most * _PRECISION:
         balance = ZERO
         for i in range(len(values)):
             weight = weights[i]

@@ -212,7 +212,7 @@ def _between(
 def paint_matte(matte: Matrix[np.float32], mesh: Mesh, reach: float, image: Volume[np.uint8]) -> None:
     """Add a print's matte to an image that starts as zeros. `mesh` is in its pixels, and spans `reach` times the print.
 
-    The first channel becomes 255 where any print is seen. A fourth becomes 255 where a print is occluded and none is seen.
+    The first channel becomes 255 where any print is seen; a fourth, where a print is occluded and none is seen.
     """
     height, width, channels = image.shape
     levels, shares = view(image, 0, image.size, np.uint8), view(matte, 0, matte.size, np.float32)

@@ -20,6 +20,7 @@ SQUARE = np.array([[0.0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]])  # Clockwise f
 SHIFT = 4  # OpenCV draws at fixed-point positions with this many bits of fraction.
 _PIECES = 16  # A lens bends an edge, so it is drawn in this many pieces.
 _QUADS = 32  # Along each side of a mesh.
+_MAX_SPREAD = 3  # Between near and far. Where a print curves out of sight its size falls to nothing, and unsteadily.
 _NEAREST = 1e-9  # As a share of the largest coordinate. What is nearer to the camera's plane counts as behind it.
 
 
@@ -64,14 +65,14 @@ class View:
         """Return how large a mesh is seen, or None if it is out of view."""
         sizes = np.zeros((2, 2))
         measure(mesh, self.camera.width, self.camera.height, sizes)
-        return Sizes(*sizes) if sizes.all() else None
+        return Sizes(sizes[0], np.maximum(sizes[1], sizes[0] / _MAX_SPREAD)) if sizes.all() else None
 
     def outlines(self, mesh: Floats) -> list[Floats]:
         """Return the (N, 2) polygons round what is seen of a mesh, cut off a little outside the screen."""
-        seen = np.isfinite(mesh).all(axis=2).astype(np.uint8)
+        seen = np.asarray(np.isfinite(mesh[..., 0]), np.uint8)
         contours, _ = cv2.findContours(seen, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
         planes = _planes_round(np.array([[0, 0], [self.camera.width, self.camera.height]]))
-        edges = (np.insert(mesh[each[:, 0, 1], each[:, 0, 0]], 2, 1, axis=1) for each in contours)
+        edges = (np.insert(mesh[i, j], 2, 1, axis=1) for j, i in (np.asarray(each[:, 0], int).T for each in contours))
         return [polygon[:, :2] for edge in edges if len(polygon := _clipped(edge, planes)) and np.ptp(edge, 0).any()]
 
     def _ideal_from_square(self, sighting: Sighting) -> Floats:

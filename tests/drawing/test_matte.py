@@ -36,7 +36,7 @@ TROUBLES = {
 
 
 @pytest.mark.parametrize("trouble", TROUBLES)
-def test_light_and_blur_are_not_taken_for_cover(coffee, trouble):
+def test_light_and_blur_are_not_taken_for_occluders(coffee, trouble):
     frame = stage("coffee", tilt=0, roll=0).frame
     (sighting,) = recognizer.Detector([coffee]).detect(frame)
 
@@ -58,7 +58,7 @@ def test_it_works_through_a_lens_and_a_mirror(coffee):
     assert (matte[286:, 106:134].max(), matte[160:274, 70:320].min()) == (0, 255)
 
 
-def test_a_large_hand_that_is_smeared_by_its_speed_is_cover(coffee):
+def test_a_large_hand_that_is_smeared_by_its_speed_is_an_occluder(coffee):
     frame = stage("coffee", tilt=0, roll=0).frame
     (sighting,) = recognizer.Detector([coffee]).detect(frame)
     alpha = cv2.blur(np.float32(np.indices(frame.shape[:2])[1] < 310), (25, 1))[..., None]
