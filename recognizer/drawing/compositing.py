@@ -14,9 +14,9 @@ from recognizer.jit import clear, kernel, scratch, view
 
 UNIT_GAIN = 128  # Gains are bytes.
 _SMALL_ENOUGH = 1.15  # A picture that is shown this little reduced does not shimmer.
-_SOFTNESS = 0.58  # The filter's sigma, in pixels on screen. A little blur is seen less than a little shimmer.
-_TAP_SPACING = 1.5  # In the picture's pixels, at most. Further apart, taps would let fine stripes through.
-_MAX_TAPS = 12  # Along each axis.
+_SOFTNESS = 0.55  # The filter's sigma, in pixels on screen. A little blur is seen less than a little shimmer.
+_TAP_SPACING = 1.2  # In the picture's pixels, at most. Further apart, taps would let fine stripes through.
+_MAX_TAPS = 16  # Along each axis.
 _EVEN, _ROUNDING, _BYTE = np.uint32(0x00FF00FF), np.uint32(0x00800080), np.uint32(8)
 
 
