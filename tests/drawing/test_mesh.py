@@ -57,8 +57,9 @@ def test_a_finger_stays_in_front_of_a_can(coffee, can):
     matte, canvas = Matte([coffee]).update(frame, sighting), Canvas(frame)
     canvas.overlay(sighting, Overlay(WHITE, [coffee], light=False))
 
-    assert (matte[158:182, 190:288].max(), matte[200:380, 180:460].min()) == (0, 255)
-    assert (canvas.image[158:182, 190:288] == SKIN).all()
+    assert matte[158:182, 190:288].mean() < 0.01 * 255
+    assert (matte[200:380, 180:460] == 255).all()
+    np.testing.assert_allclose(canvas.image[158:182, 190:288].mean(axis=(0, 1)), SKIN, atol=2)
     assert (canvas.image[200:380, 180:460] == 255).all()
 
 

@@ -22,7 +22,7 @@ SIZE = 1280, 720
 
 def run(bench: Bench) -> None:
     print_table(["A finger crosses", "Print overlaid", "Finger overlaid", "Flicker", "Found"], _accuracy(bench))
-    print_table(["Video", "Frames found", "Taken as occluded: mean", "At most", "Frames over 0.02"], _whole_videos(bench))
+    print_table(["Video", "Frames found", "Occluded: mean", "At most", "Frames over 0.02"], _whole_videos(bench))
     print_table(["Print's width, px", "Overlay", "Frames a second", "Time, as a share of ORB's"], _speed(bench))
 
 
