@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 
 import recognizer
-from recognizer.jit.pool import FIRST_RUNS
 from recognizer.jit.kernels import Cache
+from recognizer.jit.pool import FIRST_RUNS
 
 
 def track() -> None:

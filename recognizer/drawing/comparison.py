@@ -1,4 +1,4 @@
-"""Comparing a print with its picture, face on. `prepare` is called once for a size, and `compare` for each frame.
+"""Comparing a print with its picture, face on: `prepare_matte` once for a size, and `update_matte` for each frame.
 
 Both work in one `memory` for each print: `memory_size` zeros. The size's sides are multiples of CELL_PX, from MIN_SIDE.
 """
@@ -22,7 +22,7 @@ from recognizer.drawing.appearance import (
 )
 from recognizer.drawing.occluders import HISTOGRAM, add_steps, segment
 from recognizer.drawing.planes import CELL_PX, HALF, ONE, ZERO, Plane, Planes, above, blur, multiply, to_cells
-from recognizer.drawing.raster import Mesh, measure, rectify
+from recognizer.drawing.raster import Mesh, measure, unwarp
 from recognizer.jit import clear, kernel, scratch, view
 
 MIN_SIDE = 16
@@ -34,7 +34,7 @@ _PLANES, _CELL_PLANES = 25, 28
 
 
 class _Picture(NamedTuple):
-    """What `prepare` leaves in the memory."""
+    """What `prepare_matte` leaves in the memory."""
 
     basis: Planes
     mask: Plane
@@ -58,7 +58,7 @@ def _divide(memory: Plane, pixels: int) -> tuple[_Picture, Planes, Planes, Plane
 
 
 @kernel
-def prepare(image: Volume[np.uint8], mask: Volume[np.uint8], width: int, height: int, memory: Plane) -> None:
+def prepare_matte(image: Volume[np.uint8], mask: Volume[np.uint8], width: int, height: int, memory: Plane) -> None:
     """Make a model's picture ready for comparing at a size. Its `mask` may have any size, such as one pixel of 255."""
     picture, _, spare, _ = _divide(memory, width * height)
     _reduce(mask, width, spare)
@@ -78,11 +78,11 @@ def _reduce(image: Volume[np.uint8], width: int, out: Planes) -> None:
     for i in range(2):
         for j in range(2):
             mesh[i, j, 0], mesh[i, j, 1] = j * image.shape[1] - 0.5, i * image.shape[0] - 0.5
-    rectify(image, mesh, width, math.ceil(max(image.shape[1] / width, image.shape[0] * width / out.shape[1])), out)
+    unwarp(image, mesh, width, math.ceil(max(image.shape[1] / width, image.shape[0] * width / out.shape[1])), out)
 
 
 @kernel
-def compare(
+def update_matte(
     frame: Volume[np.uint8], mesh: Mesh, memory: Plane, matte: Matrix[np.float32], light: Volume[np.float32]
 ) -> None:
     """Bring a print's `matte` and `light` up to date with a frame, in which its picture lies on `mesh`.
@@ -95,7 +95,7 @@ def compare(
     seen, expected, known, texture, steps, spare = planes[:3], planes[3:6], planes[6], planes[7], planes[8], planes[9:]
     sizes = scratch((2, 2), np.float64)
     measure(mesh, frame.shape[1], frame.shape[0], sizes)
-    rectify(frame, mesh, width, 2 if sizes[0, 0] * sizes[0, 1] > _SUPERSAMPLE_AT**2 * matte.size else 1, spare)
+    unwarp(frame, mesh, width, 2 if sizes[0, 0] * sizes[0, 1] > _SUPERSAMPLE_AT**2 * matte.size else 1, spare)
     multiply(spare[3], picture.mask, known)
     seen_cells, shading, weights, prior, spare_cells = cells[:3], cells[3:6], cells[6], cells[7], cells[8:]
     for c in range(3):

@@ -9,7 +9,7 @@ import numpy as np
 
 from recognizer.arrays import Matrix, Vector, Volume
 from recognizer.drawing.planes import HALF, Planes
-from recognizer.drawing.raster import COVERAGE, TILE, Mesh, U, V, quad_at, quad_count, scan, within
+from recognizer.drawing.raster import COVERAGE, TILE, Mesh, U, V, quad_at, quad_count, span_of, within
 from recognizer.jit import clear, kernel, scratch, view
 
 UNIT_GAIN = 128  # Gains are bytes.
@@ -42,7 +42,7 @@ def composite(
         across, u_gap = _taps(quad.u_step, picture_scales[0] * picture.shape[1])
         down, v_gap = _taps(quad.v_step, picture_scales[1] * picture.shape[0])
         for tile in range(quad.tiles):
-            count = scan(mesh, quad, tile, width, height, pixels, places)
+            count = span_of(mesh, quad, tile, width, height, pixels, places)
             clear(sums[0, :count])
             clear(sums[1, :count])
             total, so_far, given = (across + 1) ** 2 // 4 * ((down + 1) ** 2 // 4), 0, 0

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bytes, Floats, Singles
-from recognizer.drawing.comparison import MIN_SIDE, compare, memory_size, prepare
+from recognizer.drawing.comparison import MIN_SIDE, memory_size, prepare_matte, update_matte
 from recognizer.drawing.planes import CELL_PX
 from recognizer.drawing.raster import paint_matte
 from recognizer.drawing.view import Sizes, View
@@ -72,12 +72,12 @@ class Print:
         wanted = np.maximum(wanted * min(np.sqrt(_MAX_PIXELS / wanted.prod()), 1.0), MIN_SIDE)
         if np.abs(np.log(wanted / self.visible.shape[::-1])).max() > np.log(_RESIZE_AT):
             self._resize(*(round(side / CELL_PX) * CELL_PX for side in wanted))
-        compare(_volume(frame), mesh, self._memory, self.visible, self.light)
+        update_matte(_volume(frame), mesh, self._memory, self.visible, self.light)
 
     def _resize(self, width: int, height: int) -> None:
         mask = np.full((1, 1), 255, np.uint8) if self._mask is None else self._mask
         self._memory = np.zeros(memory_size(width, height), np.float32)
-        prepare(_volume(self._picture), _volume(mask), width, height, self._memory)
+        prepare_matte(_volume(self._picture), _volume(mask), width, height, self._memory)
         self.visible = np.asarray(cv2.resize(self.visible, (width, height)), np.float32)
         self.light = np.asarray(cv2.resize(self.light, (width // CELL_PX, height // CELL_PX)), np.float32)
 

@@ -85,7 +85,9 @@ def measure(mesh: Mesh, width: int, height: int, sizes: Matrix[np.float64]) -> N
 
 
 @kernel
-def scan(mesh: Mesh, quad: Quad, tile: int, width: int, height: int, pixels: Vector[np.int32], places: Planes) -> int:
+def span_of(
+    mesh: Mesh, quad: Quad, tile: int, width: int, height: int, pixels: Vector[np.int32], places: Planes
+) -> int:
     """List the indices of a tile's pixels that are in a quad, with their `places`, and return their number.
 
     Two quads work out their common edge from the same numbers in the same order, so each pixel falls to just one.
@@ -159,7 +161,7 @@ def within(value: np.float32, most: np.float32) -> np.float32:
 
 
 @kernel
-def rectify(image: Volume[np.uint8], mesh: Mesh, width: int, samples: int, out: Planes) -> None:
+def unwarp(image: Volume[np.uint8], mesh: Mesh, width: int, samples: int, out: Planes) -> None:
     """Write three planes of what lies on a mesh, face on, and a fourth that is 1 where that is in the image.
 
     Each pixel is the mean of `samples` x `samples` points. Within a quad they are spaced evenly, which is near enough.
@@ -222,7 +224,7 @@ def paint_matte(matte: Matrix[np.float32], mesh: Mesh, reach: float, image: Volu
     for index in range(quad_count(mesh)):
         quad = quad_at(mesh, index, width, height)
         for tile in range(quad.tiles):
-            for k in range(scan(mesh, quad, tile, width, height, pixels, places)):
+            for k in range(span_of(mesh, quad, tile, width, height, pixels, places)):
                 x = within(places[U, k] * x_scale + HALF * last_x, last_x)
                 y = within(places[V, k] * y_scale + HALF * last_y, last_y)
                 left, top = int(x), int(y)

@@ -1,4 +1,4 @@
-"""The pose of a plane. One that is small in the frame looks almost the same when tilted the other way, so two compete."""
+"""The pose of a plane. One that is small in the frame looks much the same tilted the other way, so two compete."""
 
 import math
 

@@ -36,7 +36,7 @@ def turn(pose: Vector[float64], x: float, y: float, z: float) -> None:
 
 @kernel
 def turn_between(start: Vector[float64], end: Vector[float64]) -> Triple:
-    """Return the rotation vector from one pose to another. It is zero for exactly half a turn, which has no shortest."""
+    """Return the rotation vector from one pose to another. It is zero for exactly half a turn."""
     x = y = z = trace = 0.0
     for k in range(3):
         x += end[8 + k] * start[4 + k] - end[4 + k] * start[8 + k]

@@ -10,7 +10,7 @@ from recognizer.jit.instructions import array_at
 
 
 class Lowering(lowering.Lower):  # type: ignore[misc]
-    """Only a literal index counts from the end. Testing every other for a minus sign would keep loops from vectorising."""
+    """Only a literal index counts from the end. Testing the others for a minus sign would slow every loop."""
 
     def __init__(self, context: Any, *others: Any, **keywords: Any) -> None:
         super().__init__(context.subtarget(enable_nrt=False), *others, **keywords)

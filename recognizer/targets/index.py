@@ -214,7 +214,7 @@ def nearest(
 
 @kernel
 def nearest_of_all(codes: Matrix[np.uint64], answers: Matrix[np.uint64], first: int, out: Matrix[np.int32]) -> None:
-    """Fill in the rows from `first` on with a corner's nearest keypoint and its distance, by trying all of a target's."""
+    """Fill in the rows from `first` on with a corner's nearest keypoint and its distance, among all of one target's."""
     best = scratch(16 * _BATCH, np.int32)  # A distance, above a keypoint's 16 bits.
     for start in range(first, len(out), len(best)):
         a, b, c, size = answers[0, start:], answers[1, start:], answers[2, start:], min(len(best), len(out) - start)

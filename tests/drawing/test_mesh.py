@@ -6,7 +6,7 @@ import pytest
 
 import recognizer
 from recognizer.drawing import Canvas, Matte, Overlay
-from recognizer.drawing.comparison import compare, memory_size, prepare
+from recognizer.drawing.comparison import memory_size, prepare_matte, update_matte
 from recognizer.drawing.raster import paint_matte
 from recognizer.drawing.view import View
 from tests.drawing.test_canvas import BLACK, PINHOLE, WHITE, plane_xy_of_each_pixel, sighting_at
@@ -83,8 +83,8 @@ def test_the_kernels_take_any_order_of_colours_at_a_small_size(coffee, channels)
     memory, cover = np.zeros(memory_size(96, 64), np.float32), np.zeros((160, 214, 4), np.uint8)
     matte, light = np.ones((64, 96), np.float32), np.zeros((16, 24, 3), np.float32)
 
-    prepare(coffee.picture.take(channels, axis=2), np.full((1, 1, 1), 255, np.uint8), 96, 64, memory)
-    compare(frame.take(channels, axis=2), mesh, memory, matte, light)
+    prepare_matte(coffee.picture.take(channels, axis=2), np.full((1, 1, 1), 255, np.uint8), 96, 64, memory)
+    update_matte(frame.take(channels, axis=2), mesh, memory, matte, light)
     paint_matte(matte, (mesh - 1) / 3, 1.0, cover)
 
     assert cover[88:110, 70:77, 3].min() > 240

@@ -22,7 +22,9 @@ def test_a_corner_lies_in_the_frame_where_its_view_shows_it(view):
     step, blobs = 2.0**view.level, np.zeros((480, 640), np.float32)
     centres = np.dstack(np.meshgrid(np.arange(120, 560, 100), np.arange(140, 400, 100))).reshape(-1, 2)
     blobs[centres[:, 1], centres[:, 0]] = 1
-    frame = cv2.normalize(cv2.GaussianBlur(blobs, (0, 0), 2 * step * view.squeeze**0.5), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    frame = cv2.normalize(
+        cv2.GaussianBlur(blobs, (0, 0), 2 * step * view.squeeze**0.5), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U
+    )
 
     corners, count = scanned(frame, view)
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from recognizer.ferns.counts import MAX_CLASSES
 from recognizer.ferns.dense import DenseFerns, smaller_store
 from recognizer.ferns.store import Ferns, SparseFerns, classify
-from recognizer.tracking.search.matching import keep_coarse
 from recognizer.ferns.values import generative
-from tests.ferns.reference import Problem, problem, problems, scores, seeds, table_of, trainings
+from recognizer.tracking.search.matching import keep_coarse
+from tests.ferns.reference import Problem, problem, problems, scores, table_of, trainings
 
 
 def any_leaves(ferns, tests, samples=50):
@@ -110,7 +110,10 @@ def test_the_last_leaf_of_sixteen_tests_is_read():
 
 
 def test_the_coarse_keypoints_keep_their_scores(coffee):
-    leaves, keypoints = np.random.default_rng(0).integers(4096, size=(16, 50), dtype=np.uint16), coffee.reference_keypoints()
+    leaves, keypoints = (
+        np.random.default_rng(0).integers(4096, size=(16, 50), dtype=np.uint16),
+        coffee.reference_keypoints(),
+    )
     ferns, votes = coffee.store.lists, np.empty((50, 2), np.int32)
     coarse = Ferns(*map(np.empty_like, ferns[:3]), 0, 0)
     _, low, high = keep_coarse(ferns, keypoints, 3.0, coarse)

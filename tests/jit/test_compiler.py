@@ -25,7 +25,10 @@ def elements(a):
     ("function", "argument"),
     [
         (powers, (np.uint8(200), np.int16(9), np.int32(-100_000), np.float32(1.1), -0.3)),
-        *((extremes, pair) for pair in [(np.int16(-4), np.int16(7)), (np.float32(1.5), 2), (np.nan, 1.0), (True, False)]),
+        *(
+            (extremes, pair)
+            for pair in [(np.int16(-4), np.int16(7)), (np.float32(1.5), 2), (np.nan, 1.0), (True, False)]
+        ),
         (elements, np.arange(24, dtype=np.int16).reshape(2, 3, 4)),
     ],
 )

@@ -1,4 +1,3 @@
-import ast
 import errno
 import gc
 import runpy
@@ -9,7 +8,6 @@ from pathlib import Path
 import numba
 import pytest
 
-import recognizer
 from recognizer.jit import kernel
 
 PROGRAM = """
@@ -60,7 +58,9 @@ def test_a_kernel_runs_when_the_disk_is_full(monkeypatch, tmp_path):
 @pytest.mark.parametrize("change", [("STEP = 1", "STEP = 2"), ("x + STEP", "x + 2 * STEP")])
 def test_a_change_in_another_file_is_noticed(tmp_path, change):
     inner = "from recognizer.jit import kernel\nSTEP = 1\n@kernel\ndef step(x): return x + STEP"
-    (tmp_path / "outer.py").write_text("from inner import *\n@kernel\ndef twice(x): return step(step(x))\nprint(twice(0))")
+    (tmp_path / "outer.py").write_text(
+        "from inner import *\n@kernel\ndef twice(x): return step(step(x))\nprint(twice(0))"
+    )
     outputs = []
     for text in inner, inner.replace(*change):
         (tmp_path / "inner.py").write_text(text)

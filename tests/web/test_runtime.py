@@ -75,7 +75,7 @@ def test_the_records_and_the_events_are_pythons(browser, coffee, smoothing):
         for own, record in zip(web(frame, time_s), [s.to_dict() for s in python.update(frame, time_s)], strict=True):
             assert own.keys() == record.keys()
             assert all(own[field] == record[field] for field in ("name", "id", "tracked", "units"))
-            np.testing.assert_allclose(own["corners"], record["corners"], atol=0.2)
+            np.testing.assert_allclose(own["corners"], record["corners"], atol=0.05)
             np.testing.assert_allclose(own["homography"], record["homography"], rtol=0.01, atol=0.002)
             for pose in "pose", "smoothed_pose":
                 for field, values in record[pose].items():
@@ -196,4 +196,4 @@ def test_exactly_the_manuals_names_are_exported(browser):
 
 
 def test_the_runtime_is_small():
-    assert 10_000 < runtime_bytes() < 100_000
+    assert 10_000 < runtime_bytes() < 150_000

@@ -16,7 +16,8 @@ STAGES = """async (address, frame, cornersPerCell) => {
   const [{ pattern, ferns }, pyramid] = [await load(address), f.pyramidOf(await frameOf(frame))];
   const rows = (values, n) => Array.from({ length: values.length / n }, (_, i) => [...values.slice(i * n, i * n + n)]);
   const [{ width, height }, { points, pairs }] = [pyramid, pattern.tests];
-  const upright = new f.Pattern(Int8Array.from(points.data.slice(0, 2 * points.shape[1])), pairs.data.slice(), pattern.ferns, true);
+  const unturned = Int8Array.from(points.data.slice(0, 2 * points.shape[1]));
+  const upright = new f.Pattern(unturned, pairs.data.slice(), pattern.ferns, true);
   const [found, view] = [{}, { level: 0, cornersPerCell, squeeze: 1, direction: 0 }];
   for (const [name, each] of [["turned", pattern], ["upright", upright]]) {
     const pool = new f.Pool(each, [{ views: [view, { ...view, level: 1, squeeze: 2 }] }], pyramid, 0);

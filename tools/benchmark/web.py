@@ -47,7 +47,7 @@ def run(bench: Bench) -> None:
 def runtime_bytes() -> int:
     web = Path(str(resources.files("recognizer_app.web")))
     return sum(
-        len(gzip.compress(path.read_bytes(), 6)) for path in (web / "recognizer.js", *web.glob("runtime/**/*.js"))
+        len(gzip.compress(path.read_bytes(), 6)) for path in (web / "recognizer.js", *web.glob("runtime/**/*.*"))
     )
 
 
@@ -58,7 +58,7 @@ def _hit_rates(bench: Bench, browser: Browser) -> Iterator[list[object]]:
         detectors = finder(recognizer.Detector(models).detect), browser.finder("Detector", models).homography
         trackers = finder(recognizer.Tracker(models).update), browser.finder("Tracker", models).homography
         errors = [
-            errors_of(dict(zip(("Python", "browser"), pair, strict=True)), picture, video_shots(folder, step))
+            np.column_stack([errors_of(find, picture, video_shots(folder, step)) for find in pair])
             for pair, step in ((detectors, 8), (trackers, 1))
         ]
         rates.append(np.concatenate([(each <= HIT_PX).mean(axis=0) for each in errors]))

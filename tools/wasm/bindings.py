@@ -10,7 +10,7 @@ from recognizer.jit.kernels import Kernel
 from recognizer.jit.signatures import type_of
 from tools.wasm.exports import camel, leaves_of, parts_of
 
-_HEAD = """// Written by `python -m tools.wasm`, from the Python of the same names, where the reasons are given. Do not edit it.
+_HEAD = """// Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {{Tensor}} from "./wasm.js" */
 import {{ call, put, putArray }} from "./wasm.js";
 export const KERNELS = new URL("kernels.wasm?{version}", import.meta.url);
@@ -19,7 +19,10 @@ export const KERNELS = new URL("kernels.wasm?{version}", import.meta.url);
 
 def bindings(exported: dict[str, Any], version: str) -> str:
     types: dict[str, str] = {}
-    lines = [_function(name, value, types) if isinstance(value, Kernel) else _constant(name, value) for name, value in exported.items()]
+    lines = [
+        _function(name, value, types) if isinstance(value, Kernel) else _constant(name, value)
+        for name, value in exported.items()
+    ]
     typedefs = [f"/** @typedef {{{definition}}} {name} */" for name, definition in sorted(types.items())]
     return _HEAD.format(version=version) + "\n".join([*typedefs, *lines]) + "\n"
 
@@ -45,7 +48,8 @@ def _function(name: str, kernel: Kernel, types: dict[str, str]) -> str:
     result = f"[{', '.join(results)}]" if parts_of(returned) else results[0]
     steps.append(f'call("{name}");' if returned is None else f'const r = call("{name}"); return {result};')
     listed = ", ".join(f"{key}: {_type(each, types)}" for key, each in parameters.items())
-    return f"/** @type {{({listed}) => {_type(returned, types)}}} */\nexport const {name} = ({', '.join(parameters)}) => {{ {' '.join(steps)} }};"
+    comment = f"/** @type {{({listed}) => {_type(returned, types)}}} */"
+    return f"{comment}\nexport const {name} = ({', '.join(parameters)}) => {{ {' '.join(steps)} }};"
 
 
 def _type(annotation: Any, types: dict[str, str]) -> str:

@@ -26,7 +26,9 @@ def exports() -> dict[str, Any]:
         for module in pkgutil.walk_packages([str(Path(recognizer.__path__[0], package))], f"recognizer.{package}."):
             for name, value in vars(import_module(module.name)).items():
                 found.get(camel(name), {})[id(value)] = value
-    found = {name: [v for v in values.values() if isinstance(v, Kernel) or not callable(v)] for name, values in found.items()}
+    found = {
+        name: [v for v in values.values() if isinstance(v, Kernel) or not callable(v)] for name, values in found.items()
+    }
     if unclear := [name for name, values in found.items() if len(values) != 1]:
         raise SystemExit(f"Python has not exactly one kernel or constant named {', '.join(unclear)}")
     return {name: value for name, (value,) in found.items()}
@@ -47,7 +49,9 @@ def parts_of(annotation: Any) -> dict[str | int, Any]:
     """Return the annotations of a tuple's members, by their names or numbers; nothing for a number or an array."""
     if get_origin(annotation) is tuple:
         return dict(enumerate(get_args(annotation)))
-    return annotation.__annotations__ if hasattr(annotation, "_fields") and get_origin(annotation) is not Annotated else {}
+    return (
+        annotation.__annotations__ if hasattr(annotation, "_fields") and get_origin(annotation) is not Annotated else {}
+    )
 
 
 def leaves_of(path: str, annotation: Any) -> Iterator[tuple[str, Any]]:

@@ -81,7 +81,7 @@ def _candidates(sampler: Sampler, survey: Survey, layer: Layer, limit: int) -> C
         rim = np.minimum(peaks, np.array(size) - peaks).min(axis=1)
         x, y = peaks.astype(int).T
         contrast = np.sqrt(cv2.blur(layer.texture, (21, 21))[y, x].clip(0))
-        worth = found**6.0 * contrast * np.where(rim < sampler.pattern.reach, 1e-3, 1)
+        worth = found**6.0 * contrast * np.where(rim < sampler.pattern.prepared.margin, 1e-3, 1)
     else:
         worth = _recognition(survey.leaves.take(caught, axis=1), labels, sampler.pattern.tests, len(peaks))
     centres, angles = sums(xy) / found[stable, None], np.arctan2(directions[:, 1], directions[:, 0])

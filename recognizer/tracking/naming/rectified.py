@@ -132,7 +132,7 @@ def _trace(mesh: Volume[float64], y: int, side: int, zoom: tuple[float, float], 
 
 @kernel
 def _draw_grey(source: Matrix[uint8], zoom: float, mesh: Volume[float64], side: int, grey: Matrix[uint8]) -> None:
-    """The outermost pixels are repeated from further in: in the frame they are mixed with what lies beside the print."""
+    """The outermost pixels are repeated from further in: in the frame they mix with what lies beside the print."""
     height, width = grey.shape
     xy, work, smoothed = (
         scratch((2, width + CELL_SIDES[-1]), float32),

@@ -38,7 +38,7 @@ class Shortlist:
     def ranked(
         self, corners: Corners, neighbours: Ints, within: int, count: int, but: int = -1
     ) -> list[tuple[int, int]]:
-        """Return at most `count` targets with their scores, the best first. `neighbours` are as `nearest` gives them."""
+        """Return at most `count` targets with their scores, the best first. `nearest` gives `neighbours`."""
         best, links = np.empty((count, 2), int32), np.empty(neighbours.size // 2 + len(self.index.codes.bounds), int32)
         found = rank(corners, neighbours, within, self.index.codes.places, self._owners, but, links, best)
         return [(target, score) for target, score in best[:found].tolist()]
@@ -98,7 +98,7 @@ def rank(
     links: Vector[int32],
     best: Matrix[int32],
 ) -> int:
-    """Fill in rows of a target and its score, and return their number. `links` is room to list each target's matches."""
+    """Fill in rows of a target and its score, and return their number. `links` is room to list the matches."""
     width = neighbours.shape[1] // 2
     following, heads = links[: width * len(neighbours)], links[width * len(neighbours) :]
     clear(heads)

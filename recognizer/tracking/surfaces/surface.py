@@ -19,7 +19,7 @@ class Surface(Protocol):
         """The print's width and height, in the units of its poses."""
 
     def warps_from(self, affine: Floats, size: tuple[int, int]) -> list[Warp]:
-        """Return the ways in which it may lie, if a part of it lies as an affine map from a picture of this size says."""
+        """Return how it may lie, if a part of it lies as an affine map from a picture of this size says."""
 
     def locate(self, warp: Warp, points: Points, camera: Intrinsics, pose: Floats) -> bool:
         """Move the twelve entries of the last pose, or zeros, to where it is now. Return whether that is known."""

@@ -48,10 +48,10 @@ class Warp:
         project_all(self.parameters, xy.reshape(-1, 2))
         return xy
 
-    def mesh(self, rows: int, columns: int) -> Floats:
-        """Return the (rows + 1, columns + 1, 2) corners of a grid over the picture, as `project` does."""
+    def mesh(self, rows: int, columns: int, margin: tuple[float, float] = (0.0, 0.0)) -> Floats:
+        """Return the (rows + 1, columns + 1, 2) corners of a grid over the picture and a margin, as `project` does."""
         mesh = np.empty((rows + 1, columns + 1, 2))
-        fill_mesh(self.parameters, mesh)
+        fill_mesh(self.parameters, *margin, mesh)
         return mesh
 
     def refit(self, points: Points, first_cutoff: float, last_cutoff: float) -> "Warp":
@@ -142,11 +142,12 @@ def project_all(warp: Vector[float64], xy: Matrix[float64]) -> None:
 
 
 @kernel
-def fill_mesh(warp: Vector[float64], mesh: Volume[float64]) -> None:
+def fill_mesh(warp: Vector[float64], margin_u: float, margin_v: float, mesh: Volume[float64]) -> None:
     rows, columns = mesh.shape[0] - 1, mesh.shape[1] - 1
     for j in range(rows + 1):
         for i in range(columns + 1):
-            mesh[j, i, 0], mesh[j, i, 1], _ = project(warp, i / columns, j / rows)
+            u, v = i / columns * (1 + 2 * margin_u) - margin_u, j / rows * (1 + 2 * margin_v) - margin_v
+            mesh[j, i, 0], mesh[j, i, 1], _ = project(warp, u, v)
 
 
 @kernel

@@ -19,7 +19,11 @@ def reference(astronaut):
 
 
 def truth_of(scene, shift_px=0):
-    return Warp.of(np.array([[1, 0, shift_px], [0, 1, 0], [0, 0, 1]]) @ scene.homography @ [[512, 0, -0.5], [0, 512, -0.5], [0, 0, 1]])
+    return Warp.of(
+        np.array([[1, 0, shift_px], [0, 1, 0], [0, 0, 1]])
+        @ scene.homography
+        @ [[512, 0, -0.5], [0, 512, -0.5], [0, 0, 1]]
+    )
 
 
 def aligned(reference, scene, shift_px, prior=GUESSED, frame=None):

@@ -15,7 +15,9 @@ FROM_SQUARE = np.array([[512, 0, -0.5], [0, 512, -0.5], [0, 0, 1]])
 def measured(frame, homography, radius=3, mask=None):
     """Return the patches' places in the picture and in the frame, and their correlations."""
     picture, patches = picture_of(cv2.merge([GREY] * 3), mask), np.empty(50, Point)
-    count = measure(picture, pyramid_of(frame), Warp.of(homography @ FROM_SQUARE).parameters, 1.0, 0, radius, False, patches)
+    count = measure(
+        picture, pyramid_of(frame), Warp.of(homography @ FROM_SQUARE).parameters, 1.0, 0, radius, False, patches
+    )
     rows = patches[:count].view(float).reshape(count, 9)
     return rows[:, :2] * 512 - 0.5, rows[:, 2:4], rows[:, 7]
 
@@ -23,7 +25,9 @@ def measured(frame, homography, radius=3, mask=None):
 def test_a_shift_is_measured_to_a_fraction_of_a_pixel_whatever_the_exposure():
     start = np.array([[0.9, 0.2, 5], [-0.15, 0.8, 90], [1e-4, 0, 1]])
     truth = np.array([[1, 0, 2.3], [0, 1, -1.6], [0, 0, 1]]) @ start
-    own, seen, _ = measured(cv2.convertScaleAbs(cv2.warpPerspective(GREY, truth, (600, 520)), alpha=0.5, beta=60), start)
+    own, seen, _ = measured(
+        cv2.convertScaleAbs(cv2.warpPerspective(GREY, truth, (600, 520)), alpha=0.5, beta=60), start
+    )
     assert len(own) == 50
     assert np.linalg.norm(seen - cv2.perspectiveTransform(own[None], truth)[0], axis=1).mean() < 0.1
 

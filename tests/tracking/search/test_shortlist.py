@@ -23,7 +23,9 @@ def listed(targets, frame, explained_px=0):
     pool = Pool(targets.pattern, PLAN, pyramid)
     for view in (view for each in PLAN if each.tier == 0 for view in each.views):
         pool.add(pyramid, view, [])
-    pool.corners.live[: pool.count] &= np.abs(pool.corners.frames[: pool.count, :2] - (320, 240)).max(axis=1) >= explained_px
+    pool.corners.live[: pool.count] &= (
+        np.abs(pool.corners.frames[: pool.count, :2] - (320, 240)).max(axis=1) >= explained_px
+    )
     return list(targets.candidates(pool, Request(PLAN[0], 1, lambda _: 1)))
 
 

@@ -1,7 +1,7 @@
-// Written by `python -m tools.wasm`, from the Python of the same names, where the reasons are given. Do not edit it.
+// Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?282ed8bb51d4e98f", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?dedd2de11b4f224a", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -19,6 +19,7 @@ export const BATCH = 128;
 export const BEYOND_DOUBT = 0.8;
 export const CELL = 32;
 export const CELLS = 256;
+export const CELL_PX = 4;
 export const CELL_SIDES = [4, 8, 12];
 export const CHALLENGERS = 3;
 export const CLEAR_SCORE = 24;
@@ -121,8 +122,8 @@ export const encode = (ferns, sums, bits) => { putArray(ferns.starts, 1, 4); put
 export const explainAway = (warp, verdicts, frames, live, first, last) => { putArray(warp, 1, 8); putArray(verdicts, 2, 12); putArray(frames, 2, 4); putArray(live, 1, 1); put(first); put(last); call("explainAway"); };
 /** @type {(now: Tensor, before: Tensor, patches: Tensor, steps: number, out: Tensor) => void} */
 export const extrapolate = (now, before, patches, steps, out) => { putArray(now, 1, 8); putArray(before, 1, 8); putArray(patches, 1, 72); put(steps); putArray(out, 1, 8); call("extrapolate"); };
-/** @type {(warp: Tensor, mesh: Tensor) => void} */
-export const fillMesh = (warp, mesh) => { putArray(warp, 1, 8); putArray(mesh, 3, 8); call("fillMesh"); };
+/** @type {(warp: Tensor, marginU: number, marginV: number, mesh: Tensor) => void} */
+export const fillMesh = (warp, marginU, marginV, mesh) => { putArray(warp, 1, 8); put(marginU); put(marginV); putArray(mesh, 3, 8); call("fillMesh"); };
 /** @type {(tables: Tables, costs: Tensor, keys: Tensor) => void} */
 export const fillTables = (tables, costs, keys) => { putArray(tables.bits, 2, 8); putArray(tables.keyTests, 2, 1); putArray(tables.starts, 1, 4); putArray(tables.entries, 1, 4); putArray(costs, 2, 2); putArray(keys, 1, 4); call("fillTables"); };
 /** @type {(grid: Tensor, excused: Tensor) => boolean} */
@@ -141,10 +142,16 @@ export const keepCoarse = (ferns, keypoints, leastScale, out) => { putArray(fern
 export const locatePlane = (warp, points, size, camera, pose) => { putArray(warp, 1, 8); putArray(points, 1, 72); put(size[0]); put(size[1]); put(camera[0]); put(camera[1]); put(camera[2]); put(camera[3]); putArray(pose, 1, 8); const r = call("locatePlane"); return !!r[0]; };
 /** @type {(bits: Tensor, answers: Tensor, neighbours: Tensor, first: number, votes: Tensor) => void} */
 export const matchInFull = (bits, answers, neighbours, first, votes) => { putArray(bits, 2, 8); putArray(answers, 2, 8); putArray(neighbours, 2, 4); put(first); putArray(votes, 2, 4); call("matchInFull"); };
+/** @type {(width: number, height: number) => number} */
+export const memorySize = (width, height) => { put(width); put(height); const r = call("memorySize"); return r[0]; };
 /** @type {(tables: Tables, answers: Tensor, live: Tensor, first: number, within: number, asked: number, out: Tensor) => void} */
 export const nearest = (tables, answers, live, first, within, asked, out) => { putArray(tables.bits, 2, 8); putArray(tables.keyTests, 2, 1); putArray(tables.starts, 1, 4); putArray(tables.entries, 1, 4); putArray(answers, 2, 8); putArray(live, 1, 1); put(first); put(within); put(asked); putArray(out, 2, 4); call("nearest"); };
+/** @type {(matte: Tensor, mesh: Tensor, reach: number, image: Tensor) => void} */
+export const paintMatte = (matte, mesh, reach, image) => { putArray(matte, 2, 4); putArray(mesh, 3, 8); put(reach); putArray(image, 3, 1); call("paintMatte"); };
 /** @type {(pyramid: Pyramid, mask: Tensor, small: Tensor) => number} */
 export const prepare = (pyramid, mask, small) => { putArray(pyramid.colour, 3, 1); put(pyramid.red); put(pyramid.width); put(pyramid.height); putArray(pyramid.pixels, 1, 1); putArray(pyramid.made, 1, 4); putArray(mask, 2, 1); putArray(small, 3, 1); const r = call("prepare"); return r[0]; };
+/** @type {(image: Tensor, mask: Tensor, width: number, height: number, memory: Tensor) => void} */
+export const prepareMatte = (image, mask, width, height, memory) => { putArray(image, 3, 1); putArray(mask, 3, 1); put(width); put(height); putArray(memory, 1, 4); call("prepareMatte"); };
 /** @type {(corners: Corners, votes: Tensor, keypoints: Tensor, depth: number, oriented: boolean, table: Tensor, rows: Tensor) => number[]} */
 export const propose = (corners, votes, keypoints, depth, oriented, table, rows) => { putArray(corners.frames, 2, 4); putArray(corners.angles, 1, 1); putArray(corners.leaves, 2, 2); putArray(corners.live, 1, 1); putArray(corners.xy, 2, 4); putArray(corners.resampled, 1, 1); putArray(corners.smoothed, 1, 2); putArray(corners.work, 1, 4); putArray(votes, 2, 4); putArray(keypoints, 2, 4); put(depth); put(oriented); putArray(table, 2, 4); putArray(rows, 2, 8); const r = call("propose"); return [r[0], r[1]]; };
 /** @type {(corners: Corners, neighbours: Tensor, within: number, places: Tensor, owners: Tensor, but: number, links: Tensor, best: Tensor) => number} */
@@ -173,3 +180,5 @@ export const transfer = (warp, one, other, out) => { putArray(warp, 1, 8); putAr
 export const turnPicture = (warp, quarters) => { putArray(warp, 1, 8); put(quarters); call("turnPicture"); };
 /** @type {(warp: Tensor, width: number, height: number, mesh: Tensor) => void} */
 export const unprojectMesh = (warp, width, height, mesh) => { putArray(warp, 1, 8); put(width); put(height); putArray(mesh, 3, 8); call("unprojectMesh"); };
+/** @type {(frame: Tensor, mesh: Tensor, memory: Tensor, matte: Tensor, light: Tensor) => void} */
+export const updateMatte = (frame, mesh, memory, matte, light) => { putArray(frame, 3, 1); putArray(mesh, 3, 8); putArray(memory, 1, 4); putArray(matte, 2, 4); putArray(light, 3, 4); call("updateMatte"); };

@@ -119,6 +119,7 @@ export function put(value) {
 export function putArray(tensor, axes, itemBytes) {
   let { address } = tensor;
   if (tensor.shape.length !== axes || (!address && tensor.data.byteLength !== sizeOf(itemBytes, tensor.shape))) {
+    slotCount = copied.length = 0;
     throw new TypeError("an argument of a kernel has the wrong form");
   }
   if (!address) {

@@ -2,24 +2,22 @@
 /** @import {Colour} from "../arrays.js" */
 /** @import {Model} from "../targets/model.js" */
 /** @import {Sighting} from "../tracking/sighting.js" */
-import { cached, clamp } from "../arrays.js";
-import { inverse, product, scaling } from "../geometry/matrices.js";
-import { checkedFrame } from "../io/frames.js";
-import { frameFromSquare } from "../tracking/sighting.js";
-import { expectation, Face } from "./appearance.js";
-import { Cover } from "./cover.js";
-import { blurred } from "./planes.js";
+/** @import {Tensor} from "../wasm.js" */
+import { cached } from "../arrays.js";
+import { CELL_PX, memorySize, paintMatte, prepareMatte, updateMatte } from "../kernels.js";
+import { warpOf } from "../tracking/sighting.js";
+import { meshOf } from "../tracking/warp.js";
+import { buffer, zeros } from "../wasm.js";
 
-const STEP = 3; // Pixels of the frame to one of the matte, along a side.
-const BEYOND_PX = 3; // Of a face. The matte goes on so far past a print's edge, as an overlay does.
-const UNSEEN = 1; // The red of a pixel that no print has reached.
+const PIXELS = 6400; // A print is compared at this size, a sixth of Python's, for a phone's sake.
+const QUADS = { rows: 12, columns: 12 };
+const STEP = 3; // Pixels of the frame to one of the result, along a side.
+const MARGIN = 0.04; // Of a print. The matte goes on so far past its edge, as an overlay does.
 
-/** It remembers each print by its id, so give it the frames in order. */
+/** It remembers each print by its id, so give it the frames in order. Only one may be in use at a time. */
 export class Matte {
-  /** @type {Map<Model, Face>} */
-  #faces = new Map();
-  /** @type {Map<number, Cover>} */
-  #covers = new Map();
+  /** @type {Map<number, {slot: number, memory: Tensor, visible: Tensor, light: Tensor}>} */
+  #prints = new Map();
   #models;
 
   /** @param {Model[]} models */
@@ -28,54 +26,53 @@ export class Matte {
   }
 
   /**
-   * Returns a small RGBA picture of the whole frame that is opaque where the prints are covered, or null if none is.
-   * Where one print lies on another, nothing counts as covered.
-   * @param {Colour} frame
+   * Returns a small RGBA picture of the whole frame that is opaque where the prints are occluded, or null if none is.
+   * @param {Colour} frame The last that a tracker has seen, which is still in the kernels' memory.
    * @param {Sighting[]} sightings
    */
   update(frame, sightings) {
-    frame = checkedFrame(frame);
-    this.#covers = new Map([...this.#covers].filter(([id]) => sightings.some((sighting) => sighting.id === id)));
+    this.#prints = new Map([...this.#prints].filter(([id]) => sightings.some((sighting) => sighting.id === id)));
     const prints = sightings.map((sighting) => {
-      const model = /** @type {Model} */ (this.#models.find(({ name }) => name === sighting.name));
-      const face = cached(this.#faces, model, () => new Face(model));
-      const cover = cached(this.#covers, sighting.id, () => new Cover(face));
-      const fromSquare = frameFromSquare(sighting, model.size);
-      cover.update(expectation(face, face.rectify(frame, fromSquare), face.knownIn(frame, fromSquare), cover.covered));
-      return { face, fromSquare, covered: cover.covered };
+      const { memory, visible, light } = cached(this.#prints, sighting.id, () => this.#prepared(sighting.name));
+      const colour = buffer("frame", Uint8Array, frame.height, frame.width, 4);
+      updateMatte(colour, meshOf(warpOf(sighting), QUADS), memory, visible, light);
+      return { sighting, visible };
     });
-    if (!prints.some(({ covered }) => covered.includes(1))) return null;
+    if (!prints.some(({ visible }) => visible.data.some((share) => share < 0.5))) return null;
 
     const [width, height] = [frame.width, frame.height].map((side) => Math.ceil(side / STEP));
-    const data = new Uint8ClampedArray(4 * width * height);
-    new Int32Array(data.buffer).fill(UNSEEN);
-    const [x, y] = [frame.width / width, frame.height / height];
-    for (const { face, fromSquare, covered } of prints) {
-      const h = product(scaling(face.width, face.height), inverse(fromSquare), scaling(x, y, (x - 1) / 2, (y - 1) / 2));
-      paint({ data, width, height }, h, blurred(covered, face, 1), face);
+    const [image, zoom] = [buffer("matte", Uint8Array, height, width, 4), [width / frame.width, height / frame.height]];
+    image.data.fill(0);
+    for (const { sighting, visible } of prints) {
+      const { data, shape } = meshOf(warpOf(sighting), QUADS, MARGIN);
+      paintMatte(visible, { data: data.map((at, i) => (at + 0.5) * zoom[i % 2] - 0.5), shape }, 1 + 2 * MARGIN, image);
     }
-    return { data, width, height };
+    return { data: new Uint8ClampedArray(image.data), width, height };
   }
-}
 
-/**
- * Lowers the matte's alpha to a print's cover.
- * @param {Colour} matte
- * @param {number[]} h The face from the matte.
- * @param {Float32Array} cover
- * @param {Face} face
- */
-function paint({ data, width, height }, h, cover, face) {
-  for (let j = 0, at = 0; j < height; j++) {
-    for (let i = 0; i < width; i++, at += 4) {
-      const k = 1 / (h[6] * i + h[7] * j + h[8]);
-      const u = (h[0] * i + h[1] * j + h[2]) * k;
-      const v = (h[3] * i + h[4] * j + h[5]) * k;
-      if (!(k > 0 && u > -BEYOND_PX && u < face.width + BEYOND_PX && v > -BEYOND_PX && v < face.height + BEYOND_PX))
-        continue;
-      const alpha = 255 * cover[clamp(v | 0, 1, face.height - 2) * face.width + clamp(u | 0, 1, face.width - 2)];
-      data[at + 3] = data[at] === UNSEEN ? alpha : Math.min(alpha, data[at + 3]);
-      data[at] = 0;
-    }
+  /** @param {string} name */
+  #prepared(name) {
+    const { picture, mask } = /** @type {Model} */ (this.#models.find((model) => model.name === name));
+    const scale = Math.sqrt(PIXELS / (picture.width * picture.height));
+    const [width, height] = [picture.width, picture.height].map(
+      (side) => CELL_PX * Math.round((side * scale) / CELL_PX),
+    );
+    let slot = 0;
+    while ([...this.#prints.values()].some((print) => print.slot === slot)) slot++;
+    const [memory, visible] = [
+      buffer(`matte ${slot}`, Float32Array, memorySize(width, height)),
+      zeros(Float32Array, height, width),
+    ];
+    const image = { data: new Uint8Array(picture.data.buffer), shape: [picture.height, picture.width, 4] };
+    memory.data.fill(0);
+    visible.data.fill(1);
+    prepareMatte(
+      image,
+      mask ? { ...mask, shape: [...mask.shape, 1] } : { data: Uint8Array.of(255), shape: [1, 1, 1] },
+      width,
+      height,
+      memory,
+    );
+    return { slot, memory, visible, light: zeros(Float32Array, height / CELL_PX, width / CELL_PX, 3) };
   }
 }

@@ -12,14 +12,19 @@ export class Pattern {
    */
   constructor(points, pairs, ferns, upright) {
     const [count, depth, angles] = [points.length / 2, pairs.length / 2 / ferns, upright ? 1 : ANGLES];
-    if (count < 1 || count > MAX_POINTS || points.some((x, i) => i % 2 === 0 && Math.hypot(x, points[i + 1]) > MAX_RADIUS)) {
+    if (
+      count < 1 ||
+      count > MAX_POINTS ||
+      points.some((x, i) => i % 2 === 0 && Math.hypot(x, points[i + 1]) > MAX_RADIUS)
+    ) {
       throw new RangeError(`a pattern has 1 to ${MAX_POINTS} points within ${MAX_RADIUS} px`);
     }
     if (!(ferns <= MAX_FERNS && depth >= 1 && depth <= MAX_TESTS) || pairs.some((p) => p >= count)) {
       throw new RangeError(`a pattern has 1 to ${MAX_FERNS} ferns of 1 to ${MAX_TESTS} tests between its points`);
     }
     const offsets = turned(points, angles);
-    [this.ferns, this.rows] = [ferns, ferns << depth];
+    this.ferns = ferns;
+    this.rows = ferns << depth;
     /** Equal for patterns that give the same leaves. */
     this.key = [upright, ferns, pairs, points].join(";");
     /** Whether its answers make a code. */

@@ -16,7 +16,11 @@ export function poseRecord([xx, xy, xz, x, yx, yy, yz, y, zx, zy, zz, z]) {
   const best = multiples[sortedBy([0, 1, 2, 3], (i) => -multiples[i][i])[0]];
   const length = Math.hypot(...best) * (best[3] < 0 ? -1 : 1);
   return {
-    rotation: [[xx, xy, xz], [yx, yy, yz], [zx, zy, zz]],
+    rotation: [
+      [xx, xy, xz],
+      [yx, yy, yz],
+      [zx, zy, zz],
+    ],
     translation: [x, y, z],
     quaternion: best.map((part) => part / length),
     opengl_matrix: [xx, -yx, -zx, 0, -xy, yy, zy, 0, -xz, yz, zz, 0, x, -y, -z, 1],

@@ -115,7 +115,12 @@ async function fernsFrom(contents, { rows }, classCount) {
     classes[i] = keypoint;
   }
   return {
- starts: resident(Uint32Array, [rows + 1], starts), classes: resident(Uint16Array, [values.length], classes), values: resident(Uint8Array, [values.length], values), low: 0, high: classCount };
+    starts: resident(Uint32Array, [rows + 1], starts),
+    classes: resident(Uint16Array, [values.length], classes),
+    values: resident(Uint8Array, [values.length], values),
+    low: 0,
+    high: classCount,
+  };
 }
 
 /** @type {(value: number, least: number, most: number) => boolean} */

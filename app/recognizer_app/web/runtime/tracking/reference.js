@@ -19,7 +19,9 @@ export class Reference {
   constructor(model) {
     const { data, width, height } = model.picture;
     this.model = model;
-    [this.width, this.height, this.side] = [width, height, Math.sqrt(width * height)];
+    this.width = width;
+    this.height = height;
+    this.side = Math.sqrt(width * height);
     const step = Math.max(Math.round(this.side / COLOUR_SIDE), 1);
     const colour = resident(Uint8Array, [...[height, width].map((side) => Math.max(Math.floor(side / step), 1)), 3]);
     const [pixels, made] = [resident(Uint8Array, [pyramidBytes(width, height)]), resident(Int32Array, [1])];

@@ -8,6 +8,9 @@ import { poseRecord } from "../geometry/pose.js";
 import { report } from "../kernels.js";
 import { zeros } from "../wasm.js";
 
+/** @type {WeakMap<object, Tensor>} A sighting is plain data, which can be posted, so its warp is kept here. */
+const warps = new WeakMap();
+
 /** @typedef {ReturnType<typeof sightingOf>} Sighting */
 
 /**
@@ -20,7 +23,7 @@ import { zeros } from "../wasm.js";
 export function sightingOf({ reference: { model }, alignment }, id, tracked = false, pose, smoothed) {
   const [{ warp, patches }, homography, corners] = [alignment, zeros(Float64Array, 3, 3), zeros(Float64Array, 4, 2)];
   report(warp, patches, model.size[0], model.size[1], homography, corners, zeros(Float64Array, 2, patches.shape[0], 2));
-  return {
+  const sighting = {
     name: model.name,
     id,
     corners: listed(corners),
@@ -32,7 +35,12 @@ export function sightingOf({ reference: { model }, alignment }, id, tracked = fa
     pose: pose ? poseRecord(pose.data) : null,
     smoothed_pose: smoothed ? poseRecord(smoothed.data) : null,
   };
+  warps.set(sighting, warp);
+  return sighting;
 }
+
+/** @type {(sighting: Sighting) => Tensor} */
+export const warpOf = (sighting) => /** @type {Tensor} */ (warps.get(sighting));
 
 /** @type {(matrix: Tensor) => number[][]} */
 const listed = ({ data, shape: [rows, n] }) => range(rows).map((row) => [...data.subarray(row * n, row * n + n)]);

@@ -30,7 +30,9 @@ export class Track {
    * @param {number[]} smoothing
    */
   constructor({ reference, alignment }, timeS, smoothing) {
-    [this.reference, this.alignment, this.smoothing] = [reference, alignment, smoothing];
+    this.reference = reference;
+    this.alignment = alignment;
+    this.smoothing = smoothing;
     this.timeS = this.reportedS = timeS;
   }
 
@@ -39,7 +41,9 @@ export class Track {
    * @type {(a: Track, b: Track) => number}
    */
   static compare = (a, b) =>
-    Number(b.shown) - Number(a.shown) || (a.id || Infinity) - (b.id || Infinity) || b.alignment.correlation - a.alignment.correlation;
+    Number(b.shown) - Number(a.shown) ||
+    (a.id || Infinity) - (b.id || Infinity) ||
+    b.alignment.correlation - a.alignment.correlation;
 
   /**
    * Aligns the target where its motion should have taken it or, failing that, where it was.
@@ -64,8 +68,11 @@ export class Track {
    * @param {boolean} followed
    */
   advance({ alignment }, timeS, followed) {
-    [this.#before, this.#intervalS] = [followed ? this.alignment.warp : null, timeS - this.timeS];
-    [this.alignment, this.timeS, this.missing] = [alignment, timeS, false];
+    this.#before = followed ? this.alignment.warp : null;
+    this.#intervalS = timeS - this.timeS;
+    this.alignment = alignment;
+    this.timeS = timeS;
+    this.missing = false;
   }
 
   /**

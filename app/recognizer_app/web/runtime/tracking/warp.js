@@ -3,10 +3,10 @@
 import { fillMesh, turnPicture } from "../kernels.js";
 import { vector, zeros } from "../wasm.js";
 
-/** @type {(warp: Tensor, grid: {rows: number, columns: number}) => Tensor} */
-export function meshOf(warp, { rows, columns }) {
+/** @type {(warp: Tensor, grid: {rows: number, columns: number}, margin?: number) => Tensor} */
+export function meshOf(warp, { rows, columns }, margin = 0) {
   const mesh = zeros(Float64Array, rows + 1, columns + 1, 2);
-  fillMesh(warp, mesh);
+  fillMesh(warp, margin, margin, mesh);
   return mesh;
 }
 

@@ -26,14 +26,19 @@ export class Instance {
    * @param {Pyramid} frame
    */
   constructor(reference, alignment, frame) {
-    [this.reference, this.alignment, this.frame] = [reference, alignment, frame];
+    this.reference = reference;
+    this.alignment = alignment;
+    this.frame = frame;
     this.grid = reference.grid(Math.min(alignment.scale, MAX_ENLARGEMENT) * reference.side);
   }
 
   /** The print, held against the target's picture. */
   get comparison() {
     const { reference, alignment, frame, grid } = this;
-    this.#comparison ??= compared(reference.rectified(grid), rectified(frame, meshOf(alignment.warp, grid), grid, false));
+    this.#comparison ??= compared(
+      reference.rectified(grid),
+      rectified(frame, meshOf(alignment.warp, grid), grid, false),
+    );
     return this.#comparison;
   }
 
@@ -66,7 +71,13 @@ export class Instance {
 export function instanceAt(reference, frame, start, given) {
   const [warp, patches] = [vector(start.data), zeros(Point, MAX_PATCHES)];
   const prior = { missPx: 0, maxRadius: FAR_RADIUS, share: SETTLED, certain: false, ...given };
-  const [count, share, correlation, whole, scale, side, missPx] = alignInto(reference.picture, frame, prior, warp, patches);
+  const [count, share, correlation, whole, scale, side, missPx] = alignInto(
+    reference.picture,
+    frame,
+    prior,
+    warp,
+    patches,
+  );
   const alignment = { warp, patches: rowsOf(patches, count), share, correlation, whole, scale, side, missPx };
   return count ? new Instance(reference, alignment, frame) : null;
 }

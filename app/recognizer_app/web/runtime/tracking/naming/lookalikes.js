@@ -16,7 +16,8 @@ export class Families {
    * @param {number} count Of all targets.
    */
   constructor(resembling, count) {
-    [this.resembling, this.count] = [resembling, count];
+    this.resembling = resembling;
+    this.count = count;
   }
 
   /**

@@ -73,7 +73,10 @@ function isConfirmed({ comparison, reference }, rivals, tracked) {
  */
 function contests(instance, family) {
   const { comparison: own, grid } = instance;
-  const all = family.map((alike) => ({ alike, laid: compared(alike.reference.rectified(grid, alike.quarters), own.seen) }));
+  const all = family.map((alike) => ({
+    alike,
+    laid: compared(alike.reference.rectified(grid, alike.quarters), own.seen),
+  }));
   const challengers = sortedBy(all, ({ laid }) => laid.misfit).slice(0, CHALLENGERS);
   return challengers.map(({ alike, laid }) => {
     const rival = own.fit < EXACT_FIT && alignedAs(alike, instance);

@@ -21,8 +21,11 @@ export class IndexedTargets {
   constructor(models) {
     const count = sum(models.map(({ keypoints }) => keypoints.shape[0]));
     const bits = clamp(30 - Math.clz32(count), MIN_KEY_BITS, MAX_KEY_BITS);
-    [this.models, this.pattern, this.left] = [models, models[0].pattern, new Set(models)];
-    [this.places, this.owners] = [resident(Float32Array, [count, 4]), resident(Uint16Array, [count])];
+    this.models = models;
+    this.pattern = models[0].pattern;
+    this.left = new Set(models);
+    this.places = resident(Float32Array, [count, 4]);
+    this.owners = resident(Uint16Array, [count]);
     /** @type {Tables} */
     this.tables = {
       bits: resident(8, [count, 2 * WORDS]),
@@ -56,7 +59,9 @@ export class IndexedTargets {
       const { rows, first } = pool.votes(this.codes[target]);
       matchInFull(this.codes[target], answers, neighbours, first, rows);
       const found = pool.hypotheses(rows, model.keypoints, DEPTH, count);
-      return found[0]?.support >= MIN_SUPPORT ? found.map((hypothesis) => ({ hypothesis, reference: this.#at(target) })) : [];
+      return found[0]?.support >= MIN_SUPPORT
+        ? found.map((hypothesis) => ({ hypothesis, reference: this.#at(target) }))
+        : [];
     });
   };
 
@@ -65,11 +70,24 @@ export class IndexedTargets {
    * @param {Reference} reference
    */
   resembling(reference) {
-    const [target, { keypoints }, [twins, within, tables]] = [this.models.indexOf(reference.model), reference.model, TWINS];
+    const [target, { keypoints }, [twins, within, tables]] = [
+      this.models.indexOf(reference.model),
+      reference.model,
+      TWINS,
+    ];
     const [count, nothing] = [keypoints.shape[0], zeros(Uint8Array, 0)];
     const [frames, angles, live] = [zeros(Float32Array, count, 6), zeros(Uint8Array, count), zeros(Uint8Array, count)];
     const [answers, neighbours, none] = [zeros(8, WORDS, count), zeros(Int32Array, count, 2 * twins), zeros(1, 0, 0)];
-    const corners = { frames, angles, live, leaves: none, xy: none, resampled: nothing, smoothed: nothing, work: nothing };
+    const corners = {
+      frames,
+      angles,
+      live,
+      leaves: none,
+      xy: none,
+      resampled: nothing,
+      smoothed: nothing,
+      work: nothing,
+    };
     live.data.fill(1);
     showCodes(this.codes[target], keypoints, frames, answers);
     nearest(this.tables, answers, live, 0, within, tables, neighbours);

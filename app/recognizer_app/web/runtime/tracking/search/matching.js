@@ -111,7 +111,8 @@ export class FernMatcher {
     const [count, low, high] = keepCoarse(ferns, keypoints, reference.side / SMALL_SIDE, spare);
     const classes = resident(Uint16Array, [count], spare.classes.data.subarray(0, count));
     const values = resident(Uint8Array, [count], spare.values.data.subarray(0, count));
-    [this.reference, this.pattern] = [reference, pattern];
+    this.reference = reference;
+    this.pattern = pattern;
     this.coarse = count ? { starts, classes, values, low, high } : ferns;
   }
 
@@ -130,6 +131,8 @@ export class FernMatcher {
     const ferns = round.coarseKeypoints ? this.coarse : reference.model.ferns;
     const { rows, first } = pool.votes(ferns);
     classify(ferns, pool.corners.leaves, pool.corners.live, first, pool.count, rows);
-    return pool.hypotheses(rows, reference.model.keypoints, depth, count).map((hypothesis) => ({ hypothesis, reference }));
+    return pool
+      .hypotheses(rows, reference.model.keypoints, depth, count)
+      .map((hypothesis) => ({ hypothesis, reference }));
   };
 }

@@ -29,7 +29,9 @@ export class Scene {
    * @param {number} copies
    */
   constructor(frame, catalogue, copies) {
-    [this.frame, this.catalogue, this.copies] = [frame, catalogue, copies];
+    this.frame = frame;
+    this.catalogue = catalogue;
+    this.copies = copies;
   }
 
   /** Whether every target has all the prints that may be reported. */
@@ -60,7 +62,9 @@ export class Scene {
   hasSeen(target, hypothesis) {
     return [...this.instances, ...this.refused].some(({ reference, alignment: { warp, side } }) =>
       [{ reference, quarters: 0 }, ...this.catalogue.families.of(reference)].some(
-        (alike) => alike.reference === target && distanceFrom(hypothesis, target.width, target.height, warp, alike.quarters) < SAME_SPOT * side,
+        (alike) =>
+          alike.reference === target &&
+          distanceFrom(hypothesis, target.width, target.height, warp, alike.quarters) < SAME_SPOT * side,
       ),
     );
   }
@@ -78,7 +82,9 @@ export class Scene {
       this.#unknown.push(aligned);
       return null;
     }
-    const rivals = this.instances.filter((each) => Math.max(each.shareOf(instance), instance.shareOf(each)) > CONTESTED);
+    const rivals = this.instances.filter(
+      (each) => Math.max(each.shareOf(instance), instance.shareOf(each)) > CONTESTED,
+    );
     for (const rival of rivals) {
       this.#noteRivals(instance, rival);
       this.#noteRivals(rival, instance);

@@ -20,8 +20,13 @@ export class Search {
   constructor(scene) {
     const [{ frame }, patterns] = [scene, scene.catalogue.matchers.map(({ pattern }) => pattern)];
     this.scene = scene;
-    this.plan = planFor(frame.width, frame.height, patterns.some(({ tests }) => tests.upright));
-    for (const each of patterns) cached(this.#pools, each.key, () => new Pool(each, this.plan, frame, this.#pools.size));
+    this.plan = planFor(
+      frame.width,
+      frame.height,
+      patterns.some(({ tests }) => tests.upright),
+    );
+    for (const each of patterns)
+      cached(this.#pools, each.key, () => new Pool(each, this.plan, frame, this.#pools.size));
   }
 
   /** Adds what the frame shows in the rounds that are due at a pace, in the search of this number. */
@@ -37,7 +42,8 @@ export class Search {
         if (tier === 2) pool.clear();
         for (const view of round.views) pool.add(scene.frame, view, scene.explaining);
       }
-      if (round !== plan[0] || scene.catalogue.models.length * scene.copies === 1) this.#draw({ ...round, coarseKeypoints });
+      if (round !== plan[0] || scene.catalogue.models.length * scene.copies === 1)
+        this.#draw({ ...round, coarseKeypoints });
     }
   }
 
@@ -84,8 +90,10 @@ export class Search {
       const explains = (/** @type {Instance} */ each) =>
         supports.has(each) &&
         each.claims(centreOf(hypothesis)) &&
-        (hypothesis.support < RIVAL_SUPPORT * Number(supports.get(each)) || scene.catalogue.families.related(each.reference, reference));
-      if ((supports.size && scene.sure.some(explains)) || scene.hasSeen(reference, hypothesis)) drawnAway.add(reference);
+        (hypothesis.support < RIVAL_SUPPORT * Number(supports.get(each)) ||
+          scene.catalogue.families.related(each.reference, reference));
+      if ((supports.size && scene.sure.some(explains)) || scene.hasSeen(reference, hypothesis))
+        drawnAway.add(reference);
       else if (scene.wants(reference)) {
         const { found, many } = verified(hypothesis, reference, scene.frame);
         this.#hasLead ||= many && !found;
