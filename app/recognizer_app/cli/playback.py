@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from types import TracebackType
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from recognizer import InputError
 from recognizer.sources import Frame, Source, State, Status
 from recognizer_app.cli.common import say
-
-Image = TypeVar("Image")
+from recognizer_app.loop.player import Image, Pace, Player
 
 _POLL_S = 0.1
 
@@ -106,12 +105,13 @@ def frames_of(
 
     With `real_time`, a file's frames are held back until they are due, as listeners expect of a camera.
     """
-    status = Status(State.RUNNING)
-    lap_s = next_s = 0.0
-    origin = float("-inf")  # The clock's reading at the frames' time 0.
-    while not interruption.stop_code:
+    player, status = Player(source, Pace.REAL_TIME if real_time else Pace.FLAT_OUT, loop=loop), Status(State.RUNNING)
+    while not interruption.stop_code and (wait_s := player.wait_s) is not None:
+        if wait_s:
+            time.sleep(min(wait_s, _POLL_S))
+            continue
         try:
-            frame = source.read(_POLL_S)
+            frame = player.advance()
         except InputError as error:
             if source.continuous or source.length == 1:
                 raise
@@ -119,18 +119,7 @@ def frames_of(
             continue
         status = _tell_change(source, status)
         if frame is not None:
-            frame = replace(frame, time_s=lap_s + frame.time_s)
-            next_s = frame.time_s + 1 / source.fps
-            if real_time and not source.live:
-                origin = max(origin, time.perf_counter() - next_s)  # After a delay, carry on rather than rush.
-                while (early_s := origin + frame.time_s - time.perf_counter()) > 0 and not interruption.stop_code:
-                    time.sleep(min(early_s, _POLL_S))
-            yield frame
-        elif not source.live:
-            if not loop or next_s == lap_s:  # The second is a file that would not rewind.
-                return
-            lap_s = next_s
-            source.seek(0)
+            yield replace(frame, time_s=player.laps_s + frame.time_s)
 
 
 def _tell_change(source: Source[Image], before: Status) -> Status:

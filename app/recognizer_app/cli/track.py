@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -19,11 +19,13 @@ from recognizer_app.cli.common import Force, new_app, parse_pair, printable, run
 from recognizer_app.cli.models import MODEL_HELP, load_models, model_files
 from recognizer_app.cli.playback import Interruption, Outputs, frames_of
 from recognizer_app.cli.tracking.annotated import annotated_output
-from recognizer_app.cli.tracking.artist import Artist, overlay_files, shapes_of
-from recognizer_app.cli.tracking.follower import Calibrated, Follower, MirrorCheck, uncalibrated
-from recognizer_app.cli.tracking.outlets import Outlets
+from recognizer_app.cli.tracking.artist import overlay_files, shapes_of
+from recognizer_app.cli.tracking.optics import Calibrated, MirrorCheck, uncalibrated
 from recognizer_app.cli.tracking.report import Report
-from recognizer_app.streams import DEFAULT_PORT, OscStream, WebSocketStream, exported, to_json
+from recognizer_app.loop.artist import Artist
+from recognizer_app.loop.outlets import Outlets
+from recognizer_app.loop.running import run_frames
+from recognizer_app.streams import DEFAULT_PORT, exported, to_json
 
 app = new_app()
 
@@ -128,7 +130,8 @@ def track(
             name: stack.enter_context(Overlay(file, targets, fit=fit, matte=matte, light=light))
             for name, file in films.items()
         }
-        artist = Artist(overlays, shapes_of(draw, with_overlay=bool(overlays)), Matte(targets), mirrored)
+        shapes = shapes_of(draw, with_overlay=bool(overlays))
+        artist = Artist(lambda name: overlays.get(name, overlays.get(None)), shapes, mirrored)
         tracker = Tracker(targets, smoothing=smoothing, copies=copies, hold_s=hold, mirrored=mirrored)
         calibrated = None if calibration is None else Calibrated(calibration)
         size = parse_pair(resolution, "--resolution", "1280x720")
@@ -137,27 +140,25 @@ def track(
         frames = stack.enter_context(open_source(_with_demo(source, models), resolution=size))
         refuse_clashes(written, [frames.name])
         outputs = stack.enter_context(Outputs(frames, interruption, loop=loop))
-        alone = not frames.continuous if each_frame is None else each_frame
-        follower = Follower(tracker, calibrated or uncalibrated(fov, frames.camera), each_frame=alone)
         outlets = Outlets(mirrored=mirrored)
         outlets.exports = [
             outputs.enter_context(exported(path, targets, source=frames, force=force)) for path in export or []
         ]
-        for picture_of, path in (artist.picture_of, out), (artist.matte_of, matte_out):
+        for picture_of, path in (artist.picture_of, out), (partial(artist.matte_of, Matte(targets)), matte_out):
             if path is not None:
                 writer = outputs.enter_context(annotated_output(path, frames, inputs, force=force))
                 outlets.pictures.append((picture_of, writer))
-        if osc is not None:
-            outlets.osc = stack.enter_context(OscStream(osc, numbers_for=targets.names if osc_numbers else None))
-        if serve:
-            outlets.web = stack.enter_context(WebSocketStream(DEFAULT_PORT if port is None else port, three_js))
+        outputs.enter_context(outlets)  # Last, so that its pictures are written before their files are closed.
+        outlets.send_osc(osc, targets.names if osc_numbers else None)
+        outlets.serve((DEFAULT_PORT if port is None else port) if serve else None, three_js)
+        if outlets.web is not None:
             say(f"Serving on {outlets.web.url}")
         report = None if json else stack.enter_context(Report(frames, targets.names))
         mirror_check = MirrorCheck(targets, frames, wanted=not mirrored)
-        for frame in frames_of(frames, interruption, loop=loop, real_time=serve or osc is not None):
-            result = follower.update(frame)
+        played = frames_of(frames, interruption, loop=loop, real_time=serve or osc is not None)
+        optics = calibrated or uncalibrated(fov, frames.camera)
+        for result, record in run_frames(played, frames, tracker, optics, outlets, each_frame=each_frame):
             interruption.defer()
-            record = outlets.send(result)
             if report is None:
                 print(to_json(record), flush=True)
             else:

@@ -11,9 +11,12 @@ from pathlib import Path
 from textwrap import shorten
 
 from recognizer import Cancelled, Collection, InputError, Progress, Tracker
-from recognizer.drawing import Canvas, Overlay
+from recognizer.drawing import Overlay
 from recognizer.io import atomic_output, refuse_clashes
 from recognizer.sources import Recorder, open_source
+from recognizer_app.loop.artist import Artist, usual_shapes
+from recognizer_app.loop.outlets import Outlets
+from recognizer_app.loop.running import run_frames
 from recognizer_app.services.host import Emit, Service
 from recognizer_app.services.inputs import FLAT, overlay_files
 from recognizer_app.services.live.rehearsal import Rehearsal
@@ -119,33 +122,27 @@ class Exporter(Service):
             if source.live:
                 raise InputError(f"{source.name}: is a camera; record it, or choose a video")
             camera = settings.calibrations.get(source.name, source.camera)
-            tracker = Tracker(models, camera, settings.smoothing, copies=settings.copies)
+            tracker = Tracker(models, smoothing=settings.smoothing, copies=settings.copies)
 
             @cache
-            def overlay_of(name: str) -> Overlay:
+            def overlay_of(name: str) -> Overlay | None:
+                if name not in files:
+                    return None
                 return stack.enter_context(Overlay(files[name], [models[name]], matte=blended, light=blended))
 
             video = stack.enter_context(Recorder(path, source.fps, source=source))
             stack.push(lambda kind, *_: video.discard() if kind is Cancelled else None)  # A failure keeps its part.
-            found, bare = 0, set[str]()
-            for frame in source:
-                self._report(Progress("Making the video", min(frame.index / (source.length or float("inf")), 1.0)))
-                if not source.continuous:
-                    tracker.reset()
-                sightings = tracker.update(frame.image, frame.time_s)
-                canvas = Canvas(frame.image, tracker.camera)
-                for sighting in sightings:
-                    if sighting.name in files:
-                        canvas.overlay(sighting, overlay_of(sighting.name), frame.time_s)
-                    elif files:
-                        bare.add(sighting.name)
-                    else:
-                        canvas.cube(sighting)
-                        canvas.outline(sighting)
-                video.write(canvas.image, frame.time_s)
-                found += bool(sightings)
+            artist, found, seen = Artist(overlay_of, usual_shapes(with_overlay=bool(files))), 0, set[str]()
+            with Outlets() as outlets:
+                outlets.pictures = [(artist.picture_of, lambda frame, picture: video.write(picture, frame.time_s))]
+                self._report(Progress("Making the video", 0.0))
+                for result, _ in run_frames(source, source, tracker, lambda *_: camera, outlets):
+                    done = (result.frame.index + 1) / (source.length or float("inf"))
+                    self._report(Progress("Making the video", min(done, 1.0)))
+                    seen.update(sighting.name for sighting in result.sightings)
+                    found += bool(result.sightings)
             self._report(Progress("Finishing the video", 1.0))
             remarks = [f"A target was found in {found:,} of its {video.frames:,} frames.", source.status.message]
-        if bare:
+        if files and (bare := seen - files.keys()):
             remarks.append(shorten(f"These are in it, but have no overlay: {', '.join(sorted(bare))}.", _MAX_REMARK))
         return Exported(path, " ".join(filter(None, remarks)))

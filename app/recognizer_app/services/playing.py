@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from typing import Generic
 
 from recognizer import InputError
-from recognizer.sources import Frame, Source
+from recognizer.sources import Frame, Source, State
 from recognizer_app.errors import message_for
+from recognizer_app.loop.player import Image, Pace, Player
 from recognizer_app.services.host import Emit, Newest, Service
 from recognizer_app.services.messages import Notice, Playback
-from recognizer_app.services.player import Image, Player
 
 
 class Playing(Service, ABC, Generic[Image]):
@@ -30,9 +30,8 @@ class Playing(Service, ABC, Generic[Image]):
         if self.player is not None:
             self.player.source.close()
         self.views.drop()
-        self.player = None if source is None else Player(source)
-        self.set_loop(self._loop)
-        self.report(self.player.state if self.player else Playback())
+        self.player = None if source is None else Player(source, Pace.WATCHED, loop=self._loop)
+        self.report(_playback(self.player) if self.player else Playback())
 
     def stop(self) -> None:
         self.play(None)
@@ -72,7 +71,7 @@ class Playing(Service, ABC, Generic[Image]):
         if (player := self.player) is None:
             return None
         try:
-            fresh = player.advance()
+            fresh = player.advance() is not None
             if player.frame is not None and (fresh or (self.stale and player.wait_s != 0)):
                 self.stale = False
                 self.present(player.frame, fresh=fresh)
@@ -81,8 +80,15 @@ class Playing(Service, ABC, Generic[Image]):
             self.emit(Notice(message_for(error)))
         if not player.source.live and (warning := player.source.status.message):
             self.report(Notice(warning))
-        self.report(player.state)
+        self.report(_playback(player))
         return player.wait_s
 
     def close(self) -> None:
         self.stop()
+
+
+def _playback(player: Player[Image]) -> Playback:
+    source, status = player.source, player.source.status
+    opening = f"Opening {source.name}…" if status.state is State.OPENING else ""
+    trouble = (status.message or opening) if source.live else ""
+    return Playback(source.name, source.live, source.length, source.fps, player.paused, trouble)

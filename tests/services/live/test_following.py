@@ -27,9 +27,9 @@ def step(complaints):
             time.sleep(0.001)
         events = []
         for _ in range(5):
-            sightings = following.update(clip.read(), clip.camera, cut=False)
-            events += [(event.kind, event.name) for event in following.events]
-        return {sighting.name: sighting.id for sighting in sightings}, events
+            result = following.update(clip.read(), clip.camera, cut=False)
+            events += [(event.kind, event.name) for event in result.events]
+        return {sighting.name: sighting.id for sighting in result.sightings}, events
 
     yield step
     following.close()

@@ -1,7 +1,7 @@
 """Where `--out` goes: a video, a picture or a folder of pictures, as its name says."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,7 @@ from recognizer import OutputError
 from recognizer.io import FrameFolder, Suffixes, check_replaceable, refuse_clashes, write_picture
 from recognizer.sources import Frame, Recorder, Source
 from recognizer_app.aliases import Bytes, PathLike
-
-Writer = Callable[[Frame[Any], Bytes], None]  # Takes a frame, and the picture that was drawn for it.
+from recognizer_app.loop.outlets import Writer
 
 
 @contextmanager

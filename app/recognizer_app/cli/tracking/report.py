@@ -11,7 +11,7 @@ from recognizer import Camera, Progress, Sighting, format_length
 from recognizer.sources import Source
 from recognizer_app.aliases import Bytes, ProgressCallback
 from recognizer_app.cli.common import printable, progress_bar, say
-from recognizer_app.cli.tracking.follower import Result
+from recognizer_app.loop.following import Result
 
 _MAX_LISTED = 20  # Of more targets than this, the summary names only those that were found.
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recognizer import Camera, Collection, Event, Model, Sighting, Tracker
+from recognizer import Camera, Collection, Event, Model, Tracker
 from recognizer.sources import Frame
 from recognizer_app.aliases import Bytes
+from recognizer_app.loop.following import Follower, Result
 from recognizer_app.services.shelf import Listed, Shelf
 
 # Each edit of a tracker holds up a frame, and each added target slows its search. Past these, a new one is made.
@@ -40,16 +41,13 @@ class Following:
 
     def __init__(self, complain: Callable[[str], object]) -> None:
         self.models = Collection([])  # Those that are looked for now.
-        self.events: list[Event] = []  # Of the last update.
-        self.timings: dict[str, float] = {}
         self._complain = complain
         self._shelf, self._thread = Shelf(), ThreadPoolExecutor(1)
         self._targets: Sequence[Listed] = []
         self._wish = self._granted = _Wish()
         self._preparing: Future[_Prepared] | None = None
-        self._tracker = Tracker([])
+        self._follower = Follower(Tracker([]))
         self._added: set[str] = set()  # To this tracker, since it was made.
-        self._camera: Camera | None = None
         self._names: dict[int, str] = {}  # Of the prints that have been found and not lost, by id.
         self._orphans: dict[int, str] = {}  # The same, of a tracker that has been replaced.
 
@@ -57,6 +55,10 @@ class Following:
     def busy(self) -> bool:
         """Whether a change has yet to take effect."""
         return self._preparing is not None
+
+    @property
+    def timings(self) -> dict[str, float]:
+        return self._follower.tracker.timings
 
     def set_targets(self, targets: Sequence[Listed]) -> None:
         self._targets, self._wish = targets, replace(self._wish, targets=frozenset(targets))
@@ -81,26 +83,22 @@ class Following:
         if prepared.tracker is None:
             self._edit(prepared)
         else:
-            self._tracker, self._camera, self._added = prepared.tracker, None, set()
+            self._follower, self._added = Follower(prepared.tracker), set()
             self._orphans, self._names = self._orphans | self._names, {}
         self._granted, self.models = prepared.wish, prepared.models
         self._prepare()
         return True
 
-    def update(self, frame: Frame[Bytes], camera: Camera, *, cut: bool) -> list[Sighting]:
-        if camera != self._camera:
-            self._tracker.camera = self._camera = camera
-        elif cut:
-            self._tracker.reset()
-        sightings = self._tracker.update(frame.image, frame.time_s)
-        for event in self._tracker.events:
+    def update(self, frame: Frame[Bytes], camera: Camera, *, cut: bool) -> Result:
+        result = self._follower.update(frame, camera, cut=cut)
+        for event in result.events:
             if event.kind == "found":
                 self._names[event.id] = event.name
             else:
                 del self._names[event.id]
         lost = [Event("lost", name, number, frame.time_s) for number, name in self._orphans.items()]
-        self.events, self.timings, self._orphans = lost + self._tracker.events, self._tracker.timings, {}
-        return sightings
+        self._orphans = {}
+        return replace(result, events=lost + result.events)
 
     def _prepare(self) -> None:
         wish, targets, granted = self._wish, self._targets, self._granted
@@ -127,8 +125,8 @@ class Following:
         """A target that could not be opened is in a wish, but not among the models."""
         for target in self._granted.targets - prepared.wish.targets:
             if target.name in self.models.names:
-                self._tracker.remove(target.name)
+                self._follower.tracker.remove(target.name)
                 self._added.discard(target.name)
         for model in prepared.added:
-            self._tracker.add(model)
+            self._follower.tracker.add(model)
             self._added.add(model.name)

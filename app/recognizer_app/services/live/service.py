@@ -3,24 +3,27 @@
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import recognizer
-from recognizer import Camera, InputError, Tracker
+from recognizer import Camera, InputError, RecognizerError, Tracker
 from recognizer.calibration import Calibrator
 from recognizer.io import refuse_clashes, write_picture
 from recognizer.sources import CameraDevice, DemoClip, Frame, list_cameras, open_source
 from recognizer_app.aliases import Bytes
+from recognizer_app.errors import message_for
+from recognizer_app.loop.outlets import Outlets
 from recognizer_app.services.host import Emit
 from recognizer_app.services.live.following import Following
 from recognizer_app.services.live.marks import Scene, with_coverage
-from recognizer_app.services.live.outlets import Outlets
 from recognizer_app.services.live.overlays import Overlays
+from recognizer_app.services.live.recording import Recording
 from recognizer_app.services.live.rehearsal import Rehearsal
-from recognizer_app.services.messages import Calibrated, Cameras, Guidance, Notice, View
+from recognizer_app.services.messages import Calibrated, Cameras, Guidance, Notice, Outputs, View
 from recognizer_app.services.playing import Playing
 from recognizer_app.services.shelf import Listed
 from recognizer_app.settings import Settings
@@ -38,6 +41,7 @@ class Live(Playing[Bytes]):
         self._settings = Settings()
         self._targets: list[Listed] = []
         self._following, self._overlays, self._outlets = Following(self._blame), Overlays(self._blame), Outlets()
+        self._recording = Recording(self._outlets)
         self._calibrator: Calibrator | None = None
         self._room: tuple[int, int] | None = None
         self._shown: Scene | None = None
@@ -102,7 +106,7 @@ class Live(Playing[Bytes]):
         fps = self.player.source.fps if self.player else 30.0
         if path is not None:
             refuse_clashes([path], self._inputs())
-        return self._with_outlets(lambda: self._outlets.record(path, fps))
+        return self._with_outlets(lambda: self._recording.start(path, fps))
 
     def send_osc(self, address: str | None) -> None:
         self._with_outlets(lambda: self._outlets.send_osc(address))
@@ -140,33 +144,35 @@ class Live(Playing[Bytes]):
         assert self.player is not None
         camera, image = self._camera_for(frame.image), frame.image
         timings: dict[str, float] = {}
-        sightings, guidance, failures = None, None, []
+        sightings, guidance = None, None
         if self._warm and self._calibrator is not None:
             image, guidance = self._guide(self._calibrator, image)
         elif self._ready:
-            sightings = self._following.update(frame, camera, cut=self.player.cut and fresh)
-            timings = self._following.timings
-            failures += self._outlets.stream(frame, sightings, camera, self._following.events)
+            result = self._following.update(frame, camera, cut=self.player.cut and fresh)
+            sightings, timings = result.sightings, self._following.timings
+            with self._carrying_on():
+                self._outlets.send(result, self.player.source)
 
         started, models = time.perf_counter(), self._following.models
         if sightings:
             image = self._overlays.laid_on(frame, camera, sightings)
-        self._shown = scene = Scene(image, camera, sightings or [], models, self._overlays.covers, self._settings)
+        overlaid = {each.name for each in sightings or [] if self._overlays.covers(each.name)}
+        self._shown = scene = Scene(image, camera, sightings or [], models, overlaid.__contains__, self._settings)
         picture = scene.marked(self._room)
         timings = timings | {"drawing": 1000 * (time.perf_counter() - started)}
         self.views.offer(View(picture, frame.index, camera, sightings, timings, guidance))
 
         if fresh:
-            failures += self._outlets.film(scene.marked, self.player.source, frame.time_s, cut=self.player.cut)
-        for failure in failures:
-            self._complain(failure)
-        self.report(self._outlets.state)
+            with self._carrying_on():
+                self._recording.add(scene.marked, self.player.source, frame.time_s, cut=self.player.cut)
+        self.report(self._outputs)
         if self._calibrator is not None and self._calibrator.ready:
             self._finish_calibration()
 
     def close(self) -> None:
         try:
-            self._outlets.close()
+            with self._outlets:
+                self._recording.start(None)
         finally:
             self._following.close()
             super().close()
@@ -180,8 +186,19 @@ class Live(Playing[Bytes]):
         """Tell of a target or an overlay that cannot be opened."""
         self.emit(Notice(text, until=("set_targets", "configure")))
 
-    def _complain(self, text: str) -> None:
-        self.emit(Notice(text))
+    @property
+    def _outputs(self) -> Outputs:
+        recorder, web = self._recording.recorder, self._outlets.web
+        recording = ("", 0) if recorder is None else (str(recorder.path), int(recorder.duration_s))
+        return Outputs(*recording, self._outlets.osc is not None, web.url if web else None)
+
+    @contextmanager
+    def _carrying_on(self) -> Iterator[None]:
+        """An outlet that fails has closed, and the others carry on."""
+        try:
+            yield
+        except (RecognizerError, MemoryError) as error:
+            self.emit(Notice(message_for(error)))
 
     def _inputs(self) -> list[str]:
         return [*([self.player.source.name] if self.player else []), *self._overlays.files.values()]
@@ -190,7 +207,7 @@ class Live(Playing[Bytes]):
         try:
             return change()
         finally:
-            self.emit(self._outlets.state)  # Even if it is the same: the user's switch has moved.
+            self.emit(self._outputs)  # Even if it is the same: the user's switch has moved.
 
     def _camera_for(self, image: Bytes) -> Camera:
         assert self.player is not None

@@ -1,44 +1,17 @@
-"""From a source's frames to what is in them."""
+"""The camera behind a source's frames: its optics, and whether it mirrors them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
-from recognizer import Camera, Detector, Event, InputError, Model, Sighting, Tracker
-from recognizer.sources import Frame, Source
+from recognizer import Camera, Detector, InputError, Model
+from recognizer.sources import Source
 from recognizer_app.aliases import Bytes
 from recognizer_app.cli.common import say
-
-Optics = Callable[[int, int], Camera | None]  # The camera for a frame size. None leaves the guess to the tracker.
+from recognizer_app.loop.following import Result
+from recognizer_app.loop.running import Optics
 
 _MIRROR_EVERY = 15  # Frames. Looking in the mirror then adds little to a search that finds nothing.
 _CAMERA_SIDES = range(120, 4097)  # Of a video mode. A larger calibration was made from photographs.
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Result:
-    frame: Frame[Bytes]
-    sightings: list[Sighting]
-    events: list[Event]
-    camera: Camera
-
-
-class Follower:
-    """Feeds a tracker with frames of any size, since a folder's pictures differ and a webcam can change."""
-
-    def __init__(self, tracker: Tracker, optics: Optics, *, each_frame: bool) -> None:
-        self._tracker, self._optics, self._each_frame = tracker, optics, each_frame
-        self._size = 0, 0
-
-    def update(self, frame: Frame[Bytes]) -> Result:
-        height, width = frame.image.shape[:2]
-        if self._size != (width, height):
-            self._tracker.camera, self._size = self._optics(width, height), (width, height)
-        elif self._each_frame or frame.index == 0:  # The second is a loop's cut.
-            self._tracker.reset()
-        sightings = self._tracker.update(frame.image, frame.time_s)
-        assert self._tracker.camera is not None
-        return Result(frame, sightings, self._tracker.events, self._tracker.camera)
 
 
 class MirrorCheck:

@@ -1,0 +1,1 @@
+"""The frame loop, for the commands and the app alike: play, track, draw and write."""
