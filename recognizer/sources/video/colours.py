@@ -10,7 +10,7 @@ from av.video.reformatter import Colorspace, Interpolation
 from numpy.typing import NDArray
 from PIL import Image
 
-from recognizer.arrays import Bytes, Singles, Words
+from recognizer.arrays import Bytes, Floats, Singles, Words
 from recognizer.io.profiles import in_srgb
 
 # FFmpeg's default conversion is darker by two levels in 255, each time that a video is read and written.
@@ -54,6 +54,14 @@ class Colours(NamedTuple):
             return cls(matrix)
         primaries, transfer = (BT709 if tag in _UNSTATED else tag for tag in (codec.color_primaries, codec.color_trc))
         return cls(matrix, BT709 if primaries in _BT709_FROM else primaries, transfer)
+
+
+def ycbcr_from_bgr(matrix: int) -> Floats:
+    """Return the (3, 4) affine map to video's limited range (ITU-T H.273, table 4 and section 8.3)."""
+    red, blue = (0.2126, 0.0722) if matrix == BT709 else (0.299, 0.114)
+    luma = np.array([blue, 1 - blue - red, red])
+    cb, cr = ((1, 0, 0) - luma) / (2 - 2 * blue), ((0, 0, 1) - luma) / (2 - 2 * red)
+    return np.column_stack([np.array([219 * luma, 224 * cb, 224 * cr]) / 255, (16, 128, 128)])
 
 
 def unstated_matrix(frame: av.VideoFrame) -> Colorspace | None:

@@ -12,6 +12,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.video.plane import VideoPlane
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from recognizer.arrays import Bytes, Words
@@ -40,6 +41,11 @@ Margins = tuple[int, ...]  # Left, right, top and bottom, in stored pixels.
 def ffmpeg_name(path: PathLike) -> str:
     """Return a path as FFmpeg needs it: absolute, or it would take the start of `take:2.mp4` for a protocol."""
     return str(Path(path).absolute())
+
+
+def plane_array(plane: VideoPlane) -> Bytes:
+    """Return a view of a plane of bytes, without the padding of its rows."""
+    return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
 
 
 def open_file(path: PathLike) -> InputContainer:
@@ -72,7 +78,7 @@ def margins_of(container: InputContainer) -> Margins:
 class Decoder:
     """Decodes a container's main video, or raises ValueError.
 
-    An `overlay` keeps its transparency, as BGRA. Its colours are converted ten times as fast, and a level darker.
+    An `overlay` keeps its transparency, as BGRA. Its colours are converted five times as fast, and a level darker.
     """
 
     def __init__(
@@ -111,15 +117,18 @@ class Decoder:
         width = max(round(frame.width * aspect), 1) if 1 / _MAX_PIXEL_ASPECT <= aspect <= _MAX_PIXEL_ASPECT else None
         transparent = self._overlay and (frame.format.has_palette or any(c.is_alpha for c in frame.format.components))
         tags = self.stream.codec_context
-        image = self._reformatter.reformat(
+        packed = "bgr48le" if is_hdr(tags) else "bgra" if transparent else "bgr24" if self._overlay else None
+        converted = self._reformatter.reformat(
             frame,
             width,
-            format="bgr48le" if is_hdr(tags) else "bgra" if transparent else "bgr24",
+            format=packed
+            or "gbrp",  # FFmpeg is exact in less than half the time if it need not interleave the colours.
             interpolation=Interpolation.BILINEAR if self._overlay else EXACT_UNSCALED if aspect == 1 else EXACT,
             src_colorspace=unstated_matrix(frame),
             src_color_range=frame.color_range,
             dst_colorspace=Colorspace.FCC,  # BGR has no matrix. But PyAV 15 heeds the frame's only if this is another.
-        ).to_ndarray()
+        )
+        image = converted.to_ndarray() if packed else _interleaved(converted)
         if self._margins:
             image = image[_aperture(self._margins, frame, image.shape[1] / frame.width)]
         if is_hdr(tags):
@@ -161,6 +170,11 @@ class Decoder:
                     raise
                 self.damaged, failures = True, failures + 1
         yield None
+
+
+def _interleaved(gbrp: av.VideoFrame) -> Bytes:
+    green, blue, red = map(plane_array, gbrp.planes)
+    return cast(Bytes, cv2.merge([blue, green, red]))
 
 
 def _deinterlaced(first: av.VideoFrame, rest: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:

@@ -5,12 +5,13 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+import cv2
+from av.video.reformatter import ColorRange
 
 from recognizer.arrays import Bytes
 from recognizer.io.marks import mark_video
-from recognizer.sources.video.colours import BT709, EXACT, Colours
-from recognizer.sources.video.decoding import ffmpeg_name
+from recognizer.sources.video.colours import Colours, ycbcr_from_bgr
+from recognizer.sources.video.decoding import ffmpeg_name, plane_array
 from recognizer.sources.video.sound import Soundtrack
 
 _TICK_S = Fraction(1, 90_000)  # MPEG's clock, on which the frames of all usual rates fall.
@@ -57,8 +58,7 @@ class Encoder:
         codec.colorspace, codec.color_primaries, codec.color_trc = colours
         codec.color_range, codec.thread_type = ColorRange.MPEG, "SLICE" if durable else "AUTO"
         codec.gop_size = max(round(_KEYFRAME_EVERY_S * fps), 1)
-        self._matrix = Colorspace.ITU709 if colours.matrix == BT709 else Colorspace.ITU601
-        self._reformatter = VideoReformatter()
+        self._ycbcr_from_bgr = ycbcr_from_bgr(colours.matrix)
         self._frame_ticks = round(1 / rate / self._tick_s)
         self._least_ticks = max(round(Fraction(1, 1000) / self._tick_s), 1)  # Matroska counts milliseconds.
         self._pts = -self._least_ticks
@@ -66,13 +66,10 @@ class Encoder:
         self.sound = None if sound is None else Soundtrack(self._container, *sound, run_up=run_up)
 
     def add(self, image: Bytes, time_s: float) -> None:
-        frame = self._reformatter.reformat(
-            av.VideoFrame.from_ndarray(image, "bgr24"),
-            format="yuv420p",
-            dst_colorspace=self._matrix,
-            dst_color_range=ColorRange.MPEG,
-            interpolation=EXACT,
-        )
+        frame = av.VideoFrame(image.shape[1], image.shape[0], "yuv420p")
+        channels = cv2.split(cv2.transform(image, self._ycbcr_from_bgr))  # FFmpeg takes three times as long.
+        for channel, plane in zip(channels, frame.planes, strict=True):
+            plane_array(plane)[:] = cv2.resize(channel, (plane.width, plane.height), interpolation=cv2.INTER_AREA)
         self._pts = max(round(time_s / self._tick_s), self._pts + self._least_ticks)
         frame.pts, frame.time_base = self._pts, self._tick_s
         self._write(frame)
