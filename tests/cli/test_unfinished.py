@@ -59,4 +59,4 @@ def test_stopping_a_camera_finishes_its_run(run, monkeypatch):
         code, _, errors = run("desk", "SIGINT")
 
     assert (code, errors, len(times_of("out.mp4"))) == (130, "", 3)
-    assert {path.name for path in Path().iterdir()} == {"clip.mp4", *OUTPUTS}
+    assert {path.name for path in Path().iterdir()} == {"clip.mp4", ".out.csv.seal", *OUTPUTS}

@@ -142,7 +142,10 @@ def track(
         outputs = stack.enter_context(Outputs(frames, interruption, loop=loop))
         outlets = Outlets(mirrored=mirrored)
         outlets.exports = [
-            outputs.enter_context(exported(path, targets, source=frames, force=force)) for path in export or []
+            outputs.enter_context(
+                exported(path, targets, source=frames, fit_fov=fov is None and calibrated is None, force=force)
+            )
+            for path in export or []
         ]
         for picture_of, path in (artist.picture_of, out), (partial(artist.matte_of, Matte(targets)), matte_out):
             if path is not None:

@@ -16,19 +16,11 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from recognizer.arrays import Bytes, Words
+from recognizer.io.colours import UNSTATED, in_bt709, tone_mapped
 from recognizer.io.files import PathLike
 from recognizer.io.frames import MAX_FRAME_PIXELS
 from recognizer.sources.source import DEFAULT_FPS
-from recognizer.sources.video.colours import (
-    EXACT,
-    EXACT_UNSCALED,
-    UNSTATED,
-    in_bt709,
-    is_hdr,
-    profile_of,
-    tone_mapped,
-    unstated_matrix,
-)
+from recognizer.sources.video.colours import EXACT, EXACT_UNSCALED, is_hdr, profile_of, unstated_matrix
 
 _MAX_FAILED_READS = 100  # In a row. After that many, the rest of a file is given up.
 _MAX_PIXEL_ASPECT = 4  # Anamorphic lenses reach 2. Far more is a mistake in the file.

@@ -9,7 +9,7 @@ import cv2
 from av.video.reformatter import ColorRange
 
 from recognizer.arrays import Bytes
-from recognizer.io.marks import mark_video
+from recognizer.io.marks import seal
 from recognizer.sources.video.colours import Colours, ycbcr_from_bgr
 from recognizer.sources.video.decoding import ffmpeg_name, plane_array
 from recognizer.sources.video.sound import Soundtrack
@@ -49,10 +49,10 @@ class Encoder:
             options, x264 = _DURABLE[kind] | {"flush_packets": "1"}, _X264 | {"tune": "zerolatency"}
         if kind == ".mp4":
             options |= _NO_BIT_RATE
+        self._path = path
         self._container = av.open(ffmpeg_name(path), "w", container_options=options)
         self._tick_s = 1 / rate if kind == ".avi" else _TICK_S  # An AVI has a place for every tick.
         self._stream = self._container.add_stream("libx264", rate, x264, time_base=self._tick_s)
-        mark_video(self._stream)
         codec = self._stream.codec_context
         codec.width, codec.height, codec.pix_fmt, codec.time_base = *size, "yuv420p", self._tick_s
         codec.colorspace, codec.color_primaries, codec.color_trc = colours
@@ -77,6 +77,7 @@ class Encoder:
     def finish(self) -> None:
         self._write(None)
         self._container.close()
+        seal(self._path, "video")
 
     def abandon(self) -> None:
         """Let go of the file after a failure, which closing would only repeat."""
