@@ -103,7 +103,7 @@ LIBRARY = {
         check_replaceable(path, kind, *, force=False), refuse_clashes(outputs, inputs=())
         FrameFolder(path, inputs=(), *, single=False, force=False)
         FrameFolder.write(name, picture, source=None), FrameFolder.close(*, finished=True)
-        keep_unfinished(file, path), other_kind, hide_passwords(text)
+        keep_unfinished(file, path), other_kind, hide_passwords(text), seal(path, kind), BLANK_SEAL
         Suffixes.PICTURES, Suffixes.ARTWORK, Suffixes.RECORDINGS, Suffixes.DEPTH, Suffixes.REALSENSE
     """,
     "recognizer.drawing": """

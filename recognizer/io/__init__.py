@@ -5,10 +5,12 @@ from recognizer.io.files import atomic_output, keep_unfinished, open_input
 from recognizer.io.folders import Suffixes, files_in
 from recognizer.io.frame_folder import FrameFolder
 from recognizer.io.kinds import other_kind
+from recognizer.io.marks import BLANK_SEAL, seal
 from recognizer.io.outputs import check_replaceable, refuse_clashes
 from recognizer.io.pictures import write_picture
 
 __all__ = [
+    "BLANK_SEAL",
     "FrameFolder",
     "Suffixes",
     "atomic_output",
@@ -19,5 +21,6 @@ __all__ = [
     "open_input",
     "other_kind",
     "refuse_clashes",
+    "seal",
     "write_picture",
 ]

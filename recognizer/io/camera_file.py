@@ -13,6 +13,7 @@ from recognizer.errors import InputError
 from recognizer.io.camera_fields import MAX_BYTES, Fields, flag, named, numbers, parse, plain
 from recognizer.io.files import PathLike, atomic_output, open_input
 from recognizer.io.kinds import other_kind
+from recognizer.io.marks import BLANK_SEAL, seal
 
 VERSION = 1
 MAX_OFF_CENTRE = 0.1  # Of a side. Principal points lie nearer to the centre than this, unless the frame is cropped.
@@ -77,6 +78,7 @@ def write(path: PathLike, stored: Stored) -> None:
         suffix if suffix in (".xml", ".json") else ".yaml", cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY
     )
     storage.write("recognizer_calibration_version", VERSION)
+    storage.write("checksum", BLANK_SEAL)
     if stored.size is not None:
         storage.write("image_width", stored.size[0])
         storage.write("image_height", stored.size[1])
@@ -86,6 +88,7 @@ def write(path: PathLike, stored: Stored) -> None:
     storage.write("guessed", int(stored.guessed))
     with atomic_output(path) as scratch:
         scratch.write_bytes(storage.releaseAndGetString().encode())
+        seal(scratch, "calibration")
 
 
 def off_centre(point_xy: Sequence[float], size: Sequence[float]) -> float:

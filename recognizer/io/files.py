@@ -67,7 +67,7 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
 
 def keep_unfinished(file: Path, path: PathLike) -> Path:
     """Give a part of what was meant for `path` a free name such as `take.unfinished.mp4`. It may raise OSError."""
-    final = Path(os.path.realpath(path))
+    final = Path(os.path.realpath(path) if Path(path).is_symlink() else path)
     return file.rename(free_name(final.with_name(f"{final.stem}.unfinished{final.suffix}")))
 
 

@@ -1,108 +1,124 @@
-"""The marks by which this product knows the files that it wrote.
+"""The seals by which this product knows the files that it wrote.
 
-A mark should not outlive an edit, because an edited file is somebody's work. So pictures and PDFs get a seal, which
-holds a checksum of the rest of the file. Videos and glTF scenes name their writer, which every editor overwrites.
+An edited file is somebody's work, so a seal holds a checksum of the file, and does not outlive an edit. Each kind has
+it where no reader minds: pictures, videos and PDFs at their end, texts in a field, and a table in a file beside it.
 """
 
 import re
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from recognizer.io.container import kind_of
-
-if TYPE_CHECKING:
-    from av.stream import Stream
+from recognizer.io.files import PathLike
 
 Kind = Literal["ferns", "targets", "forest", "picture", "video", "pdf", "calibration", "scene", "script", "table"]
-Role = Literal["still", "frame", "print"]  # A picture on its own, one of a sequence in a folder, or a PDF.
+Role = Literal["still", "frame", "video", "print", "table"]  # A frame is one of a sequence of pictures in a folder.
 
-_WRITER = "recognizer"
-_HEAD_BYTES = 16_384  # An AVI's tags follow 4 kB of padding for each stream.
+BLANK_SEAL = "recognizer seal 00000000"  # A text's writer puts this near its start, for `seal` to fill in.
+
+_HEAD_BYTES = 4096
 _TAIL_BYTES = 512  # A PDF's table of objects follows its seal.
-_SEAL = re.compile(rb"(?:\0\0\0\x23free)?%recognizer (still|frame|print) ([0-9a-f]{8})\n")
+# What starts a part that readers skip, and that holds the line's 27 bytes: AVI's, padded to an even length; Matroska's;
+# and that of MP4, AVIF and HEIC, which other pictures' decoders never reach.
+_SKIPPED, _FREE_BOX = {".avi": b"JUNK\x1c\0\0\0\0", ".mkv": b"\xec\x9b"}, b"\0\0\0\x23free"
+_START = b"|".join(map(re.escape, [*_SKIPPED.values(), _FREE_BOX]))
+_LINE = re.compile(rb"(?:%b)?%%recognizer (still|frame|video|print) ([0-9a-f]{8})\n" % _START)
+_FIELD = re.compile(rb"(?<=recognizer seal )[0-9a-f]{8}")
+
+
+def seal(path: PathLike, kind: Literal["video", "calibration", "scene", "script", "table"]) -> None:
+    """Mark a finished file as this product's, until it is edited. It may raise OSError."""
+    file = Path(path)
+    if kind == "video":
+        with file.open("ab") as video:
+            video.write(_SKIPPED.get(file.suffix.lower(), _FREE_BOX) + _line("video", _checksum(file)))
+    elif kind == "table":  # Whatever stood in it would be a row.
+        _beside(file).write_bytes(_line("table", _checksum(file)))
+    else:
+        with file.open("rb+") as text:
+            field = _FIELD.search(text.read(_HEAD_BYTES))
+            assert field is not None, "the text has no BLANK_SEAL"
+            text.seek(field.start())
+            text.write(b"%08x" % _checksum(file, range(*field.span())))
 
 
 def seal_line(role: Role, rest: bytes) -> bytes:
     """Return the line that belongs among the last bytes of a file whose other bytes are `rest`."""
-    return b"%%recognizer %s %08x\n" % (role.encode(), zlib.crc32(rest))
+    return _line(role, zlib.crc32(rest))
 
 
 def seal_picture(file: Path, role: Role = "still") -> None:
     """Put a seal after a picture's end, where decoders do not look, in place of any that it has."""
     with file.open("rb+") as stream:
         data = stream.read()
-        old = _SEAL.search(data, max(len(data) - _TAIL_BYTES, 0))
+        old = _LINE.search(data, max(len(data) - _TAIL_BYTES, 0))
         end = stream.seek(old.start() if old else len(data))
-        box = b"free" + seal_line(role, data[:end])  # AVIF and HEIC allow nothing but boxes, and skip one of this name.
-        stream.write((4 + len(box)).to_bytes(4) + box)
-
-
-def mark_video(stream: "Stream") -> None:
-    """Name this product as the writer of the file that a new video stream belongs to."""
-    match stream.container.format.name:
-        case "mov":  # FFmpeg keeps QuickTime's field for its own name, so this is the name of the compressor.
-            stream.metadata["encoder"] = _WRITER
-        case "avi":
-            stream.container.metadata["ISFT"] = _WRITER
-        case _:
-            stream.container.metadata["encoding_tool"] = _WRITER
+        stream.write(_FREE_BOX + seal_line(role, data[:end]))
 
 
 def role_of(file: Path) -> str | None:
-    """Return what a file was sealed as, or None if it has no seal or has been changed since."""
+    """Return what a file was sealed as at its end, or None if it has no seal there or has been changed since."""
     with file.open("rb") as stream:
         start = stream.seek(max(file.stat().st_size - _TAIL_BYTES, 0))
-        if not (seal := _SEAL.search(tail := stream.read())):
+        if not (line := _LINE.search(stream.read())):
             return None
-        stream.seek(0)
-        rest = stream.read(start) + tail[: seal.start()] + tail[seal.end() :]
-    return seal[1].decode() if zlib.crc32(rest) == int(seal[2], 16) else None
+    whole = _checksum(file, range(start + line.start(), start + line.end())) == int(line[2], 16)
+    return line[1].decode() if whole else None
 
 
 def is_ours(file: Path, kind: Kind) -> bool:
-    """Tell whether this product wrote a file, as one of this kind. It may raise OSError."""
+    """Tell whether a file is as this product wrote it, and of this kind. It may raise OSError."""
     with file.open("rb") as stream:
         return _TESTS[kind](file, stream.read(_HEAD_BYTES))
 
 
-def _is_container(kind: str) -> Callable[[Path, bytes], bool]:
-    def test(file: Path, head: bytes) -> bool:
-        found = kind_of(file)
-        if found is None and head[30:].startswith(b"manifest.json"):  # A damaged one can only go by its name.
-            return file.suffix.lower() == f".{kind}"
-        return found == kind
-
-    return test
+def _line(role: Role, checksum: int) -> bytes:
+    return b"%%recognizer %s %08x\n" % (role.encode(), checksum)
 
 
-def _is_video(file: Path, head: bytes) -> bool:
-    import av  # Slow to import, and most commands never need it.
-
-    if re.search(rb"WA\x8arecognizer|ISFT\x0b\0\0\0recognizer", head):  # Matroska's, which FFmpeg does not read; AVI's.
-        return True
-    try:
-        with file.open("rb") as stream, av.open(stream, "r", format="mov", metadata_errors="replace") as video:
-            quicktime = video.streams.video if video.metadata.get("major_brand") == "qt  " else ()
-            return any(part.metadata.get("encoder") == _WRITER for part in quicktime or [video])
-    except av.FFmpegError:
-        return False
+def _checksum(file: Path, without: range = range(0)) -> int:
+    """Return the CRC-32 of a file without some of its bytes. A video may be larger than the memory."""
+    checksum = 0
+    with file.open("rb") as stream:
+        for start, end in (0, without.start), (without.stop, file.stat().st_size):
+            stream.seek(start)
+            while part := stream.read(min(end - stream.tell(), 1 << 20)):
+                checksum = zlib.crc32(part, checksum)
+    return checksum
 
 
-def _holds(pattern: bytes) -> Callable[[Path, bytes], bool]:
-    return lambda _, head: re.search(pattern, head) is not None
+def _beside(table: Path) -> Path:
+    return table.resolve().with_name(f".{table.resolve().name}.seal")
+
+
+def _is_container(kind: str, file: Path, head: bytes) -> bool:
+    found = kind_of(file)
+    if found is None and head[30:].startswith(b"manifest.json"):  # A damaged one can only go by its name.
+        return file.suffix.lower() == f".{kind}"
+    return found == kind
+
+
+def _is_text(sign: bytes, file: Path, head: bytes) -> bool:
+    field = _FIELD.search(head)
+    return sign in head and field is not None and _checksum(file, range(*field.span())) == int(field[0], 16)
+
+
+def _is_table(file: Path, _: bytes) -> bool:
+    return _beside(file).is_file() and _beside(file).read_bytes() == _line("table", _checksum(file))
 
 
 _TESTS: dict[Kind, Callable[[Path, bytes], bool]] = {
-    "ferns": _is_container("ferns"),
-    "targets": _is_container("targets"),
-    "forest": _is_container("forest"),
+    "ferns": partial(_is_container, "ferns"),
+    "targets": partial(_is_container, "targets"),
+    "forest": partial(_is_container, "forest"),
     "picture": lambda file, _: role_of(file) in ("still", "frame"),
     "pdf": lambda file, _: role_of(file) == "print",
-    "video": _is_video,
-    "calibration": _holds(rb"recognizer_calibration_version"),
-    "scene": _holds(rb'"generator": ?"recognizer"'),
-    "script": _holds(rb"\A# Made by recognizer\. Run it in Blender\."),
-    "table": _holds(rb"\Aframe,time,file,name,id,confidence,x0,[a-z0-9_,]*,smoothed_qw\r\n"),  # A mark would be a row.
+    "video": lambda file, _: role_of(file) == "video",
+    "calibration": partial(_is_text, b"recognizer_calibration_version"),
+    "scene": partial(_is_text, b'"generator"'),
+    "script": partial(_is_text, b"import bpy"),
+    "table": _is_table,
 }

@@ -35,7 +35,7 @@ def check_replaceable(path: PathLike, kind: Kind, *, force: bool = False) -> Non
     except OSError as error:
         raise OutputError(f"{path}: cannot write: {cause_of(error)}") from error
     raise OutputError(
-        f"{path}: cannot write: that would replace a file that is not {_NOUNS[kind]} as recognizer wrote it;"
+        f"{path}: cannot write: recognizer did not write this file as {_NOUNS[kind]}, or it has been edited since;"
         " choose another name, or add --force"
     )
 
@@ -50,7 +50,9 @@ def refuse_clashes(outputs: Iterable[PathLike], inputs: Iterable[PathLike] = ())
     for output in outputs:
         identity = _identity(output)
         if identity in read:
-            raise OutputError(f"{output}: cannot write: that would replace the input {read[identity]}")
+            raise OutputError(
+                f"{output}: cannot write: that would replace the input {read[identity]}; choose another name"
+            )
         for key in {identity, _place(output).casefold()}:
             if key in written:
                 raise OutputError(f"{output}: cannot write: another output has the same name")

@@ -1,17 +1,19 @@
 """Reading and writing picture files."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from recognizer.arrays import Bytes, Singles
 from recognizer.errors import InputError, OutputError, cause_of
+from recognizer.io.colours import BT709_FROM, HLG, PQ, UNSTATED, in_bt709, tone_mapped
 from recognizer.io.files import PathLike, atomic_output, open_input
 from recognizer.io.frames import MAX_FRAME_PIXELS
 from recognizer.io.kinds import other_kind
@@ -26,6 +28,9 @@ with suppress(ImportError):  # The optional extra.
 
 MAX_FILE_BYTES = 1_000_000_000
 _STRIP_ROWS = 256
+_HEAD_BYTES = 65_536  # Colours are stated before the pixels.
+# PNG's cICP chunk and AVIF's nclx box, which Pillow does not read. Each starts with its length.
+_CODE_POINTS = {"PNG": rb"(?s)\0\0\0\x04cICP(.)(.)", "AVIF": rb"(?s)\0\0\0\x13colrnclx\0(.)\0(.)"}
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
@@ -59,6 +64,7 @@ def decode_picture(
             raise
         with image:
             _check(image, max_pixels)
+            _note_code_points(image, stream)
             ImageOps.exif_transpose(image, in_place=True)
             return _pixels(image, alpha)
 
@@ -113,6 +119,29 @@ def _check(image: Image.Image, max_pixels: int) -> None:
         raise UnidentifiedImageError
 
 
+def _note_code_points(image: Image.Image, stream: BinaryIO) -> None:
+    """Note the colours that a file states without a profile, as the HEIC decoder does."""
+    if pattern := _CODE_POINTS.get(image.format or ""):
+        place = stream.tell()
+        stream.seek(0)
+        if found := re.search(pattern, stream.read(_HEAD_BYTES)):
+            image.info["nclx_profile"] = {"color_primaries": ord(found[1]), "transfer_characteristics": ord(found[2])}
+        stream.seek(place)
+
+
+def _in_srgb(strip: Image.Image, info: dict[Any, Any]) -> Image.Image:
+    """A profile counts before code points, but for HDR, which none describes."""
+    stated = info.get("nclx_profile") or {}
+    primaries, transfer = (stated.get(key, UNSTATED) for key in ("color_primaries", "transfer_characteristics"))
+    if transfer not in (PQ, HLG) and (info.get("icc_profile") or primaries not in BT709_FROM):
+        return in_srgb(strip, info.get("icc_profile"))
+    rgba = np.array(strip.convert("RGBA"))
+    bgr = np.ascontiguousarray(rgba[..., 2::-1])
+    hdr = transfer in (PQ, HLG)
+    rgba[..., 2::-1] = tone_mapped(bgr * np.uint16(257), transfer, primaries) if hdr else in_bt709(bgr, primaries, None)
+    return Image.fromarray(rgba if strip.has_transparency_data else rgba[..., :3])
+
+
 def _pixels(image: Image.Image, alpha: bool) -> Bytes:
     """Convert in strips, because each step makes a copy, and a large picture is half a gigabyte."""
     boxes = [(0, top, image.width, min(top + _STRIP_ROWS, image.height)) for top in range(0, image.height, _STRIP_ROWS)]
@@ -122,7 +151,7 @@ def _pixels(image: Image.Image, alpha: bool) -> Bytes:
     pixels = np.empty((image.height, image.width, len(layout)), np.uint8)
     for box in boxes:
         strip = _deep_grey_to_8_bits(image.crop(box), brightest) if deep else image.crop(box)
-        strip = in_srgb(strip, image.info.get("icc_profile"))
+        strip = _in_srgb(strip, image.info)
         strip = strip.convert("RGBA") if layout == "BGRA" else _opaque_rgb(strip)
         pixels[box[1] : box[3]].data.cast("B")[:] = strip.tobytes("raw", layout)
     return pixels

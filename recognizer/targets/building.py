@@ -21,6 +21,7 @@ from recognizer.errors import InputError, OutputError, cause_of
 from recognizer.io.artwork import read_artwork
 from recognizer.io.container import Archive
 from recognizer.io.files import PathLike, open_input
+from recognizer.io.folders import Suffixes
 from recognizer.io.pictures import MAX_FILE_BYTES
 from recognizer.progress import ProgressCallback, Reporter
 from recognizer.targets import collection, collectionfile
@@ -77,6 +78,15 @@ class _Recipe:
         """Return what goes into a picture's digest besides its bytes."""
         return repr(replace(self, mask=self.mask and _digest(self.mask_bytes))).encode()
 
+    @property
+    def given(self) -> set[str]:
+        """What a later run must not drop in silence."""
+        return {word for word, value in (("mask", self.mask), ("size", self.width_m or self.height_m)) if value}
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.given and (self.options, self.background) == (TrainingOptions(), "white")
+
     def train(self, job: _Job) -> str | None:
         """Write the model, or return why the picture has none."""
         try:
@@ -123,6 +133,8 @@ def train_collection(
     another picture's target is skipped. With `force` it replaces that target, and a file that cannot be read as a
     collection is replaced too.
 
+    Without `force`, no target loses its mask or its size because this run was given none.
+
     Only what is new or changed is trained, also after an interruption. The other arguments are those of `train`.
 
     It takes a process for each core, unless `processes` says otherwise. As always with `multiprocessing`, a script
@@ -140,15 +152,25 @@ def train_collection(
     with closing(shelf := _Shelf(Path(path), force)):
         roster = Roster(path, (packed.label for packed, _ in shelf.names.values()), given)
         named = roster.with_known_names(named)
-        sources, skipped = {}, {}
+        sources, skipped, origins = {}, {}, {}
         jobs: dict[str, _Job] = {}
         for name, picture in named.items():
             report("Looking for changes", 0.0)
             try:
                 Model.check_labels(name, width_m)
-                source = _digest(_contents_of(picture), salt)
-                if not force and roster.is_anothers(name, picture, source):
-                    raise InputError(f"{name!r} in {path} is of another picture; rename this one, or add --force")
+                source, contents = _digest(data := _contents_of(picture), salt), _digest(data)
+                given_now = recipe.given
+                if not force:
+                    earlier = shelf.of_contents(name, contents) or shelf.names.get(name)
+                    had = _given_to(earlier[0], picture, recipe) if earlier else set()
+                    if earlier and had and earlier[0].label.contents == contents and recipe.is_plain:
+                        source, given_now = earlier[0].label.source, had  # It stays as it is.
+                    if roster.is_anothers(name, picture, source):
+                        other = shelf.names[name][0].label.picture or "another picture"
+                        raise InputError(f"{name!r} in {path} is of {other}; rename this picture, or add --force")
+                    if lost := " and a ".join(sorted(had - given_now)):
+                        raise InputError(f"its target has a {lost}; give that again, or add --force to do without")
+                origins[name] = {"contents": contents, "given": " ".join(sorted(given_now))}
             except InputError as error:
                 skipped[name] = _about(picture, str(error))
                 continue
@@ -172,7 +194,10 @@ def train_collection(
         for name, picture in named.items():
             report("Writing the collection", 1.0)
             if name in sources and (entry := shelf.find(sources[name])):
-                entries[name] = entry[0].with_name(name).with_picture(roster.record_of(picture)), entry[1]
+                entries[name] = (
+                    entry[0].with_name(name).with_origin(picture=roster.record_of(picture), **origins[name]),
+                    entry[1],
+                )
                 continue
             if name in sources:
                 cause = refusals.get(shelf.place_for(sources[name]), "its model was removed before it was stored")
@@ -207,11 +232,17 @@ class _Shelf:
                 if not force:
                     raise InputError(f"{error}; to train afresh, remove it or add --force") from error
         self._stored = {entry[0].label.source: entry for entry in self.names.values()}
+        self._by_contents = {entry[0].label.contents: entry for entry in self.names.values()}
         self._found: dict[str, Entry] = {}
         try:
             self._folder.mkdir(exist_ok=True)
         except OSError as error:
             raise OutputError(f"{path}: cannot write: {cause_of(error)}") from error
+
+    def of_contents(self, name: str, contents: str) -> Entry | None:
+        """Return the file's target of a picture, by preference the one of this name."""
+        entry = self.names.get(name)
+        return entry if entry and entry[0].label.contents == contents else self._by_contents.get(contents)
 
     def place_for(self, source: str) -> Path:
         return self._folder / f"{source}.ferns"
@@ -241,6 +272,17 @@ class _Shelf:
             self._archive.close()
         with suppress(OSError):  # It stays if it holds any work.
             self._folder.rmdir()
+
+
+def _given_to(target: Packed, picture: Path, recipe: _Recipe) -> set[str]:
+    """Return what a target's training was given. Where its label does not say, the target shows it."""
+    if target.label.contents:
+        return set(target.label.given.split())
+    given = {"size"} if target.label.width_m and picture.suffix.lower() in Suffixes.PICTURES else set()
+    with suppress(InputError):  # Without a background, transparency is a mask too.
+        if recipe.background is not None and target.model().mask is not None:
+            given.add("mask")
+    return given
 
 
 def _if_sound(entry: Entry | None) -> Entry | None:

@@ -77,7 +77,7 @@ class Collection(Sequence[Model]):
         """Write a .targets file, in which names have to differ. If that fails, a file already there stays as it was."""
         copy = Collection(self)  # Where its pictures were would be wrong for another file, and is nobody's business.
         copy._index = self.code_index
-        copy._members = [each if isinstance(each, Model) else each.with_picture("") for each in self._members]
+        copy._members = [each if isinstance(each, Model) else each.with_origin(picture="") for each in self._members]
         write(copy, path)
 
     @cached_property

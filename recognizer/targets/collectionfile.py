@@ -24,6 +24,7 @@ _VERSION = 1
 _MAX_INDEX_BYTES = 500_000_000  # What that many codes take.
 _MAX_FILE_BYTES = 100_000_000_000
 _LOWEST_PLACE, _HIGHEST_PLACE = (-1e5, -1e5, 1e-6, -7), (1e5, 1e5, 1e9, 7)  # All that a sound model can give.
+_OPTIONAL = "picture", "contents", "given"  # Of a label's fields.
 
 
 def check_size(targets: int, codes: int = 0) -> None:
@@ -75,7 +76,7 @@ def _file_from(archive: Archive, number: int, origin: str) -> bytes:
 
 
 def _entry_of(label: Label) -> dict[str, Any]:
-    return {name: value for name, value in asdict(label).items() if value or name != "picture"}
+    return {name: value for name, value in asdict(label).items() if value or name not in _OPTIONAL}
 
 
 def _label_from(entry: Contents) -> Label:
@@ -85,8 +86,8 @@ def _label_from(entry: Contents) -> Label:
     keypoints, rate = entry.field("keypoints", int), entry.field("recognition_rate", float)
     if not 1 <= keypoints <= MAX_KEYPOINTS:
         raise ValueError(f"a model has 1 to {MAX_KEYPOINTS:,} keypoints")
-    picture = entry.field("picture", str) if "picture" in entry.fields else ""
-    return Label(name, width_m, keypoints, rate, entry.field("source", str), picture)
+    optional = {key: entry.field(key, str) for key in _OPTIONAL if key in entry.fields}
+    return Label(name, width_m, keypoints, rate, entry.field("source", str), **optional)
 
 
 def _index_from(contents: Contents, targets: int) -> Index:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, cast
 
 from recognizer.arrays import Bytes
 from recognizer.errors import InputError, cause_of
@@ -25,6 +26,8 @@ class Label:
     recognition_rate: float
     source: str = ""  # A digest of the picture and the options that it was trained from, if a folder was trained.
     picture: str = ""  # Where that picture was, relative to the collection's file.
+    contents: str = ""  # A digest of that picture alone.
+    given: str = ""  # Which of "mask" and "size" its training was given, with a space between.
 
     @staticmethod
     def of(model: Parts) -> "Label":
@@ -84,8 +87,10 @@ class Packed:
     def with_name(self, name: str) -> "Packed":
         return self if name == self.label.name else replace(self, label=replace(self.label, name=name), relabelled=True)
 
-    def with_picture(self, picture: str) -> "Packed":
-        return self if picture == self.label.picture else replace(self, label=replace(self.label, picture=picture))
+    def with_origin(self, **origin: str) -> "Packed":
+        """Return it with another `picture`, `contents` or `given` in its label."""
+        label = replace(self.label, **cast(dict[str, Any], origin))
+        return self if label == self.label else replace(self, label=label)
 
     def with_width(self, width_m: float | None) -> "Packed":
         if width_m == self.label.width_m:

@@ -63,7 +63,7 @@ def test_a_file_of_another_kind_is_not_replaced(run, line):
     code, _, errors = run(line)
 
     assert (code, errors.count("\n"), contents()) == (1, 1, before)
-    assert f"{out}: cannot write: that would replace a file that is not" in errors
+    assert f"{out}: cannot write: recognizer did not write this file as" in errors
 
 
 @pytest.mark.parametrize(
@@ -233,7 +233,7 @@ def test_each_kind_may_replace_only_itself(tmp_path):
     for path, own in files.items():
         check_replaceable(path, own)
         for other in {*files.values(), "scene", "script", "table"} - {own}:
-            with pytest.raises(recognizer.OutputError, match="not a"):
+            with pytest.raises(recognizer.OutputError, match="did not write"):
                 check_replaceable(path, other)
 
 

@@ -27,6 +27,14 @@ def test_help_needs_no_qt():
     assert "--source" in result.stdout
 
 
+def test_an_address_in_the_place_of_a_model_is_refused_without_its_password():
+    result = run("rtsp://me:secret@127.0.0.1/live")
+
+    assert result.returncode == 2
+    assert "goes after --source" in result.stderr
+    assert "secret" not in result.stdout + result.stderr
+
+
 @linux_only
 def test_no_display_is_one_line():
     hidden = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "XDG_SESSION_TYPE", "XDG_RUNTIME_DIR"

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from recognizer import OutputError
+from recognizer import Camera, OutputError
 from recognizer.drawing import write_pdf
 from recognizer.io import FrameFolder, Suffixes, check_replaceable, hide_passwords, refuse_clashes, write_picture
 from recognizer.io.pictures import read_picture
+from recognizer.sources import Recorder, open_source
 
 GREY = np.full((16, 16, 3), 100, np.uint8)
 
@@ -47,6 +48,35 @@ def test_a_pdf_of_ours_is_ours_until_something_is_added():
     Path("a.pdf").write_bytes(Path("a.pdf").read_bytes() + b"%%EOF\n")
     with pytest.raises(OutputError, match="--force"):
         check_replaceable("a.pdf", "pdf")
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "a.xml", "a.json"])
+def test_a_calibration_of_ours_is_ours_until_a_number_is_changed(name):
+    (camera := Camera(500, 500, 320, 240, 640, 480)).save(name)
+    check_replaceable(name, "calibration")
+    assert Camera.load(name) == camera
+
+    Path(name).write_bytes(Path(name).read_bytes().replace(b"500.", b"510."))
+    with pytest.raises(OutputError, match="--force"):
+        check_replaceable(name, "calibration")
+    assert Camera.load(name).fx == 510
+
+
+@pytest.mark.parametrize("durable", [False, True])
+@pytest.mark.parametrize("suffix", Suffixes.RECORDINGS)
+def test_a_video_of_ours_plays_and_is_ours_until_it_is_cut_or_tagged(suffix, durable):
+    with Recorder(path := Path(f"a{suffix}"), durable=durable) as recorder:
+        for _ in range(9):
+            recorder.write(GREY)
+    check_replaceable(path, "video")
+    with open_source(path) as video:
+        assert (len(list(video)), video.status.message) == (9, "")
+
+    data = path.read_bytes()
+    for edited in data[:-100], data.replace(b"x264", b"mine"):
+        path.write_bytes(edited)
+        with pytest.raises(OutputError, match="--force"):
+            check_replaceable(path, "video")
 
 
 @pytest.mark.parametrize("link", [os.link, os.symlink])

@@ -165,6 +165,7 @@ def test_an_svg_that_unpacks_past_the_limit_is_refused(monkeypatch):
 
 
 SLOW = {
+    "SVG's CSS": svg(body=f"<style>a {'g ' * 20} {{fill: red}}</style>{'<g>' * 60}{LEFT_HALF}{'</g>' * 60}"),
     "PDF": pdf(ink="0 0 m 400 100 l 0 100 l f " * 200_000),
     "SVG": svg(
         body=f'<filter id="f"><feTurbulence numOctaves="99"/></filter><g filter="url(#f)">{LEFT_HALF}</g>' * 999
@@ -175,7 +176,7 @@ SLOW = {
 @pytest.mark.parametrize("kind", SLOW)
 def test_drawing_that_would_take_minutes_is_stopped(monkeypatch, kind):
     monkeypatch.setattr(process, "MAX_DRAWING_S", 1)
-    with pytest.raises(InputError, match=f"^a: the {kind} takes longer to draw than the limit of 1 s"):
+    with pytest.raises(InputError, match=f"^a: the {kind[:3]} takes longer to draw than the limit of 1 s"):
         read_artwork(SLOW[kind], "a")
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from coloraide import Color
-from PIL import Image, ImageSequence
+from PIL import Image, ImageSequence, PngImagePlugin
 
 from recognizer import read_picture
 from recognizer.io.artwork import read_artwork
@@ -63,6 +63,29 @@ def test_each_frame_of_an_animation_is_converted(tmp_path, kind):
         for _ in range(2):
             shown = [pixels_of(frame, "a")[0, 0, :3] for frame in ImageSequence.Iterator(image)]
             np.testing.assert_allclose(shown, [SHOWN, [0, 0, 0], SHOWN], atol=5)
+
+
+def with_code_points(path, kind, image, primaries, transfer):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"cICP", bytes([primaries, transfer, 0, 1]))
+    stated = {"color_primaries": primaries, "transfer_characteristics": transfer, "matrix_coefficients": 6}
+    image.save(path, kind, quality=100, **{"PNG": {"pnginfo": chunks}, "HEIF": stated, "AVIF": {}}[kind])
+    if kind == "AVIF":  # Pillow writes those of sRGB.
+        path.write_bytes(path.read_bytes().replace(b"nclx\0\1\0\x0d", b"nclx" + bytes([0, primaries, 0, transfer])))
+    return path
+
+
+@pytest.mark.parametrize("kind", ["PNG", "AVIF", "HEIF"])
+@pytest.mark.parametrize(("primaries", "shown"), [(12, SHOWN), (1, GREEN[::-1])])
+def test_colours_that_are_stated_without_a_profile_are_converted(tmp_path, kind, primaries, shown):
+    path = with_code_points(tmp_path / "a", kind, Image.new("RGBA", (16, 300), (*GREEN, 51)), primaries, 13)
+    assert read_picture(path, alpha=True)[-1, -1].tolist() == pytest.approx([*shown, 51], abs=5)
+
+
+def test_an_hdr_picture_is_as_bright_as_on_an_hdr_screen(tmp_path):
+    level = round(255 * Color("srgb-linear", [0.2] * 3).convert("rec2100-pq")[0])
+    path = with_code_points(tmp_path / "a", "PNG", Image.new("RGB", (8, 8), (level,) * 3), 9, 16)
+    assert read_picture(path)[0, 0].tolist() == pytest.approx([255 * 0.2 ** (1 / 2.4)] * 3, abs=2)
 
 
 def test_a_pillow_image_is_converted_and_stays_as_it_is():

@@ -84,18 +84,38 @@ def test_prints_that_lie_still_stay_still_while_the_first_is_away(scene):
     np.testing.assert_allclose([matrix[:3, 3] for matrix in prints["b", 0].values()], [(0.25, 0, 0)] * 6, atol=1e-5)
 
 
-@pytest.mark.parametrize(("true_degrees", "guessed", "fitted"), [(40, True, 40), (85, True, 85), (40, False, 60)])
-def test_a_guessed_field_of_view_gives_way_to_the_one_that_the_prints_show(scene, true_degrees, guessed, fitted):
+@pytest.mark.parametrize(
+    ("true_degrees", "guessed", "fit_fov", "fitted"),
+    [(40, True, True, 40), (85, True, True, 85), (40, False, True, 60), (40, True, False, 60)],
+)
+def test_a_guessed_field_of_view_gives_way_to_the_one_that_the_prints_show(
+    scene, true_degrees, guessed, fit_fov, fitted
+):
     true, assumed = (replace(Camera.guess(640, 480, degrees), guessed=guessed) for degrees in (true_degrees, 60))
-    run = Matchmove()
+    run = Matchmove(fit_fov=fit_fov)
     for record in filmed(scene[1], true, [("a", 1, range(12))]):
         run.add(record | {"camera": camera_record(assumed, False)})
 
     path = run.solve()[0]
 
     assert run.camera["fx"] == pytest.approx(Camera.guess(640, 480, fitted).fx, rel=2e-3)
-    if guessed:  # The camera was 1 m from the print, in the first frame.
+    if guessed and fit_fov:  # The camera was 1 m from the print, in the first frame.
         assert np.linalg.norm(path[0.0][:3, 3]) == pytest.approx(1, rel=3e-3)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.glb", "a.gltf", "a.py"])
+def test_an_export_is_replaced_until_it_is_edited(scene, coffee, tmp_path, name):
+    def write():
+        with exported(tmp_path / name, Collection([coffee])) as export:
+            export(frame_record(scene[0], [replace(scene[1], name=coffee.name)], scene[2]))
+
+    write()
+    write()
+    edited = (tmp_path / name).read_bytes()[:-2] + b"7\n"
+    (tmp_path / name).write_bytes(edited)
+    with pytest.raises(OutputError, match="--force"):
+        write()
+    assert (tmp_path / name).read_bytes() == edited
 
 
 def test_a_table_has_a_row_for_each_sighting_and_no_formula(scene, tmp_path):

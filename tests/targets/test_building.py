@@ -9,13 +9,16 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
+from PIL import Image
 
 import recognizer
 from recognizer import Cancelled, InputError, TrainingOptions
-from recognizer.targets import collectionfile
+from recognizer.targets import building, collectionfile
 from recognizer.targets.folders import named_pictures
+from recognizer.targets.packed import Packed
 from tests.staging import ASSETS, FIXTURES
 
 HASTY = TrainingOptions(views=20, keypoints=40)
@@ -53,6 +56,26 @@ def test_only_what_is_new_or_changed_is_trained_again():
     assert [(model.name, model.size) for model in done.collection] == [("cat", (451, 300)), ("coffee", (512, 512))]
     assert update(replace(HASTY, seed=1)).trained == ("cat", "coffee")
     assert sorted(path.name for path in Path().iterdir()) == ["shop", "shop.targets"]
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_a_run_without_the_mask_and_the_width_takes_neither_from_a_target(monkeypatch, labelled):
+    monkeypatch.setattr(building, "TrainingOptions", lambda: HASTY)  # The defaults.
+    Path("shop/coffee.jpg").rename("coffee.jpg")
+    Image.fromarray(np.tile(np.arange(451) > 100, (300, 1))).save("mask.png")
+    with monkeypatch.context() as first_release:
+        if not labelled:
+            first_release.setattr(Packed, "with_origin", lambda self, **_: self)
+        update(mask="mask.png", width_m=0.2)
+    Path("coffee.jpg").rename("shop/coffee.jpg")
+
+    for options in HASTY, replace(HASTY, seed=1):
+        done = update(options)
+        assert (done.collection["chelsea"].width_m, done.collection["chelsea"].mask.all()) == (0.2, False)
+        assert (done.trained, bool(done.skipped)) == (("coffee",), options != HASTY or not labelled)
+    assert "has a mask and a size; give that again" in done.skipped["chelsea"]
+    forced = update(force=True).collection["chelsea"]
+    assert (forced.width_m, forced.mask) == (None, None)
 
 
 def add(*pictures, **how):

@@ -82,11 +82,19 @@ def test_only_what_an_export_wrote_is_removed(site, tmp_path, coffee):
 
 def test_a_page_of_the_users_own_is_replaced_only_by_force(tmp_path, cafe):
     (tmp_path / "index.html").write_text("mine")
-    with pytest.raises(recognizer.OutputError, match=r"index.html: cannot write.*--force"):
+    with pytest.raises(recognizer.OutputError, match=r"index.html: cannot write.*move it away$"):
         export_site([cafe], tmp_path)
     assert contents(tmp_path) == {tmp_path / "index.html": b"mine"}
     export_site([cafe], tmp_path, force=True)
     assert "page/main.js" in (tmp_path / "index.html").read_text()
+
+
+def test_a_site_without_its_record_has_its_leftovers_named(site, astronaut):
+    (site / ".recognizer-export.json").unlink()
+    with pytest.raises(recognizer.OutputError, match=r"export\.json is missing"):
+        export_site([astronaut], site)
+    with pytest.warns(UserWarning, match=r"no longer want published: .*targets/cafe\.ferns"):
+        export_site([astronaut], site, force=True)
 
 
 def test_edited_files_stay_as_they_are(site, tmp_path, cafe, coffee):
@@ -140,7 +148,7 @@ def test_edits_to_site_json_stay_unless_the_export_changes_the_same_value(site, 
 def test_an_edit_that_clashes_is_refused_before_anything_changes(site, astronaut, name):
     (site / name).write_text("{mine")
     before = contents(site)
-    with pytest.raises(recognizer.OutputError, match=f"{name}: cannot write: your edits.*--force"):
+    with pytest.raises(recognizer.OutputError, match=f"{name}: cannot write: your edits.*move it away$"):
         export_site([astronaut.with_name("cafe")], site)
     assert contents(site) == before
     export_site([astronaut.with_name("cafe")], site, force=True)

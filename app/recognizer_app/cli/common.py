@@ -26,7 +26,9 @@ from recognizer_app.errors import cause_of, hide_decoder_warnings
 _stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _LOG_AFTER_S, _LOG_EVERY_S = 3, 20
 
-Force = Annotated[bool, typer.Option("--force", help="Also replace files that recognizer did not write.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Also replace files that recognizer did not write, or that you have edited.")
+]
 
 
 def new_app() -> typer.Typer:

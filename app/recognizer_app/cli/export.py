@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
+from recognizer import OutputError
 from recognizer_app.cli.common import Force, long_progress, new_app, printable, run, say
 from recognizer_app.cli.models import MODEL_HELP, load_models, model_files
 from recognizer_app.cli.tracking.artist import overlay_files
-from recognizer_app.web import Fit, export_site, served
+from recognizer_app.web import Fit, InTheWayError, export_site, served
 
 app = new_app()
 
@@ -45,10 +46,13 @@ def export(
     with ExitStack() as stack:
         address = stack.enter_context(served(out, port or 0)) if serve else None  # A busy port fails before the work.
         with long_progress(str(out)) as progress:
-            export_site(
-                targets, out, overlays, fit=fit, matte=matte, copies=copies, three_js=three_js,
-                inputs=model_files(models), force=force, progress=progress,
-            )  # fmt: skip
+            try:
+                export_site(
+                    targets, out, overlays, fit=fit, matte=matte, copies=copies, three_js=three_js,
+                    inputs=model_files(models), force=force, progress=progress,
+                )  # fmt: skip
+            except InTheWayError as error:
+                raise OutputError(f"{error}, or replace it with --force") from error
         print(printable(f"Wrote {out}. Put it on any HTTPS host, and open it on a phone."), flush=True)
         if address:
             say(f"Open {address} on this computer. Ctrl-C ends it.")

@@ -12,12 +12,13 @@ from typing import Any
 
 import av
 
+from recognizer.io import BLANK_SEAL
 from recognizer.sources import Source
 from recognizer_app.streams.gltf import Scene
 
 _ROUNDING_S = 2e-6  # Of a record's time, with room to spare.
 _SCRIPT = """\
-# Made by recognizer. Run it in Blender.
+# Run this in Blender. ({seal})
 import base64
 import bisect
 import math
@@ -113,6 +114,7 @@ def script_of(scene: Scene, footage: Footage) -> str:
     camera = scene.camera
     assert camera is not None
     return _SCRIPT.format(
+        seal=BLANK_SEAL,
         footage=footage,
         size=(camera["width"], camera["height"]),
         aspect=(max(camera["fy"] / camera["fx"], 1.0), max(camera["fx"] / camera["fy"], 1.0)),

@@ -5,10 +5,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from recognizer import Collection, OutputError
-from recognizer.io import atomic_output, check_replaceable, keep_unfinished
+from recognizer.io import atomic_output, check_replaceable, keep_unfinished, seal
 from recognizer.sources import Source
 from recognizer_app.aliases import PathLike
 from recognizer_app.errors import cause_of
@@ -18,6 +18,12 @@ from recognizer_app.streams.record import PoseRecord, Record
 
 Exporter = Callable[[Record], None]
 
+_KINDS: dict[str, Literal["scene", "script", "table"]] = {
+    ".glb": "scene",
+    ".gltf": "scene",
+    ".py": "script",
+    ".csv": "table",
+}
 _POSE = "x", "y", "z", "qx", "qy", "qz", "qw"
 _COLUMNS = (
     *("frame", "time", "file", "name", "id", "confidence", "x0", "y0", "x1", "y1", "x2", "y2", "x3", "y3"),
@@ -27,17 +33,18 @@ _COLUMNS = (
 
 @contextmanager
 def exported(
-    path: PathLike, models: Collection, *, source: Source[Any] | None = None, force: bool = False
+    path: PathLike, models: Collection, *, source: Source[Any] | None = None, fit_fov: bool = False, force: bool = False
 ) -> Iterator[Exporter]:
     """Yield the function that takes each record of a `source`. The file appears at the end.
 
     If the block is left by an exception, an older file stays. The records so far are kept under another name, which
     a note on the exception gives.
+
+    With `fit_fov`, a scene's guessed field of view gives way to one that fits the run clearly better.
     """
-    kind = Path(path).suffix.lower()
-    if kind not in (".glb", ".gltf", ".py", ".csv"):
+    if (kind := _KINDS.get(Path(path).suffix.lower())) is None:
         raise OutputError(f"{path}: cannot write: an export's name must end in .py, .glb, .gltf or .csv")
-    check_replaceable(path, "table" if kind == ".csv" else "script" if kind == ".py" else "scene", force=force)
+    check_replaceable(path, kind, force=force)
     count = 0
     fault: BaseException | None = None
 
@@ -50,7 +57,7 @@ def exported(
         count += 1
 
     with suppress(_Unfinished), atomic_output(path) as scratch:
-        with _table(scratch) if kind == ".csv" else _scene(scratch, models, source) as add:
+        with _table(scratch) if kind == "table" else _scene(scratch, Scene(models, fit_fov=fit_fov), source) as add:
             try:
                 yield export
             except BaseException as error:  # Here it would be taken for a failure to write.
@@ -61,6 +68,9 @@ def exported(
             raise _Unfinished
     if fault is not None:
         raise fault
+    if count or kind != "script":  # A script of no frames is empty.
+        with suppress(OSError):  # Without its seal, the file is only safer.
+            seal(path, kind)
 
 
 class _Unfinished(Exception):
@@ -68,8 +78,8 @@ class _Unfinished(Exception):
 
 
 @contextmanager
-def _scene(path: Path, models: Collection, source: Source[Any] | None) -> Iterator[Exporter]:
-    scene, kind = Scene(models), path.suffix.lower()
+def _scene(path: Path, scene: Scene, source: Source[Any] | None) -> Iterator[Exporter]:
+    kind = path.suffix.lower()
     footage = Footage.of(source) if kind == ".py" else None
     yield scene.add
     if footage is None:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer import Collection, Model, Pose
+from recognizer.io import BLANK_SEAL
 from recognizer_app.streams.matchmove import Matchmove, Motion
 from recognizer_app.streams.record import CameraRecord, Record
 
@@ -21,8 +22,8 @@ _UNLIT = "KHR_materials_unlit"
 
 
 class Scene:
-    def __init__(self, models: Collection) -> None:
-        self._models, self._run = models, Matchmove()
+    def __init__(self, models: Collection, *, fit_fov: bool) -> None:
+        self._models, self._run = models, Matchmove(fit_fov=fit_fov)
         self.times_s: list[float] = []  # Of all frames, also those in which nothing was found.
 
     @property
@@ -84,7 +85,7 @@ class _Document:
         return self.add("meshes", {"name": model.name, "primitives": [primitive]})
 
     def encoded(self, binary: bool) -> bytes:
-        root: dict[str, Any] = {"asset": {"version": "2.0", "generator": "recognizer"}, **self._lists}
+        root: dict[str, Any] = {"asset": {"version": "2.0", "generator": BLANK_SEAL}, **self._lists}
         if "nodes" in root:
             root |= {"scene": 0, "scenes": [{"nodes": list(range(len(root["nodes"])))}]}
         if "tracks" in root:

@@ -31,9 +31,13 @@ class _View(NamedTuple):
 
 
 class Matchmove:
-    """Collects a run's poses. The print that was seen most stands still at the origin."""
+    """Collects a run's poses. The print that was seen most stands still at the origin.
 
-    def __init__(self) -> None:
+    With `fit_fov`, a guessed field of view gives way to one that fits the run clearly better.
+    """
+
+    def __init__(self, *, fit_fov: bool = False) -> None:
+        self._fit_fov = fit_fov
         self.camera: CameraRecord | None = None  # The first frame's; after `solve`, the one that the poses are for.
         self.sizes: dict[str, list[float]] = {}
         self._frames: list[tuple[float, dict[Key, _View]]] = []
@@ -54,7 +58,7 @@ class Matchmove:
         """Return how the camera and each print move. While the origin's print is away, another is taken to be still."""
         if self.camera is None or not self._frames:
             return {}, {}
-        if self.camera["guessed"]:
+        if self._fit_fov and self.camera["guessed"]:
             self.camera = _refocused(self.camera, [view for _, views in self._frames for view in views.values()])
         focal = self.camera["fx"], self.camera["fy"]
         frames = [
@@ -120,9 +124,8 @@ def _refocused(camera: CameraRecord, views: list[_View]) -> CameraRecord:
     if (guessed_px := error_px(1.0)) < _CLOSE_PX:
         return camera
     zoom = 1.0
-    for reach in _MAX_ZOOM ** (
-        1 / 5 ** np.arange(4)
-    ):  # Each search spans a step to either side of the last one's best.
+    for step in range(4):
+        reach = _MAX_ZOOM ** (1 / 5**step)  # Each search spans a step to either side of the last one's best.
         zoom = float(min(zoom * np.geomspace(1 / reach, reach, 11), key=error_px))
     if not error_px(zoom) < _CLEARLY_BETTER * guessed_px:
         return camera

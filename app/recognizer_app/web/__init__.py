@@ -1,6 +1,7 @@
 """Tracking in a browser: `recognizer.js` and `runtime/` do it, and `index.html` and `page/` show it."""
 
+from recognizer_app.web.folder import InTheWayError
 from recognizer_app.web.serving import served
 from recognizer_app.web.site import MAX_TARGETS, Fit, export_site
 
-__all__ = ["MAX_TARGETS", "Fit", "export_site", "served"]
+__all__ = ["MAX_TARGETS", "Fit", "InTheWayError", "export_site", "served"]

@@ -13,9 +13,14 @@ from pathlib import Path, PurePosixPath
 from recognizer import OutputError
 from recognizer.io import atomic_output, refuse_clashes
 from recognizer_app.web.merging import MERGES, ConflictError
-from recognizer_app.web.record import Record, digest_of, is_inside, text_of
+from recognizer_app.web.record import RECORD_NAME, Record, digest_of, is_inside, text_of
 
+_CONTENT = "targets", "overlays"
 _LAST = ("site.json", "index.html")  # They name the others, which are in place by then.
+
+
+class InTheWayError(OutputError):
+    """A file of the user's is where the export has one of its own. `force` would replace it."""
 
 
 class _State(Enum):
@@ -71,6 +76,10 @@ class Folder:
         known = {name: digest for name, digest in self._record.files.items() if (self._path / name).exists()} | new
         users = {name for name, state in states.items() if state in (_State.INPUT, _State.FOREIGN)}.difference(stale)
         Record({name: digest for name, digest in known.items() if name not in users}, texts).write(self._path)
+        if states["site.json"] is _State.FOREIGN:  # The site has lost its record, so nothing of it could be removed.
+            found = (f"{part}/{file.name}" for part in _CONTENT for file in (self._path / part).glob("[!.]*"))
+            if left := ", ".join(sorted(set(found) - new.keys())):
+                warnings.warn(f"{self._path}: delete what you no longer want published: {left}", stacklevel=2)
         if edited:
             warnings.warn(f"{self._path}: kept your edits to {', '.join(edited)}", stacklevel=2)
 
@@ -103,8 +112,10 @@ class Folder:
                 staged.write_text(merged, "utf-8", "surrogateescape")
                 return True
         if state in (_State.EDITED, _State.FOREIGN) and not self._force:
-            why = "it is no export's" if state is _State.FOREIGN else "your edits to it clash with this export"
-            raise OutputError(f"{path}: cannot write: {why}; move it away, or replace it with --force")
+            why = "your edits to it clash with this export"
+            if state is _State.FOREIGN:
+                why = "no export wrote it" if self._record.names else f"no export wrote it, or {RECORD_NAME} is missing"
+            raise InTheWayError(f"{path}: cannot write: {why}; move it away")
         return True
 
     def _differs(self, name: str, staged: Path, new: dict[str, str]) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from recognizer import OutputError
 from recognizer.io import atomic_output
 
-_NAME = ".recognizer-export.json"
+RECORD_NAME = ".recognizer-export.json"
 _VERSION = 2
 _FIRST_RELEASE = Path(__file__).with_name("first-release.json")  # The page that came with a record of version 1.
 _FIRST_DEFAULTS = {"fit": "cover", "matte": True, "copies": 1}
@@ -25,7 +25,7 @@ class Record:
 
     @classmethod
     def read(cls, folder: Path) -> "Record":
-        path = folder / _NAME
+        path = folder / RECORD_NAME
         if not path.exists():
             return cls()
         try:
@@ -45,7 +45,7 @@ class Record:
         return cls(files, texts, pending)
 
     def write(self, folder: Path) -> None:
-        with atomic_output(folder / _NAME) as scratch:
+        with atomic_output(folder / RECORD_NAME) as scratch:
             scratch.write_text(json.dumps({"version": _VERSION, **asdict(self)}, indent=1, sort_keys=True), "utf-8")
 
     @property
@@ -88,7 +88,7 @@ def _upgraded(folder: Path, names: list[str]) -> Record:
 def _first_site(folder: Path, names: list[str]) -> str:
     """Return a site.json of version 1 without what may be an edit."""
     site = json.loads((path := folder / "site.json").read_bytes())
-    saved_since = path.stat().st_mtime > (folder / _NAME).stat().st_mtime  # The record was written last.
+    saved_since = path.stat().st_mtime > (folder / RECORD_NAME).stat().st_mtime  # The record was written last.
     options = _FIRST_DEFAULTS if saved_since else {key: site[key] for key in _FIRST_DEFAULTS}
     targets = [
         {key: target[key] for key in ("name", "size", "model", "mask")}

@@ -1,6 +1,6 @@
 """The program that `process.py` starts: `renderers.py pdf SIDE` or `renderers.py svg`, with the file on stdin.
 
-It writes one line of JSON, and then the picture. It imports nothing of recognizer, so that it starts at once.
+It writes one line of JSON, and then the picture. Of recognizer it imports only this folder, so that it starts at once.
 """
 
 import ctypes
@@ -9,6 +9,8 @@ import json
 import re
 import sys
 from contextlib import closing
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 Drawn = tuple[dict[str, Any], bytes]
@@ -79,6 +81,16 @@ def _missing_fonts(page: Any) -> list[str]:
 def _svg(data: bytes) -> Drawn:
     """Return the drawing as PNG."""
     import resvg_py
+
+    sys.modules["recognizer.io.pages"] = folder = ModuleType("pages")  # So that no `__init__` above it is run.
+    folder.__path__ = [str(Path(__file__).parent)]
+    from recognizer.io.pages.css_values import UndrawableError
+    from recognizer.io.pages.svg_subset import rewritten
+
+    try:
+        data = rewritten(data)
+    except UndrawableError as error:
+        return {"undrawable": str(error)}, b""
 
     # resvg leaves out text that lacks both its font and the serif one, whose default many a Linux does not have.
     fonts: dict[str, Any] = {"serif_family": "DejaVu Serif", "sans_serif_family": "DejaVu Sans"}

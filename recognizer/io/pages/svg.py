@@ -20,7 +20,7 @@ from recognizer.errors import InputError, cause_of
 from recognizer.io.pages.css import local_name
 from recognizer.io.pages.css_values import UndrawableError
 from recognizer.io.pages.process import drawn
-from recognizer.io.pages.svg_subset import rewrite
+from recognizer.io.pages.svg_subset import LINKING, keep_what_applies
 
 Decoder = Callable[[BinaryIO, str], Bytes]  # From a picture's file and its name to BGR or BGRA.
 
@@ -92,7 +92,7 @@ def _parsed(stream: BinaryIO, name: str) -> ElementTree.Element:
 
 
 class _Preparer:
-    """Makes a drawing, and those that are embedded in it, ready for resvg."""
+    """Puts a drawing's pictures into forms that resvg knows. Styles are left to the process that draws."""
 
     def __init__(self, name: str, decode: Decoder) -> None:
         self.has_text = False
@@ -101,10 +101,11 @@ class _Preparer:
         self._pixels = 0
 
     def prepared(self, root: ElementTree.Element, depth: int = 0) -> bytes:
-        rewrite(root)
+        for parent in root.iter():
+            keep_what_applies(parent)
         self.has_text |= any("".join(text.itertext()).strip() for text in root.iterfind(".//{*}text"))
         for element in root.iter():
-            if local_name(element) in ("image", "feImage", "use"):
+            if local_name(element) in LINKING:
                 for key, link in element.items():
                     if key.rpartition("}")[2] == "href":
                         if link not in self._links:
@@ -150,6 +151,8 @@ def _drawn(root: ElementTree.Element, name: str, preparer: _Preparer) -> Image.I
     try:
         with suppress(RecursionError):
             if result := drawn(preparer.prepared(root), name, "svg"):
+                if "undrawable" in result[0]:
+                    raise UndrawableError(result[0]["undrawable"])
                 return Image.open(io.BytesIO(result[1]), formats=["PNG"])
     except UndrawableError as error:
         raise InputError(f"{name}: the SVG has {error}, which cannot be drawn; export a PDF or a PNG") from error

@@ -1,12 +1,18 @@
 """Rewriting an SVG in the part of the language that resvg draws as a browser does, or naming what lies outside it."""
 
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element
+from functools import cache
+from typing import cast
+from xml.etree.ElementTree import Element, fromstring, tostring
 
 from recognizer.io.pages.css import Style, check_style, link_of, local_name, set_style, styles_of
 from recognizer.io.pages.css_values import UndrawableError
 
+LINKING = "image", "feImage", "use"  # The elements that draw another file.
+
+_EMBEDDED_SVG = "data:image/svg+xml;base64,"
 _XHTML = "http://www.w3.org/1999/xhtml"
 _NOT_DRAWN = {"style", "script", "metadata", "title", "desc"}
 _ONLY_BY_LINK = {"defs", "symbol"}
@@ -20,10 +26,20 @@ _HTML = "HTML in a <foreignObject> (in draw.io, choose Text Settings: Convert La
 _FLOWED = "flowed text in a <flowRoot> (in Inkscape, choose Path: Object to Path)"
 
 
-def rewrite(root: Element) -> None:
-    """Give each element its own style, and keep one branch of each <switch>. Raises UndrawableError."""
-    for parent in root.iter():
-        _keep_what_applies(parent)
+@cache  # An icon may be embedded many times.
+def rewritten(drawing: bytes) -> bytes:
+    """Return a drawing, and those that are embedded in it, ready for resvg. Raises UndrawableError."""
+    _restyle(root := fromstring(drawing))
+    for element in root.iter():
+        for key, link in element.items():
+            if local_name(element) in LINKING and key.rpartition("}")[2] == "href" and link.startswith(_EMBEDDED_SVG):
+                inner = rewritten(b64decode(link.removeprefix(_EMBEDDED_SVG)))
+                element.set(key, _EMBEDDED_SVG + b64encode(inner).decode())
+    return cast(bytes, tostring(root, "utf-8"))
+
+
+def _restyle(root: Element) -> None:
+    """Give each element its own style. One selector can take hours to match."""
     styles = styles_of(root)
     for element in _shown(root, styles):
         _check(element, styles[element])
@@ -35,7 +51,8 @@ def rewrite(root: Element) -> None:
             element.clear()
 
 
-def _keep_what_applies(parent: Element) -> None:
+def keep_what_applies(parent: Element) -> None:
+    """Keep one branch of a <switch>, and no child that a browser would leave out."""
     parent.attrib.pop("requiredFeatures", None)  # Browsers claim them all. resvg would show draw.io's apology.
     # Illustrator's own data, which only Illustrator reads, requires an extension.
     children = [child for child in parent if child.get("requiredExtensions", _XHTML) == _XHTML]
