@@ -3,6 +3,7 @@
 import struct
 
 import av
+import cv2
 import numpy as np
 import pytest
 from PIL import ImageCms
@@ -99,3 +100,18 @@ def test_a_clean_aperture_is_applied_unless_it_is_a_mistake(tmp_path, capfd, ape
 
     assert (shown.shape[:2], shown.min() > 240) == ((24, 40) if white else (48, 64), white)
     assert (av.logging.get_level(), capfd.readouterr()) == (None, ("", ""))
+
+
+@pytest.mark.parametrize("size", [(322, 242), (1280, 720)], ids=["BT.601", "BT.709"])
+def test_greys_and_colours_come_back_from_a_recording_with_no_drift(tmp_path, size):
+    colours = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)
+    colours[0] = np.linspace(0, 255, 8)[:, None]
+    with Recorder(tmp_path / "patches.mp4") as recorder:
+        recorder.write(cv2.resize(colours, size, interpolation=cv2.INTER_NEAREST))
+
+    with open_source(tmp_path / "patches.mp4") as source:
+        errors = cv2.resize(source.read().image, (8, 8), interpolation=cv2.INTER_NEAREST_EXACT) - colours.astype(int)
+
+    assert np.abs(errors).max() <= 3
+    assert np.abs(errors.mean(axis=(0, 1))).max() < 0.6
+    assert not np.ptp(errors[0], axis=1).any()
