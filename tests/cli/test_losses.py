@@ -218,11 +218,12 @@ def test_each_kind_may_replace_only_itself(tmp_path):
         FIXTURES / "targets/version-1.targets": "targets",
         FIXTURES / "forest/rings-v1.forest": "forest",
         tmp_path / "a.pdf": "pdf",
-        FIXTURES / "calibration/version-1.yaml": "calibration",
+        tmp_path / "a.yaml": "calibration",
         tmp_path / "cut.ferns": "ferns",
         tmp_path / "a.avif": "picture",
     }
     (tmp_path / "cut.ferns").write_bytes((FIXTURES / "ferns/version-1.ferns").read_bytes()[:500])
+    recognizer.Camera.guess(640, 480).save(tmp_path / "a.yaml")
     write_pdf(tmp_path / "a.pdf", np.zeros((16, 16, 3), np.uint8))
     write_picture(tmp_path / "a.avif", np.zeros((16, 16, 3), np.uint8))
     for name in "a.mp4", "a.mov", "a.mkv", "a.avi":

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 from recognizer import Camera, Collection, OutputError, Pose, SourceError
+from recognizer.io import BLANK_SEAL
 from recognizer.sources import Frame
 from recognizer_app.streams import exported, frame_record
 from recognizer_app.streams.matchmove import Matchmove
@@ -152,12 +154,13 @@ def test_a_run_that_is_cut_short_leaves_the_old_file_and_keeps_what_it_has(
                 raise fault("gone")
         return path.read_bytes()
 
-    whole = run(path := tmp_path / name)
+    whole = re.sub(rb"recognizer seal \w+", BLANK_SEAL.encode(), run(path := tmp_path / name))
     path.write_text("old")
     with pytest.raises(fault) as caught:
         run(path, fault)
 
-    kept = [file for file in tmp_path.iterdir() if file != path]
+    kept = [file for file in tmp_path.glob("[!.]*") if file != path]
+    assert not list(tmp_path.glob(".partial*"))
     assert (path.read_text(), [file.read_bytes() for file in kept]) == ("old", [whole] * bool(frames))
     assert getattr(caught.value, "__notes__", []) == [f"The unfinished export was kept as {file}" for file in kept]
 

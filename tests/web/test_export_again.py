@@ -74,7 +74,8 @@ def test_only_what_an_export_wrote_is_removed(site, tmp_path, coffee):
     for path, data in own.items():
         path.write_bytes(data)
     (site / RECORD).write_text(json.dumps({"version": 1, "files": ["../outside", str(tmp_path / "outside")]}))
-    export_site([coffee], site, force=True)
+    with pytest.warns(UserWarning, match="no longer want published"):
+        export_site([coffee], site, force=True)
     export_site([coffee.with_name("tea")], site)
     assert own.items() <= contents(tmp_path).items()
     assert not list(site.glob("targets/coffee.*"))
