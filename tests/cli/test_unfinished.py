@@ -50,7 +50,8 @@ def test_a_files_run_that_ends_early_replaces_nothing_and_says_what_it_kept(run,
     assert (result, [Path(name).read_bytes() for name in OUTPUTS]) == (code, before)
     assert len(times_of("out.unfinished.mp4")) == 3
     for name in OUTPUTS:
-        assert f"kept as {Path(name.replace('.', '.unfinished.')).resolve(strict=True)}\n" in errors
+        kept = Path(name.replace(".", ".unfinished."))
+        assert (kept.is_file(), f"kept as {kept}\n" in errors) == (True, True)
 
 
 def test_stopping_a_camera_finishes_its_run(run, monkeypatch):

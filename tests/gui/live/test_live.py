@@ -64,7 +64,7 @@ def test_a_video_is_tracked_stepped_and_drawn_on(window, until, qtbot, user, tmp
     until(lambda: live.view.index == 12)
     np.testing.assert_allclose(live.view.sightings[0].corners, CLIP.corners(12), atol=2)
 
-    for overlay in ("matches", "axes", "cube", "outline"):
+    for overlay in ("matches", "axes", "cube", "outline", "matches"):  # Their lines would cross the point below.
         redrawn(live, until, live.display.marks[overlay].click)
     write_picture(red := tmp_path / "red.png", np.full((40, 60, 3), (0, 0, 255), np.uint8))
     user.path = red
