@@ -1,6 +1,7 @@
 """A folder that holds the pictures of one run."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,8 @@ from recognizer.io.folders import Suffixes
 from recognizer.io.marks import role_of, seal_picture
 from recognizer.io.outputs import check_replaceable, refuse_clashes
 from recognizer.io.pictures import write_picture
+
+_NUMBERED = re.compile(r"\d{6}\.(jpg|png)")  # A video's frame.
 
 
 class FrameFolder:
@@ -36,6 +39,11 @@ class FrameFolder:
             self._earlier = [] if single or not self.path.is_dir() else list(filter(_is_frame, self.path.iterdir()))
         for output in self.path, *self._earlier:
             refuse_clashes([output], self._inputs)
+        if numbered := [file for file in self._earlier if _NUMBERED.fullmatch(file.name)]:
+            last, ours = max(numbered), set(numbered)
+            for file in self.path.glob(f"*{last.suffix}"):  # A retouched frame is refused now, not after all the work.
+                if file < last and file not in ours and _NUMBERED.fullmatch(file.name):
+                    check_replaceable(file, "picture", force=force)
         self._place = free_name(self.path / "unfinished") if self._earlier else self.path
 
     def write(self, name: str, picture: Bytes, source: PathLike | None = None) -> None:

@@ -103,6 +103,16 @@ def test_a_run_replaces_our_frames_and_nothing_else():
     assert listing() == ["0.png", "3.png", "s.png", "snapshot.png"]
 
 
+def test_a_retouched_frame_of_a_video_is_refused_before_the_run():
+    film(["000000", "000001", "000002"])
+    Image.new("RGB", (8, 8)).save("out/000001.png")
+    with pytest.raises(OutputError, match=r"000001\.png.*--force"):
+        FrameFolder("out")
+    for force in True, False:
+        film(["000000"], force=force)
+    assert listing() == ["000000.png", "000001.png"]
+
+
 def test_an_unfinished_run_is_kept_apart_from_a_finished_one():
     film("012")
     with pytest.warns(UserWarning, match="new ones are in out.unfinished"), pytest.raises(ZeroDivisionError):
