@@ -63,7 +63,7 @@ def test_a_file_of_another_kind_is_not_replaced(run, line):
     code, _, errors = run(line)
 
     assert (code, errors.count("\n"), contents()) == (1, 1, before)
-    assert f"{out}: cannot write: that would replace a file that is not" in errors
+    assert f"{out}: cannot write: recognizer did not write this file as" in errors
 
 
 @pytest.mark.parametrize(
@@ -218,11 +218,12 @@ def test_each_kind_may_replace_only_itself(tmp_path):
         FIXTURES / "targets/version-1.targets": "targets",
         FIXTURES / "forest/rings-v1.forest": "forest",
         tmp_path / "a.pdf": "pdf",
-        FIXTURES / "calibration/version-1.yaml": "calibration",
+        tmp_path / "a.yaml": "calibration",
         tmp_path / "cut.ferns": "ferns",
         tmp_path / "a.avif": "picture",
     }
     (tmp_path / "cut.ferns").write_bytes((FIXTURES / "ferns/version-1.ferns").read_bytes()[:500])
+    recognizer.Camera.guess(640, 480).save(tmp_path / "a.yaml")
     write_pdf(tmp_path / "a.pdf", np.zeros((16, 16, 3), np.uint8))
     write_picture(tmp_path / "a.avif", np.zeros((16, 16, 3), np.uint8))
     for name in "a.mp4", "a.mov", "a.mkv", "a.avi":
@@ -233,7 +234,7 @@ def test_each_kind_may_replace_only_itself(tmp_path):
     for path, own in files.items():
         check_replaceable(path, own)
         for other in {*files.values(), "scene", "script", "table"} - {own}:
-            with pytest.raises(recognizer.OutputError, match="not a"):
+            with pytest.raises(recognizer.OutputError, match="did not write"):
                 check_replaceable(path, other)
 
 

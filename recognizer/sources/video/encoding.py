@@ -5,17 +5,19 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+import cv2
+from av.video.reformatter import ColorRange
 
 from recognizer.arrays import Bytes
-from recognizer.io.marks import mark_video
-from recognizer.sources.video.colours import BT709, EXACT, Colours
-from recognizer.sources.video.decoding import ffmpeg_name
+from recognizer.io.marks import seal
+from recognizer.sources.video.colours import Colours, ycbcr_from_bgr
+from recognizer.sources.video.decoding import ffmpeg_name, plane_array
 from recognizer.sources.video.sound import Soundtrack
 
 _TICK_S = Fraction(1, 90_000)  # MPEG's clock, on which the frames of all usual rates fall.
 # Without B-frames, frames are stored in the order that they are shown, and every container keeps their times.
-_X264 = {"preset": "veryfast", "crf": "18", "bf": "0"}
+# Searching less for motion saves a quarter of the time. Filmed footage grows by 5%, and generated pictures by 15%.
+_X264 = {"preset": "veryfast", "crf": "18", "bf": "0", "x264-params": "partitions=i8x8,i4x4:me=dia"}
 _KEYFRAME_EVERY_S = 2  # Less makes seeking quicker, and the file larger.
 _PIECE_MS = 400  # A durable file is written in pieces this long, each of which plays without what follows.
 # These have no edit list to hide the sound's run-up. `delay_moov` gives one, but with it PyAV 15 writes a broken file.
@@ -48,17 +50,16 @@ class Encoder:
             options, x264 = _DURABLE[kind] | {"flush_packets": "1"}, _X264 | {"tune": "zerolatency"}
         if kind == ".mp4":
             options |= _NO_BIT_RATE
+        self._path = path
         self._container = av.open(ffmpeg_name(path), "w", container_options=options)
         self._tick_s = 1 / rate if kind == ".avi" else _TICK_S  # An AVI has a place for every tick.
         self._stream = self._container.add_stream("libx264", rate, x264, time_base=self._tick_s)
-        mark_video(self._stream)
         codec = self._stream.codec_context
         codec.width, codec.height, codec.pix_fmt, codec.time_base = *size, "yuv420p", self._tick_s
         codec.colorspace, codec.color_primaries, codec.color_trc = colours
         codec.color_range, codec.thread_type = ColorRange.MPEG, "SLICE" if durable else "AUTO"
         codec.gop_size = max(round(_KEYFRAME_EVERY_S * fps), 1)
-        self._matrix = Colorspace.ITU709 if colours.matrix == BT709 else Colorspace.ITU601
-        self._reformatter = VideoReformatter()
+        self._ycbcr_from_bgr = ycbcr_from_bgr(colours.matrix)
         self._frame_ticks = round(1 / rate / self._tick_s)
         self._least_ticks = max(round(Fraction(1, 1000) / self._tick_s), 1)  # Matroska counts milliseconds.
         self._pts = -self._least_ticks
@@ -66,13 +67,10 @@ class Encoder:
         self.sound = None if sound is None else Soundtrack(self._container, *sound, run_up=run_up)
 
     def add(self, image: Bytes, time_s: float) -> None:
-        frame = self._reformatter.reformat(
-            av.VideoFrame.from_ndarray(image, "bgr24"),
-            format="yuv420p",
-            dst_colorspace=self._matrix,
-            dst_color_range=ColorRange.MPEG,
-            interpolation=EXACT,
-        )
+        frame = av.VideoFrame(image.shape[1], image.shape[0], "yuv420p")
+        channels = cv2.split(cv2.transform(image, self._ycbcr_from_bgr))  # FFmpeg takes three times as long.
+        for channel, plane in zip(channels, frame.planes, strict=True):
+            plane_array(plane)[:] = cv2.resize(channel, (plane.width, plane.height), interpolation=cv2.INTER_AREA)
         self._pts = max(round(time_s / self._tick_s), self._pts + self._least_ticks)
         frame.pts, frame.time_base = self._pts, self._tick_s
         self._write(frame)
@@ -80,6 +78,7 @@ class Encoder:
     def finish(self) -> None:
         self._write(None)
         self._container.close()
+        seal(self._path, "video")
 
     def abandon(self) -> None:
         """Let go of the file after a failure, which closing would only repeat."""
