@@ -11,7 +11,8 @@ from recognizer.arrays import Bytes, Ints, Matrix, Shorts, Words
 from recognizer.jit import clear, kernel, scratch, view
 
 CELL = 32
-MIN_MARGIN = 5  # The reach of the derivatives and of the search for a peak.
+MAX_PER_CELL = 8
+MIN_MARGIN = 8  # The reach of the derivatives and of the search for a peak, and rows to read on into.
 _MAX_SIDE = 65_535
 _MIN_RESPONSE = 9  # In grey levels squared; just above what sensor noise gives.
 _BYTE_PLACES = np.uint64(0x0001020304050607)  # Times a word in which one byte is 1, its top byte tells which.
@@ -28,9 +29,9 @@ def smooth(grey: Bytes, out: Words, *, box: bool = False) -> Words:
     return out
 
 
-def find_corners(smoothed: Words, margin: int, per_cell: int = 8) -> Ints:
+def find_corners(smoothed: Words, margin: int, per_cell: int = MAX_PER_CELL) -> Ints:
     """Return the (N, 2) corners, as (x, y), that are at least `margin` pixels from every edge."""
-    if smoothed.ndim != 2 or max(smoothed.shape) > _MAX_SIDE or margin < MIN_MARGIN or per_cell < 1:
+    if smoothed.ndim != 2 or max(smoothed.shape) > _MAX_SIDE or margin < MIN_MARGIN or not 1 <= per_cell <= MAX_PER_CELL:
         raise ValueError(f"cannot keep {per_cell} corners a cell, {margin} px inside a picture of {smoothed.shape}")
     height, width = smoothed.shape
     xy = np.empty(((height // CELL + 1) * (width // CELL + 1) * per_cell, 2), np.int32)
@@ -39,19 +40,18 @@ def find_corners(smoothed: Words, margin: int, per_cell: int = 8) -> Ints:
 
 @kernel
 def smooth_into(grey: Matrix[np.uint8], box: bool, out: Matrix[np.uint16]) -> None:
-    far, near, centre = np.uint16(0 if box else 1), np.uint16(5 if box else 4), np.uint16(5 if box else 6)
     height, width = grey.shape
     line = scratch(width + 4, np.uint16)
     for y in range(height):
         a, b, c = grey[max(y - 2, 0)], grey[max(y - 1, 0)], grey[y]
-        d, e = grey[min(y + 1, height - 1)], grey[min(y + 2, height - 1)]
+        d, e, row = grey[min(y + 1, height - 1)], grey[min(y + 2, height - 1)], out[y]
         for x in range(width):
-            line[x + 2] = far * (a[x] + e[x]) + near * (b[x] + d[x]) + centre * c[x]
+            line[x + 2] = 5 * (b[x] + c[x] + d[x]) if box else a[x] + e[x] + 4 * (b[x] + d[x]) + 6 * c[x]
         line[0] = line[1] = line[2]
         line[width + 2] = line[width + 3] = line[width + 1]
-        row = out[y]
         for x in range(width):
-            row[x] = far * (line[x] + line[x + 4]) + near * (line[x + 1] + line[x + 3]) + centre * line[x + 2]
+            p, q, r = line[x + 1], line[x + 2], line[x + 3]
+            row[x] = 5 * (p + q + r) if box else line[x] + line[x + 4] + 4 * (p + r) + 6 * q
 
 
 @kernel
@@ -75,30 +75,34 @@ def _respond(above: Words, row: Words, below: Words, response: Shorts) -> None:
 
 @kernel
 def find_peaks(smoothed: Matrix[np.uint16], margin: int, per_cell: int, xy: Matrix[np.int32]) -> int:
+    """Rows are worked in whole cells, so that no loop ends in single pixels. They read on into the next row for that."""
     height, width = smoothed.shape
     columns = max(width - 2 * margin, 0)
-    responses = scratch((8, columns + 6), np.int16)  # A ring of rows, which stays in the first-level cache.
-    tallest = scratch(columns + 6, np.int16)
-    eights = scratch((columns + 7) // 8, np.uint64)
-    is_peak = view(eights, 0, columns, np.uint8)
-    occupied = scratch(len(eights) + 1, np.int32)
-    # The strongest peaks of each cell in this band of rows, as (response, y, x) packed into one number.
-    strongest = scratch((columns // CELL + 1, per_cell), np.int64)
-    count, left = 0, margin - 5
+    cells = (columns + CELL - 1) // CELL
+    padded, reach = cells * CELL, (columns + 6 + CELL - 1) // CELL * CELL
+    responses = scratch((8, padded + CELL), np.int16)  # A ring of rows, which stays in the first-level cache.
+    tallest, least = scratch(padded + CELL, np.int16), scratch(padded, np.int16)
+    eights, occupied = scratch(padded // 8, np.uint64), scratch(padded // 8 + 1, np.int32)
+    is_peak = view(eights, 0, padded, np.uint8)
+    for x in range(padded):
+        least[x] = _MIN_RESPONSE if x < columns else 0x7FFF
+    # The strongest peaks of each cell in this band of rows, as response, y and x packed into one number.
+    strongest, count = scratch((cells, MAX_PER_CELL), np.int32), 0
     for y in range(margin - 3, height - margin + 3 if columns else 0):
-        _respond(smoothed[y - 2, left:], smoothed[y, left:], smoothed[y + 2, left:], responses[y & 7])
-        if y < margin + 3:
+        left, row = margin - 5, y - 3 - margin
+        _respond(smoothed[y - 2, left:], smoothed[y, left:], smoothed[y + 2, left:], responses[y & 7, :reach])
+        if row < 0:
             continue
 
         # A peak tops a 5 x 5 square, and one more pixel along each axis. Of equal neighbours the first is the peak.
         a, b, c, d = responses[(y - 6) & 7], responses[(y - 5) & 7], responses[(y - 4) & 7], responses[(y - 3) & 7]
         e, f, g = responses[(y - 2) & 7], responses[(y - 1) & 7], responses[y & 7]
-        for x in range(columns + 6):
-            tallest[x] = max(np.int16(max(b[x], c[x]) + 1), d[x], e[x], f[x], np.int16(_MIN_RESPONSE))
-        for x in range(columns):
+        for x in range(reach):
+            tallest[x] = max(np.int16(max(b[x], c[x]) + 1), d[x], e[x], f[x])
+        for x in range(padded):
             before = max(d[x + 1], d[x + 2], d[x], a[x + 3])
             around = max(tallest[x + 1], tallest[x + 2], tallest[x + 3], tallest[x + 4], tallest[x + 5])
-            is_peak[x] = (d[x + 3] > before) & (d[x + 3] >= max(around, g[x + 3], d[x + 6]))
+            is_peak[x] = (d[x + 3] > before) & (d[x + 3] >= max(around, g[x + 3], d[x + 6], least[x]))
 
         found = 0
         for eight in range(len(eights)):  # Without branches, which would be mispredicted at every peak.
@@ -110,14 +114,15 @@ def find_peaks(smoothed: Matrix[np.uint16], margin: int, per_cell: int, xy: Matr
                 lowest = flags & (~flags + np.uint64(1))
                 flags ^= lowest
                 x = 8 * occupied[i] + np.int64((lowest * _BYTE_PLACES) >> np.uint64(56))
-                cell, peak = np.uint64(x // CELL), np.int64(d[x + 3]) << 32 | (y - 3) << 16 | x + margin
-                for k in range(per_cell):
-                    strongest[cell, k], peak = max(strongest[cell, k], peak), min(strongest[cell, k], peak)
+                kept, peak = strongest[x // CELL], np.int32(d[x + 3] << 16 | row % CELL << 8 | x % CELL)
+                for k in range(MAX_PER_CELL - 1, 0, -1):  # Sorts it in, as one vector.
+                    kept[k] = max(kept[k], min(kept[k - 1], peak))
+                kept[0] = max(kept[0], peak)
 
-        if (y - 2 - margin) % CELL == 0 or y == height - margin + 2:
-            for peak in view(strongest, 0, strongest.size, np.int64):
-                if peak:
-                    xy[count, 0], xy[count, 1] = peak & 0xFFFF, peak >> 16 & 0xFFFF
-                    count += 1
+        if (row + 1) % CELL == 0 or y == height - margin + 2:
+            for cell in range(cells):
+                for peak in strongest[cell, :per_cell]:
+                    xy[count, 0], xy[count, 1] = margin + cell * CELL + (peak & 255), y - 3 - row % CELL + (peak >> 8 & 255)
+                    count += peak > 0
             clear(strongest)
     return count

@@ -90,16 +90,27 @@ def sample(grey: Matrix[uint8], x: Vector[float32], y: Vector[float32], cells: V
 @kernel
 def _convert(colour: Volume[uint8], red: int, grey: Matrix[uint8]) -> None:
     source, out = view(colour, 0, colour.size, uint8), view(grey, 0, grey.size, uint8)
-    if colour.shape[2] == 3:  # A loop vectorises only if its stride is a constant.
-        for i in range(len(out)):
+    if colour.shape[2] == 3:  # Four pixels are three words, which need fewer shuffles than their bytes.
+        words, fours = view(colour, 0, colour.size // 4, uint32), view(grey, 0, grey.size // 4, uint32)
+        for i in range(len(fours)):
+            p, q, r = words[3 * i], words[3 * i + 1], words[3 * i + 2]
+            first, second = _grey_word(p, red), _grey_word(uint32(p >> 24 | q << 8), red)
+            third, fourth = _grey_word(uint32(q >> 16 | r << 16), red), _grey_word(uint32(r >> 8), red)
+            fours[i] = first | second << 8 | third << 16 | fourth << 24
+        for i in range(4 * len(fours), len(out)):
             out[i] = grey_of(source[3 * i], source[3 * i + 1], source[3 * i + 2], red)
     elif colour.shape[2] == 4:
         words = view(colour, 0, grey.size, uint32)
         for i in range(len(out)):
-            out[i] = grey_of(uint8(words[i]), uint8(words[i] >> 8), uint8(words[i] >> 16), red)
+            out[i] = _grey_word(words[i], red)
     else:
         for i in range(len(out)):
             out[i] = source[i]
+
+
+@kernel
+def _grey_word(word: uint32, red: int) -> int32:
+    return grey_of(uint8(word), uint8(word >> 8), uint8(word >> 16), red)
 
 
 @kernel

@@ -23,7 +23,7 @@ from recognizer.jit import clear, kernel, scratch, view
 class FrameView(NamedTuple):
     level: int  # -1 is the frame doubled.
     corners_per_cell: int
-    squeeze: float = 1.0  # 1, or from 2 up.
+    squeeze: float = 1.0  # 1, or about 4.
     direction: float = 0.0  # In radians.
 
 
@@ -109,33 +109,28 @@ def _squeeze(
     squeeze: float,
     out: Matrix[uint8],
 ) -> tuple[float, float]:
-    """Fill in a view, each of whose pixels averages a few `along` the squeeze. Return where their centre lies."""
+    """Fill in a view, each of whose pixels averages four `along` the squeeze. Return where their centre lies."""
     (step_x, shear, step_y), (height, width) = linear, source.shape
-    count, pad = int(squeeze + 0.5), int(squeeze) + 1
-    taps, sums = scratch((count, 2), np.int64), scratch(width + 2 * pad, uint16)
+    pixels, taps = view(source, 0, source.size, uint8), scratch(4, np.int64)
     twice, columns = scratch(2 * width + 1, uint8), scratch(out.shape[1], uint16)
     centre_x = centre_y = 0.0
-    for tap in range(count):
-        offset = (tap - (count - 1) / 2) * squeeze / count
-        taps[tap, 0], taps[tap, 1] = math.floor(offset * along[0] + 0.501), math.floor(offset * along[1] + 0.501)
-        centre_x, centre_y = centre_x + taps[tap, 0] / count, centre_y + taps[tap, 1] / count
+    for tap in range(4):
+        offset = (tap - 1.5) * squeeze / 4
+        right, down = math.floor(offset * along[0] + 0.501), math.floor(offset * along[1] + 0.501)
+        taps[tap], centre_x, centre_y = down * width + right, centre_x + right / 4, centre_y + down / 4
     for x in range(len(columns)):
-        columns[x] = int(x * step_x + 0.5)
-    share, line, again = uint16(256 // count), sums[pad:], twice[width:]
+        columns[x] = np.int32(x * step_x + 0.5)
+    last = (height - 1) * width
     for y in range(len(out)):
-        clear(sums)
-        for tap in range(count):
-            row, shifted = (
-                source[min(max(int(y * step_y + 0.5) + taps[tap, 1], 0), height - 1)],
-                sums[pad - taps[tap, 0] :],
-            )
-            for x in range(width):
-                shifted[x] += share * row[x]
+        at = int(y * step_y + 0.5) * width
+        a, b = pixels[min(max(at + taps[0], 0), last) :], pixels[min(max(at + taps[1], 0), last) :]
+        c, d = pixels[min(max(at + taps[2], 0), last) :], pixels[min(max(at + taps[3], 0), last) :]
         for x in range(width):
-            twice[x] = line[x] >> 8
-        for x in range(width):
-            again[x] = line[x] >> 8
-        sheared, pixels = twice[math.floor(y * shear + 0.5) % width :], out[y]
-        for x in range(len(pixels)):
-            pixels[x] = sheared[columns[x]]
+            twice[x] = (a[x] + b[x] + c[x] + d[x]) >> 2
+        first = math.floor(y * shear + 0.5) % width
+        for x in range(first + 1):
+            twice[width + x] = twice[x]
+        sheared, row = twice[first:], out[y]
+        for x in range(len(row)):
+            row[x] = sheared[columns[x]]
     return centre_x, centre_y

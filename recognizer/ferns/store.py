@@ -11,7 +11,7 @@ from recognizer.ferns.counts import MAX_CLASSES, MAX_TESTS, checked_leaves
 from recognizer.jit import kernel, prefetch, scratch
 
 Starts = NDArray[np.uint32]
-_BATCH = 32
+_BATCH, _CHUNK, _QUEUE = 32, 32, 2048  # Samples; entries that are copied at once; and entries in all.
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -91,18 +91,31 @@ def classify(
     ferns: Ferns, leaves: Matrix[np.uint16], live: Vector[np.bool_], first: int, last: int, votes: Matrix[np.int32]
 ) -> None:
     """Fill in the best class, and its score, of the samples from `first` up to `last` that are `live`."""
-    spans, scores = scratch((_BATCH, len(leaves), 2), np.uint32), scratch(ferns.high, np.int32)
-    classes, values, used = ferns.classes, ferns.values, scores[ferns.low :]
+    spans, scores = scratch((_BATCH, len(leaves), 2), np.uint32), scratch(ferns.high + _CHUNK, np.int32)
+    classes, values = scratch(_QUEUE + _CHUNK, np.uint16), scratch(_QUEUE + _CHUNK, np.uint8)
+    used, safe = scores[ferns.low :][: (ferns.high - ferns.low + _CHUNK - 1) // _CHUNK * _CHUNK], len(ferns.values) - _CHUNK
     for start in range(first, last, _BATCH):
         for i in range(_look_up(ferns.starts, leaves, start, last, spans)):
             if not live[start + i]:
                 continue
+            # A loop over each short list would end in a mispredicted branch. So they are first copied into one queue,
+            # in chunks of which the next overwrites what is too much.
+            queued = 0
             for fern in range(len(leaves)):
                 coming = spans[min(i + 1, _BATCH - 1), fern, 0]  # Waiting for memory would take as long as the sums.
-                prefetch(classes, coming)
-                prefetch(values, coming)
-                for entry in range(spans[i, fern, 0], spans[i, fern, 1]):
-                    scores[classes[entry]] += values[entry]
+                prefetch(ferns.classes, coming)
+                prefetch(ferns.values, coming)
+                entry, end = np.int64(spans[i, fern, 0]), np.int64(spans[i, fern, 1])
+                while entry <= safe and queued <= _QUEUE:
+                    for k in range(_CHUNK):
+                        classes[queued + k], values[queued + k] = ferns.classes[entry + k], ferns.values[entry + k]
+                    queued, entry = queued + min(end - entry, _CHUNK), entry + _CHUNK
+                    if entry >= end:
+                        break
+                for rest in range(entry, end):
+                    scores[ferns.classes[rest]] += ferns.values[rest]
+            for k in range(queued):
+                scores[classes[k]] += values[k]
             # Two reductions that vectorise are faster than one argmax that does not.
             top, winner = np.int32(0), np.int32(len(used))
             for k in range(len(used)):

@@ -46,8 +46,7 @@ class _Entry(Subroutine):
         module, *called = self.modules(set())
         exported = {function.name for function in module.functions if not function.is_declaration}
         link(module, called, exported)
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(module, builder)
+        optimise(module, self._codegen._tm)
         self._finalize_final_module()
 
 
@@ -58,6 +57,13 @@ def link(module: Any, others: list[Any], exported: set[str]) -> None:
     for function in module.functions:
         if not (function.is_declaration or function.name in exported):
             function.linkage = llvm.Linkage.internal
+
+
+def optimise(module: Any, machine: Any) -> None:
+    options = llvm.create_pipeline_tuning_options(speed_level=3)
+    options.loop_vectorization = options.slp_vectorization = True
+    builder = llvm.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(module, builder)
 
 
 class Compiler(compiler.CompilerBase):  # type: ignore[misc]

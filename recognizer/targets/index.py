@@ -21,7 +21,7 @@ MIN_KEY_BITS, MAX_KEY_BITS = 8, 20
 COPIES = 12  # The tables that a keypoint goes in.
 _BUCKET = 48  # A fuller one holds plain edges and blobs, which every picture has. This bounds a corner's cost.
 _CROWDING = 1.5  # Twice the company in a bucket is as bad as this many unsure answers in its key.
-_BATCH, _AHEAD = 16, 24  # Corners; and how many keypoints before its turn a code is asked for.
+_BATCH, _CHUNK = 16, 24  # Corners; and entries that are copied at once, or asked for before their turn.
 _ONE = np.uint64(1)
 
 Numbers = NDArray[np.uint32]
@@ -170,10 +170,10 @@ def nearest(
     codes, key_tests, starts, entries = tables
     asked, width = min(asked, len(key_tests)), out.shape[1] // 2
     keys, spans = scratch(_BATCH, np.uint64), scratch((_BATCH, asked, 2), np.uint32)
-    met, ends = scratch(_BATCH * asked * _BUCKET + _AHEAD, np.uint32), scratch(_BATCH + 1, np.uint64)
-    coming = met[_AHEAD:]
+    met, ends = scratch(_BATCH * asked * _BUCKET + _CHUNK, np.uint32), scratch(_BATCH + 1, np.int64)
+    coming = met[_CHUNK:]
     for start in range(first, len(out), _BATCH):
-        size, count = min(_BATCH, len(out) - start), np.uint64(0)
+        size, count = min(_BATCH, len(out) - start), 0
         for table in range(asked):
             clear(keys)
             for bit in range(key_tests.shape[1]):
@@ -186,11 +186,16 @@ def nearest(
         for n in range(size):
             for table in range(asked if live[start + n] else 0):
                 prefetch(entries, np.int64(spans[min(n + 1, size - 1), table, 0]))
-                entry = np.uint64(spans[n, table, 0])
-                end = min(np.uint64(spans[n, table, 1]), entry + np.uint64(_BUCKET))
-                while entry < end:  # A `for` would be vectorised, which costs more than so short a list.
-                    met[count] = entries[entry]
-                    count, entry = count + _ONE, entry + _ONE
+                entry = np.int64(spans[n, table, 0])
+                listed = min(np.int64(spans[n, table, 1]) - entry, _BUCKET)
+                # A loop over so short a list would end in a mispredicted branch. The next list overwrites the excess.
+                if listed <= _CHUNK and entry + _CHUNK <= len(entries):
+                    for k in range(_CHUNK):
+                        met[count + k] = entries[entry + k]
+                else:
+                    for k in range(listed):
+                        met[count + k] = entries[entry + k]
+                count += listed
             ends[n + 1] = count
         for corner in range(start, start + size):
             a, b, c, row, worst = answers[0, corner], answers[1, corner], answers[2, corner], out[corner], within

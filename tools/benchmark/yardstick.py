@@ -37,7 +37,7 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="MODULE.CONSTANT=VALUE")
     parser.add_argument("--against", default=RELEASE, metavar="COMMIT")
     parser.add_argument("--cache", type=Path, default=HERE / "build")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.parts) - {*ACCURACY, *SPEED}:
         parser.error(f"there is no part {unknown.pop()}")
     parts, data, cache = arguments.parts or [*ACCURACY, *SPEED], arguments.data.resolve(), arguments.cache.resolve()

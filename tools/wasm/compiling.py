@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, compiler_lock
 
-from recognizer.jit.compiler import in_haste, link
+from recognizer.jit.compiler import in_haste, link, optimise
 from recognizer.jit.instructions import array_at
 from recognizer.jit.kernels import Kernel
 
@@ -46,10 +46,7 @@ def compiled(kernels: dict[str, Kernel], version: str) -> bytes:
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(features=_FEATURES, opt=3, codemodel="default")
     module.triple, module.data_layout = _TRIPLE, str(machine.target_data)
-    options = llvm.create_pipeline_tuning_options(speed_level=3)
-    options.loop_vectorization = options.slp_vectorization = True
-    builder = llvm.create_pass_builder(machine, options)
-    builder.getModulePassManager().run(module, builder)
+    optimise(module, machine)
     section = b"\x07version" + version.encode()
     return _linked(machine.emit_object(module), list(kernels)) + bytes([0, len(section)]) + section
 
