@@ -19,7 +19,8 @@ from recognizer.targets import modelfile
 from recognizer.targets.codes import BITS, Codes
 from recognizer.targets.collection import from_members, labels_of
 from recognizer.targets.packed import Packed
-from tools.benchmark.bench import Bench, Figure, milliseconds, picture_of, print_table
+from tools.benchmark.bench import SCENES, Bench, Figure, milliseconds, picture_of, print_table
+from tools.benchmark.detection import SCENES_PER_TARGET
 from tools.planar import HIT_PX, Peer, Picture, video_shots
 
 COUNTS = (1, 3, 12, 30, 64, 100, 300, 1000, 3000, 10_000)
@@ -36,6 +37,14 @@ def figures(bench: Bench) -> Iterator[Figure]:
         shown = [each for each in photographs if each[1].stem in loaded][bench.seed % 3 :: 3]
         right = [cover.stem in _names_in(detector, picture_of(photograph))[0] for photograph, cover in shown]
         yield Figure(f"{count:,} covers loaded: photographs right", np.mean(right))
+    crowd = recognizer.Detector([museum[:32], *(bench.model(each, str(each)) for each in bench.scene_targets)])
+    for label in list(SCENES)[1:]:
+        hits = [
+            any(s.name == str(each) and shot.error(s.homography, picture_of(each)) <= HIT_PX for s in crowd.detect(shot.frame))
+            for each in bench.scene_targets
+            for shot in bench.scenes(picture_of(each), SCENES_PER_TARGET, **SCENES[label])
+        ]
+        yield Figure(f"40 loaded: scenes, {label}", np.mean(hits))
     finds = sum(len(detector.detect(frame)) for frame in bench.negatives[bench.seed % 3 :: 3])
     yield Figure("Finds in the negatives with all loaded", finds, less_is_better=True)
 

@@ -29,7 +29,7 @@ MAX_PATCHES = 64  # In the last pass, which sets the precision. Motion hides the
 _FEW_PATCHES = 20  # In a pass that only has to lead to the next.
 _RADIUS = 2  # A level is chosen so that this reaches, if one is coarse enough.
 NEAR_RADIUS, FAR_RADIUS = 4, 9  # The widest search from keypoint matches, and after a jerk of the hand.
-_MAX_PASSES = 9
+_MAX_PASSES = 12
 _MAX_ERROR = 1.0  # A patch agrees if it was found within this distance of the warp.
 SETTLED = 0.75  # With this share of its patches agreeing, a fit is precise to a quarter of a pixel.
 _ALONE = 6  # A patch is alone if so many lost ones lie nearer to it than the second that was found.
@@ -79,13 +79,15 @@ def align_into(
     width, height = picture.pyramid.width, picture.pyramid.height
     scale, side, thickness = extent(warp, width, height, frame.width, frame.height)
     start, trial, measured = scratch(len(warp), float64), scratch(len(warp), float64), scratch(MAX_PATCHES, Point)
+    result = scratch(len(warp), float64)
     copy(warp, start)
     # Finer than the stored picture, there is nothing more to align.
     coarsest = max(math.floor(math.log2(max(min(side / _COARSEST[0], thickness / _COARSEST[1]), 1.0))), 0)
     finest = sharpest = min(math.floor(max(math.log2(max(scale, 1e-9)) + _FINEST_BIAS, 0.0)), coarsest)
     widest = float(prior.max_radius << coarsest)
     miss = min(prior.miss_px, widest) if prior.miss_px > 0 else float(_RADIUS << coarsest)
-    level, best, locked, smooth, found, found_share, found_correlation = coarsest, 0.0, False, True, 0, 0.0, 0.0
+    level, locked, smooth = coarsest, prior.certain, not prior.certain
+    before, found, found_share, found_correlation = 0.0, 0, 0.0, 0.0  # The first is the best share at this level.
 
     for _ in range(_MAX_PASSES if side >= _MIN_SIDE else 0):
         level = min(max(math.ceil(math.log2(miss / _RADIUS)), finest), level if locked else coarsest)
@@ -99,41 +101,41 @@ def align_into(
         count, correlation, moved = _fit(trial, measured[:tried], radius)
         share = count / max(tried, 1)
         settled = share >= prior.share and count >= 2 * _PROMISING[0]
+        promising = count >= _PROMISING[0] and (share >= _PROMISING[1] or prior.certain)
+        growing = not settled and share > before and moved > _MAX_ERROR / 2 * (1 << level)
         smooth &= settled
-        promising = count >= _PROMISING[0] and share >= _PROMISING[1]
 
         if not locked:  # Until the print is found at all, a poor pass is repeated with a wider search.
-            if promising and share > best:
-                best = share
+            if promising and share > before:
+                before = share
                 copy(trial, warp)
             if share < prior.share / 2 and miss < widest:
                 miss = min(2.5 * max(miss, float(radius << level)), widest)
                 continue
-            if best == 0:
+            if before == 0:
                 break
             locked = True
-            if share < best:
+            if share < before:
                 level, miss = coarsest, float(_RADIUS << coarsest)
                 continue
 
         quorum = _FOUND_IN_PART if prior.certain else _FOUND if level == sharpest else _FOUND_BLURRED
-        enough, moving = count >= quorum[0] and share >= quorum[1], not settled and moved > 1 << level
+        enough = count >= quorum[0] and share >= quorum[1]
         if enough and (last or prior.certain):
             found, found_share, found_correlation = count, share, correlation / tried
             _keep_agreeing(measured[:tried], patches)
-        if promising and (enough or moving or not last):
+            copy(trial, result)
+        if (promising and (growing or not last)) or (prior.certain and not last):
             copy(trial, warp)
-            if last and not moving:
-                break
-            miss = (0.25 if settled else _RADIUS + 1 if moving and not last else _RADIUS if moving else 1.0) * (
-                1 << level
-            )
+            before = share if growing else 0.0
+            miss = (0.25 if settled else _RADIUS + (not last) if growing else 1.0) * (1 << level)
         elif found or level == coarsest:
             break
         else:  # A blurred frame has no fine detail.
             finest = level = level + 1
-            miss = float(1 << level)
+            before, miss = 1.0, float(1 << level)
 
+    copy(result, warp)
     scale, side, _ = extent(warp, width, height, frame.width, frame.height)
     whole = finest == sharpest and not prior.certain
     return (
@@ -154,6 +156,7 @@ def _fit(warp: Vector[float64], patches: Points, radius: int) -> tuple[int, floa
     copy(warp, before)
     for i in range(len(patches)):
         correlations[i] = patches[i].weight
+        patches[i].weight /= 1 + patches[i].error
     _discount_the_lonely(patches)
     refit(warp, patches, 2 * radius + 0.5, 1.5 * _MAX_ERROR)
     count, total = 0, 0.0
@@ -192,9 +195,9 @@ def _keep_agreeing(measured: Points, kept: Points) -> None:
 
 @kernel
 def _distance(one: Vector[float64], other: Vector[float64], patches: Points) -> float:
-    """Return how far two warps lie apart at most, along either axis, at the first patches: those are spread widely."""
+    """Return how far two warps lie apart at most, along either axis, at the patches that agree."""
     most = 1e-3  # To a prior, zero would mean that nothing is known.
-    for p in patches[:_FEW_PATCHES]:
+    for p in patches:
         (x, y, _), (other_x, other_y, _) = project(one, p.u, p.v), project(other, p.u, p.v)
-        most = max(most, abs(x - other_x), abs(y - other_y))
+        most = max(most, abs(x - other_x), abs(y - other_y)) if p.weight else most
     return most

@@ -20,6 +20,7 @@ PATCH = 12  # Pixels a side. Larger patches are surer, but fewer fit beside a co
 _ROW = 16  # A patch is drawn with a rim for its gradients, in rows of a whole number of vectors.
 _MAX_TAPS = 4  # Of the samples along a streak. More add nothing up to 80 degrees.
 _MIN_CORRELATION = 0.4, 0.7  # At whole pixels, for a patch to be refined; and after that, for it to count as found.
+_NOISY = 100.0  # At this mean squared slope, a sensor's noise moves a patch as much as all its other errors do.
 _SOFTNESS_BIAS = 0.6  # In octaves. Drawn a little enlarged, the picture is about as soft as a camera's frame.
 
 
@@ -37,7 +38,8 @@ def measure(
     """Measure the first anchors in view, within `radius` pixels of a level of the frame. Return how many there were.
 
     `scale` is the frame's pixels to one of the picture. With `sparse`, the level is not made, but sampled from the
-    frame itself. A patch's weight is its correlation, and its error counts in pixels of the level, across its edges.
+    frame itself. A patch's information counts pixels of the level, across its edges. Its weight is its correlation,
+    and its error the variance that noise adds, over that of all else.
     """
     own_level = min(max(math.floor(level - math.log2(scale) + _SOFTNESS_BIAS), 0), len(picture.spans) - 1)
     grey, anchors, step = level_of(picture.pyramid, own_level), anchors_of(picture, own_level), 1 << level
@@ -87,6 +89,7 @@ def measure(
             (row + y - reach) * step,
         )
         p.xx, p.xy, p.yy, p.weight = xx / strongest, xy / strongest, yy / strongest, best * (best > _MIN_CORRELATION[1])
+        p.error = _NOISY * area * step**2 / strongest
         count += 1
     return count
 

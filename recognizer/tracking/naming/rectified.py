@@ -163,13 +163,17 @@ def _draw_colours(source: Pyramid, mesh: Volume[float64], masked: bool, cells: N
     for y in range(rows * _DOTS):
         _trace(mesh, y, _DOTS, (1.0, 1.0), xy)
         for x in range(columns * _DOTS):
-            at_x, at_y = xy[0, x] + 0.5 if xy[0, x] > 0 else 0.0, xy[1, x] + 0.5 if xy[1, x] > 0 else 0.0
-            pixel = colour[int(min(at_y * zoom_y, height - 1)), int(min(at_x * zoom_x, width - 1))]
+            at_x, at_y = xy[0, x] + 0.5 if xy[0, x] > 0 else 0.5, xy[1, x] + 0.5 if xy[1, x] > 0 else 0.5
+            across, down = min(max(at_x * zoom_x - 0.5, 0.0), width - 1), min(max(at_y * zoom_y - 0.5, 0.0), height - 1)
+            left, right = int(across), min(int(across) + 1, width - 1)
+            above, below, total = colour[int(down)], colour[min(int(down) + 1, height - 1)], sums[x // _DOTS]
             on_rim = y == 1 or y == rows * _DOTS - 2 or x == 1 or x == columns * _DOTS - 2
-            for part in range(1 + on_rim):
-                total = sums[x // _DOTS, part]
-                total[0], total[1] = total[0] + pixel[0], total[1] + pixel[green]
-                total[2], total[3] = total[2] + pixel[2 * green], total[3] + 1
+            for k in range(3):
+                top = above[left, k * green] * (left + 1 - across) + above[right, k * green] * (across - left)
+                bottom = below[left, k * green] * (left + 1 - across) + below[right, k * green] * (across - left)
+                value = top + (bottom - top) * (down - int(down))
+                total[0, k], total[1, k] = total[0, k] + value, total[1, k] + value * on_rim
+            total[0, 3], total[1, 3] = total[0, 3] + 1, total[1, 3] + on_rim
             if masked and not grey[int(min(at_y, len(grey) - 1)), int(min(at_x, grey.shape[1] - 1))] & 1:
                 cells[y // _DOTS, x // _DOTS].known = False
         for i in range(columns if y % _DOTS == _DOTS - 1 else 0):
