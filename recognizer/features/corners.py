@@ -31,7 +31,12 @@ def smooth(grey: Bytes, out: Words, *, box: bool = False) -> Words:
 
 def find_corners(smoothed: Words, margin: int, per_cell: int = MAX_PER_CELL) -> Ints:
     """Return the (N, 2) corners, as (x, y), that are at least `margin` pixels from every edge."""
-    if smoothed.ndim != 2 or max(smoothed.shape) > _MAX_SIDE or margin < MIN_MARGIN or not 1 <= per_cell <= MAX_PER_CELL:
+    if (
+        smoothed.ndim != 2
+        or max(smoothed.shape) > _MAX_SIDE
+        or margin < MIN_MARGIN
+        or not 1 <= per_cell <= MAX_PER_CELL
+    ):
         raise ValueError(f"cannot keep {per_cell} corners a cell, {margin} px inside a picture of {smoothed.shape}")
     height, width = smoothed.shape
     xy = np.empty(((height // CELL + 1) * (width // CELL + 1) * per_cell, 2), np.int32)
@@ -122,7 +127,10 @@ def find_peaks(smoothed: Matrix[np.uint16], margin: int, per_cell: int, xy: Matr
         if (row + 1) % CELL == 0 or y == height - margin + 2:
             for cell in range(cells):
                 for peak in strongest[cell, :per_cell]:
-                    xy[count, 0], xy[count, 1] = margin + cell * CELL + (peak & 255), y - 3 - row % CELL + (peak >> 8 & 255)
+                    xy[count, 0], xy[count, 1] = (
+                        margin + cell * CELL + (peak & 255),
+                        y - 3 - row % CELL + (peak >> 8 & 255),
+                    )
                     count += peak > 0
             clear(strongest)
     return count

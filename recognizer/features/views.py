@@ -17,7 +17,7 @@ from recognizer.features.corners import CELL, find_peaks, smooth_into
 from recognizer.features.describe import describe_into
 from recognizer.features.pattern import Tests
 from recognizer.features.pyramid import Pyramid, level_of
-from recognizer.jit import clear, kernel, scratch, view
+from recognizer.jit import kernel, scratch, view
 
 
 class FrameView(NamedTuple):

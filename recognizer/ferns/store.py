@@ -93,7 +93,10 @@ def classify(
     """Fill in the best class, and its score, of the samples from `first` up to `last` that are `live`."""
     spans, scores = scratch((_BATCH, len(leaves), 2), np.uint32), scratch(ferns.high + _CHUNK, np.int32)
     classes, values = scratch(_QUEUE + _CHUNK, np.uint16), scratch(_QUEUE + _CHUNK, np.uint8)
-    used, safe = scores[ferns.low :][: (ferns.high - ferns.low + _CHUNK - 1) // _CHUNK * _CHUNK], len(ferns.values) - _CHUNK
+    used, safe = (
+        scores[ferns.low :][: (ferns.high - ferns.low + _CHUNK - 1) // _CHUNK * _CHUNK],
+        len(ferns.values) - _CHUNK,
+    )
     for start in range(first, last, _BATCH):
         for i in range(_look_up(ferns.starts, leaves, start, last, spans)):
             if not live[start + i]:

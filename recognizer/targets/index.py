@@ -19,7 +19,7 @@ from recognizer.targets.codes import BITS, WORDS, Codes
 TABLES = 32
 MIN_KEY_BITS, MAX_KEY_BITS = 8, 20
 COPIES = 12  # The tables that a keypoint goes in.
-_BUCKET = 48  # A fuller one holds plain edges and blobs, which every picture has. This bounds a corner's cost.
+_BUCKET = 24  # A fuller one holds plain edges and blobs, which every picture has. This bounds a corner's cost.
 _CROWDING = 1.5  # Twice the company in a bucket is as bad as this many unsure answers in its key.
 _BATCH, _CHUNK = 16, 24  # Corners; and entries that are copied at once, or asked for before their turn.
 _ONE = np.uint64(1)
@@ -155,6 +155,7 @@ def _key(words: Vector[np.uint64], tests: Vector[np.uint8]) -> int:
 @kernel
 def nearest(
     tables: Tables,
+    allowed: Vector[np.bool_],
     answers: Matrix[np.uint64],
     live: Vector[np.bool_],
     first: int,
@@ -162,7 +163,7 @@ def nearest(
     asked: int,
     out: Matrix[np.int32],
 ) -> None:
-    """Fill in the rows from `first` on with a corner's nearest keypoints, and then their distances.
+    """Fill in the rows from `first` on with a corner's nearest `allowed` keypoints, and then their distances.
 
     A place that is left empty is `within` away. Fewer tables `asked` take less time, and miss more of the keypoints
     that are not very near. Nearly every read here misses the cache, so a batch's keypoints are listed first.
@@ -206,7 +207,7 @@ def nearest(
                 prefetch(codes, np.int64(coming[i]) * 6 + 5)  # Half of the codes lie across two cache lines.
                 code = codes[met[i]]
                 distance = ones((a ^ code[0]) & code[3]) + ones((b ^ code[1]) & code[4]) + ones((c ^ code[2]) & code[5])
-                if distance < worst:
+                if distance < worst and allowed[met[i]]:
                     keypoint, known = np.int32(met[i]), False
                     for rank in range(width):
                         known |= (row[rank] == keypoint) & (row[width + rank] == distance)
@@ -218,7 +219,9 @@ def nearest(
 
 
 @kernel
-def nearest_of_all(codes: Matrix[np.uint64], answers: Matrix[np.uint64], first: int, out: Matrix[np.int32]) -> None:
+def nearest_of_all(
+    codes: Matrix[np.uint64], allowed: Vector[np.bool_], answers: Matrix[np.uint64], first: int, out: Matrix[np.int32]
+) -> None:
     """Fill in the rows from `first` on with a corner's nearest keypoint and its distance, among all of one target's."""
     best = scratch(16 * _BATCH, np.int32)  # A distance, above a keypoint's 16 bits.
     for start in range(first, len(out), len(best)):
@@ -228,7 +231,7 @@ def nearest_of_all(codes: Matrix[np.uint64], answers: Matrix[np.uint64], first: 
         for keypoint in range(len(codes)):
             code = codes[keypoint]
             p, q, r, sure_p, sure_q, sure_r = code[0], code[1], code[2], code[3], code[4], code[5]
-            for i in range(size):
+            for i in range(size if allowed[keypoint] else 0):
                 distance = ones((a[i] ^ p) & sure_p) + ones((b[i] ^ q) & sure_q) + ones((c[i] ^ r) & sure_r)
                 best[i] = min(best[i], np.int32(distance << 16 | keypoint))
         for i in range(size):

@@ -36,7 +36,9 @@ def test_the_ferns_take_a_code_for_its_own_keypoint(coffee):
 def test_trying_all_codes_gives_the_nearest(coffee):
     codes = codes_of(coffee)
     answers = disturbed(codes, 0.3)
-    nearest_of_all(codes.bits, answers, 0, found := np.empty((len(codes.bits), 2), np.int32))
+    nearest_of_all(
+        codes.bits, np.ones(len(codes.bits), bool), answers, 0, found := np.empty((len(codes.bits), 2), np.int32)
+    )
     keypoints, apart = found.T
     np.testing.assert_array_equal(keypoints, distances(codes, answers).argmin(axis=1))
     np.testing.assert_array_equal(apart, distances(codes, answers).min(axis=1))
@@ -46,7 +48,7 @@ def test_the_index_nearly_always_gives_the_nearest_and_always_true_distances(cof
     codes = joined([codes_of(coffee), codes_of(astronaut)])
     answers = disturbed(codes, 0.05)
     found, live = np.empty((len(codes.bits), 6), np.int32), np.ones(len(codes.bits), bool)
-    nearest(index_of(codes).tables, answers, live, 0, FAR, TABLES, found)
+    nearest(index_of(codes).tables, live, answers, live, 0, FAR, TABLES, found)
     keypoints, apart = np.hsplit(found, 2)
     truth = distances(codes, answers)
     assert np.mean(apart[:, 0] == truth.min(axis=1)) > 0.95

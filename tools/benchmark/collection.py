@@ -40,7 +40,10 @@ def figures(bench: Bench) -> Iterator[Figure]:
     crowd = recognizer.Detector([museum[:32], *(bench.model(each, str(each)) for each in bench.scene_targets)])
     for label in list(SCENES)[1:]:
         hits = [
-            any(s.name == str(each) and shot.error(s.homography, picture_of(each)) <= HIT_PX for s in crowd.detect(shot.frame))
+            any(
+                s.name == str(each) and shot.error(s.homography, picture_of(each)) <= HIT_PX
+                for s in crowd.detect(shot.frame)
+            )
             for each in bench.scene_targets
             for shot in bench.scenes(picture_of(each), SCENES_PER_TARGET, **SCENES[label])
         ]

@@ -14,12 +14,13 @@ from recognizer.tracking.search.hypotheses import Hypothesis, hypotheses
 from recognizer.tracking.search.matching import DEPTH, HYPOTHESES, Pool, Request
 from recognizer.tracking.search.shortlist import FAR, NEIGHBOURS, TWINS, Shortlist, match_in_full
 
-QUICK_TABLES = 12  # These find a target in plain view. The fine rounds ask all.
 LISTED = 8  # Targets that are matched in full in one draw. Further prints are listed once these have explained theirs.
-CLEAR_SCORE = 24  # Chance seldom gives this among a thousand targets.
-GUESSES = 1, 6, 1  # In a coarse, a fine and a steep round, the best so many are matched in full even with less.
-MIN_SUPPORT = 7  # Of a hypothesis. With fewer matches, it is not worth unpacking the target.
-_KEPT = 64  # References that stay unpacked when nothing else holds them. Each takes about a megabyte.
+STRONG_SUPPORT = 7  # Of a hypothesis. Chance seldom gives it, so it is worth unpacking the target.
+GUESSES = 3, 8, 3  # In a coarse, a fine and a steep round, the list ends once so many have had no such hypothesis.
+# Both grow with the request's depth: look-alikes share out their matches, and so rank low.
+# So many targets stay unpacked when nothing else holds them, at about a megabyte each. With no more than that, every
+# hypothesis is tried, and all tables are asked. With more, only the fine rounds ask all, and the others this many.
+KEPT, QUICK_TABLES = 64, 12
 
 
 class IndexedTargets:
@@ -30,7 +31,7 @@ class IndexedTargets:
         self.names = {position: name for position, name in enumerate(collection.names) if position not in uncoded}
         self.positions: WeakKeyDictionary[Reference, int] = WeakKeyDictionary()
         self._references: WeakValueDictionary[int, Reference] = WeakValueDictionary()
-        self._recent: deque[Reference] = deque(maxlen=_KEPT)
+        self._recent: deque[Reference] = deque(maxlen=KEPT)
         self._answers = np.empty((WORDS, 0), np.uint64)
 
     def remove(self, name: str) -> None:
@@ -41,20 +42,23 @@ class IndexedTargets:
         if self._answers.shape[1] != len(corners.live):
             self._answers = np.empty((WORDS, len(corners.live)), np.uint64)
         neighbours, first = pool.votes(self, 2 * NEIGHBOURS)
+        few, failures = len(self.names) <= KEPT, 0
+        allowed = self._shortlist.allowed[int(request.round.coarse_keypoints or tier == 2)]
         answer(corners.leaves, first, pool.count, self._answers)
-        nearest(
-            index.tables, self._answers, corners.live, first, FAR, TABLES if tier == 1 else QUICK_TABLES, neighbours
-        )
-        for rank, (target, score) in enumerate(self._shortlist.ranked(corners, neighbours, FAR, LISTED)):
-            if target not in self.names or (score < CLEAR_SCORE and rank >= GUESSES[tier]):
-                continue
+        asked = TABLES if few or tier == 1 else QUICK_TABLES
+        nearest(index.tables, allowed, self._answers, corners.live, first, FAR, asked, neighbours)
+        for target, _ in self._shortlist.ranked(corners, neighbours, FAR, LISTED * request.depth):
             known = self._references.get(target)
-            if count := request.wanted(known) if known else HYPOTHESES:
+            count = 0 if target not in self.names else request.wanted(known) if known else HYPOTHESES
+            if count and failures < GUESSES[tier] * request.depth:
                 codes, (votes, first) = index.codes.of_target(target), pool.votes((self, target))
-                match_in_full(codes.bits, self._answers, neighbours, first, votes)
+                match_in_full(
+                    codes.bits, allowed[index.codes.bounds[target] :], self._answers, neighbours, first, votes
+                )
                 found = hypotheses(corners, votes, codes.places, depth=DEPTH, oriented=True, count=count)
-                if found and found[0].support >= MIN_SUPPORT:
-                    yield from ((each, self._unpacked(target)) for each in found)
+                strong = bool(found) and found[0].support >= STRONG_SUPPORT
+                failures += not strong
+                yield from ((each, self._unpacked(target)) for each in found if strong or few)
 
     def resembling(self, reference: Reference) -> list[Reference]:
         """Return one of these targets, and those that may look like it. Naming moves on from these to their own."""

@@ -21,6 +21,7 @@ from recognizer.tracking.search.matches import TABLE_SHAPE, mark_neighbours, wri
 NEIGHBOURS = 6  # Of a corner. Look-alikes share these out among them.
 FAR = 24  # Hardly any right match is this far off.
 _WEIGHTS = 4, 10  # A match weighs the first, and its lead over the corner's last neighbour, but at most the second.
+_COARSE = 2.4  # A target's coarse keypoints are those within this factor of its largest scale.
 _SEEDS = 10  # Of a target's heaviest matches, each gathers those that agree with it,
 _STRICTNESS = 0.58  # within this share of what a hypothesis allows.
 # Comparing targets with each other. The codes of one spot in two pictures are close, so a short search finds them.
@@ -34,6 +35,8 @@ class Shortlist:
     def __init__(self, index: Index) -> None:
         self.index = index
         self._owners = np.repeat(np.arange(len(index.codes.bounds) - 1, dtype=uint16), np.diff(index.codes.bounds))
+        self.allowed = np.ones((2, len(self._owners)), bool_)  # All keypoints, and the coarse ones.
+        mark_coarse(index.codes.places, self._owners, self.allowed[1])
 
     def ranked(
         self, corners: Corners, neighbours: Ints, within: int, count: int, but: int = -1
@@ -47,7 +50,7 @@ class Shortlist:
         """Return at most `count` targets that share a part of a picture, those that share most first."""
         (corners, answers), (twins, within, tables) = _as_corners(codes), TWINS
         neighbours = np.empty((len(corners.live), 2 * twins), int32)
-        nearest(self.index.tables, answers, corners.live, 0, within, tables, neighbours)
+        nearest(self.index.tables, self.allowed[0], answers, corners.live, 0, within, tables, neighbours)
         return [target for target, score in self.ranked(corners, neighbours, within, count, but) if score >= MIN_SHARED]
 
 
@@ -55,7 +58,7 @@ def hypotheses_between(sought: Codes, shown: Codes) -> list[Hypothesis]:
     """Return where one target may lie in the stored picture of another."""
     corners, answers = _as_corners(shown)
     votes, neighbours = np.empty((len(corners.live), 2), int32), np.full((len(corners.live), 2), FAR, int32)
-    match_in_full(sought.bits, answers, neighbours, 0, votes)
+    match_in_full(sought.bits, np.ones(len(sought.bits), bool_), answers, neighbours, 0, votes)
     return hypotheses(corners, votes, sought.places, depth=1, oriented=True, count=1)
 
 
@@ -69,6 +72,15 @@ def _as_corners(codes: Codes) -> tuple[Corners, Bits]:
 
 
 @kernel
+def mark_coarse(places: Matrix[float32], owners: Vector[uint16], coarse: Vector[bool_]) -> None:
+    largest = scratch(owners[-1] + 1 if len(owners) else 0, float32)
+    for k in range(len(owners)):
+        largest[owners[k]] = max(largest[owners[k]], places[k, 2])
+    for k in range(len(owners)):
+        coarse[k] = places[k, 2] * _COARSE > largest[owners[k]]
+
+
+@kernel
 def show_codes(bits: Matrix[uint64], places: Matrix[float32], frames: Matrix[float32], answers: Matrix[uint64]) -> None:
     for k in range(len(bits)):
         row, cos, sin = frames[k], places[k, 2] * math.cos(places[k, 3]), places[k, 2] * math.sin(places[k, 3])
@@ -79,10 +91,15 @@ def show_codes(bits: Matrix[uint64], places: Matrix[float32], frames: Matrix[flo
 
 @kernel
 def match_in_full(
-    bits: Matrix[uint64], answers: Matrix[uint64], neighbours: Matrix[int32], first: int, votes: Matrix[int32]
+    bits: Matrix[uint64],
+    allowed: Vector[bool_],
+    answers: Matrix[uint64],
+    neighbours: Matrix[int32],
+    first: int,
+    votes: Matrix[int32],
 ) -> None:
     """Fill in the votes for one target. A match counts if it is not far behind its corner's last neighbour."""
-    nearest_of_all(bits, answers, first, votes)
+    nearest_of_all(bits, allowed, answers, first, votes)
     for i in range(first, len(votes)):
         votes[i, 1] = neighbours[i, -1] + FAR - 2 * votes[i, 1]
 

@@ -17,9 +17,9 @@ from recognizer.tracking.surfaces.warp import Point, project, refit
 
 _SAMPLES = 16  # Along each side. Further apart than an affine map is wrong, and enough that chance stays below 0.4.
 # A hypothesis is aligned if its coarse correlation reaches the first, less the second for each match in its support.
-_PLAUSIBLE = 0.8, 0.1
+_PLAUSIBLE = 0.55, 0.1
 _MATCH_WEIGHT = 0.3  # Against the stiffness of a refit: a corner is less exact than a patch.
-MANY_MATCHES = 13  # So many agree on a warp only where a part of the picture is really there,
+MANY_MATCHES = 12  # So many agree on a warp only where a part of the picture is really there,
 MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this share of it.
 
 

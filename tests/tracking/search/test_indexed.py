@@ -62,7 +62,7 @@ def test_a_target_with_other_tests_still_votes(museum):
 
 
 def test_only_the_last_few_targets_stay_unpacked(museum, monkeypatch):
-    monkeypatch.setattr(indexed, "_KEPT", 1)
+    monkeypatch.setattr(indexed, "KEPT", 1)
     monkeypatch.setattr("recognizer.tracking.naming.lookalikes.KEPT_FAMILIES", 1)
     detector = Detector(museum)
     for name in "astronaut", "coffee", "tissue":

@@ -4,11 +4,10 @@
 /** @import {Tensor} from "../../wasm.js" */
 /** @import {Candidate, Pool, Request} from "./matching.js" */
 import { cached, clamp, range, sum } from "../../arrays.js";
-import { answer, encode, fillTables, matchInFull, nearest, rank, showCodes } from "../../kernels.js";
-import { CLEAR_SCORE, COPIES, DEPTH, FAR, FERNS, GUESSES, HYPOTHESES, LISTED, MAX_KEY_BITS } from "../../kernels.js";
-import { MIN_KEY_BITS, MIN_SHARED, MIN_SUPPORT, NEIGHBOURS, QUICK_TABLES, TABLES, TESTS } from "../../kernels.js";
-import { TWINS, WORDS } from "../../kernels.js";
-import { buffer, resident, zeros } from "../../wasm.js";
+import { answer, encode, fillTables, markCoarse, matchInFull, nearest, rank, showCodes } from "../../kernels.js";
+import { COPIES, DEPTH, FAR, FERNS, GUESSES, HYPOTHESES, LISTED, MAX_KEY_BITS, MIN_KEY_BITS } from "../../kernels.js";
+import { MIN_SHARED, NEIGHBOURS, STRONG_SUPPORT, TABLES, TESTS, TWINS, WORDS } from "../../kernels.js";
+import { buffer, resident, rowsOf, zeros } from "../../wasm.js";
 import { Reference } from "../reference.js";
 
 const CODE_BYTES = 2 * WORDS * 8;
@@ -40,28 +39,30 @@ export class IndexedTargets {
       this.tables.bits.data.set(codes.data, first * CODE_BYTES);
       this.places.data.set(keypoints.data, first * 4);
       this.owners.data.fill(target, first, (first += keypoints.shape[0]));
-      return codes;
+      return { bits: codes, start: first - keypoints.shape[0] };
     });
+    this.allowed = [zeros(Uint8Array, count), zeros(Uint8Array, count)]; // All keypoints, and the coarse ones.
+    this.allowed[0].data.fill(1);
+    markCoarse(this.places, this.owners, this.allowed[1]);
     fillTables(this.tables, zeros(Uint16Array, count, TABLES), zeros(Uint32Array, count));
   }
 
   /** @type {(pool: Pool, request: Request) => Candidate[]} */
-  candidates = (pool, { round: { tier }, wanted }) => {
+  candidates = (pool, { round: { tier, coarseKeypoints }, depth, wanted }) => {
     const [{ corners }, answers] = [pool, buffer("answers", 8, WORDS, pool.room)];
-    const { rows: neighbours, first } = pool.votes(this, 2 * NEIGHBOURS);
+    const [{ rows: neighbours, first }, allowed] = [pool.votes(this, 2 * NEIGHBOURS), this.allowed[Number(coarseKeypoints || tier === 2)]];
     answer(corners.leaves, first, pool.count, answers);
-    nearest(this.tables, answers, corners.live, first, FAR, tier === 1 ? TABLES : QUICK_TABLES, neighbours);
-    return this.#ranked(corners, neighbours, FAR, LISTED, -1).flatMap(([target, score], place) => {
+    nearest(this.tables, allowed, answers, corners.live, first, FAR, TABLES, neighbours);
+    let failures = 0;
+    return this.#ranked(corners, neighbours, FAR, LISTED * depth, -1).flatMap(([target]) => {
       const [model, known] = [this.models[target], this.#references.get(target)];
-      if (!this.left.has(model) || (score < CLEAR_SCORE && place >= GUESSES[tier])) return [];
-      const count = known ? wanted(known) : HYPOTHESES;
-      if (!count) return [];
-      const { rows, first } = pool.votes(this.codes[target]);
-      matchInFull(this.codes[target], answers, neighbours, first, rows);
+      const count = !this.left.has(model) ? 0 : known ? wanted(known) : HYPOTHESES;
+      if (!count || failures >= GUESSES[tier] * depth) return [];
+      const [{ rows, first }, { bits, start }] = [pool.votes(this.codes[target]), this.codes[target]];
+      matchInFull(bits, rowsOf(allowed, bits.shape[0], start), answers, neighbours, first, rows);
       const found = pool.hypotheses(rows, model.keypoints, DEPTH, count);
-      return found[0]?.support >= MIN_SUPPORT
-        ? found.map((hypothesis) => ({ hypothesis, reference: this.#at(target) }))
-        : [];
+      failures += Number(!(found[0]?.support >= STRONG_SUPPORT));
+      return found.map((hypothesis) => ({ hypothesis, reference: this.#at(target) }));
     });
   };
 
@@ -89,8 +90,8 @@ export class IndexedTargets {
       work: nothing,
     };
     live.data.fill(1);
-    showCodes(this.codes[target], keypoints, frames, answers);
-    nearest(this.tables, answers, live, 0, within, tables, neighbours);
+    showCodes(this.codes[target].bits, keypoints, frames, answers);
+    nearest(this.tables, this.allowed[0], answers, live, 0, within, tables, neighbours);
     const others = this.#ranked(corners, neighbours, within, twins, target);
     const alike = others.filter(([other, score]) => score >= MIN_SHARED && this.left.has(this.models[other]));
     return [reference, ...alike.map(([other]) => this.#at(other))];
