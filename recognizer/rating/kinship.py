@@ -80,7 +80,7 @@ def symmetry_of(model: Model) -> int | None:
     centre = (reference.size[0] - 1) / 2, (reference.size[1] - 1) / 2
     for degrees in _TURNS:
         turn = np.vstack([cv2.getRotationMatrix2D(centre, degrees, 1), (0, 0, 1)])
-        if _laid_on(reference, reference, Warp.of(turn @ reference.on_itself.homography)) is Kinship.SAME:
+        if _laid_on(reference, reference, Warp.of(turn @ reference.on_itself.parameters.reshape(3, 3))) is Kinship.SAME:
             return degrees
     return None
 

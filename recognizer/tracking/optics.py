@@ -1,4 +1,4 @@
-"""Tracking through a distorting lens or a mirror: frames are straightened first, and sightings are bent back after."""
+"""Tracking through a distorting lens or a mirror: frames are straightened first, and sightings are taken back after."""
 
 from dataclasses import replace
 from typing import cast
@@ -41,7 +41,7 @@ class Optics:
             self._out = cast(Bytes, cv2.flip(frame, 1, self._out))
         return self._out
 
-    def bend(self, sighting: Sighting) -> Sighting:
+    def restore(self, sighting: Sighting) -> Sighting:
         """Return a sighting in the frame's own pixels. No homography fits a lens, so it gets the closest."""
         if not (self.camera.distortion or self._mirrored):
             return sighting
@@ -52,7 +52,14 @@ class Optics:
         else:
             homography = np.array([[-1, 0, self.camera.width - 1], [0, 1, 0], [0, 0, 1]]) @ homography
         matches = Matches(picture_xy, self._to_frame(sighting.matches.frame_xy))
-        return replace(sighting, homography=homography, corners=self._to_frame(sighting.corners), matches=matches)
+        placement = sighting.placement and sighting.placement._replace(lens=self._to_frame)
+        return replace(
+            sighting,
+            placement=placement,
+            homography=homography,
+            corners=self._to_frame(sighting.corners),
+            matches=matches,
+        )
 
     def _widen(self) -> None:
         """A barrel lens squeezes its rim, so the straight image has to be larger than the frame."""

@@ -1,16 +1,21 @@
 """What the detector and the tracker report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from recognizer.arrays import Floats, Matrix, Vector, Volume
+from recognizer.errors import InputError
+from recognizer.geometry.homography import transform
 from recognizer.geometry.pose import Pose
-from recognizer.jit import kernel
+from recognizer.jit import kernel, scratch
 from recognizer.tracking.align.alignment import Alignment
 from recognizer.tracking.reference import Reference
-from recognizer.tracking.surfaces.warp import Points
+from recognizer.tracking.surfaces.points import Points
+from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -22,6 +27,14 @@ class Matches:
 
     def __len__(self) -> int:
         return len(self.picture_xy)
+
+
+class Placement(NamedTuple):
+    """Where every point of a print lies."""
+
+    warp: Warp
+    picture_size: tuple[int, int]
+    lens: Callable[[Floats], Floats] = lambda xy: xy  # From the warp's pixels to the frame's.
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
@@ -39,10 +52,21 @@ class Sighting:
     pose: Pose | None = None  # From a tracker only.
     smoothed_pose: Pose | None = None
     id: int = 0  # From a tracker, the same for one print while it is tracked. A detector counts each frame's from 1.
+    placement: Placement | None = None  # For the library's own use.
 
     def __repr__(self) -> str:
         x, y = self.corners.mean(axis=0)
         return f"<Sighting {self.name!r} id={self.id} at ({x:.0f}, {y:.0f}), confidence {self.confidence:.2f}>"
+
+    def to_frame(self, picture_xy: ArrayLike) -> Floats:
+        """Return where (N, 2) pixels of the full-size picture lie in the frame, or NaN where the print faces away."""
+        xy = np.asarray(picture_xy, np.float64)
+        if xy.shape[-1:] != (2,):
+            raise InputError(f"expected points of shape (N, 2), got {xy.shape}")
+        if self.placement is None:
+            return transform(self.homography, xy.reshape(-1, 2)).reshape(xy.shape)
+        warp, size, lens = self.placement
+        return lens(warp.project((xy + 0.5) / size))
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as in the JSON record, in plain values. docs/streams.md describes each field."""
@@ -94,6 +118,7 @@ def sighting_of(
         tracked=tracked,
         pose=pose,
         smoothed_pose=smoothed_pose,
+        placement=Placement(alignment.warp, reference.model.size),
     )
 
 
@@ -108,16 +133,19 @@ def report(
     matches: Volume[np.float64],
 ) -> None:
     """Fill in those fields of a sighting, for a picture of this full size."""
-    deepest = max(warp[8], warp[6] + warp[8], warp[7] + warp[8], warp[6] + warp[7] + warp[8])
+    flat = scratch(FLAT, np.float64)
+    flatten(warp, patches, flat)
+    deepest = max(flat[8], flat[6] + flat[8], flat[7] + flat[8], flat[6] + flat[7] + flat[8])
     for k in range(4):  # A corner behind the camera lands far away, on its own side.
         u, v = k in (1, 2), k >= 2
+        depth, seen = max(flat[6] * u + flat[7] * v + flat[8], 1e-4 * deepest), project(warp, u, v)[:2]
         for axis in range(2):
-            depth = max(warp[6] * u + warp[7] * v + warp[8], 1e-4 * deepest)
-            corners[k, axis] = (warp[3 * axis] * u + warp[3 * axis + 1] * v + warp[3 * axis + 2]) / depth
-    scale = abs(warp[8] + warp[6] / (2 * width) + warp[7] / (2 * height)) + 1e-300  # The sign tells what is in front.
+            behind = (flat[3 * axis] * u + flat[3 * axis + 1] * v + flat[3 * axis + 2]) / depth
+            corners[k, axis] = seen[axis] if seen[axis] == seen[axis] else behind
+    scale = abs(flat[8] + flat[6] / (2 * width) + flat[7] / (2 * height)) + 1e-300  # The sign tells what is in front.
     for row in range(3):
-        a, b = warp[3 * row] / (width * scale), warp[3 * row + 1] / (height * scale)
-        homography[row, 0], homography[row, 1], homography[row, 2] = a, b, warp[3 * row + 2] / scale + (a + b) / 2
+        a, b = flat[3 * row] / (width * scale), flat[3 * row + 1] / (height * scale)
+        homography[row, 0], homography[row, 1], homography[row, 2] = a, b, flat[3 * row + 2] / scale + (a + b) / 2
     for i in range(len(patches)):
         p = patches[i]
         matches[0, i, 0], matches[0, i, 1], matches[1, i, 0], matches[1, i, 1] = (

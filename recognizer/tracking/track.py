@@ -11,11 +11,14 @@ from recognizer.geometry.camera import Camera
 from recognizer.geometry.pose import pose_of
 from recognizer.jit import kernel
 from recognizer.tracking.align.alignment import SETTLED, Prior
+from recognizer.tracking.naming.bending import BENT_SHARES, as_it_lies
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.sighting import Sighting, sighting_of
 from recognizer.tracking.smoothing import PoseSmoother
-from recognizer.tracking.surfaces.warp import Points, Warp, extrapolate, project
+from recognizer.tracking.surfaces.points import Points
+from recognizer.tracking.surfaces.warp import Warp, extrapolate, project
 
+REGROW_FRAMES = 6  # A bend reaches out for the parts that it has lost this often.
 MOMENTUM = 0.9  # The share of its last motion that a print is expected to repeat.
 MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
 USUAL_DROP = 0.15  # A share of agreeing patches seldom falls by more in a frame, or when a symmetrical print is turned.
@@ -36,6 +39,7 @@ class Track:
         self.time_s = time_s  # When it was last seen.
         self._before: Warp | None = None  # Where it was followed from,
         self._interval_s = 0.0  # and how long that took.
+        self._frames = 0
         self._pose = np.zeros(12)
         self._smoother = PoseSmoother(smoothing)
 
@@ -47,6 +51,9 @@ class Track:
     def follow(self, frame: Pyramid, time_s: float) -> Instance | None:
         """Align the target where its motion should have taken it or, failing that, where it was."""
         last, share = self.alignment, min(max(self.alignment.share - USUAL_DROP, MOSTLY_HIDDEN), SETTLED)
+        self._frames += 1
+        if self._frames % REGROW_FRAMES == 0 and last.share < BENT_SHARES[1]:
+            share = SETTLED if last.warp.is_flat else BENT_SHARES[1]
         if self._before is not None and not self.missing:
             steps = (time_s - self.time_s) / self._interval_s if self._interval_s > 0 else 1
             ahead = np.empty_like(last.warp.parameters)
@@ -57,7 +64,14 @@ class Track:
                 MOMENTUM * min(max(steps, 0), MAX_STEPS_AHEAD),
                 ahead,
             )
-            if found := self._near(frame, Warp(ahead), Prior(last.miss_px, share=share)):
+            if found := self._near(
+                frame,
+                Warp(ahead),
+                Prior(
+                    0.0 if self._frames % REGROW_FRAMES == 0 and last.share < BENT_SHARES[1] else last.miss_px,
+                    share=share,
+                ),
+            ):
                 return found
         return self._near(frame, last.warp, Prior(share=share))
 
@@ -87,7 +101,7 @@ class Track:
     def _near(self, frame: Pyramid, start: Warp, prior: Prior) -> Instance | None:
         found = instance_at(self.reference, frame, start, prior)
         if found or self.alignment.share >= MOSTLY_HIDDEN:
-            return found
+            return as_it_lies(found) if found and not (prior.miss_px and start.is_flat) else found
         part = instance_at(self.reference, frame, start, Prior(certain=True))
         return part if part and part.alignment.correlation > SAME_PART * self.alignment.correlation else None
 

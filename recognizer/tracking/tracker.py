@@ -117,7 +117,7 @@ class Tracker:
             tracks = self._renew(scene, self._locate(scene, stopwatch))
             shown = [tracks[instance] for instance in scene.reported(lambda instance: tracks[instance].rank)]
             self._announce(shown)
-            sightings = [optics.bend(track.sighting(optics.straight)) for track in shown]
+            sightings = [optics.restore(track.sighting(optics.straight)) for track in shown]
             stopwatch.lap("pose")
             self.timings, self._frames = stopwatch.milliseconds, self._frames + 1
             return sightings

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tools.benchmark import collection, detection, lookalikes, tracking
+from tools.benchmark import bends, collection, detection, lookalikes, tracking
 from tools.benchmark.bench import Bench, Figure, figures_of, print_table
 from tools.benchmark.checkouts import HERE, RELEASE, Checkout, unpacked
 from tools.benchmark.timing import gains
@@ -23,6 +23,8 @@ ACCURACY = {
     "scenes": detection.scenes,
     "negatives": detection.negatives,
     "tracking": tracking.figures,
+    "sheets": bends.sheets,
+    "bends": bends.real,
     "lookalikes": lookalikes.figures,
     "collection": collection.figures,
 }

@@ -17,7 +17,8 @@ from recognizer.geometry.rigid import copy
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.align.patches import measure
 from recognizer.tracking.align.picture import Picture
-from recognizer.tracking.surfaces.warp import Point, Points, Warp, extent, project, refit
+from recognizer.tracking.surfaces.points import Point, Points
+from recognizer.tracking.surfaces.warp import FLAT, Warp, extent, project, refit
 
 # Levels.
 _MIN_SIDE = 20  # A print smaller than this has no room for patches.
@@ -26,11 +27,14 @@ _FINEST_BIAS = 0.3  # In octaves. A level at which the stored picture is enlarge
 
 # Passes. Lengths are in pixels of the level. A pass costs its patches times its radius squared.
 MAX_PATCHES = 64  # In the last pass, which sets the precision. Motion hides the noise, and then two thirds will do.
+BENT_PATCHES = 3  # Times as many, for a warp that may bend.
 _FEW_PATCHES = 20  # In a pass that only has to lead to the next.
 _RADIUS = 2  # A level is chosen so that this reaches, if one is coarse enough.
 NEAR_RADIUS, FAR_RADIUS = 4, 9  # The widest search from keypoint matches, and after a jerk of the hand.
 _MAX_PASSES = 12
-_MAX_ERROR = 1.0  # A patch agrees if it was found within this distance of the warp.
+MAX_ERROR = 1.0  # A patch agrees if it was found within this distance of the warp.
+OFF_PLANE = 0.01  # Of a print's side. A patch that is found further off strays. A board's warp and a lens do less.
+_SURELY = 0.85  # A correlation that an occluder hardly gives by chance.
 SETTLED = 0.75  # With this share of its patches agreeing, a fit is precise to a quarter of a pixel.
 _ALONE = 6  # A patch is alone if so many lost ones lie nearer to it than the second that was found.
 
@@ -62,11 +66,12 @@ class Alignment:
     scale: float  # Pixels of the frame to one of the picture.
     side: float  # Of a square as large as its part in view, in pixels of the frame.
     miss_px: float  # How far off the start was.
+    strays: float  # The greatest share of a pass's patches that were found, but away from the warp.
 
 
 def align(picture: Picture, frame: Pyramid, start: Warp, prior: Prior) -> Alignment | None:
     """Return a picture's alignment from a rough warp, or None if the frame does not show it there."""
-    warp, patches = start.parameters.copy(), np.empty(MAX_PATCHES, Point)
+    warp, patches = start.parameters.copy(), np.empty(MAX_PATCHES * (1 if start.is_flat else BENT_PATCHES), Point)
     count, *evidence = align_into(picture, frame, prior, warp, patches)
     return Alignment(Warp(warp), patches[:count], *evidence) if count else None
 
@@ -74,11 +79,11 @@ def align(picture: Picture, frame: Pyramid, start: Warp, prior: Prior) -> Alignm
 @kernel
 def align_into(
     picture: Picture, frame: Pyramid, prior: Prior, warp: Vector[float64], patches: Points
-) -> tuple[int, float, float, bool, float, float, float]:
+) -> tuple[int, float, float, bool, float, float, float, float]:
     """Refit the warp. Return the number of agreeing patches, or zero, and the other fields of an Alignment."""
     width, height = picture.pyramid.width, picture.pyramid.height
     scale, side, thickness = extent(warp, width, height, frame.width, frame.height)
-    start, trial, measured = scratch(len(warp), float64), scratch(len(warp), float64), scratch(MAX_PATCHES, Point)
+    start, trial, measured = scratch(len(warp), float64), scratch(len(warp), float64), scratch(len(patches), Point)
     result = scratch(len(warp), float64)
     copy(warp, start)
     # Finer than the stored picture, there is nothing more to align.
@@ -86,7 +91,7 @@ def align_into(
     finest = sharpest = min(math.floor(max(math.log2(max(scale, 1e-9)) + _FINEST_BIAS, 0.0)), coarsest)
     widest = float(prior.max_radius << coarsest)
     miss = min(prior.miss_px, widest) if prior.miss_px > 0 else float(_RADIUS << coarsest)
-    level, locked, smooth = coarsest, prior.certain, not prior.certain
+    level, locked, smooth, strays = coarsest, prior.certain, not prior.certain, 0.0
     before, found, found_share, found_correlation = 0.0, 0, 0.0, 0.0  # The first is the best share at this level.
 
     for _ in range(_MAX_PASSES if side >= _MIN_SIDE else 0):
@@ -95,15 +100,17 @@ def align_into(
         last = level == finest and radius <= _RADIUS
         wanted = 2 * MAX_PATCHES // 3 if last or (locked and not smooth) else _FEW_PATCHES
         wanted = MAX_PATCHES if prior.certain or (last and (radius == 1 or not smooth)) else wanted
+        wanted = wanted if len(warp) == FLAT else len(patches)
         sparse = frame.made[0] <= level and (smooth or level == 0)
         copy(warp if locked else start, trial)
         tried = measure(picture, frame, trial, scale, level, radius, sparse, measured[:wanted])
-        count, correlation, moved = _fit(trial, measured[:tried], radius)
+        count, astray, correlation, moved = _fit(trial, measured[:tried], radius, OFF_PLANE * side / (1 << level))
         share = count / max(tried, 1)
         settled = share >= prior.share and count >= 2 * _PROMISING[0]
         promising = count >= _PROMISING[0] and (share >= _PROMISING[1] or prior.certain)
-        growing = not settled and share > before and moved > _MAX_ERROR / 2 * (1 << level)
+        growing = not settled and share > before and moved > MAX_ERROR / 2 * (1 << level)
         smooth &= settled
+        strays = max(strays, astray / max(tried, 1)) if promising else strays
 
         if not locked:  # Until the print is found at all, a poor pass is repeated with a wider search.
             if promising and share > before:
@@ -146,24 +153,26 @@ def align_into(
         scale,
         side,
         _distance(start, warp, patches[:found]),
+        strays,
     )
 
 
 @kernel
-def _fit(warp: Vector[float64], patches: Points, radius: int) -> tuple[int, float, float]:
-    """Refit the warp. Return how many patches agree, the sum of their correlations, and how far the warp moved."""
+def _fit(warp: Vector[float64], patches: Points, radius: int, far: float) -> tuple[int, int, float, float]:
+    """Refit the warp. Return how many patches agree, how many stray, the agreeing ones' correlations, and how far the warp moved."""
     before, correlations = scratch(len(warp), float64), scratch(len(patches), float64)
     copy(warp, before)
     for i in range(len(patches)):
         correlations[i] = patches[i].weight
         patches[i].weight /= 1 + patches[i].error
     _discount_the_lonely(patches)
-    refit(warp, patches, 2 * radius + 0.5, 1.5 * _MAX_ERROR)
-    count, total = 0, 0.0
+    refit(warp, patches, 2 * radius + 0.5, 1.5 * MAX_ERROR)
+    count, astray, total = 0, 0, 0.0
     for i in range(len(patches)):
-        patches[i].weight = correlations[i] * (patches[i].error < _MAX_ERROR)
+        patches[i].weight = correlations[i] * (patches[i].error < MAX_ERROR)
         count, total = count + (patches[i].weight > 0), total + patches[i].weight
-    return count, total, _distance(before, warp, patches)
+        astray += (correlations[i] > _SURELY) & (patches[i].error > max(far, MAX_ERROR))
+    return count, astray, total, _distance(before, warp, patches)
 
 
 @kernel

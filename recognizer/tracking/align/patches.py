@@ -14,7 +14,8 @@ from recognizer.features.pyramid import Pyramid, grey_of, level_of, sample
 from recognizer.geometry.least_squares import Linear, inverse
 from recognizer.jit import kernel, prefetch, scratch, view
 from recognizer.tracking.align.picture import Picture, anchors_of
-from recognizer.tracking.surfaces.warp import Points, project
+from recognizer.tracking.surfaces.points import Points
+from recognizer.tracking.surfaces.warp import project
 
 PATCH = 12  # Pixels a side. Larger patches are surer, but fewer fit beside a covering hand.
 _ROW = 16  # A patch is drawn with a rim for its gradients, in rows of a whole number of vectors.

@@ -12,7 +12,8 @@ from recognizer.tracking.align.alignment import Alignment, Prior, align
 from recognizer.tracking.naming.comparison import Comparison, Verdicts, claims, compared
 from recognizer.tracking.naming.rectified import Grid, rectified
 from recognizer.tracking.reference import Reference
-from recognizer.tracking.surfaces.warp import Points, Warp, unproject
+from recognizer.tracking.surfaces.points import Points
+from recognizer.tracking.surfaces.warp import Warp, unproject
 
 MAX_ENLARGEMENT = 1.5  # Of the stored picture. A print that is larger in the frame shows no more detail of it.
 

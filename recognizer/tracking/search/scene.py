@@ -16,7 +16,7 @@ from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.hypotheses import Hypothesis
 from recognizer.tracking.search.verification import distance_from
-from recognizer.tracking.surfaces.warp import Warp, transfer
+from recognizer.tracking.surfaces.warp import FLAT, Warp, transfer
 
 MAX_COPIES = 1000  # More prints than a frame has room for.
 SURE_FIT = 0.7  # An instance that fits worse may be a row of pips aligned one step off, and must not hide the true one.
@@ -97,7 +97,7 @@ class Scene:
             for each in self.instances:
                 if each.reference is target and (each, rival) not in self._tried:
                     self._tried.add((each, rival))
-                    start = np.empty_like(other.parameters)
+                    start = np.empty(FLAT)
                     transfer(each.alignment.warp.parameters, own.parameters, other.parameters, start)
                     if found := instance_at(rival, self.frame, Warp(start)):
                         self.admit(found)

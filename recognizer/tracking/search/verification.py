@@ -9,16 +9,19 @@ from recognizer.features.pyramid import MAX_LEVELS, Pyramid, level_of, sample
 from recognizer.geometry.least_squares import inverse
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.align.alignment import NEAR_RADIUS, Prior
+from recognizer.tracking.naming.bending import as_it_lies, bent_at
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.occlusion import add_to_spread, area_of_spread
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.hypotheses import CORNER_ERROR, Hypothesis
-from recognizer.tracking.surfaces.warp import Point, project, refit
+from recognizer.tracking.surfaces.points import Point
+from recognizer.tracking.surfaces.warp import project, refit
 
 _SAMPLES = 16  # Along each side. Further apart than an affine map is wrong, and enough that chance stays below 0.4.
 # A hypothesis is aligned if its coarse correlation reaches the first, less the second for each match in its support.
 _PLAUSIBLE = 0.55, 0.1
 _MATCH_WEIGHT = 0.3  # Against the stiffness of a refit: a corner is less exact than a patch.
+BENT_MATCHES = 8
 MANY_MATCHES = 12  # So many agree on a warp only where a part of the picture is really there,
 MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this share of it.
 
@@ -31,6 +34,11 @@ def verified(hypothesis: Hypothesis, reference: Reference, frame: Pyramid) -> tu
             agreeing, spread = refine(hypothesis, *reference.size, start.parameters)
             many = agreeing >= MANY_MATCHES
             found = instance_at(reference, frame, start, Prior(0.0 if many else math.inf, NEAR_RADIUS))
+            if found:
+                found = as_it_lies(found)
+            elif agreeing >= BENT_MATCHES:
+                refine(hypothesis, *reference.size, (loose := start.loosened()).parameters)
+                found = bent_at(reference, frame, loose)
             if found is None and many and spread > MIN_PART:
                 found = instance_at(reference, frame, start, Prior(max_radius=NEAR_RADIUS, certain=True))
             if found:

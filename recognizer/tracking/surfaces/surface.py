@@ -10,7 +10,8 @@ from recognizer.arrays import Floats, Vector
 from recognizer.geometry.planar import planar_pose
 from recognizer.geometry.rigid import Intrinsics
 from recognizer.jit import kernel, scratch
-from recognizer.tracking.surfaces.warp import Points, Warp, project
+from recognizer.tracking.surfaces.points import Points
+from recognizer.tracking.surfaces.warp import Warp, project
 
 
 class Surface(Protocol):

@@ -1,25 +1,25 @@
 """A warp: the map from a picture, as the unit square, to where its print lies in one frame.
 
-Kernels take its parameters, and read them only through the functions here. A flat print's are a homography.
+Kernels take its parameters, and read them only through the functions here. A flat print's are a homography, and a
+bent one's go on with the knots of its bend.
 """
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
 from numpy import float64
-from numpy.typing import NDArray
 
 from recognizer.arrays import Floats, Matrix, Vector, Volume
 from recognizer.geometry import homography
 from recognizer.geometry.least_squares import Linear, add_point, solve
+from recognizer.geometry.rigid import copy
+from recognizer.geometry.spline import UNKNOWNS, displace
 from recognizer.jit import kernel, scratch
+from recognizer.tracking.surfaces import bend
+from recognizer.tracking.surfaces.points import Point, Points, weight_of
 
-# A point (u, v) of the picture that was measured at (x, y). A miss e has the `error` sqrt(e' I e), where the
-# information I is [[xx, xy], [xy, yy]]. A `weight` of zero marks one that was not found.
-Point = np.dtype([(name, float64) for name in ("u", "v", "x", "y", "xx", "xy", "yy", "weight", "error")])
-Points = Annotated[NDArray[np.void], 1, Point]
+FLAT, BENT = 9, 9 + UNKNOWNS  # The numbers of their parameters, which tell the kinds apart.
 
 # How firmly a refit holds on to its start, against a point's weight of 1. It settles only what the points leave open.
 _STIFFNESS = 2.0, 10.0  # For the affine part, and for the perspective.
@@ -38,9 +38,12 @@ class Warp:
         return Warp(np.array(frame_from_square, float64).reshape(9))
 
     @property
-    def homography(self) -> Floats:
-        """(3, 3), from the unit square."""
-        return self.parameters.reshape(3, 3)
+    def is_flat(self) -> bool:
+        return len(self.parameters) == FLAT
+
+    def loosened(self) -> "Warp":
+        """Return a flat warp as one that may bend."""
+        return Warp(np.concatenate([self.parameters, np.zeros(BENT - FLAT)]))
 
     def project(self, square_xy: Floats) -> Floats:
         """Return where (..., 2) points of the unit square lie in the frame, or NaN where the print faces away."""
@@ -70,14 +73,14 @@ class Warp:
 @kernel
 def project(warp: Vector[float64], u: float, v: float) -> tuple[float, float, Linear]:
     """Return a point's (x, y) and d(x, y) / d(u, v). Where the print faces away, x and y are NaN."""
-    x, y, slopes = homography.project(warp, u, v)
+    x, y, slopes = homography.project(warp, u, v) if len(warp) == FLAT else bend.project(warp, u, v)
     return (x, y, slopes) if slopes[0] * slopes[3] > slopes[1] * slopes[2] else (math.nan, math.nan, slopes)
 
 
 @kernel
 def unproject(warp: Vector[float64], x: float, y: float) -> tuple[float, float]:
     """Return the (u, v) that is seen at a point of the frame. Off the print, it is outside the unit square, or NaN."""
-    return homography.unproject(warp, x, y)
+    return homography.unproject(warp, x, y) if len(warp) == FLAT else bend.unproject(warp, x, y)
 
 
 @kernel
@@ -89,27 +92,47 @@ def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: flo
         scratch((2, 8), float64),
         scratch(8, float64),
     )
+    flexing = False  # A bend's knots take turns with its homography.
     while True:
         for i in range(8):
             for j in range(8):
                 normal[i, j] = _STIFFNESS[i // 6] if i == j else 0.0
             step[i] = -normal[i, i] * moved[i]
         for p in points:
-            x, y, slopes = project(warp, p.u, p.v)
+            u, v = (p.u, p.v) if len(warp) == FLAT else displace(warp[FLAT:], p.u, p.v)[:2]
+            x, y, slopes = homography.project(warp, u, v)
             miss_x, miss_y = p.x - x, p.y - y
-            squared = abs(p.xx * miss_x * miss_x + 2 * p.xy * miss_x * miss_y + p.yy * miss_y * miss_y)
-            p.error = math.sqrt(squared) if x == x else math.inf
-            if p.error < cutoff and p.weight > 0:
-                weight = p.weight * (1 - squared / cutoff**2) ** 2
-                homography.differentiate(p.u, p.v, slopes, jacobian)
+            p.error = math.sqrt(abs(p.xx * miss_x * miss_x + 2 * p.xy * miss_x * miss_y + p.yy * miss_y * miss_y))
+            weight = weight_of(p, cutoff)
+            if weight and not flexing:
+                homography.differentiate(u, v, slopes, jacobian)
                 add_point(normal, step, jacobian, (weight * p.xx, weight * p.xy, weight * p.yy), (miss_x, miss_y))
         if cutoff == 0:
             return
-        solve(normal, step)
-        homography.advance(warp, step)
-        for i in range(8):
-            moved[i] += step[i]
-        cutoff = max(_NARROWING * cutoff, last_cutoff) if cutoff > last_cutoff else 0.0
+        if flexing:
+            bend.refit_knots(warp, points, cutoff)
+        else:
+            solve(normal, step)
+            homography.advance(warp, step)
+            for i in range(8):
+                moved[i] += step[i]
+            if len(warp) == BENT:
+                flexing = True
+                continue
+        cutoff = max((_NARROWING**2 if flexing else _NARROWING) * cutoff, last_cutoff) if cutoff > last_cutoff else 0.0
+
+
+@kernel
+def flatten(warp: Vector[float64], patches: Points, flat: Vector[float64]) -> None:
+    """Fill in the flat warp that comes closest to a warp, at some patches."""
+    points = scratch(len(patches), Point)
+    copy(warp[:FLAT], flat)
+    for i in range(len(points) if len(warp) > FLAT else 0):
+        p = points[i]
+        p.u, p.v, p.xx, p.yy, p.weight = patches[i].u, patches[i].v, 1, 1, 1
+        p.x, p.y, _ = project(warp, p.u, p.v)
+    if len(warp) > FLAT:
+        refit(flat, points, 1e4, 5e3)
 
 
 @kernel
@@ -152,6 +175,8 @@ def fill_mesh(warp: Vector[float64], margin_u: float, margin_v: float, mesh: Vol
 
 @kernel
 def turn_picture(warp: Vector[float64], quarters: int) -> None:
+    for _ in range(quarters & 3 if len(warp) == BENT else 0):
+        bend.turn_knots(warp[FLAT:])
     for k in range(3 * (quarters & 3)):
         at = 3 * (k % 3)
         warp[at], warp[at + 1], warp[at + 2] = warp[at + 1], -warp[at], warp[at + 2] + warp[at]
@@ -165,13 +190,14 @@ def extrapolate(
     u, v = patches[0].u, patches[0].v
     # Two homographies can be subtracted once they give a point in view the same depth.
     ratio = (now[6] * u + now[7] * v + now[8]) / max(before[6] * u + before[7] * v + before[8], 1e-9)
-    for i in range(9):
+    copy(now, out)
+    for i in range(FLAT if len(now) == len(before) else 0):  # A bend is expected to stay as it is.
         out[i] = now[i] + steps * (now[i] - ratio * before[i])
 
 
 @kernel
 def transfer(warp: Vector[float64], one: Vector[float64], other: Vector[float64], out: Vector[float64]) -> None:
-    """Fill in the warp that lies on `warp` as `other` lies on `one`."""
+    """Fill in the flat warp that lies on `warp` as `other` lies on `one`."""
     for column in range(3):  # Cramer's rule gives a column of inverse(one) @ other.
         for row in range(3):
             out[3 * row + column] = 0.0

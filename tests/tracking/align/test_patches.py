@@ -5,7 +5,8 @@ import pytest
 from recognizer.features.pyramid import pyramid_of
 from recognizer.tracking.align.patches import measure
 from recognizer.tracking.align.picture import picture_of
-from recognizer.tracking.surfaces.warp import Point, Warp
+from recognizer.tracking.surfaces.points import Point
+from recognizer.tracking.surfaces.warp import Warp
 from tests.staging import asset
 
 GREY = cv2.GaussianBlur(asset("astronaut")[..., 1], (0, 0), 1) | 1

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from recognizer.geometry.homography import transform
-from recognizer.tracking.surfaces.warp import Point, Warp, extent, transfer, unproject
+from recognizer.tracking.surfaces.points import Point
+from recognizer.tracking.surfaces.warp import Warp, extent, transfer, unproject
 
 TRUTH = np.array([[360, 40, 20], [-80, 440, 35], [0.08, 0.04, 1]])
 UV = np.random.default_rng(7).uniform(0, 1, (100, 2))

@@ -1,0 +1,72 @@
+"""Whether a print is bent. A bend has to earn its freedom: it must explain patches that lie far off the plane."""
+
+import math
+
+import numpy as np
+from numpy import float64
+
+from recognizer.arrays import Vector
+from recognizer.features.pyramid import Pyramid
+from recognizer.jit import kernel, scratch
+from recognizer.tracking.align.alignment import MAX_PATCHES, NEAR_RADIUS, SETTLED, Prior
+from recognizer.tracking.align.patches import measure
+from recognizer.tracking.align.picture import Picture
+from recognizer.tracking.naming.instance import Instance, instance_at
+from recognizer.tracking.reference import Reference
+from recognizer.tracking.surfaces.points import Point, Points
+from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, refit
+
+# A bend is its RMS distance from the closest plane, over the print's side. It starts at the first, and ends below the second.
+BENDS = 0.0056, 0.003
+STRAYS = 0.07  # A plane with this share of stray patches is suspect, and so is one with any if it has not settled.
+_PROBE = 0.0025  # A first, coarse fit has to reach this.
+BENT_SHARES = 0.5, 0.97  # Of a bend's patches must agree, since chance would give it a plane's quorum; and at most can.
+
+
+def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | None:
+    """Return the instance of a print that is clearly bent, from a rough warp."""
+    found = instance_at(reference, frame, start, Prior(np.inf, NEAR_RADIUS, share=BENT_SHARES[1]))
+    return found if found and found.alignment.share >= BENT_SHARES[0] and _flattened(found)[1] > BENDS[0] else None
+
+
+def as_it_lies(found: Instance) -> Instance:
+    """Return an instance as it is, or bent if it was flat, or flat if it was bent: whichever its patches call for."""
+    reference, frame, alignment = found.reference, found.frame, found.alignment
+    if not alignment.warp.is_flat:
+        flat, bend = _flattened(found)
+        return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
+    if alignment.strays < STRAYS and alignment.share > (SETTLED if alignment.strays else BENT_SHARES[0] + 0.1):
+        return found
+    start = alignment.warp.loosened()
+    if not starts_to_bend(reference.picture, frame, alignment.scale, alignment.side, start.parameters):
+        return found
+    bent = bent_at(reference, frame, start)
+    return bent if bent and bent.alignment.share > alignment.share else found
+
+
+def _flattened(bent: Instance) -> tuple[Warp, float]:
+    flat, alignment = np.empty(FLAT), bent.alignment
+    return Warp(flat), off_plane(alignment.warp.parameters, alignment.patches, flat) / alignment.side
+
+
+@kernel
+def starts_to_bend(picture: Picture, frame: Pyramid, scale: float, side: float, warp: Vector[float64]) -> bool:
+    """Fit a bend to one coarse pass, at a tenth of an alignment's cost. Return whether it leaves the plane."""
+    level, patches, flat = max(int(math.log2(side / 100)), 0), scratch(MAX_PATCHES, Point), scratch(FLAT, float64)
+    patches, count = patches[: measure(picture, frame, warp[:FLAT], scale, level, NEAR_RADIUS, False, patches)], 0
+    refit(warp, patches, NEAR_RADIUS + 1, 2)
+    for i in range(len(patches)):
+        patches[count] = patches[i]
+        count += (patches[i].weight > 0) & (patches[i].error < 1)
+    return off_plane(warp, patches[:count], flat) > _PROBE * side
+
+
+@kernel
+def off_plane(warp: Vector[float64], patches: Points, flat: Vector[float64]) -> float:
+    """Fill in the closest flat warp, and return its RMS distance at some patches."""
+    flatten(warp, patches, flat)
+    squares = 0.0
+    for p in patches:
+        (x, y, _), (flat_x, flat_y, _) = project(warp, p.u, p.v), project(flat, p.u, p.v)
+        squares += (x - flat_x) ** 2 + (y - flat_y) ** 2
+    return math.sqrt(squares / len(patches))

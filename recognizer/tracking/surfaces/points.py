@@ -1,0 +1,19 @@
+"""The points that a warp is fitted to: patches, or keypoint matches."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognizer.jit import kernel
+
+# A point (u, v) of the picture that was measured at (x, y). A miss e has the `error` sqrt(e' I e), where the
+# information I is [[xx, xy], [xy, yy]]. A `weight` of zero marks one that was not found.
+Point = np.dtype([(name, np.float64) for name in ("u", "v", "x", "y", "xx", "xy", "yy", "weight", "error")], align=True)
+Points = Annotated[NDArray[np.void], 1, Point]
+
+
+@kernel
+def weight_of(point: np.record, cutoff: float) -> float:
+    """Return its weight times Tukey's, by which it counts for nothing beyond the cutoff."""
+    return float(point.weight * (1 - (point.error / cutoff) ** 2) ** 2) if point.error < cutoff else 0.0
