@@ -23,7 +23,7 @@ _PATIENCE = 30  # Frames.
 def figures(bench: Bench) -> Iterator[Figure]:
     for label, count in ROWS.items():
         prints, named, wrong = count(bench)
-        if count not in (trading_strangers, qr_codes, pages):
+        if count not in (trading_strangers, part_of_the_deck, qr_codes, pages):
             yield Figure(f"{label}: named, of {prints}", named)
         yield Figure(f"{label}: wrong", wrong, less_is_better=True)
     yield Figure(
@@ -43,6 +43,16 @@ def trading_cards(bench: Bench) -> Counts:
 def trading_strangers(bench: Bench) -> Counts:
     strangers = _trading(bench, range(_TRADING_CARDS, _TRADING_CARDS + _STRANGERS))
     return _dealt(bench, _trading(bench, range(_TRADING_CARDS)), deals=15, copies=3, shown=strangers)
+
+
+def part_of_the_deck(bench: Bench) -> Counts:
+    """Load a few cards at random, and deal the others."""
+    cards, rng, counts = _cards(bench), np.random.default_rng([bench.seed, 1]), []
+    for size in 3, 5, 8, 13, 26:
+        for _ in range(2):
+            loaded = {name: cards[name] for name in rng.choice(list(cards), size, replace=False).tolist()}
+            counts.append(_dealt(bench, loaded, deals=4, shown={name: cards[name] for name in cards if name not in loaded}))
+    return tuple(np.sum(counts, axis=0))
 
 
 def badges(bench: Bench) -> Counts:
@@ -91,6 +101,7 @@ ROWS = {
     "Shelves, 26 boxes loaded, `copies=4`": shelves,
     f"Deals from {_TRADING_CARDS} trading cards, `copies=3`": trading_cards,
     "Cards of that set that are not loaded": trading_strangers,
+    "Cards of the deck, of which only a part is loaded": part_of_the_deck,
     "Three badges of one design": badges,
     "Three hues of one picture": hues,
     "Another QR code than the one loaded": qr_codes,

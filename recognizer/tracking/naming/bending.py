@@ -16,9 +16,10 @@ from recognizer.tracking.reference import Reference
 from recognizer.tracking.surfaces.points import Point, Points
 from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, refit
 
-# A bend is its RMS distance from the closest plane, over the print's side. It starts at the first, and ends below the second.
+# A bend is its RMS distance from the closest plane, over the print's side. It starts above the first,
+# and ends below the second.
 BENDS = 0.0056, 0.003
-STRAYS = 0.07  # A plane with this share of stray patches is suspect, and so is one with any if it has not settled.
+STRAYS = 0.07  # A plane with this share of stray patches is suspect, and so is one that has not settled.
 _PROBE = 0.0025  # A first, coarse fit has to reach this.
 BENT_SHARES = 0.5, 0.97  # Of a bend's patches must agree, since chance would give it a plane's quorum; and at most can.
 
@@ -35,7 +36,7 @@ def as_it_lies(found: Instance) -> Instance:
     if not alignment.warp.is_flat:
         flat, bend = _flattened(found)
         return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
-    if alignment.strays < STRAYS and alignment.share > (SETTLED if alignment.strays else BENT_SHARES[0] + 0.1):
+    if alignment.strays < STRAYS and alignment.share >= SETTLED:
         return found
     start = alignment.warp.loosened()
     if not starts_to_bend(reference.picture, frame, alignment.scale, alignment.side, start.parameters):
