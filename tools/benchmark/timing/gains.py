@@ -19,7 +19,7 @@ from tools.benchmark.bench import Bench, milliseconds, picture_of
 from tools.benchmark.checkouts import Checkout, environment
 from tools.planar import Peer, Picture, video_shots
 
-ROUNDS = int(__import__("os").environ.get("R", 3))
+ROUNDS = 3
 FRAMES_PER_VIDEO = 120
 IDLE_FRAMES = 4  # Of each photograph, so that a tracker takes all its views of it.
 COUNTS = 10, 12, 13, 30, 64
