@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -68,7 +69,7 @@ def sheet(
         (picture * shade[:, None]).astype(np.uint8), (600, round(600 * height / width)), interpolation=cv2.INTER_AREA
     )
     fine = cv2.resize(background, (640 * _OVERSAMPLING, 480 * _OVERSAMPLING))
-    strips = [np.array([[a, 0], [b, 0], [b, 1], [a, 1]]) for a, b in zip(along, along[1:], strict=False)]
+    strips = [np.array([[a, 0], [b, 0], [b, 1], [a, 1]]) for a, b in pairwise(along)]
     for strip in sorted(strips, key=lambda each: -in_camera(each * (width, height) - 0.5)[:, 2].mean()):
         quad = (pixels(in_camera(strip * (width, height) - 0.5)) + 0.5) * _OVERSAMPLING - 0.5
         left, top, across, down = cv2.boundingRect(np.float32(quad.clip(0, np.array(fine.shape[1::-1]) - 1)))

@@ -54,6 +54,8 @@ class View:
         the picture's width and height, which may be negative. All that is drawn on a print is placed by this alone.
         """
         u, v = np.broadcast_to(margin, 2)
+        if (placement := sighting.placement) and not placement.warp.is_flat:
+            return self.from_frame(placement.lens(placement.warp.mesh(rows, columns, (float(u), float(v)))))
         along_u, along_v, origin = self._ideal_from_square(sighting).T
         us, vs = np.linspace(-u, 1 + u, columns + 1)[:, None], np.linspace(-v, 1 + v, rows + 1)[:, None, None]
         ideal = us * along_u + (vs * along_v + origin)

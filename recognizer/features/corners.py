@@ -80,7 +80,7 @@ def _respond(above: Words, row: Words, below: Words, response: Shorts) -> None:
 
 @kernel
 def find_peaks(smoothed: Matrix[np.uint16], margin: int, per_cell: int, xy: Matrix[np.int32]) -> int:
-    """Rows are worked in whole cells, so that no loop ends in single pixels. They read on into the next row for that."""
+    """Rows are worked in whole cells, reading on into the next row, so that no loop ends in single pixels."""
     height, width = smoothed.shape
     columns = max(width - 2 * margin, 0)
     cells = (columns + CELL - 1) // CELL

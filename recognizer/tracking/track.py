@@ -18,7 +18,7 @@ from recognizer.tracking.smoothing import PoseSmoother
 from recognizer.tracking.surfaces.points import Points
 from recognizer.tracking.surfaces.warp import Warp, extrapolate, project
 
-REGROW_FRAMES = 6  # A bend reaches out for the parts that it has lost this often.
+REGROW_FRAMES = 6  # So often, a print reaches out for the parts that it has lost: they may have bent away.
 MOMENTUM = 0.9  # The share of its last motion that a print is expected to repeat.
 MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
 USUAL_DROP = 0.15  # A share of agreeing patches seldom falls by more in a frame, or when a symmetrical print is turned.
@@ -50,28 +50,17 @@ class Track:
 
     def follow(self, frame: Pyramid, time_s: float) -> Instance | None:
         """Align the target where its motion should have taken it or, failing that, where it was."""
-        last, share = self.alignment, min(max(self.alignment.share - USUAL_DROP, MOSTLY_HIDDEN), SETTLED)
-        self._frames += 1
+        last, self._frames = self.alignment, self._frames + 1
+        miss_px, share = last.miss_px, min(max(last.share - USUAL_DROP, MOSTLY_HIDDEN), SETTLED)
         if self._frames % REGROW_FRAMES == 0 and last.share < BENT_SHARES[1]:
-            share = SETTLED if last.warp.is_flat else BENT_SHARES[1]
+            miss_px, share = 0.0, SETTLED if last.warp.is_flat else BENT_SHARES[1]
         if self._before is not None and not self.missing:
-            steps = (time_s - self.time_s) / self._interval_s if self._interval_s > 0 else 1
-            ahead = np.empty_like(last.warp.parameters)
-            extrapolate(
-                last.warp.parameters,
-                self._before.parameters,
-                last.patches,
-                MOMENTUM * min(max(steps, 0), MAX_STEPS_AHEAD),
-                ahead,
+            steps = (
+                min(max((time_s - self.time_s) / self._interval_s, 0), MAX_STEPS_AHEAD) if self._interval_s > 0 else 1
             )
-            if found := self._near(
-                frame,
-                Warp(ahead),
-                Prior(
-                    0.0 if self._frames % REGROW_FRAMES == 0 and last.share < BENT_SHARES[1] else last.miss_px,
-                    share=share,
-                ),
-            ):
+            ahead = np.empty_like(last.warp.parameters)
+            extrapolate(last.warp.parameters, self._before.parameters, last.patches, MOMENTUM * steps, ahead)
+            if found := self._near(frame, Warp(ahead), Prior(miss_px, share=share)):
                 return found
         return self._near(frame, last.warp, Prior(share=share))
 
@@ -99,9 +88,10 @@ class Track:
         return sighting_of(self.reference, alignment, self.id or 0, self._before is not None, *poses)
 
     def _near(self, frame: Pyramid, start: Warp, prior: Prior) -> Instance | None:
-        found = instance_at(self.reference, frame, start, prior)
-        if found or self.alignment.share >= MOSTLY_HIDDEN:
-            return as_it_lies(found) if found and not (prior.miss_px and start.is_flat) else found
+        if found := instance_at(self.reference, frame, start, prior):
+            return found if prior.miss_px and start.is_flat else as_it_lies(found)
+        if self.alignment.share >= MOSTLY_HIDDEN:
+            return None
         part = instance_at(self.reference, frame, start, Prior(certain=True))
         return part if part and part.alignment.correlation > SAME_PART * self.alignment.correlation else None
 

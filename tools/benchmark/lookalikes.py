@@ -51,7 +51,9 @@ def part_of_the_deck(bench: Bench) -> Counts:
     for size in 3, 5, 8, 13, 26:
         for _ in range(2):
             loaded = {name: cards[name] for name in rng.choice(list(cards), size, replace=False).tolist()}
-            counts.append(_dealt(bench, loaded, deals=4, shown={name: cards[name] for name in cards if name not in loaded}))
+            counts.append(
+                _dealt(bench, loaded, deals=4, shown={name: cards[name] for name in cards if name not in loaded})
+            )
     return tuple(np.sum(counts, axis=0))
 
 

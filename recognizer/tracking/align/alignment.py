@@ -159,7 +159,7 @@ def align_into(
 
 @kernel
 def _fit(warp: Vector[float64], patches: Points, radius: int, far: float) -> tuple[int, int, float, float]:
-    """Refit the warp. Return how many patches agree, how many stray, the agreeing ones' correlations, and how far the warp moved."""
+    """Refit the warp. Return how many patches agree and stray, the agreeing correlation, and how far it moved."""
     before, correlations = scratch(len(warp), float64), scratch(len(patches), float64)
     copy(warp, before)
     for i in range(len(patches)):

@@ -21,7 +21,8 @@ from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, refi
 BENDS = 0.0056, 0.003
 STRAYS = 0.07  # A plane with this share of stray patches is suspect, and so is one that has not settled.
 _PROBE = 0.0025  # A first, coarse fit has to reach this.
-BENT_SHARES = 0.5, 0.97  # Of a bend's patches must agree, since chance would give it a plane's quorum; and at most can.
+# The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
+BENT_SHARES = 0.5, 0.97
 
 
 def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | None:

@@ -15,8 +15,6 @@ from recognizer.tracking.reference import Reference
 from recognizer.tracking.surfaces.points import Points
 from recognizer.tracking.surfaces.warp import Warp, unproject
 
-MAX_ENLARGEMENT = 1.5  # Of the stored picture. A print that is larger in the frame shows no more detail of it.
-
 
 @dataclass(eq=False)
 class Instance:
@@ -30,7 +28,7 @@ class Instance:
 
     @cached_property
     def grid(self) -> Grid:
-        return self.reference.grid(min(self.alignment.scale, MAX_ENLARGEMENT) * self.reference.side)
+        return self.reference.grid(self.alignment.scale * self.reference.side)
 
     @cached_property
     def comparison(self) -> Comparison:

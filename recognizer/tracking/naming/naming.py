@@ -14,7 +14,6 @@ CHALLENGERS = 3  # The look-alikes that fit best. Whoever beats these beats the 
 EXACT_FIT = 0.96  # An instance that fits better leaves no room for a rival that is merely cut differently.
 MIN_MAJORITY = 1.3  # Between two instances that each have a name, a narrow lead will do. Below it, the better fit wins.
 BEYOND_DOUBT = 0.8  # With this share of its patches or cells agreeing, a target without look-alikes needs no naming.
-RIGHT_WAY_UP = 0.45  # It is not upside down if that share exceeds its own symmetry by so much.
 SLIVER = 0.15, 0.5  # Less than this share of a print is a sliver, unless it spans this share of the frame's side.
 
 
@@ -26,8 +25,8 @@ def named(instance: Instance, families: Families, *, tracked: bool = False) -> I
     if not tracked and families.count > 1 and _is_sliver(instance):
         return None
     for _ in range(CHALLENGERS + 1):
-        reference, upright = instance.reference, 1 if tracked else instance.alignment.share - RIGHT_WAY_UP
-        family = [alike for alike in families.of(reference) if alike.reference is not reference or alike.fit > upright]
+        reference = instance.reference
+        family = [alike for alike in families.of(reference) if alike.reference is not reference or not tracked]
         if not family and _is_beyond_doubt(instance):
             return instance
         excused = (
@@ -66,8 +65,7 @@ def _is_beyond_doubt(instance: Instance) -> bool:
 
 def _is_confirmed(instance: Instance, rivals: Sequence[Votes], tracked: bool) -> bool:
     comparison = instance.comparison
-    telling = np.array([votes.cells for votes in rivals], np.bool_).reshape(-1, comparison.verdicts.size)
-    if is_unknown(comparison, telling, instance.reference.two_toned):
+    if is_unknown(comparison, instance.reference.two_toned):
         return False
     return tracked or (all(votes.winner > 0 for votes in rivals) and not is_island(comparison))
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy import bool_, float32, int32, uint8
 
-from recognizer.arrays import Bools, Matrix, Vector
+from recognizer.arrays import Bools, Vector
 from recognizer.features.pyramid import Pyramid, level_of
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.naming.comparison import (
@@ -23,17 +23,12 @@ from recognizer.tracking.naming.comparison import (
     verdicts_of,
 )
 
-_MAX_REACH = (
-    24  # An occluder's area over its width at the edge, in cells: a finger across the print, a hand on its wrist.
-)
+_MAX_REACH = 24  # An occluder's area over its width at the edge, in cells: a finger across the print, or a hand.
 _MAX_POCKETS = 0.25  # Of the cells with detail. Glare, or a coin on the print, takes fewer.
-_BENT = 0.8  # Pockets of which this share have the right colour are where the print bends, and are not foreign.
-_MAX_FOREIGN = 0.35  # Of the cells in which a look-alike differs: so many more in pockets make a third of the set.
 
 # Codes and texts, whose parts agree with any other's by chance.
 _TWO_TONES = 0.8  # The share of the variance that two greys explain. Photographs have about 0.7, and print 0.9.
 _PAPER = 0.48, 20  # One of the two is half of the picture or more, within so many grey levels.
-_SAME_LETTERS = 0.2  # A mismatch. Lines of other words, too small to read, come to about 0.35.
 _OTHER_INK = 0.6, 0.5  # A mismatch that blur and glare do not reach, in a hue within this of the picture's.
 _MAX_OTHER_INK = 0.04  # Of the cells with detail, in pockets. At the edge, where another card may lie, _MAX_POCKETS.
 
@@ -44,29 +39,14 @@ _ISLAND_AREA = 0.45  # A print in a frame or a sleeve shows more of its middle t
 
 
 @kernel
-def is_unknown(comparison: Comparison, telling: Matrix[bool_], two_toned: bool) -> bool:
-    """Return whether a print is something else. Each row of `telling` is the cells in which a look-alike differs."""
+def is_unknown(comparison: Comparison, two_toned: bool) -> bool:
+    """Return whether a print is something other than the picture, and not merely hidden in part."""
     verdicts = verdicts_of(comparison.verdicts)
-    foreign = scratch(len(verdicts), bool_)
+    foreign, pockets, detailed = scratch(len(verdicts), bool_), 0, 0
     _find_pockets(comparison.verdicts, foreign)
-    for cells in telling:
-        count = among = 0
-        for k in range(len(cells)):
-            count, among = count + cells[k], among + (cells[k] & foreign[k])
-        if among > _MAX_FOREIGN * count:
-            return True
-    pockets = tinted = detailed = crisp = 0
     for k in range(len(verdicts)):
-        verdict = verdicts[k]
-        pockets, tinted, detailed = (
-            pockets + foreign[k],
-            tinted + (foreign[k] & verdict.same_colour),
-            detailed + verdict.detailed,
-        )
-        crisp += verdict.detailed & (verdict.mismatch < _SAME_LETTERS)
-    # Every text has the colour of every other, so the rest of a bent one must fit well.
-    bent = tinted >= _BENT * pockets and (not two_toned or 2 * crisp > comparison.fit * detailed)
-    if pockets > _MAX_POCKETS * detailed and not bent:
+        pockets, detailed = pockets + foreign[k], detailed + verdicts[k].detailed
+    if pockets > _MAX_POCKETS * detailed:
         return True
     if not two_toned:
         return False
@@ -101,13 +81,8 @@ def _find_pockets(grid: Verdicts, foreign: Bools) -> None:
     for seed in range(len(verdicts)):
         if reached[seed] or verdicts[seed].agrees:
             continue
-        region[0], reached[seed], size, done, breach = (
-            seed,
-            True,
-            1,
-            0,
-            -1,
-        )  # One cell of the rim fails by misalignment.
+        region[0], reached[seed], size, done = seed, True, 1, 0
+        breach = -1  # One cell of the rim fails by misalignment.
         while done < size:
             row, column, verdict = region[done] // columns, region[done] % columns, verdicts[region[done]]
             at_edge = min(row, column, rows - 1 - row, columns - 1 - column) == 0

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.arrays import Bools, Vector
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.naming.comparison import (
     SAME_COLOUR,
@@ -26,9 +25,8 @@ _MIN_LEAD = 2.5  # Times the rival's votes. An unknown print's chance votes fall
 
 
 class Votes(NamedTuple):
-    """Of the cells in view in which two pictures differ: which they are, how many, and how many show each."""
+    """Of the cells in view in which two pictures differ: how many there are, and how many show each."""
 
-    cells: Bools
     differing: int
     own: int
     rival: int
@@ -39,19 +37,18 @@ def vote(own: Comparison, rival: Comparison) -> Votes:
     """Both compare their picture with the same print."""
     if own.seen is not rival.seen:
         raise ValueError("expected two comparisons of one print")
-    cells = np.empty(own.verdicts.size, np.bool_)
-    return Votes(cells, *count_votes(own, rival, cells))
+    return Votes(*count_votes(own, rival))
 
 
 @kernel
-def count_votes(own: Comparison, rival: Comparison, differing: Vector[np.bool_]) -> tuple[int, int, int, int]:
+def count_votes(own: Comparison, rival: Comparison) -> tuple[int, int, int, int]:
     grid = scratch(own.verdicts.shape, Verdict)
     compare(own.expected, rival.expected, grid)
     between, ours, theirs = verdicts_of(grid), verdicts_of(own.verdicts), verdicts_of(rival.verdicts)
     mine, other, seen = cells_of(own.expected), cells_of(rival.expected), cells_of(own.seen)
     cast, in_colour = _colour_cast(own, rival)
     total = for_own = for_rival = 0
-    for k in range(len(differing)):
+    for k in range(len(seen)):
         known, hue, rival_hue = ours[k].known & theirs[k].known, mine[k].hue, other[k].hue
         in_detail = known & (between[k].mismatch > _DIFFERENT)
         in_hue = known & in_colour & (min(_hue_miss(hue, rival_hue), _hue_miss(rival_hue, hue)) > SAME_COLOUR)
@@ -59,8 +56,7 @@ def count_votes(own: Comparison, rival: Comparison, differing: Vector[np.bool_])
         miss, rival_miss = _hue_miss(seen[k].hue - cast, hue), _hue_miss(seen[k].hue - cast, rival_hue)
         shows_own = ours[k].alike & (in_detail & (lead > _DIFFERENT) | in_hue & (_MIN_LEAD * miss < rival_miss))
         shows_rival = theirs[k].alike & (in_detail & (lead < -_DIFFERENT) | in_hue & (_MIN_LEAD * rival_miss < miss))
-        differing[k] = in_detail | in_hue
-        total, for_own = total + differing[k], for_own + (shows_own > shows_rival)
+        total, for_own = total + (in_detail | in_hue), for_own + (shows_own > shows_rival)
         for_rival += shows_rival > shows_own
     decided = max(for_own, for_rival) >= max(_MIN_EVIDENCE * total, _MIN_LEAD * min(for_own, for_rival), 1)
     return total, for_own, for_rival, decided * (1 if for_own > for_rival else -1)

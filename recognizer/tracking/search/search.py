@@ -14,7 +14,6 @@ from recognizer.tracking.search.verification import centre_of, verified
 from recognizer.tracking.timing import Stopwatch
 
 MAX_DRAWS = 4  # Of hypotheses in a round. Each further draw finds the prints whose matches the last ones had taken.
-RIVAL_SUPPORT = 0.5  # A hypothesis with this share of an instance's own support may be the better name for it.
 
 Candidate = tuple[Hypothesis, Reference]
 
@@ -97,32 +96,23 @@ class Search:
 
     def _try(self, candidates: Iterable[Candidate], scene: Scene) -> set[Reference]:
         """Verify the hypotheses that no print explains. Return the targets whose matches went to a print."""
-        supports: dict[Instance, int] = {}
+        admitted: list[Instance] = []
         drawn_away = set()
         for hypothesis, reference in candidates:
             if scene.complete:
                 break
-            if self._is_explained(hypothesis, reference, scene, supports) or scene.has_seen(reference, hypothesis):
+            if self._is_explained(hypothesis, reference, scene, admitted) or scene.has_seen(reference, hypothesis):
                 drawn_away.add(reference)
             elif scene.wants(reference):
-                found, many = verified(hypothesis, reference, scene.frame)
+                found, many = verified(hypothesis, reference, scene.frame, self._catalogue.families)
                 self._has_lead |= many and not found
                 if found:
                     drawn_away.add(reference)
                     if instance := scene.admit(found):
-                        supports[instance] = hypothesis.support
+                        admitted.append(instance)
         return drawn_away
 
-    def _is_explained(
-        self, hypothesis: Hypothesis, target: Reference, scene: Scene, supports: dict[Instance, int]
-    ) -> bool:
-        """Return whether a hypothesis rests on corners that a print has claimed since it was drawn."""
-        return any(
-            each.claims(*centre_of(hypothesis))
-            and (
-                hypothesis.support < RIVAL_SUPPORT * supports[each]
-                or self._catalogue.families.related(each.reference, target)
-            )
-            for each in (scene.sure if supports else ())
-            if each in supports
-        )
+    def _is_explained(self, hypothesis: Hypothesis, target: Reference, scene: Scene, admitted: list[Instance]) -> bool:
+        """Return whether a hypothesis rests on corners that a look-alike has claimed since it was drawn."""
+        related = [each for each in admitted if self._catalogue.families.related(each.reference, target)]
+        return any(each in scene.sure and each.claims(*centre_of(hypothesis)) for each in related)

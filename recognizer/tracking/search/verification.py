@@ -11,6 +11,7 @@ from recognizer.jit import kernel, scratch
 from recognizer.tracking.align.alignment import NEAR_RADIUS, Prior
 from recognizer.tracking.naming.bending import as_it_lies, bent_at
 from recognizer.tracking.naming.instance import Instance, instance_at
+from recognizer.tracking.naming.lookalikes import Families
 from recognizer.tracking.naming.occlusion import add_to_spread, area_of_spread
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.hypotheses import CORNER_ERROR, Hypothesis
@@ -21,13 +22,18 @@ _SAMPLES = 16  # Along each side. Further apart than an affine map is wrong, and
 # A hypothesis is aligned if its coarse correlation reaches the first, less the second for each match in its support.
 _PLAUSIBLE = 0.55, 0.1
 _MATCH_WEIGHT = 0.3  # Against the stiffness of a refit: a corner is less exact than a patch.
-BENT_MATCHES = 8
+BENT_MATCHES = 8  # With so many agreeing, a hypothesis that fails as a plane is tried as a bend.
 MANY_MATCHES = 12  # So many agree on a warp only where a part of the picture is really there,
 MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this share of it.
 
 
-def verified(hypothesis: Hypothesis, reference: Reference, frame: Pyramid) -> tuple[Instance | None, bool]:
-    """Return the instance that a hypothesis leads to, if any, and whether many matches came to agree with it."""
+def verified(
+    hypothesis: Hypothesis, reference: Reference, frame: Pyramid, families: Families
+) -> tuple[Instance | None, bool]:
+    """Return the instance that a hypothesis leads to, if any, and whether many matches came to agree with it.
+
+    A bend can make one motif pass for another, so a target with look-alikes is found flat, and bends once tracked.
+    """
     found, many = None, False
     if is_plausible(hypothesis, reference.picture.pyramid, frame):
         for start in reference.surface.warps_from(hypothesis.affine, reference.size):
@@ -35,8 +41,8 @@ def verified(hypothesis: Hypothesis, reference: Reference, frame: Pyramid) -> tu
             many = agreeing >= MANY_MATCHES
             found = instance_at(reference, frame, start, Prior(0.0 if many else math.inf, NEAR_RADIUS))
             if found:
-                found = as_it_lies(found)
-            elif agreeing >= BENT_MATCHES:
+                found = found if families.has_others(reference) else as_it_lies(found)
+            elif agreeing >= BENT_MATCHES and not families.has_others(reference):
                 refine(hypothesis, *reference.size, (loose := start.loosened()).parameters)
                 found = bent_at(reference, frame, loose)
             if found is None and many and spread > MIN_PART:
@@ -112,9 +118,8 @@ def refine(hypothesis: Hypothesis, width: int, height: int, warp: Vector[float64
         p.xx, p.xy, p.yy, p.weight = k * (a * a + c * c), k * (a * b + c * d), k * (b * b + d * d), _MATCH_WEIGHT
         count += 1
     refit(warp, points[:count], 2 * CORNER_ERROR, 2 * CORNER_ERROR)
-    refit(
-        warp, points[:count], 4 * CORNER_ERROR, 1.5 * CORNER_ERROR
-    )  # Wide, for the matches that perspective has moved.
+    # Wide, for the matches that perspective has moved.
+    refit(warp, points[:count], 4 * CORNER_ERROR, 1.5 * CORNER_ERROR)
     for p in points[:count]:
         if p.error < CORNER_ERROR:
             add_to_spread(sums, p.u, p.v)

@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?dedd2de11b4f224a", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?22fcb16d8b68680e", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -16,13 +16,17 @@ export const KERNELS = new URL("kernels.wasm?dedd2de11b4f224a", import.meta.url)
 export const ANCHOR_CELL = 8;
 export const ANGLES = 64;
 export const BATCH = 128;
+export const BENDS = [0.0056, 0.003];
+export const BENT = 209;
+export const BENT_MATCHES = 8;
+export const BENT_PATCHES = 3;
+export const BENT_SHARES = [0.5, 0.97];
 export const BEYOND_DOUBT = 0.8;
 export const CELL = 32;
 export const CELLS = 256;
 export const CELL_PX = 4;
 export const CELL_SIDES = [4, 8, 12];
 export const CHALLENGERS = 3;
-export const CLEAR_SCORE = 24;
 export const COLOUR_SIDE = 112;
 export const COMPARED_SIDE_PX = 128;
 export const CONTESTED = 0.5;
@@ -36,16 +40,16 @@ export const EXACT_FIT = 0.96;
 export const FAR = 24;
 export const FAR_RADIUS = 9;
 export const FERNS = 16;
+export const FLAT = 9;
 export const FOLLOWING = [3, 3, 18];
-export const GUESSES = [1, 6, 1];
+export const GUESSES = [3, 8, 3];
 export const HYPOTHESES = 2;
 export const LEVEL_PIXELS = [3072, 100000, 600000];
 export const LISTED = 8;
-export const MANY_MATCHES = 13;
+export const MANY_MATCHES = 12;
 export const MAX_ASPECT = 12;
 export const MAX_COPIES = 1000;
 export const MAX_DRAWS = 4;
-export const MAX_ENLARGEMENT = 1.5;
 export const MAX_FERNS = 64;
 export const MAX_FRAME_SIDE = 32000;
 export const MAX_JUMP = 2.0;
@@ -64,7 +68,6 @@ export const MIN_KEY_BITS = 8;
 export const MIN_MAJORITY = 1.3;
 export const MIN_PART = 0.19;
 export const MIN_SHARED = 45;
-export const MIN_SUPPORT = 7;
 export const MIN_WIDTH_M = 0.0001;
 export const MOMENTUM = 0.9;
 export const MOSTLY_HIDDEN = 0.5;
@@ -72,10 +75,8 @@ export const NARROW = 160;
 export const NEAR_RADIUS = 4;
 export const NEIGHBOURS = 6;
 export const Point = 72;
-export const QUICK_TABLES = 12;
 export const RECHECK_FRAMES = 15;
-export const RIGHT_WAY_UP = 0.45;
-export const RIVAL_SUPPORT = 0.5;
+export const REGROW_FRAMES = 6;
 export const SAME_PART = 0.75;
 export const SAME_SHAPE = 1.06;
 export const SAME_SPOT = 0.1;
@@ -87,6 +88,8 @@ export const SMOOTHING_PRESETS = {"off": [1.0, 1.0], "responsive": [0.1, 0.5], "
 export const SPOKE_REACH = 11;
 export const SQUEEZE = 4.3;
 export const STEEP_CORNERS_PER_CELL = [4, 6];
+export const STRAYS = 0.07;
+export const STRONG_SUPPORT = 7;
 export const SURE_FIT = 0.7;
 export const SUSPECT_DROP = 0.1;
 export const TABLES = 32;
@@ -100,8 +103,8 @@ export const WHOLE = [1, 1, 1];
 export const WORDS = 3;
 /** @type {(affine: Tensor, width: number, height: number, warp: Tensor) => void} */
 export const affineWarp = (affine, width, height, warp) => { putArray(affine, 1, 8); put(width); put(height); putArray(warp, 1, 8); call("affineWarp"); };
-/** @type {(picture: Picture, frame: Pyramid, prior: Prior, warp: Tensor, patches: Tensor) => [number, number, number, boolean, number, number, number]} */
-export const alignInto = (picture, frame, prior, warp, patches) => { putArray(picture.pyramid.colour, 3, 1); put(picture.pyramid.red); put(picture.pyramid.width); put(picture.pyramid.height); putArray(picture.pyramid.pixels, 1, 1); putArray(picture.pyramid.made, 1, 4); putArray(picture.anchors, 2, 2); putArray(picture.spans, 2, 4); putArray(frame.colour, 3, 1); put(frame.red); put(frame.width); put(frame.height); putArray(frame.pixels, 1, 1); putArray(frame.made, 1, 4); put(prior.missPx); put(prior.maxRadius); put(prior.share); put(prior.certain); putArray(warp, 1, 8); putArray(patches, 1, 72); const r = call("alignInto"); return [r[0], r[1], r[2], !!r[3], r[4], r[5], r[6]]; };
+/** @type {(picture: Picture, frame: Pyramid, prior: Prior, warp: Tensor, patches: Tensor) => [number, number, number, boolean, number, number, number, number]} */
+export const alignInto = (picture, frame, prior, warp, patches) => { putArray(picture.pyramid.colour, 3, 1); put(picture.pyramid.red); put(picture.pyramid.width); put(picture.pyramid.height); putArray(picture.pyramid.pixels, 1, 1); putArray(picture.pyramid.made, 1, 4); putArray(picture.anchors, 2, 2); putArray(picture.spans, 2, 4); putArray(frame.colour, 3, 1); put(frame.red); put(frame.width); put(frame.height); putArray(frame.pixels, 1, 1); putArray(frame.made, 1, 4); put(prior.missPx); put(prior.maxRadius); put(prior.share); put(prior.certain); putArray(warp, 1, 8); putArray(patches, 1, 72); const r = call("alignInto"); return [r[0], r[1], r[2], !!r[3], r[4], r[5], r[6], r[7]]; };
 /** @type {(leaves: Tensor, first: number, last: number, answers: Tensor) => void} */
 export const answer = (leaves, first, last, answers) => { putArray(leaves, 2, 2); put(first); put(last); putArray(answers, 2, 8); call("answer"); };
 /** @type {(hypothesis: Hypothesis) => number[]} */
@@ -112,8 +115,8 @@ export const claims = (warp, verdicts, x, y) => { putArray(warp, 1, 8); putArray
 export const classify = (ferns, leaves, live, first, last, votes) => { putArray(ferns.starts, 1, 4); putArray(ferns.classes, 1, 2); putArray(ferns.values, 1, 1); put(ferns.low); put(ferns.high); putArray(leaves, 2, 2); putArray(live, 1, 1); put(first); put(last); putArray(votes, 2, 4); call("classify"); };
 /** @type {(expected: Rectified, seen: Rectified, grid: Tensor) => number[]} */
 export const compare = (expected, seen, grid) => { putArray(expected.grey, 2, 1); putArray(expected.cells, 2, 44); putArray(seen.grey, 2, 1); putArray(seen.cells, 2, 44); putArray(grid, 2, 12); const r = call("compare"); return [r[0], r[1], r[2]]; };
-/** @type {(own: Comparison, rival: Comparison, differing: Tensor) => number[]} */
-export const countVotes = (own, rival, differing) => { putArray(own.expected.grey, 2, 1); putArray(own.expected.cells, 2, 44); putArray(own.seen.grey, 2, 1); putArray(own.seen.cells, 2, 44); putArray(own.verdicts, 2, 12); put(own.fit); put(own.overlap); put(own.misfit); putArray(rival.expected.grey, 2, 1); putArray(rival.expected.cells, 2, 44); putArray(rival.seen.grey, 2, 1); putArray(rival.seen.cells, 2, 44); putArray(rival.verdicts, 2, 12); put(rival.fit); put(rival.overlap); put(rival.misfit); putArray(differing, 1, 1); const r = call("countVotes"); return [r[0], r[1], r[2], r[3]]; };
+/** @type {(own: Comparison, rival: Comparison) => number[]} */
+export const countVotes = (own, rival) => { putArray(own.expected.grey, 2, 1); putArray(own.expected.cells, 2, 44); putArray(own.seen.grey, 2, 1); putArray(own.seen.cells, 2, 44); putArray(own.verdicts, 2, 12); put(own.fit); put(own.overlap); put(own.misfit); putArray(rival.expected.grey, 2, 1); putArray(rival.expected.cells, 2, 44); putArray(rival.seen.grey, 2, 1); putArray(rival.seen.cells, 2, 44); putArray(rival.verdicts, 2, 12); put(rival.fit); put(rival.overlap); put(rival.misfit); const r = call("countVotes"); return [r[0], r[1], r[2], r[3]]; };
 /** @type {(hypothesis: Hypothesis, width: number, height: number, warp: Tensor, quarters: number) => number} */
 export const distanceFrom = (hypothesis, width, height, warp, quarters) => { put(hypothesis.support); putArray(hypothesis.affine, 1, 8); putArray(hypothesis.box, 1, 8); putArray(hypothesis.table, 2, 4); put(hypothesis.matches); put(width); put(height); putArray(warp, 1, 8); put(quarters); const r = call("distanceFrom"); return r[0]; };
 /** @type {(ferns: Ferns, sums: Tensor, bits: Tensor) => void} */
@@ -134,18 +137,22 @@ export const isIsland = (comparison) => { putArray(comparison.expected.grey, 2, 
 export const isPlausible = (hypothesis, picture, frame) => { put(hypothesis.support); putArray(hypothesis.affine, 1, 8); putArray(hypothesis.box, 1, 8); putArray(hypothesis.table, 2, 4); put(hypothesis.matches); putArray(picture.colour, 3, 1); put(picture.red); put(picture.width); put(picture.height); putArray(picture.pixels, 1, 1); putArray(picture.made, 1, 4); putArray(frame.colour, 3, 1); put(frame.red); put(frame.width); put(frame.height); putArray(frame.pixels, 1, 1); putArray(frame.made, 1, 4); const r = call("isPlausible"); return !!r[0]; };
 /** @type {(picture: Pyramid) => boolean} */
 export const isTwoToned = (picture) => { putArray(picture.colour, 3, 1); put(picture.red); put(picture.width); put(picture.height); putArray(picture.pixels, 1, 1); putArray(picture.made, 1, 4); const r = call("isTwoToned"); return !!r[0]; };
-/** @type {(comparison: Comparison, telling: Tensor, twoToned: boolean) => boolean} */
-export const isUnknown = (comparison, telling, twoToned) => { putArray(comparison.expected.grey, 2, 1); putArray(comparison.expected.cells, 2, 44); putArray(comparison.seen.grey, 2, 1); putArray(comparison.seen.cells, 2, 44); putArray(comparison.verdicts, 2, 12); put(comparison.fit); put(comparison.overlap); put(comparison.misfit); putArray(telling, 2, 1); put(twoToned); const r = call("isUnknown"); return !!r[0]; };
+/** @type {(comparison: Comparison, twoToned: boolean) => boolean} */
+export const isUnknown = (comparison, twoToned) => { putArray(comparison.expected.grey, 2, 1); putArray(comparison.expected.cells, 2, 44); putArray(comparison.seen.grey, 2, 1); putArray(comparison.seen.cells, 2, 44); putArray(comparison.verdicts, 2, 12); put(comparison.fit); put(comparison.overlap); put(comparison.misfit); put(twoToned); const r = call("isUnknown"); return !!r[0]; };
 /** @type {(ferns: Ferns, keypoints: Tensor, leastScale: number, out: Ferns) => number[]} */
 export const keepCoarse = (ferns, keypoints, leastScale, out) => { putArray(ferns.starts, 1, 4); putArray(ferns.classes, 1, 2); putArray(ferns.values, 1, 1); put(ferns.low); put(ferns.high); putArray(keypoints, 2, 4); put(leastScale); putArray(out.starts, 1, 4); putArray(out.classes, 1, 2); putArray(out.values, 1, 1); put(out.low); put(out.high); const r = call("keepCoarse"); return [r[0], r[1], r[2]]; };
 /** @type {(warp: Tensor, points: Tensor, size: number[], camera: number[], pose: Tensor) => boolean} */
 export const locatePlane = (warp, points, size, camera, pose) => { putArray(warp, 1, 8); putArray(points, 1, 72); put(size[0]); put(size[1]); put(camera[0]); put(camera[1]); put(camera[2]); put(camera[3]); putArray(pose, 1, 8); const r = call("locatePlane"); return !!r[0]; };
-/** @type {(bits: Tensor, answers: Tensor, neighbours: Tensor, first: number, votes: Tensor) => void} */
-export const matchInFull = (bits, answers, neighbours, first, votes) => { putArray(bits, 2, 8); putArray(answers, 2, 8); putArray(neighbours, 2, 4); put(first); putArray(votes, 2, 4); call("matchInFull"); };
+/** @type {(places: Tensor, owners: Tensor, coarse: Tensor) => void} */
+export const markCoarse = (places, owners, coarse) => { putArray(places, 2, 4); putArray(owners, 1, 2); putArray(coarse, 1, 1); call("markCoarse"); };
+/** @type {(bits: Tensor, allowed: Tensor, answers: Tensor, neighbours: Tensor, first: number, votes: Tensor) => void} */
+export const matchInFull = (bits, allowed, answers, neighbours, first, votes) => { putArray(bits, 2, 8); putArray(allowed, 1, 1); putArray(answers, 2, 8); putArray(neighbours, 2, 4); put(first); putArray(votes, 2, 4); call("matchInFull"); };
 /** @type {(width: number, height: number) => number} */
 export const memorySize = (width, height) => { put(width); put(height); const r = call("memorySize"); return r[0]; };
-/** @type {(tables: Tables, answers: Tensor, live: Tensor, first: number, within: number, asked: number, out: Tensor) => void} */
-export const nearest = (tables, answers, live, first, within, asked, out) => { putArray(tables.bits, 2, 8); putArray(tables.keyTests, 2, 1); putArray(tables.starts, 1, 4); putArray(tables.entries, 1, 4); putArray(answers, 2, 8); putArray(live, 1, 1); put(first); put(within); put(asked); putArray(out, 2, 4); call("nearest"); };
+/** @type {(tables: Tables, allowed: Tensor, answers: Tensor, live: Tensor, first: number, within: number, asked: number, out: Tensor) => void} */
+export const nearest = (tables, allowed, answers, live, first, within, asked, out) => { putArray(tables.bits, 2, 8); putArray(tables.keyTests, 2, 1); putArray(tables.starts, 1, 4); putArray(tables.entries, 1, 4); putArray(allowed, 1, 1); putArray(answers, 2, 8); putArray(live, 1, 1); put(first); put(within); put(asked); putArray(out, 2, 4); call("nearest"); };
+/** @type {(warp: Tensor, patches: Tensor, flat: Tensor) => number} */
+export const offPlane = (warp, patches, flat) => { putArray(warp, 1, 8); putArray(patches, 1, 72); putArray(flat, 1, 8); const r = call("offPlane"); return r[0]; };
 /** @type {(matte: Tensor, mesh: Tensor, reach: number, image: Tensor) => void} */
 export const paintMatte = (matte, mesh, reach, image) => { putArray(matte, 2, 4); putArray(mesh, 3, 8); put(reach); putArray(image, 3, 1); call("paintMatte"); };
 /** @type {(pyramid: Pyramid, mask: Tensor, small: Tensor) => number} */
@@ -172,6 +179,8 @@ export const shiftBetween = (before, after, patches) => { putArray(before, 1, 8)
 export const showCodes = (bits, places, frames, answers) => { putArray(bits, 2, 8); putArray(places, 2, 4); putArray(frames, 2, 4); putArray(answers, 2, 8); call("showCodes"); };
 /** @type {(pose: Tensor, timeS: number, preset: number[], state: Tensor) => void} */
 export const smoothPose = (pose, timeS, preset, state) => { putArray(pose, 1, 8); put(timeS); put(preset[0]); put(preset[1]); putArray(state, 2, 8); call("smoothPose"); };
+/** @type {(picture: Picture, frame: Pyramid, scale: number, side: number, warp: Tensor) => boolean} */
+export const startsToBend = (picture, frame, scale, side, warp) => { putArray(picture.pyramid.colour, 3, 1); put(picture.pyramid.red); put(picture.pyramid.width); put(picture.pyramid.height); putArray(picture.pyramid.pixels, 1, 1); putArray(picture.pyramid.made, 1, 4); putArray(picture.anchors, 2, 2); putArray(picture.spans, 2, 4); putArray(frame.colour, 3, 1); put(frame.red); put(frame.width); put(frame.height); putArray(frame.pixels, 1, 1); putArray(frame.made, 1, 4); put(scale); put(side); putArray(warp, 1, 8); const r = call("startsToBend"); return !!r[0]; };
 /** @type {(warp: Tensor, patches: Tensor) => boolean} */
 export const touches = (warp, patches) => { putArray(warp, 1, 8); putArray(patches, 1, 72); const r = call("touches"); return !!r[0]; };
 /** @type {(warp: Tensor, one: Tensor, other: Tensor, out: Tensor) => void} */

@@ -4,12 +4,13 @@
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Instance} from "./naming/instance.js" */
 import { clamp, range, sortedBy } from "../arrays.js";
-import { extrapolate, locatePlane, shiftBetween, smoothPose } from "../kernels.js";
+import { BENT_SHARES, extrapolate, REGROW_FRAMES, locatePlane, shiftBetween, smoothPose } from "../kernels.js";
 import { MAX_STEPS_AHEAD, MOMENTUM, MOSTLY_HIDDEN, SAME_PART, SETTLED, USUAL_DROP } from "../kernels.js";
 import { vector, zeros } from "../wasm.js";
+import { asItLies } from "./naming/bending.js";
 import { instanceAt } from "./naming/instance.js";
 import { sightingOf } from "./sighting.js";
-import { turned } from "./warp.js";
+import { isFlat, turned } from "./warp.js";
 
 /** A print's recent past. The past only says where to look: every frame is aligned against the picture itself. */
 export class Track {
@@ -21,6 +22,7 @@ export class Track {
   /** @type {Tensor | null} Where it was followed from. */
   #before = null;
   #intervalS = 0;
+  #frames = 0;
   #pose = zeros(Float64Array, 12);
   #smoothed = zeros(Float64Array, 2, 12);
 
@@ -51,11 +53,15 @@ export class Track {
    * @param {number} timeS
    */
   follow(frame, timeS) {
-    const [last, share] = [this.alignment, clamp(this.alignment.share - USUAL_DROP, MOSTLY_HIDDEN, SETTLED)];
+    const last = this.alignment;
+    let [missPx, share] = [last.missPx, clamp(last.share - USUAL_DROP, MOSTLY_HIDDEN, SETTLED)];
+    if (++this.#frames % REGROW_FRAMES === 0 && last.share < BENT_SHARES[1]) {
+      [missPx, share] = [0, isFlat(last.warp) ? SETTLED : BENT_SHARES[1]];
+    }
     if (this.#before && !this.missing) {
       const [steps, ahead] = [this.#intervalS > 0 ? (timeS - this.timeS) / this.#intervalS : 1, vector(last.warp.data)];
       extrapolate(last.warp, this.#before, last.patches, MOMENTUM * clamp(steps, 0, MAX_STEPS_AHEAD), ahead);
-      const found = this.#near(frame, ahead, { missPx: last.missPx, share });
+      const found = this.#near(frame, ahead, { missPx, share });
       if (found) return found;
     }
     return this.#near(frame, last.warp, { share });
@@ -110,7 +116,8 @@ export class Track {
   /** @type {(frame: Pyramid, start: Tensor, prior: Partial<Prior>) => Instance | null} */
   #near = (frame, start, prior) => {
     const found = instanceAt(this.reference, frame, start, prior);
-    if (found || this.alignment.share >= MOSTLY_HIDDEN) return found;
+    if (found) return prior.missPx && isFlat(start) ? found : asItLies(found);
+    if (this.alignment.share >= MOSTLY_HIDDEN) return null;
     const part = instanceAt(this.reference, frame, start, { certain: true });
     return part && part.alignment.correlation > SAME_PART * this.alignment.correlation ? part : null;
   };

@@ -1,7 +1,20 @@
 // A warp: the map from a picture, as the unit square, to where its print lies in one frame.
 /** @import {Tensor} from "../wasm.js" */
-import { fillMesh, turnPicture } from "../kernels.js";
+import { BENT, fillMesh, FLAT, turnPicture } from "../kernels.js";
 import { vector, zeros } from "../wasm.js";
+
+/** @type {(warp: Tensor) => boolean} */
+export const isFlat = (warp) => warp.data.length === FLAT;
+
+/**
+ * Returns a flat warp as one that may bend.
+ * @param {Tensor} flat
+ */
+export function loosened(flat) {
+  const warp = zeros(Float64Array, BENT);
+  warp.data.set(flat.data);
+  return warp;
+}
 
 /** @type {(warp: Tensor, grid: {rows: number, columns: number}, margin?: number) => Tensor} */
 export function meshOf(warp, { rows, columns }, margin = 0) {

@@ -35,7 +35,6 @@ export const cellCount = ({ verdicts: { shape } }) => shape[0] * shape[1];
  * @param {Comparison} other Of the same print.
  */
 export function vote(comparison, other) {
-  const cells = zeros(Uint8Array, cellCount(comparison));
-  const [differing, own, rival, winner] = countVotes(comparison, other, cells);
-  return { cells, differing, own, rival, winner };
+  const [differing, own, rival, winner] = countVotes(comparison, other);
+  return { differing, own, rival, winner };
 }

@@ -2,7 +2,7 @@
 /** @import {Instance} from "./instance.js" */
 /** @import {Families, Lookalike} from "./lookalikes.js" */
 import { sortedBy } from "../../arrays.js";
-import { BEYOND_DOUBT, CHALLENGERS, EXACT_FIT, MIN_MAJORITY, RIGHT_WAY_UP, SLIVER } from "../../kernels.js";
+import { BEYOND_DOUBT, CHALLENGERS, EXACT_FIT, MIN_MAJORITY, SLIVER } from "../../kernels.js";
 import { hasNews, isIsland, isUnknown } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { turned } from "../warp.js";
@@ -18,8 +18,8 @@ import { instanceAt } from "./instance.js";
 export function named(instance, families, tracked) {
   if (instance && !tracked && families.count > 1 && isSliver(instance)) return null;
   for (let changes = 0; instance && changes <= CHALLENGERS; changes++, tracked = false) {
-    const [{ reference }, upright] = [instance, tracked ? 1 : instance.alignment.share - RIGHT_WAY_UP];
-    const family = families.of(reference).filter((alike) => alike.reference !== reference || alike.fit > upright);
+    const { reference } = instance;
+    const family = families.of(reference).filter((alike) => alike.reference !== reference || !tracked);
     if (!family.length && isBeyondDoubt(instance)) return instance;
     const excused = zeros(Uint8Array, cellCount(instance.comparison));
     excused.data.set(instance.excused?.data ?? []);
@@ -60,9 +60,7 @@ function isBeyondDoubt(instance) {
 
 /** @type {(instance: Instance, rivals: ReturnType<typeof vote>[], tracked: boolean) => boolean} */
 function isConfirmed({ comparison, reference }, rivals, tracked) {
-  const telling = zeros(Uint8Array, rivals.length, cellCount(comparison));
-  rivals.forEach(({ cells }, i) => telling.data.set(cells.data, i * cells.data.length));
-  if (isUnknown(comparison, telling, reference.twoToned)) return false;
+  if (isUnknown(comparison, reference.twoToned)) return false;
   return tracked || (rivals.every(({ winner }) => winner > 0) && !isIsland(comparison));
 }
 

@@ -50,7 +50,10 @@ export class IndexedTargets {
   /** @type {(pool: Pool, request: Request) => Candidate[]} */
   candidates = (pool, { round: { tier, coarseKeypoints }, depth, wanted }) => {
     const [{ corners }, answers] = [pool, buffer("answers", 8, WORDS, pool.room)];
-    const [{ rows: neighbours, first }, allowed] = [pool.votes(this, 2 * NEIGHBOURS), this.allowed[Number(coarseKeypoints || tier === 2)]];
+    const [{ rows: neighbours, first }, allowed] = [
+      pool.votes(this, 2 * NEIGHBOURS),
+      this.allowed[Number(coarseKeypoints || tier === 2)],
+    ];
     answer(corners.leaves, first, pool.count, answers);
     nearest(this.tables, allowed, answers, corners.live, first, FAR, TABLES, neighbours);
     let failures = 0;

@@ -5,8 +5,8 @@
 /** @import {Reference} from "../reference.js" */
 /** @import {Catalogue} from "./catalogue.js" */
 import { InputError } from "../../errors.js";
-import { CONTESTED, distanceFrom, MAX_COPIES, SAME_SPOT, SURE_FIT, transfer } from "../../kernels.js";
-import { vector } from "../../wasm.js";
+import { CONTESTED, distanceFrom, FLAT, MAX_COPIES, SAME_SPOT, SURE_FIT, transfer } from "../../kernels.js";
+import { zeros } from "../../wasm.js";
 import { instanceAt } from "../naming/instance.js";
 import { named, prevails } from "../naming/naming.js";
 
@@ -102,7 +102,7 @@ export class Scene {
       for (const each of this.instances) {
         if (each.reference !== target || tried.has(each)) continue;
         tried.add(each);
-        const start = vector(warps[1].data);
+        const start = zeros(Float64Array, FLAT);
         transfer(each.alignment.warp, warps[0], warps[1], start);
         const found = instanceAt(rival, this.frame, start);
         if (found) this.admit(found);

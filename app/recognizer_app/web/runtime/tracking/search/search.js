@@ -5,7 +5,7 @@
 /** @import {Round} from "./rounds.js" */
 /** @import {Scene} from "./scene.js" */
 import { cached, sortedBy } from "../../arrays.js";
-import { centreOf, DEPTH, HYPOTHESES, MAX_DRAWS, RIVAL_SUPPORT, WAITING, WHOLE } from "../../kernels.js";
+import { centreOf, DEPTH, HYPOTHESES, MAX_DRAWS, WAITING, WHOLE } from "../../kernels.js";
 import { Pool } from "./matching.js";
 import { planFor } from "./rounds.js";
 import { verified } from "./verification.js";
@@ -84,22 +84,20 @@ export class Search {
    * @param {Candidate[]} candidates
    */
   #try(candidates) {
-    const [{ scene }, supports, drawnAway] = [this, /** @type {Map<Instance, number>} */ (new Map()), new Set()];
+    const [{ scene }, admitted, drawnAway] = [this, /** @type {Instance[]} */ ([]), new Set()];
     for (const { hypothesis, reference } of candidates) {
       if (scene.complete) break;
       const explains = (/** @type {Instance} */ each) =>
-        supports.has(each) &&
-        each.claims(centreOf(hypothesis)) &&
-        (hypothesis.support < RIVAL_SUPPORT * Number(supports.get(each)) ||
-          scene.catalogue.families.related(each.reference, reference));
-      if ((supports.size && scene.sure.some(explains)) || scene.hasSeen(reference, hypothesis))
-        drawnAway.add(reference);
+        scene.catalogue.families.related(each.reference, reference) &&
+        scene.sure.includes(each) &&
+        each.claims(centreOf(hypothesis));
+      if (admitted.some(explains) || scene.hasSeen(reference, hypothesis)) drawnAway.add(reference);
       else if (scene.wants(reference)) {
-        const { found, many } = verified(hypothesis, reference, scene.frame);
+        const { found, many } = verified(hypothesis, reference, scene.frame, scene.catalogue.families);
         this.#hasLead ||= many && !found;
         if (found) drawnAway.add(reference);
         const instance = found && scene.admit(found);
-        if (instance) supports.set(instance, hypothesis.support);
+        if (instance) admitted.push(instance);
       }
     }
     return drawnAway;
