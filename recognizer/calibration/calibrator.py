@@ -9,7 +9,7 @@ from recognizer.calibration.board import View, counts_squares, edge_width_px, fi
 from recognizer.calibration.solve import Calibration, solve
 from recognizer.errors import InputError
 from recognizer.geometry.camera import Camera
-from recognizer.geometry.pose import estimate_pose
+from recognizer.geometry.planar import planar_pose
 from recognizer.io.frames import checked_frame, to_grey
 
 _WANTED_VIEWS = 15
@@ -142,9 +142,9 @@ def _placement(view: View, width: int, height: int) -> Floats | None:
     """Return the view's x, y and size as shares of the frame, and its normal's x and y; or None if it is too narrow."""
     if np.ptp(view.board_xy, axis=0).min() < 2:
         return None
-    pose = estimate_pose(view.board_xy, view.frame_xy, Camera.guess(width, height))
-    if pose is None:
+    pose, points = np.zeros((3, 4)), np.hstack([view.board_xy, view.frame_xy], dtype=np.float64)
+    if not planar_pose(points, Camera.guess(width, height).intrinsics, pose.ravel()):
         return None
     shares = view.frame_xy / (width, height)
-    normal = pose.rotation[:, 2] * np.sign(pose.rotation[2, 2])  # A plain chessboard may be numbered from behind.
+    normal = pose[:, 2] * np.sign(pose[2, 2])  # A plain chessboard may be numbered from behind.
     return np.array([*shares.mean(axis=0), np.ptp(shares, axis=0).mean(), *normal[:2]])

@@ -112,7 +112,7 @@ def classify(
                 while entry <= safe and queued <= _QUEUE:
                     for k in range(_CHUNK):
                         classes[queued + k], values[queued + k] = ferns.classes[entry + k], ferns.values[entry + k]
-                    queued, entry = queued + min(end - entry, _CHUNK), entry + _CHUNK
+                    queued, entry = queued + min(int(end - entry), _CHUNK), entry + _CHUNK
                     if entry >= end:
                         break
                 for rest in range(entry, end):

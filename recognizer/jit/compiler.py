@@ -107,11 +107,11 @@ def in_haste() -> Iterator[None]:
         return _CALL_TYPES[key]
 
     gc.disable()
-    BaseFunction.get_call_type = remembered
+    BaseFunction.get_call_type = remembered  # type: ignore[method-assign, assignment]
     try:
         yield
     finally:
-        BaseFunction.get_call_type = resolve
+        BaseFunction.get_call_type = resolve  # type: ignore[method-assign]
         if collecting:
             gc.enable()
 

@@ -7,7 +7,7 @@ via hashing". A keypoint goes only in the tables whose answers it is surest of, 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,12 +56,8 @@ class Index:
 
     @cached_property
     def tables(self) -> "Tables":
-        return Tables(
-            *(
-                np.require(each, requirements="CAW")
-                for each in (self.codes.bits, self.key_tests, self.starts, self.entries)
-            )
-        )
+        arrays: list[Any] = [self.codes.bits, self.key_tests, self.starts, self.entries]
+        return Tables(*(np.require(each, requirements=["C", "A", "W"]) for each in arrays))
 
 
 class Tables(NamedTuple):
@@ -146,10 +142,10 @@ def _deal(key_tests: Matrix[np.uint8]) -> None:
 
 @kernel
 def _key(words: Vector[np.uint64], tests: Vector[np.uint8]) -> int:
-    key = 0
+    key = np.int64(0)
     for bit in range(len(tests)):
         key |= np.int64(words[tests[bit] >> 6] >> np.uint64(tests[bit] & 63) & _ONE) << bit
-    return key
+    return int(key)
 
 
 @kernel
@@ -188,7 +184,7 @@ def nearest(
             for table in range(asked if live[start + n] else 0):
                 prefetch(entries, np.int64(spans[min(n + 1, size - 1), table, 0]))
                 entry = np.int64(spans[n, table, 0])
-                listed = min(np.int64(spans[n, table, 1]) - entry, _BUCKET)
+                listed = min(int(np.int64(spans[n, table, 1]) - entry), _BUCKET)
                 # A loop over so short a list would end in a mispredicted branch. The next list overwrites the excess.
                 if listed <= _CHUNK and entry + _CHUNK <= len(entries):
                     for k in range(_CHUNK):

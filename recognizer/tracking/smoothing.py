@@ -36,7 +36,7 @@ class PoseSmoother:
     def update(self, pose: Floats, time_s: float) -> Floats:
         """Return the smoothed twelve entries. It starts afresh when time runs backwards or jumps, as in a seek."""
         smooth_pose(pose, float(time_s), self._preset, self._state)
-        return self._state[0].copy()
+        return np.array(self._state[0])
 
 
 @kernel
@@ -73,7 +73,7 @@ def _share(signal: Vector[float64], error: Triple, at_rest: float, leash: float)
         signal[axis] = _MEMORY * signal[axis] + error[axis]
     signal[3] = _MEMORY * signal[3] + size if signal[3] else size / (1 - _MEMORY)
     steadiness = _length((signal[0], signal[1], signal[2])) / signal[3]  # About 0.4 for noise, and 1 for motion.
-    return max(at_rest + (1 - at_rest) * steadiness * (steadiness**2) ** 2, 1 - (leash / size) ** 2)  # type: ignore[no-any-return]
+    return max(at_rest + (1 - at_rest) * steadiness * (steadiness**2) ** 2, 1 - (leash / size) ** 2)
 
 
 @kernel

@@ -82,7 +82,7 @@ class Track:
 
     def sighting(self, camera: Camera) -> Sighting:
         """Return the latest alignment with its poses. Call it once a frame."""
-        alignment, poses = self.alignment, [None, None]
+        alignment, poses = self.alignment, []
         if self.reference.surface.locate(alignment.warp, alignment.patches, camera.intrinsics, self._pose):
             poses = [pose_of(self._pose), pose_of(self._smoother.update(self._pose, self.time_s))]
         return sighting_of(self.reference, alignment, self.id or 0, self._before is not None, *poses)

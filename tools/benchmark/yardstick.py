@@ -28,7 +28,7 @@ ACCURACY = {
     "lookalikes": lookalikes.figures,
     "collection": collection.figures,
 }
-SPEED = {"frames": gains.frames, "many": gains.many, "drawing": gains.drawing, "commands": gains.commands}
+SPEED = {part.__name__: part for part in (gains.frames, gains.many, gains.drawing, gains.finished, gains.commands)}
 
 
 def main() -> None:
@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="MODULE.CONSTANT=VALUE")
     parser.add_argument("--against", default=RELEASE, metavar="COMMIT")
     parser.add_argument("--cache", type=Path, default=HERE / "build")
-    arguments = parser.parse_intermixed_args()
+    arguments = parser.parse_args()
     if unknown := set(arguments.parts) - {*ACCURACY, *SPEED}:
         parser.error(f"there is no part {unknown.pop()}")
     parts, data, cache = arguments.parts or [*ACCURACY, *SPEED], arguments.data.resolve(), arguments.cache.resolve()

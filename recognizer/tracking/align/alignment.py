@@ -72,8 +72,8 @@ class Alignment:
 def align(picture: Picture, frame: Pyramid, start: Warp, prior: Prior) -> Alignment | None:
     """Return a picture's alignment from a rough warp, or None if the frame does not show it there."""
     warp, patches = start.parameters.copy(), np.empty(MAX_PATCHES * (1 if start.is_flat else BENT_PATCHES), Point)
-    count, *evidence = align_into(picture, frame, prior, warp, patches)
-    return Alignment(Warp(warp), patches[:count], *evidence) if count else None
+    result = align_into(picture, frame, prior, warp, patches)
+    return Alignment(Warp(warp), patches[: result[0]], *result[1:]) if result[0] else None
 
 
 @kernel

@@ -53,7 +53,7 @@ class Instance:
 
 def instance_at(reference: Reference, frame: Pyramid, start: Warp, prior: Prior = Prior()) -> Instance | None:  # noqa: B008
     alignment = align(reference.picture, frame, start, prior)
-    return alignment and Instance(reference, alignment, frame)
+    return Instance(reference, alignment, frame) if alignment else None
 
 
 @kernel

@@ -17,6 +17,7 @@ from recognizer.sources import Recorder
 from tools.benchmark import video
 from tools.benchmark.bench import Bench, milliseconds, picture_of
 from tools.benchmark.checkouts import Checkout, environment
+from tools.benchmark.timing import finishing
 from tools.planar import Peer, Picture, video_shots
 
 ROUNDS = 3
@@ -102,6 +103,15 @@ def commands(race: Race) -> Times:
         *best(lambda checkout, folder: _first_run(checkout, folder, "train", clip / "target.png", "-o", "a.ferns")),
     )
     yield "The first `recognizer-track`, s", *best(first_track)
+
+
+def finished(race: Race) -> Times:
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [(checkout, race.bench.data, Path(folder)) for checkout in race.folders]
+        rounds = [[finishing.seconds(*run) for run in runs] for _ in range(ROUNDS)]
+        yield "A finished 720p video with a film, s", *np.min(rounds, axis=0)
+        yield "Its mean squared error", *(255**2 / 10 ** (finishing.psnr(*run) / 10) for run in runs)
+        yield "Its size, MB", *(finishing.result(*run).stat().st_size / 1e6 for run in runs)
 
 
 def _first_run(checkout: Path, folder: Path, command: str, *arguments: object) -> float:
