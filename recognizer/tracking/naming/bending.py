@@ -12,6 +12,7 @@ from recognizer.tracking.align.alignment import MAX_PATCHES, NEAR_RADIUS, SETTLE
 from recognizer.tracking.align.patches import measure
 from recognizer.tracking.align.picture import Picture
 from recognizer.tracking.naming.instance import Instance, instance_at
+from recognizer.tracking.naming.naming import BEYOND_DOUBT
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.surfaces.points import Point, Points
 from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, refit
@@ -28,7 +29,8 @@ BENT_SHARES = 0.5, 0.97
 def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | None:
     """Return the instance of a print that is clearly bent, from a rough warp."""
     found = instance_at(reference, frame, start, Prior(np.inf, NEAR_RADIUS, share=BENT_SHARES[1]))
-    return found if found and found.alignment.share >= BENT_SHARES[0] and _flattened(found)[1] > BENDS[0] else None
+    least = BEYOND_DOUBT if reference.two_toned else BENT_SHARES[0]  # A bend lines up any text with any other.
+    return found if found and found.alignment.share >= least and _flattened(found)[1] > BENDS[0] else None
 
 
 def as_it_lies(found: Instance) -> Instance:

@@ -64,10 +64,12 @@ def _is_beyond_doubt(instance: Instance) -> bool:
 
 
 def _is_confirmed(instance: Instance, rivals: Sequence[Votes], tracked: bool) -> bool:
-    comparison = instance.comparison
-    if is_unknown(comparison, instance.reference.two_toned):
+    """A photograph that beats all its look-alikes where they differ may disagree elsewhere: it is worn, or folded."""
+    comparison, two_toned = instance.comparison, instance.reference.two_toned
+    unbeaten = all(votes.winner > 0 for votes in rivals)
+    if (two_toned or not (rivals and unbeaten)) and is_unknown(comparison, two_toned):
         return False
-    return tracked or (all(votes.winner > 0 for votes in rivals) and not is_island(comparison))
+    return tracked or (unbeaten and not is_island(comparison))
 
 
 def _contests(instance: Instance, family: Sequence[Lookalike]) -> list[tuple[Lookalike, Votes]]:

@@ -4,6 +4,7 @@
 /** @import {Reference} from "../reference.js" */
 /** @import {Instance} from "./instance.js" */
 import { BENDS, BENT_SHARES, FLAT, NEAR_RADIUS, offPlane, SETTLED, startsToBend, STRAYS } from "../../kernels.js";
+import { BEYOND_DOUBT } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { isFlat, loosened } from "../warp.js";
 import { instanceAt } from "./instance.js";
@@ -15,7 +16,8 @@ import { instanceAt } from "./instance.js";
 export function bentAt(reference, frame, start) {
   const prior = { missPx: Infinity, maxRadius: NEAR_RADIUS, share: BENT_SHARES[1] };
   const found = instanceAt(reference, frame, start, prior);
-  return found && found.alignment.share >= BENT_SHARES[0] && flattened(found).bend > BENDS[0] ? found : null;
+  const least = reference.twoToned ? BEYOND_DOUBT : BENT_SHARES[0];
+  return found && found.alignment.share >= least && flattened(found).bend > BENDS[0] ? found : null;
 }
 
 /**

@@ -60,8 +60,9 @@ function isBeyondDoubt(instance) {
 
 /** @type {(instance: Instance, rivals: ReturnType<typeof vote>[], tracked: boolean) => boolean} */
 function isConfirmed({ comparison, reference }, rivals, tracked) {
-  if (isUnknown(comparison, reference.twoToned)) return false;
-  return tracked || (rivals.every(({ winner }) => winner > 0) && !isIsland(comparison));
+  const [{ twoToned }, unbeaten] = [reference, rivals.every(({ winner }) => winner > 0)];
+  if ((twoToned || !(rivals.length && unbeaten)) && isUnknown(comparison, twoToned)) return false;
+  return tracked || (unbeaten && !isIsland(comparison));
 }
 
 /**
