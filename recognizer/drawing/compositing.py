@@ -10,10 +10,10 @@ import numpy as np
 from recognizer.arrays import Matrix, Vector, Volume
 from recognizer.drawing.planes import HALF, Planes
 from recognizer.drawing.raster import COVERAGE, TILE, Mesh, U, V, quad_at, quad_count, span_of, within
+from recognizer.drawing.texture import SMALL_ENOUGH
 from recognizer.jit import clear, kernel, scratch, view
 
 UNIT_GAIN = 128  # Gains are bytes.
-_SMALL_ENOUGH = 1.15  # A picture that is shown this little reduced does not shimmer.
 _SOFTNESS = 0.55  # The filter's sigma, in pixels on screen. A little blur is seen less than a little shimmer.
 _TAP_SPACING = 1.2  # In the picture's pixels, at most. Further apart, taps would let fine stripes through.
 _MAX_TAPS = 16  # Along each axis.
@@ -63,7 +63,7 @@ def composite(
 @kernel
 def _taps(step: float, side: float) -> tuple[int, float]:
     """Return the number of taps and the gap between them, for a screen pixel that is `step` of a picture's `side`."""
-    variance = _SOFTNESS**2 * ((step * side) ** 2 - _SMALL_ENOUGH**2)
+    variance = _SOFTNESS**2 * ((step * side) ** 2 - SMALL_ENOUGH**2)
     if variance <= 0:
         return 1, 0.0
     count = max(math.ceil(min(math.sqrt(24 * variance / _TAP_SPACING**2 + 3) - 1, _MAX_TAPS)), 2)

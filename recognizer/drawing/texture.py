@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from recognizer.arrays import Bytes, Floats
 from recognizer.io.frames import to_bgr
 
-_SMALL_ENOUGH = 1.15  # A picture that is shown this little reduced does not shimmer.
+SMALL_ENOUGH = 1.15  # A picture that is shown this little reduced does not shimmer.
 
 
 def premultiplied(picture: Bytes) -> Bytes:
@@ -32,7 +32,7 @@ def texture(picture: Bytes, size: Floats) -> Bytes:
 def reduced(picture: Bytes, size: Floats) -> Bytes:
     """Return a picture at about a (width, height), or itself if it is hardly larger."""
     full = np.array(picture.shape[1::-1])
-    if (full < _SMALL_ENOUGH * size).all():
+    if (full < SMALL_ENOUGH * size).all():
         return picture
     picture = _halved(picture, size)
     full = np.array(picture.shape[1::-1])

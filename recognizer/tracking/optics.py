@@ -1,6 +1,8 @@
 """Tracking through a distorting lens or a mirror: frames are straightened first, and sightings are taken back after."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import cv2
@@ -76,6 +78,12 @@ class Optics:
             np.ascontiguousarray(frame_xy[..., 1], np.float32),
         )
 
-    def _to_frame(self, straight_xy: Floats) -> Floats:
-        xy = self.camera.distort(straight_xy + self._origin)
-        return xy * (-1, 1) + (self.camera.width - 1, 0) if self._mirrored else xy
+    @property
+    def _to_frame(self) -> Callable[[Floats], Floats]:
+        """A sighting keeps it, so it holds none of the frames."""
+        return partial(_to_frame, self.camera, self._origin, self._mirrored)
+
+
+def _to_frame(camera: Camera, origin: Floats, mirrored: bool, straight_xy: Floats) -> Floats:
+    xy = camera.distort(straight_xy + origin)
+    return xy * (-1, 1) + (camera.width - 1, 0) if mirrored else xy

@@ -17,6 +17,8 @@ from recognizer.tracking.reference import Reference
 from recognizer.tracking.surfaces.points import Points
 from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project
 
+MESH_CELLS = 8  # Along each side of a bent print's mesh in a record: about one for each knot of the bend.
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Matches:
@@ -34,7 +36,7 @@ class Placement(NamedTuple):
 
     warp: Warp
     picture_size: tuple[int, int]
-    lens: Callable[[Floats], Floats] = lambda xy: xy  # From the warp's pixels to the frame's.
+    lens: Callable[[Floats], Floats] = np.asarray  # From the warp's pixels to the frame's.
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
@@ -75,6 +77,7 @@ class Sighting:
             "id": self.id,
             "corners": self.corners.round(3).tolist(),
             "homography": self.homography.tolist(),  # Not rounded: its entries span ten orders of magnitude.
+            "mesh": _mesh_list(self.placement),
             "confidence": round(float(self.confidence), 3),
             "tracked": bool(self.tracked),
             "size": [round(float(side), 7) for side in self.size],
@@ -82,6 +85,13 @@ class Sighting:
             "pose": _pose_dict(self.pose),
             "smoothed_pose": _pose_dict(self.smoothed_pose),
         }
+
+
+def _mesh_list(placement: Placement | None) -> list[list[list[float] | None]] | None:
+    if placement is None or placement.warp.is_flat:
+        return None
+    mesh = placement.lens(placement.warp.mesh(MESH_CELLS, MESH_CELLS)).round(3)
+    return [[xy.tolist() if np.isfinite(xy).all() else None for xy in row] for row in mesh]
 
 
 def _pose_dict(pose: Pose | None) -> dict[str, Any] | None:

@@ -10,8 +10,9 @@ import pytest
 import recognizer
 from tests.staging import CAMERA, FIXTURES, asset, clutter, corner_error, stage
 from tests.tracking.test_lookalikes import model, picture, table, three
-from tools.benchmark.web import runtime_bytes
+from tools.benchmark.web import SOAK, runtime_bytes
 from tools.deals import score
+from tools.shapes import sheet
 from tools.web.chromium import ScriptError
 
 INTRINSICS = {name: getattr(CAMERA, name) for name in ("fx", "fy", "cx", "cy", "width", "height")}
@@ -197,3 +198,21 @@ def test_exactly_the_manuals_names_are_exported(browser):
 
 def test_the_runtime_is_small():
     assert 10_000 < runtime_bytes() < 150_000
+
+
+def test_a_sheet_bends_and_flattens_as_in_python(browser, astronaut):
+    python, web, flat = recognizer.Tracker([astronaut]), browser.finder("Tracker", [astronaut]), set()
+    for degrees in (60, 50, 40, 30, 20, 10, 0, 0, 10, 20, 30, 40):
+        frame = sheet(asset("astronaut"), clutter(), degrees, np.random.default_rng(0), 0).frame
+        (own,), (sighting,) = web(frame), python.update(frame)
+        np.testing.assert_allclose(own["corners"], sighting.corners, atol=0.05)
+        flat.add(sighting.placement.warp.is_flat)
+    assert flat == {True, False}
+
+
+def test_memory_stays_flat_while_prints_come_and_go(browser, coffee, astronaut):
+    frames = [
+        browser.frame(frame, f"{i}.rgba") for i, frame in enumerate([moving(0).frame, moving(1).frame, clutter()])
+    ]
+    early, late = browser.run(SOAK, [browser.model(coffee), browser.model(astronaut)], frames, 600)
+    assert early == late

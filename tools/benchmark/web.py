@@ -24,10 +24,22 @@ _STAGE = """async (frames) => {
   kept.bitmaps = await Promise.all(kept.frames.map((frame) => createImageBitmap(frame)));
 }"""
 _OPEN = """async (sites) => {
-  const { Work } = await import("./page/worker.js");
+  const [{ Work }, base] = [await import("./page/worker.js"), `${location.href}?matte=always`];
   for (const [name, models] of Object.entries(sites)) {
-    await (kept[name] = new Work()).open({ targets: models.map((model) => ({ model })), matte: true }, location.href);
+    await (kept[name] = new Work()).open({ targets: models.map((model) => ({ model })), matte: true }, base);
   }
+}"""
+# The size of the kernels' memory after a tenth of the frames, and after all. The last picture is shown once in 20.
+SOAK = """async (addresses, pictures, count) => {
+  const [{ memoryBytes }, { Matte }] = [await import("./runtime/wasm.js"), await import("./runtime/drawing/matte.js")];
+  const [models, frames] = [await Promise.all(addresses.map(load)), await Promise.all(pictures.map(frameOf))];
+  const [tracker, matte, sizes] = [new Tracker(models, { holdS: 0 }), new Matte(models), []];
+  for (let i = 1; i <= count; i++) {
+    const frame = frames[i % 20 ? i % (frames.length - 1) : frames.length - 1];
+    matte.update(frame, tracker.update(frame));
+    if (i === count / 10 || i === count) sizes.push(memoryBytes());
+  }
+  return sizes;
 }"""
 _TRACK = "track(kept.bitmaps.shift(), performance.now() / 1000)"
 

@@ -8,7 +8,8 @@ If RECOGNIZER_BASELINE names an older checkout, the gain over it is given too, f
 import argparse
 import os
 import time
-from dataclasses import astuple
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -17,21 +18,16 @@ import numpy as np
 from recognizer import depth
 from recognizer.depth.synthetic.poses import sample_pose
 from recognizer.depth.synthetic.scenes import render_room
-from tools.benchmark.timing.gains import CHECKOUT, Checkout
+from tools.benchmark.checkouts import HERE, Checkout
 from tools.depth.accuracy import real_frames
 
-_SERVER = """
-import os, pickle, sys, time, cv2, recognizer.depth
-assert os.path.samefile(recognizer.__path__[0], "recognizer")
-cv2.setNumThreads(1)
-model = recognizer.depth.load("models/body.forest")
-while sys.stdin.buffer.peek(1):
-    method, (frame, camera) = pickle.load(sys.stdin.buffer)
-    camera, start = recognizer.Camera(*camera), time.process_time()
+_model = cache(depth.load)
+
+
+def _seconds(method, frame, camera):
+    model, start = _model(), time.process_time()
     getattr(model, method)(frame, camera)
-    pickle.dump(time.process_time() - start, sys.stdout.buffer)
-    sys.stdout.flush()
-"""
+    return time.process_time() - start
 
 
 def rendered_rooms():
@@ -60,9 +56,10 @@ def report(name, model, frames):
 
 def report_gain(checkouts, frames):
     """The first round loads the kernels, and is not counted."""
+    timed = import_module("tools.depth.speed")._seconds  # By a name that the other processes know.
     asked = (checkouts[0], "label"), (checkouts[1], "label"), (checkouts[0], "people")
     rounds = [
-        [[one.ask(method, (frame, astuple(camera)[:6])) for one, method in asked] for frame, camera in frames]
+        [[one.call(timed, method, frame, camera) for one, method in asked] for frame, camera in frames]
         for _ in range(2)
     ]
     label, before, people = np.sum(rounds[1], axis=0)
@@ -75,7 +72,7 @@ def main():
     data, model = parser.parse_args().data, depth.load()
     cv2.setNumThreads(1)
     baseline, sets = os.environ.get("RECOGNIZER_BASELINE"), {"Rendered rooms": rendered_rooms()}
-    checkouts = baseline and [Checkout(folder, _SERVER) for folder in (CHECKOUT, baseline)]
+    checkouts = baseline and [Checkout(Path(folder).resolve()) for folder in (HERE, baseline)]
     if data:
         sets["ITOP's cluttered room, enlarged"] = real_rooms(data)
         sets["UTD-MHAD, 320 x 240"] = [frame[:2] for frame in real_frames(data / "depth" / "utd_mhad")]

@@ -27,7 +27,8 @@ class _View(NamedTuple):
     focal: tuple[float, float]  # Under which the pose was found.
     exact: bool  # Whether that camera was such a one.
     size: list[float]
-    corners: Floats  # (4, 2), from the frame's centre.
+    corners: Floats  # (4, 2), from the frame's centre. A bent print's are those of its closest plane,
+    bent: bool  # which come from the pose, and so tell nothing of the focal length.
 
 
 class Matchmove:
@@ -59,7 +60,8 @@ class Matchmove:
         if self.camera is None or not self._frames:
             return {}, {}
         if self._fit_fov and self.camera["guessed"]:
-            self.camera = _refocused(self.camera, [view for _, views in self._frames for view in views.values()])
+            flat = [view for _, views in self._frames for view in views.values() if not view.bent]
+            self.camera = _refocused(self.camera, flat) if flat else self.camera
         focal = self.camera["fx"], self.camera["fy"]
         frames = [
             (time_s, {self._key(*key): _pose_for(focal, view).to_opengl().matrix for key, view in views.items()})
@@ -86,13 +88,18 @@ class Matchmove:
 
 def _view(pose: PoseRecord, seen: SightingRecord, camera: CameraRecord) -> _View:
     centre = (np.array([camera["width"], camera["height"]]) - 1) / 2
-    return _View(
+    view = _View(
         Pose(np.array(pose["rotation"]), np.array(pose["translation"])),
         (camera["fx"], camera["fy"]),
         not camera["distortion"] and np.abs(centre - (camera["cx"], camera["cy"])).max() < _OFF_CENTRE_PX,
         seen["size"],
         (np.array(seen["corners"]) - centre) * (-1 if camera["mirrored"] else 1, 1),
+        seen["mesh"] is not None,
     )
+    if not view.bent:
+        return view
+    xyz = view.pose.apply(_outline(view))
+    return view._replace(corners=xyz[:, :2] / xyz[:, 2:] * view.focal + (camera["cx"], camera["cy"]) - centre)
 
 
 def _pose_for(focal: tuple[float, float], view: _View) -> Pose:

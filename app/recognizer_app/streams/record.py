@@ -25,6 +25,7 @@ class SightingRecord(TypedDict):
     id: int
     corners: list[list[float]]
     homography: list[list[float]]
+    mesh: list[list[list[float] | None]] | None
     confidence: float
     tracked: bool
     size: list[float]

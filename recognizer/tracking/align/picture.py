@@ -27,7 +27,7 @@ class Picture(NamedTuple):
 
 def picture_of(colour: Bytes, mask: Bytes | None) -> Picture:
     full, (height, width) = pyramid_of(colour), colour.shape[:2]
-    step = max(round(math.sqrt(width * height) / COLOUR_SIDE), 1)
+    step = max(int(math.sqrt(width * height) / COLOUR_SIDE + 0.5), 1)
     small = np.empty((max(height // step, 1), max(width // step, 1), 3), uint8)
     levels = prepare(full, np.empty((0, 0), uint8) if mask is None else mask, small)
     anchors = np.empty((len(full.pixels) // ANCHOR_CELL**2 + 2, 2), int16)

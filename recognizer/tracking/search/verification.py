@@ -100,27 +100,18 @@ def refine(hypothesis: Hypothesis, width: int, height: int, warp: Vector[float64
 
     Errors count in the picture, in pixels of a keypoint's patch.
     """
-    table, h, points, sums = (
-        hypothesis.table,
-        hypothesis.affine,
-        scratch(hypothesis.matches, Point),
-        scratch(6, float64),
-    )
-    (a, b, c, d), count = inverse((h[0], h[1], h[3], h[4])), 0
+    table, h = hypothesis.table, hypothesis.affine
+    points, sums = scratch(hypothesis.matches, Point), scratch(6, float64)
+    a, b, c, d = inverse((h[0], h[1], h[3], h[4]))
     for match in range(len(points)):
-        p, k = points[count], 1 / table[2, match] ** 2
-        p.u, p.v, p.x, p.y = (
-            (table[0, match] + 0.5) / width,
-            (table[1, match] + 0.5) / height,
-            table[3, match],
-            table[4, match],
-        )
+        p, k = points[match], 1 / table[2, match] ** 2
+        p.u, p.v = (table[0, match] + 0.5) / width, (table[1, match] + 0.5) / height
+        p.x, p.y = table[3, match], table[4, match]
         p.xx, p.xy, p.yy, p.weight = k * (a * a + c * c), k * (a * b + c * d), k * (b * b + d * d), _MATCH_WEIGHT
-        count += 1
-    refit(warp, points[:count], 2 * CORNER_ERROR, 2 * CORNER_ERROR)
+    refit(warp, points, 2 * CORNER_ERROR, 2 * CORNER_ERROR)
     # Wide, for the matches that perspective has moved.
-    refit(warp, points[:count], 4 * CORNER_ERROR, 1.5 * CORNER_ERROR)
-    for p in points[:count]:
+    refit(warp, points, 4 * CORNER_ERROR, 1.5 * CORNER_ERROR)
+    for p in points:
         if p.error < CORNER_ERROR:
             add_to_spread(sums, p.u, p.v)
     return int(sums[0]), area_of_spread(sums)

@@ -22,9 +22,8 @@ from recognizer.geometry.spline import (
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.surfaces.points import Points, weight_of
 
-_STIFFNESS = (
-    0.0003  # Against a patch's weight of 1, at a cutoff of 1. Less follows creases, and flaps in plain regions.
-)
+# Against a patch's weight of 1, at a cutoff of 1. Less follows creases, and flaps in plain regions.
+_STIFFNESS = 0.0003
 _MEMORY = 0.00005  # How firmly a knot stays where it was. It holds the parts that a hand hides.
 
 

@@ -1,5 +1,7 @@
 """Prints that bend, and prints that do not."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -52,3 +54,20 @@ def test_points_of_another_shape_are_refused(astronaut):
     (sighting,) = recognizer.Detector([astronaut]).detect(stage("astronaut").frame)
     with pytest.raises(recognizer.InputError, match=r"\(N, 2\)"):
         sighting.to_frame([[1, 2, 3]])
+
+
+def test_only_a_bent_prints_record_has_a_mesh(astronaut):
+    detector = recognizer.Detector([astronaut])
+    assert detector.detect(stage("astronaut").frame)[0].to_dict()["mesh"] is None
+    (sighting,) = detector.detect(bent(60).frame)
+    mesh = np.array(sighting.to_dict()["mesh"])
+    np.testing.assert_allclose(mesh[[0, 0, 8, 8], [0, 8, 8, 0]], sighting.corners, atol=0.001)
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_sighting_can_be_sent_to_another_process(astronaut, mirrored):
+    frame = bent(60).frame
+    (sighting,) = recognizer.Tracker([astronaut], mirrored=mirrored).update(frame[:, ::-1] if mirrored else frame)
+    sent = pickle.dumps(sighting)
+    assert len(sent) < 20_000
+    np.testing.assert_array_equal(pickle.loads(sent).to_frame([[9, 9]]), sighting.to_frame([[9, 9]]))

@@ -85,6 +85,9 @@ def _scaled_camera(camera: Camera, scale: Floats) -> Camera:
 
 
 def _scaled_sighting(sighting: Sighting, scale: Floats) -> Sighting:
-    """A canvas reads the corners, the matches and the poses, and not the homography."""
+    """A canvas reads the corners, the placement, the matches and the poses, and not the homography."""
     matches = replace(sighting.matches, frame_xy=_scaled_points(sighting.matches.frame_xy, scale))
-    return replace(sighting, corners=_scaled_points(sighting.corners, scale), matches=matches)
+    if placement := sighting.placement:
+        lens = placement.lens
+        placement = placement._replace(lens=lambda xy: _scaled_points(lens(xy), scale))
+    return replace(sighting, corners=_scaled_points(sighting.corners, scale), matches=matches, placement=placement)

@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?8e6665819c460f7a", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?618c8d3215666de9", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -64,6 +64,7 @@ export const MAX_STEPS_AHEAD = 3;
 export const MAX_TESTS = 16;
 export const MAX_VOTING = 12;
 export const MAX_WIDTH_M = 10000.0;
+export const MESH_CELLS = 8;
 export const MIN_KEY_BITS = 8;
 export const MIN_MAJORITY = 1.3;
 export const MIN_PART = 0.19;

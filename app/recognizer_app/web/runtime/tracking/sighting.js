@@ -5,8 +5,9 @@
 import { range } from "../arrays.js";
 import { product, scaling } from "../geometry/matrices.js";
 import { poseRecord } from "../geometry/pose.js";
-import { report } from "../kernels.js";
+import { MESH_CELLS, report } from "../kernels.js";
 import { zeros } from "../wasm.js";
+import { isFlat, meshOf } from "./warp.js";
 
 /** @type {WeakMap<object, Tensor>} A sighting is plain data, which can be posted, so its warp is kept here. */
 const warps = new WeakMap();
@@ -28,6 +29,7 @@ export function sightingOf({ reference: { model }, alignment }, id, tracked = fa
     id,
     corners: listed(corners),
     homography: listed(homography),
+    mesh: isFlat(warp) ? null : listedMesh(warp),
     confidence: alignment.share,
     tracked,
     size: [...model.printSize],
@@ -41,6 +43,13 @@ export function sightingOf({ reference: { model }, alignment }, id, tracked = fa
 
 /** @type {(sighting: Sighting) => Tensor} */
 export const warpOf = (sighting) => /** @type {Tensor} */ (warps.get(sighting));
+
+/** @param {Tensor} warp */
+function listedMesh(warp) {
+  const [{ data }, side] = [meshOf(warp, { rows: MESH_CELLS, columns: MESH_CELLS }), MESH_CELLS + 1];
+  const point = (/** @type {number} */ k) => (Number.isNaN(data[2 * k]) ? null : [data[2 * k], data[2 * k + 1]]);
+  return range(side).map((row) => range(side).map((column) => point(row * side + column)));
+}
 
 /** @type {(matrix: Tensor) => number[][]} */
 const listed = ({ data, shape: [rows, n] }) => range(rows).map((row) => [...data.subarray(row * n, row * n + n)]);

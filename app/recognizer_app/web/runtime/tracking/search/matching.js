@@ -117,7 +117,7 @@ export class FernMatcher {
   }
 
   /**
-   * Returns a model's matcher. All detectors and trackers share it, so that a new one takes no memory.
+   * Returns a model's matcher. All detectors and trackers share it.
    * @param {import("../../targets/model.js").Model} model
    */
   static of(model) {
