@@ -89,6 +89,9 @@ class Track:
 
     def _near(self, frame: Pyramid, start: Warp, prior: Prior) -> Instance | None:
         if found := instance_at(self.reference, frame, start, prior):
+            if self.alignment.whole and not found.alignment.whole:  # The frame is blurred, or the start was far off.
+                again = instance_at(self.reference, frame, found.alignment.warp, Prior(math.inf))
+                found = again if again and again.alignment.whole else found
             return found if prior.miss_px and start.is_flat else as_it_lies(found)
         if self.alignment.share >= MOSTLY_HIDDEN:
             return None

@@ -22,7 +22,19 @@ def test_the_fields_are_fixed_and_documented(scene):
 
     assert fields == [
         ["version", "frame", "time", "sightings", "camera", "events", "file"],
-        ["name", "id", "corners", "homography", "confidence", "tracked", "size", "units", "pose", "smoothed_pose"],
+        [
+            "name",
+            "id",
+            "corners",
+            "homography",
+            "mesh",
+            "confidence",
+            "tracked",
+            "size",
+            "units",
+            "pose",
+            "smoothed_pose",
+        ],
         ["rotation", "translation", "quaternion", "opengl_matrix"],
         ["width", "height", "fx", "fy", "cx", "cy", "distortion", "guessed", "opengl_projection", "mirrored"],
     ]

@@ -138,6 +138,12 @@ def test_a_real_video_with_blur_and_jumps(data):
     assert max(shot.error(seen[0].homography, picture) for shot, seen in found if shot.truth is not None) < 5
 
 
+@pytest.mark.parametrize("rolls", [(15, 0, 5), (5, 0, 10), (10, 0, 5), (15, 0, 0)])
+def test_a_print_that_turns_back_is_placed_exactly(coffee, rolls):
+    tracker, scenes = Tracker([coffee]), [stage("coffee", roll=roll) for roll in rolls]
+    assert max(corner_error(tracker.update(scene.frame)[0], scene, coffee) for scene in scenes) < 1
+
+
 def test_threads_may_share_a_tracker_or_a_model(coffee):
     scenes = [stage("coffee", roll=5 * i) for i in range(4)] * 5
 

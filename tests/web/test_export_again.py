@@ -39,7 +39,7 @@ def first_site(site):
     for name in "site.json", RECORD:
         shutil.copyfile(FIXTURES / "site" / "version-1" / name, site / name)
     for kind in "page", "runtime":  # Today's scripts would count as edits.
-        for script in (site / kind).rglob("*.js"):
+        for script in *(site / kind).rglob("*.js"), *(site / kind).glob("*.wasm"):
             script.unlink()
     (site / "recognizer.js").unlink()
     os.utime(site / "site.json", (1, 1))

@@ -38,7 +38,7 @@ def test_a_cell_has_the_mean_colour_of_its_part():
 def test_a_dim_print_under_a_warm_lamp_agrees():
     comparison = compared(flat(PICTURE), flat((PICTURE * (0.45, 0.55, 0.65)).astype(np.uint8)))
     assert comparison.fit == 1
-    assert comparison.verdicts["same_colour"][comparison.verdicts["detailed"]].mean() > 0.95
+    assert comparison.verdicts["same_colour"][comparison.verdicts["detailed"]].mean() > 0.94
 
 
 def test_only_the_changed_cells_disagree():

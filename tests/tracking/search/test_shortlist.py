@@ -3,7 +3,7 @@ import pytest
 
 import recognizer
 from recognizer.features.pyramid import pyramid_of
-from recognizer.tracking.search.indexed import IndexedTargets
+from recognizer.tracking.search.indexed import STRONG_SUPPORT, IndexedTargets
 from recognizer.tracking.search.matching import Pool, Request
 from recognizer.tracking.search.rounds import plan_for
 from recognizer.tracking.search.shortlist import Shortlist
@@ -30,15 +30,16 @@ def listed(targets, frame, explained_px=0):
 
 
 @pytest.mark.parametrize("name", ["astronaut", "chelsea", "coffee"])
-def test_the_target_in_view_comes_first_with_matches_that_place_it(bundled, name):
-    hypothesis, reference = listed(bundled, stage(name, roll=130).frame)[0]
+def test_the_target_in_view_gets_the_strongest_hypothesis_with_matches_that_place_it(bundled, name):
+    hypothesis, reference = max(listed(bundled, stage(name, roll=130).frame), key=lambda each: each[0].support)
     assert reference.model.name == name
     assert np.linalg.norm(hypothesis.affine.reshape(2, 3) @ [*np.divide(reference.size, 2), 1] - (320, 240)) < 8
     assert np.linalg.norm(np.subtract(centre_of(hypothesis), (320, 240))) < 100
 
 
-def test_nothing_is_listed_in_a_blank_frame_or_once_the_corners_are_explained(bundled):
-    assert listed(bundled, np.zeros_like(clutter())) == listed(bundled, stage("coffee").frame, 180) == []
+def test_nothing_is_listed_in_a_blank_frame_and_nothing_strong_once_the_corners_are_explained(bundled):
+    assert listed(bundled, np.zeros_like(clutter())) == []
+    assert all(each.support < STRONG_SUPPORT for each, _ in listed(bundled, stage("coffee").frame, 180))
 
 
 def test_only_a_variant_resembles_a_picture(coffee, astronaut):

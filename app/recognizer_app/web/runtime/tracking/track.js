@@ -115,7 +115,11 @@ export class Track {
 
   /** @type {(frame: Pyramid, start: Tensor, prior: Partial<Prior>) => Instance | null} */
   #near = (frame, start, prior) => {
-    const found = instanceAt(this.reference, frame, start, prior);
+    let found = instanceAt(this.reference, frame, start, prior);
+    if (found && this.alignment.whole && !found.alignment.whole) {
+      const again = instanceAt(this.reference, frame, found.alignment.warp, { missPx: Infinity });
+      if (again?.alignment.whole) found = again;
+    }
     if (found) return prior.missPx && isFlat(start) ? found : asItLies(found);
     if (this.alignment.share >= MOSTLY_HIDDEN) return null;
     const part = instanceAt(this.reference, frame, start, { certain: true });
