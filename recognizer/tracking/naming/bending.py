@@ -8,7 +8,7 @@ from numpy import float64
 from recognizer.arrays import Vector
 from recognizer.features.pyramid import Pyramid
 from recognizer.jit import kernel, scratch
-from recognizer.tracking.align.alignment import MAX_PATCHES, NEAR_RADIUS, SETTLED, Prior
+from recognizer.tracking.align.alignment import MAX_PATCHES, NEAR_RADIUS, Prior
 from recognizer.tracking.align.patches import measure
 from recognizer.tracking.align.picture import Picture
 from recognizer.tracking.naming.instance import Instance, instance_at
@@ -20,7 +20,8 @@ from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, refi
 # A bend is its RMS distance from the closest plane, over the print's side. It starts above the first,
 # and ends below the second.
 BENDS = 0.0056, 0.003
-STRAYS = 0.07  # A plane with this share of stray patches is suspect, and so is one that has not settled.
+# A plane is suspect with this share of stray patches, or with less than this agreeing. A failed bend costs ten planes.
+SUSPECT = 0.07, 0.6
 _PROBE = 0.0025  # A first, coarse fit has to reach this.
 # The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
 BENT_SHARES = 0.5, 0.97
@@ -39,7 +40,7 @@ def as_it_lies(found: Instance) -> Instance:
     if not alignment.warp.is_flat:
         flat, bend = _flattened(found)
         return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
-    if alignment.strays < STRAYS and alignment.share >= SETTLED:
+    if alignment.strays < SUSPECT[0] and alignment.share >= SUSPECT[1]:
         return found
     start = alignment.warp.loosened()
     if not starts_to_bend(reference.picture, frame, alignment.scale, alignment.side, start.parameters):

@@ -16,6 +16,7 @@ KEPT_FAMILIES = 128  # Of the targets last seen. They keep their members unpacke
 class Lookalike(NamedTuple):
     reference: Reference
     quarters: int  # 0 as it is, or 2 upside down.
+    fit: float = 0.0  # The share of their detail that the two have in common.
 
 
 class Families:
@@ -45,4 +46,4 @@ def _as_lookalike(reference: Reference, other: Reference, quarters: int) -> Look
     grid = reference.grid(COMPARED_SIDE_PX)
     comparison = compared(reference.rectified(grid), other.rectified(grid, quarters))
     alike = comparison.fit >= SHARED[0] or comparison.overlap >= SHARED[1]
-    return Lookalike(other, quarters) if alike else None
+    return Lookalike(other, quarters, comparison.fit) if alike else None

@@ -14,6 +14,7 @@ CHALLENGERS = 3  # The look-alikes that fit best. Whoever beats these beats the 
 EXACT_FIT = 0.96  # An instance that fits better leaves no room for a rival that is merely cut differently.
 MIN_MAJORITY = 1.3  # Between two instances that each have a name, a narrow lead will do. Below it, the better fit wins.
 BEYOND_DOUBT = 0.8  # With this share of its patches or cells agreeing, a target without look-alikes needs no naming.
+RIGHT_WAY_UP = 0.45  # If that share exceeds its symmetry by so much, the time to try it upside down is saved.
 SLIVER = 0.15, 0.5  # Less than this share of a print is a sliver, unless it spans this share of the frame's side.
 
 
@@ -25,8 +26,8 @@ def named(instance: Instance, families: Families, *, tracked: bool = False) -> I
     if not tracked and families.count > 1 and _is_sliver(instance):
         return None
     for _ in range(CHALLENGERS + 1):
-        reference = instance.reference
-        family = [alike for alike in families.of(reference) if alike.reference is not reference or not tracked]
+        reference, upright = instance.reference, 1 if tracked else instance.alignment.share - RIGHT_WAY_UP
+        family = [alike for alike in families.of(reference) if alike.reference is not reference or alike.fit > upright]
         if not family and _is_beyond_doubt(instance):
             return instance
         excused = (

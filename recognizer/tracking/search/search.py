@@ -8,7 +8,7 @@ from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.hypotheses import Hypothesis
 from recognizer.tracking.search.matching import DEPTH, HYPOTHESES, Pool, Request
-from recognizer.tracking.search.rounds import WAITING, WHOLE, Pace, Round, plan_for
+from recognizer.tracking.search.rounds import FOLLOWING, WAITING, WHOLE, Pace, Round, plan_for
 from recognizer.tracking.search.scene import Scene
 from recognizer.tracking.search.verification import centre_of, verified
 from recognizer.tracking.timing import Stopwatch
@@ -48,7 +48,7 @@ class Search:
                     pool.add(scene.frame, view, scene.explaining)
             stopwatch.lap("corners")
             if round_ is not plan[0] or len(self._catalogue) * self._copies == 1:
-                self._draw(scene, round_, stopwatch)
+                self._draw(scene, round_, stopwatch, hurried=pace is FOLLOWING and round_.tier == 1)
 
     def _prepare(self, frame: Pyramid) -> tuple[Round, ...]:
         """Return the plan for a new frame, and give it an empty pool for each pattern."""
@@ -66,8 +66,11 @@ class Search:
         """One print of a set, or of a target with copies, seldom comes alone."""
         return self._copies > 1 or any(self._catalogue.families.has_others(each.reference) for each in scene.instances)
 
-    def _draw(self, scene: Scene, round_: Round, stopwatch: Stopwatch) -> None:
-        """Draw hypotheses from the pools and try them, again and again while that explains corners away."""
+    def _draw(self, scene: Scene, round_: Round, stopwatch: Stopwatch, *, hurried: bool) -> None:
+        """Draw hypotheses from the pools and try them, again and again while that explains corners away.
+
+        A `hurried` round stays shallow: the fine one beside tracked prints would take three times as long.
+        """
         settled: set[Reference] = set()  # The targets that another draw has nothing new for.
         asked: set[Reference] = set()
 
@@ -80,7 +83,8 @@ class Search:
         for _ in range(MAX_DRAWS):
             sure, before = scene.sure, scene.explaining
             unsure = [each for each in scene.instances if each not in sure]
-            request = Request(round_, DEPTH if scene.refused or unsure or self._has_company(scene) else 1, wanted)
+            deep = not hurried and (scene.refused or unsure or self._has_company(scene))
+            request = Request(round_, DEPTH if deep else 1, wanted)
             matchers = self._catalogue.matchers
             drawn = [
                 each for matcher in matchers for each in matcher.candidates(self._pools[matcher.pattern.key], request)

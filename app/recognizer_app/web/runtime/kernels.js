@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?fd0e73f56be478be", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?b2827a158c0c3a4e", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -78,6 +78,7 @@ export const NEIGHBOURS = 6;
 export const Point = 72;
 export const RECHECK_FRAMES = 15;
 export const REGROW_FRAMES = 6;
+export const RIGHT_WAY_UP = 0.45;
 export const SAME_PART = 0.75;
 export const SAME_SHAPE = 1.06;
 export const SAME_SPOT = 0.1;
@@ -89,9 +90,9 @@ export const SMOOTHING_PRESETS = {"off": [1.0, 1.0], "responsive": [0.1, 0.5], "
 export const SPOKE_REACH = 11;
 export const SQUEEZE = 4.3;
 export const STEEP_CORNERS_PER_CELL = [4, 6];
-export const STRAYS = 0.07;
 export const STRONG_SUPPORT = 7;
 export const SURE_FIT = 0.7;
+export const SUSPECT = [0.07, 0.6];
 export const SUSPECT_DROP = 0.1;
 export const TABLES = 32;
 export const TABLE_SHAPE = [9, 512];

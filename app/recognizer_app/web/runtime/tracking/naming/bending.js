@@ -3,7 +3,7 @@
 /** @import {Tensor} from "../../wasm.js" */
 /** @import {Reference} from "../reference.js" */
 /** @import {Instance} from "./instance.js" */
-import { BENDS, BENT_SHARES, FLAT, NEAR_RADIUS, offPlane, SETTLED, startsToBend, STRAYS } from "../../kernels.js";
+import { BENDS, BENT_SHARES, FLAT, NEAR_RADIUS, offPlane, startsToBend, SUSPECT } from "../../kernels.js";
 import { BEYOND_DOUBT } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { isFlat, loosened } from "../warp.js";
@@ -30,7 +30,7 @@ export function asItLies(found) {
     const { flat, bend } = flattened(found);
     return (bend < BENDS[1] && instanceAt(reference, frame, flat)) || found;
   }
-  if (alignment.strays < STRAYS && alignment.share >= SETTLED) return found;
+  if (alignment.strays < SUSPECT[0] && alignment.share >= SUSPECT[1]) return found;
   const start = loosened(alignment.warp);
   if (!startsToBend(reference.picture, frame, alignment.scale, alignment.side, start)) return found;
   const bent = bentAt(reference, frame, start);

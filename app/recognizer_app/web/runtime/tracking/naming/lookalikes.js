@@ -4,7 +4,7 @@ import { cached } from "../../arrays.js";
 import { COMPARED_SIDE_PX, SAME_SHAPE, SHARED } from "../../kernels.js";
 import { compared } from "./comparison.js";
 
-/** @typedef {{reference: Reference, quarters: number}} Lookalike */
+/** @typedef {{reference: Reference, quarters: number, fit?: number}} Lookalike */
 
 /** Who looks like whom. Each target is compared with those that resemble it when it is first seen. */
 export class Families {
@@ -44,5 +44,5 @@ function laid(one, other, quarters) {
   const [ratio, grid] = [(one.width * other.height) / (one.height * other.width), one.grid(COMPARED_SIDE_PX)];
   if (Math.max(ratio, 1 / ratio) >= SAME_SHAPE) return [];
   const { fit, overlap } = compared(one.rectified(grid), other.rectified(grid, quarters));
-  return fit >= SHARED[0] || overlap >= SHARED[1] ? [{ reference: other, quarters }] : [];
+  return fit >= SHARED[0] || overlap >= SHARED[1] ? [{ reference: other, quarters, fit }] : [];
 }

@@ -2,7 +2,7 @@
 /** @import {Instance} from "./instance.js" */
 /** @import {Families, Lookalike} from "./lookalikes.js" */
 import { sortedBy } from "../../arrays.js";
-import { BEYOND_DOUBT, CHALLENGERS, EXACT_FIT, MIN_MAJORITY, SLIVER } from "../../kernels.js";
+import { BEYOND_DOUBT, CHALLENGERS, EXACT_FIT, MIN_MAJORITY, RIGHT_WAY_UP, SLIVER } from "../../kernels.js";
 import { hasNews, isIsland, isUnknown } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { turned } from "../warp.js";
@@ -18,8 +18,10 @@ import { instanceAt } from "./instance.js";
 export function named(instance, families, tracked) {
   if (instance && !tracked && families.count > 1 && isSliver(instance)) return null;
   for (let changes = 0; instance && changes <= CHALLENGERS; changes++, tracked = false) {
-    const { reference } = instance;
-    const family = families.of(reference).filter((alike) => alike.reference !== reference || !tracked);
+    const [{ reference }, upright] = [instance, tracked ? 1 : instance.alignment.share - RIGHT_WAY_UP];
+    const family = families
+      .of(reference)
+      .filter((alike) => alike.reference !== reference || Number(alike.fit) > upright);
     if (!family.length && isBeyondDoubt(instance)) return instance;
     const excused = zeros(Uint8Array, cellCount(instance.comparison));
     excused.data.set(instance.excused?.data ?? []);

@@ -5,7 +5,7 @@
 /** @import {Round} from "./rounds.js" */
 /** @import {Scene} from "./scene.js" */
 import { cached, sortedBy } from "../../arrays.js";
-import { centreOf, DEPTH, HYPOTHESES, MAX_DRAWS, WAITING, WHOLE } from "../../kernels.js";
+import { centreOf, DEPTH, FOLLOWING, HYPOTHESES, MAX_DRAWS, WAITING, WHOLE } from "../../kernels.js";
 import { Pool } from "./matching.js";
 import { planFor } from "./rounds.js";
 import { verified } from "./verification.js";
@@ -43,7 +43,7 @@ export class Search {
         for (const view of round.views) pool.add(scene.frame, view, scene.explaining);
       }
       if (round !== plan[0] || scene.catalogue.models.length * scene.copies === 1)
-        this.#draw({ ...round, coarseKeypoints });
+        this.#draw({ ...round, coarseKeypoints }, pace === FOLLOWING && tier === 1);
     }
   }
 
@@ -55,8 +55,9 @@ export class Search {
   /**
    * Draws hypotheses from the pools and tries them, again and again while that explains corners away.
    * @param {Round} round
+   * @param {boolean} hurried If so, it stays shallow.
    */
-  #draw(round) {
+  #draw(round, hurried) {
     const [{ scene }, settled] = [this, /** @type {Set<Reference>} */ (new Set())];
     for (let draw = 0; draw < MAX_DRAWS; draw++) {
       const [{ sure, explaining: before }, asked] = [scene, /** @type {Reference[]} */ ([])];
@@ -66,7 +67,8 @@ export class Search {
         asked.push(target);
         return HYPOTHESES * (1 + unsure.filter(({ reference }) => reference === target).length);
       };
-      const request = { round, depth: scene.refused.length || unsure.length || this.#hasCompany ? DEPTH : 1, wanted };
+      const deep = !hurried && (scene.refused.length || unsure.length || this.#hasCompany);
+      const request = { round, depth: deep ? DEPTH : 1, wanted };
       const drawn = scene.catalogue.matchers.flatMap((matcher) =>
         matcher.candidates(/** @type {Pool} */ (this.#pools.get(matcher.pattern.key)), request),
       );
