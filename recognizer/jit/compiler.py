@@ -1,4 +1,4 @@
-"""numba's compiler, spared the work that kernels do not need. docs/benchmarks.md has what each part saves.
+"""numba's compiler, spared the work that kernels do not need.
 
 On its own, numba optimises and assembles a function once for itself, and again inside each of its callers, and theirs.
 Here a function that is called by a kernel stays as LLVM's intermediate code, and is optimised once, with the kernel

@@ -40,6 +40,7 @@ class Track:
         self._before: Warp | None = None  # Where it was followed from,
         self._interval_s = 0.0  # and how long that took.
         self._frames = 0
+        self._tried_share = self.alignment.share  # When it last tried a bend for a sinking share, or agreed in full.
         self._pose = np.zeros(12)
         self._smoother = PoseSmoother(smoothing)
 
@@ -92,7 +93,10 @@ class Track:
             if self.alignment.whole and not found.alignment.whole:  # The frame is blurred, or the start was far off.
                 again = instance_at(self.reference, frame, found.alignment.warp, Prior(math.inf))
                 found = again if again and again.alignment.whole else found
-            return found if prior.miss_px and start.is_flat else as_it_lies(found)
+            share = found.alignment.share
+            sinking = share < min(self._tried_share - USUAL_DROP, SETTLED)
+            self._tried_share = share if sinking or share == 1 else self._tried_share
+            return found if prior.miss_px and start.is_flat and not sinking else as_it_lies(found, suspect=sinking)
         if self.alignment.share >= MOSTLY_HIDDEN:
             return None
         part = instance_at(self.reference, frame, start, Prior(certain=True))

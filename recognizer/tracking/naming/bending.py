@@ -34,13 +34,13 @@ def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | Non
     return found if found and found.alignment.share >= least and _flattened(found)[1] > BENDS[0] else None
 
 
-def as_it_lies(found: Instance) -> Instance:
+def as_it_lies(found: Instance, *, suspect: bool = False) -> Instance:
     """Return an instance as it is, or bent if it was flat, or flat if it was bent: whichever its patches call for."""
     reference, frame, alignment = found.reference, found.frame, found.alignment
     if not alignment.warp.is_flat:
         flat, bend = _flattened(found)
         return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
-    if alignment.strays < SUSPECT[0] and alignment.share >= SUSPECT[1]:
+    if not suspect and alignment.strays < SUSPECT[0] and alignment.share >= SUSPECT[1]:
         return found
     start = alignment.warp.loosened()
     if not starts_to_bend(reference.picture, frame, alignment.scale, alignment.side, start.parameters):

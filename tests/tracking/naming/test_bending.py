@@ -30,7 +30,7 @@ def test_a_sheet_keeps_its_id_as_it_bends_and_is_flat_again_after(astronaut):
         shot = bent(degrees)
         (sighting,) = tracker.update(shot.frame)
         assert sighting.id == 1
-        assert rms(shot.errors([sighting])) < 6  # It is worst just before the bend is noticed.
+        assert rms(shot.errors([sighting])) < 5
         flat.append(sighting.placement.warp.is_flat)
     assert (flat[0], flat[14], flat[-1]) == (True, False, True)
 

@@ -23,6 +23,7 @@ export class Track {
   #before = null;
   #intervalS = 0;
   #frames = 0;
+  #triedShare; // When it last tried a bend for a sinking share, or agreed in full.
   #pose = zeros(Float64Array, 12);
   #smoothed = zeros(Float64Array, 2, 12);
 
@@ -35,6 +36,7 @@ export class Track {
     this.reference = reference;
     this.alignment = alignment;
     this.smoothing = smoothing;
+    this.#triedShare = alignment.share;
     this.timeS = this.reportedS = timeS;
   }
 
@@ -120,7 +122,12 @@ export class Track {
       const again = instanceAt(this.reference, frame, found.alignment.warp, { missPx: Infinity });
       if (again?.alignment.whole) found = again;
     }
-    if (found) return prior.missPx && isFlat(start) ? found : asItLies(found);
+    if (found) {
+      const { share } = found.alignment;
+      const sinking = share < Math.min(this.#triedShare - USUAL_DROP, SETTLED);
+      if (sinking || share === 1) this.#triedShare = share;
+      return prior.missPx && isFlat(start) && !sinking ? found : asItLies(found, sinking);
+    }
     if (this.alignment.share >= MOSTLY_HIDDEN) return null;
     const part = instanceAt(this.reference, frame, start, { certain: true });
     return part && part.alignment.correlation > SAME_PART * this.alignment.correlation ? part : null;

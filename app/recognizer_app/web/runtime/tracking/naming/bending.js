@@ -24,13 +24,13 @@ export function bentAt(reference, frame, start) {
  * Returns an instance as it is, or bent if it was flat, or flat if it was bent: whichever its patches call for.
  * @param {Instance} found
  */
-export function asItLies(found) {
+export function asItLies(found, suspect = false) {
   const { reference, frame, alignment } = found;
   if (!isFlat(alignment.warp)) {
     const { flat, bend } = flattened(found);
     return (bend < BENDS[1] && instanceAt(reference, frame, flat)) || found;
   }
-  if (alignment.strays < SUSPECT[0] && alignment.share >= SUSPECT[1]) return found;
+  if (!suspect && alignment.strays < SUSPECT[0] && alignment.share >= SUSPECT[1]) return found;
   const start = loosened(alignment.warp);
   if (!startsToBend(reference.picture, frame, alignment.scale, alignment.side, start)) return found;
   const bent = bentAt(reference, frame, start);
