@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from recognizer.features.corners import CELL, find_corners, smooth
+from recognizer.features.corners import CELL, MAX_PER_CELL, MIN_MARGIN, find_corners, smooth
 from tests.staging import clutter
 
 
@@ -28,7 +28,12 @@ def test_corners_are_the_peaks_of_the_hessian_determinant():
     around[3], around[:, 3] = 1, 1
     peaks = np.argwhere(((response == cv2.dilate(response, around)) & (response > 9))[12:-12, 12:-12])[:, ::-1] + 12
 
-    expected, found = set(map(tuple, peaks)), set(map(tuple, find_corners(image, 12, per_cell=100)))
+    cells = {}
+    for x, y in sorted(peaks.tolist(), key=lambda peak: -response[peak[1], peak[0]]):
+        cells.setdefault(((x - 12) // CELL, (y - 12) // CELL), []).append((x, y))
+
+    expected = {peak for cell in cells.values() for peak in cell[:MAX_PER_CELL]}
+    found = set(map(tuple, find_corners(image, 12)))
 
     assert len(expected & found) > 0.95 * max(len(expected), len(found)) > 1000  # Rounding moves the weakest.
 
@@ -42,5 +47,5 @@ def test_a_cell_keeps_its_strongest_blobs_however_strong_other_cells_are():
 
 
 def test_flat_and_tiny_pictures_have_no_corners():
-    assert len(find_corners(smoothed(np.full((90, 90), 255, np.uint8)), 5)) == 0
+    assert len(find_corners(smoothed(np.full((90, 90), 255, np.uint8)), MIN_MARGIN)) == 0
     assert len(find_corners(smoothed(clutter()[:24, :24, 0].copy()), 12)) == 0

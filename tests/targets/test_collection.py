@@ -7,7 +7,7 @@ import recognizer
 from recognizer import Collection, InputError
 from recognizer.io.container import write_container
 from recognizer.targets import collectionfile, modelfile
-from recognizer.tracking.search import catalogue
+from recognizer.tracking.search import catalogue, indexed
 from tests.staging import FIXTURES, corner_error, stage
 
 NAMES = ("astronaut", "chelsea", "coffee")
@@ -128,6 +128,7 @@ def test_a_damaged_model_is_named_when_it_is_first_read(saved, monkeypatch):
     data[middle] ^= 1
     saved.write_bytes(data)
     monkeypatch.setattr(catalogue, "MAX_VOTING", 0)
+    monkeypatch.setattr(indexed, "KEPT", 1)  # As in a large collection, where few are ever unpacked.
     detector = recognizer.Detector(Collection.load(saved))
     with pytest.raises(InputError, match=r"three\.targets: target 'chelsea': the file is damaged"):
         detector.detect(stage("chelsea").frame)

@@ -17,7 +17,7 @@ from recognizer.tracking.search.shortlist import FAR, NEIGHBOURS, TWINS, Shortli
 LISTED = 8  # Targets that are matched in full in one draw. Further prints are listed once these have explained theirs.
 STRONG_SUPPORT = 7  # Of a hypothesis. Chance seldom gives it, so it is worth unpacking the target.
 GUESSES = 3, 8, 3  # In a coarse, a fine and a steep round, the list ends once so many have had no such hypothesis.
-# Both grow with the request's depth: look-alikes share out their matches, and so rank low.
+# Among few targets, both grow with the request's depth: look-alikes share out their matches, and so rank low.
 # So many targets stay unpacked when nothing else holds them, at about a megabyte each. With no more than that, every
 # hypothesis is tried, and all tables are asked. With more, only the fine rounds ask all, and the others this many.
 KEPT, QUICK_TABLES = 64, 12
@@ -43,14 +43,15 @@ class IndexedTargets:
             self._answers = np.empty((WORDS, len(corners.live)), np.uint64)
         neighbours, first = pool.votes(self, 2 * NEIGHBOURS)
         few, failures = len(self.names) <= KEPT, 0
+        depth = request.depth if few else 1  # Among many, it doubles the time and finds no more covers.
         allowed = self._shortlist.allowed[int(request.round.coarse_keypoints or tier == 2)]
         answer(corners.leaves, first, pool.count, self._answers)
         asked = TABLES if few or tier == 1 else QUICK_TABLES
         nearest(index.tables, allowed, self._answers, corners.live, first, FAR, asked, neighbours)
-        for target, _ in self._shortlist.ranked(corners, neighbours, FAR, LISTED * request.depth):
+        for target, _ in self._shortlist.ranked(corners, neighbours, FAR, LISTED * depth):
             known = self._references.get(target)
             count = 0 if target not in self.names else request.wanted(known) if known else HYPOTHESES
-            if count and failures < GUESSES[tier] * request.depth:
+            if count and failures < GUESSES[tier] * depth:
                 codes, (votes, first) = index.codes.of_target(target), pool.votes((self, target))
                 match_in_full(
                     codes.bits, allowed[index.codes.bounds[target] :], self._answers, neighbours, first, votes
