@@ -12,6 +12,7 @@ from recognizer.geometry.camera import Camera
 from recognizer.geometry.lengths import format_length, parse_length
 from recognizer.geometry.pose import Pose
 from recognizer.geometry.rectification import rectify
+from recognizer.geometry.shapes import Box, Cone, Cylinder
 from recognizer.io.pictures import read_picture
 from recognizer.jit import compile_on_all_cores, on_first_compile
 from recognizer.progress import Progress
@@ -31,10 +32,13 @@ from recognizer.tracking.tracker import Tracker
 
 __all__ = [
     "Advice",
+    "Box",
     "Camera",
     "Cancelled",
     "Collection",
     "CollectionUpdate",
+    "Cone",
+    "Cylinder",
     "Detector",
     "Event",
     "InputError",

@@ -5,7 +5,7 @@ import unicodedata
 
 from recognizer.errors import InputError
 
-_SHORTEST_M, _LONGEST_M = 1e-4, 1e4
+SHORTEST_M, LONGEST_M = 1e-4, 1e4
 _UNITS = {
     r"mm|millimet(re|er)s?": 0.001,
     r"cm|centimet(re|er)s?": 0.01,
@@ -34,7 +34,7 @@ def parse_length(text: str) -> float:
         raise InputError(f"{text!r} has an unknown unit: use mm, cm, m or in")
     _refuse_thousands(text, number, unit_m)
     metres = round(float(number.replace(",", ".")) * unit_m, 12)  # So that 21 cm and 210 mm are the same float.
-    if not _SHORTEST_M <= metres <= _LONGEST_M:
+    if not SHORTEST_M <= metres <= LONGEST_M:
         raise InputError(f"{text!r} is out of range: a length must be from 0.1 mm to 10,000 m")
     return metres
 

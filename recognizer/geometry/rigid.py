@@ -22,6 +22,16 @@ def rotated(pose: Vector[float64], point: Triple) -> Triple:
 
 
 @kernel
+def unrotated(pose: Vector[float64], point: Triple) -> Triple:
+    x, y, z = point
+    return (
+        pose[0] * x + pose[4] * y + pose[8] * z,
+        pose[1] * x + pose[5] * y + pose[9] * z,
+        pose[2] * x + pose[6] * y + pose[10] * z,
+    )
+
+
+@kernel
 def turn(pose: Vector[float64], x: float, y: float, z: float) -> None:
     """Follow a pose's rotation by a rotation vector, in the camera's axes (Rodrigues' formula)."""
     angle = math.sqrt(x * x + y * y + z * z) + 1e-300

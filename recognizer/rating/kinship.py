@@ -59,7 +59,7 @@ class Relatives:
         starts = [reference.on_itself, reference.on_itself.turned(2)]
         if len(codes.bits) and len(other_codes.bits):
             for hypothesis in hypotheses_between(other_codes, codes):
-                starts[:0] = other.surface.warps_from(hypothesis.affine, other.size)
+                starts[:0] = other.surface.warps_from(hypothesis.affine, hypothesis.box, other.size, (1, 1, 0, 0))
         return max((_laid_on(reference, other, start) for start in starts), key=lambda kinship: kinship.value)
 
 

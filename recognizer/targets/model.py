@@ -30,6 +30,8 @@ class Model(Parts):
 
     def with_width(self, width_m: float | None) -> "Model":
         """Return this model with a printed width in metres, or with none. The print keeps its proportions."""
+        if self.shape and width_m != self.width_m:
+            raise InputError(f"{self.name}: its sizes are those of its shape; train it again to change them")
         return replace(self, width_m=width_m)
 
     def save(self, path: PathLike) -> None:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern
 from recognizer.ferns.store import SparseFerns
+from recognizer.geometry.layout import Layout
+from recognizer.geometry.shapes import Box, shape_from
 from recognizer.io.container import Archive, Contents, pack, read_container, write_container
 from recognizer.io.files import PathLike
 from recognizer.io.frames import MAX_FRAME_SIDE
@@ -19,9 +21,10 @@ from recognizer.targets.parts import MAX_ASPECT, Keypoints, Parts, TrainingSumma
 from recognizer.targets.training.options import MAX_KEYPOINTS
 
 _KIND = "ferns"
-_VERSION = 2
+_VERSION = 3
 _VOTES = ("leaf_sizes", "class_steps", "values")  # Four fifths of a file, and most of the time to unpack it.
 _MIN_STORED_SIDE = 16
+_MAX_FAN = 1e12  # In pixels. The arcs of a cone that hardly tapers have their centre very far off.
 _QUALITY = 85  # That of most models' pictures, which therefore hardly change when they are encoded again.
 _MAX_JPEG_SCANS = 32  # A scan can be a few bytes long, and still takes a pass over the whole picture.
 
@@ -65,7 +68,7 @@ def _is_unblanked(contents: Contents) -> bool:
 
 def _version_of(model: Parts) -> int:
     """Return the oldest version that holds all of the model, so that older releases read what they can."""
-    return 1 if model.print_aspect is None and model.mask_bits is None else 2
+    return 3 if model.layout else 1 if model.print_aspect is None and model.mask_bits is None else 2
 
 
 def _contents_of(model: Parts) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
@@ -90,6 +93,8 @@ def _contents_of(model: Parts) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]
     }
     if model.print_aspect is not None:
         described["print_aspect"] = model.print_aspect
+    if layout := model.layout:
+        described |= {"shape": layout.shape.to_dict(), "fan": layout.fan, "faces": layout.faces}
     if model.mask_bits is not None:
         described["blanked"], arrays["mask"] = True, model.mask_bits
     return described | {name.rstrip("_"): value for name, value in asdict(model.summary).items()}, arrays
@@ -118,6 +123,8 @@ def _model_from(contents: Contents, whole: type[Whole], votes: bool = True) -> W
         print_aspect=_print_aspect_from(contents),
         mask_bits=contents.array("mask", np.uint8, None, None) if "mask" in contents.arrays else None,
     )
+    if contents.version >= 3 and contents.fields.get("shape") is not None:
+        model = replace(model, layout=_layout_from(contents, model))
     _check_picture(model)
     if _is_unblanked(contents) and (mask := model.mask) is not None and not mask.all():
         return replace(model, jpeg=encode_jpeg(blanked_afterwards(model.picture, mask > 0), _QUALITY))
@@ -133,9 +140,29 @@ def _print_aspect_from(contents: Contents) -> float | None:
     return aspect
 
 
+def _layout_from(contents: Contents, model: Parts) -> Layout:
+    shape, fan, faces = (
+        shape_from(contents.field("shape", dict)),
+        contents.fields.get("fan"),
+        contents.field("faces", dict),
+    )
+    if model.width_m is None or (isinstance(shape, Box) and model.width_m != shape.width_m):
+        raise InputError("its width does not fit its shape")
+    if not (fan is None or _are_numbers(fan, 3, float, -_MAX_FAN, _MAX_FAN)):
+        raise InputError("its fan is impossible")
+    if not all(_are_numbers(size, 2, int, 1, MAX_FRAME_SIDE) for size in faces.values()):
+        raise InputError("the size of a face is impossible")
+    return Layout(shape, model.print_size, fan and tuple(fan), {face: tuple(size) for face, size in faces.items()})
+
+
+def _are_numbers(given: Any, count: int, kind: type, least: float, most: float) -> bool:
+    return type(given) is list and len(given) == count and all(type(n) is kind and least <= n <= most for n in given)
+
+
 def _check_picture(model: Parts) -> None:
     (width, height), (print_width, print_height) = model.stored_size, model.print_size
-    if min(height, width) < _MIN_STORED_SIDE or not 0.8 < width * print_height / (height * print_width) < 1.25:
+    aspect = model.layout.aspect if model.layout else print_height / print_width
+    if min(height, width) < _MIN_STORED_SIDE or not 0.8 < aspect * width / height < 1.25:
         raise InputError("its picture does not have the stated shape")
     if model.mask_bits is not None and model.mask_bits.shape != (height, (width + 7) // 8):
         raise InputError("its mask does not have the size of its picture")

@@ -10,6 +10,8 @@ from recognizer.arrays import Bytes, Singles
 from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern
 from recognizer.ferns.store import SparseFerns
+from recognizer.geometry.layout import Layout
+from recognizer.geometry.shapes import Shape
 from recognizer.io.pictures import decode_picture
 
 MAX_NAME_LENGTH = 255
@@ -64,9 +66,15 @@ class Parts:
     store: SparseFerns = field(repr=False)
     print_aspect: float | None = field(default=None, repr=False)  # Height over width, if not the picture's.
     mask_bits: Bytes | None = field(default=None, repr=False)  # The mask, with eight pixels of a row in a byte.
+    layout: Layout | None = field(default=None, repr=False)  # With one, the stored picture is unrolled from a shape.
 
     def __post_init__(self) -> None:
         self.check_labels(self.name, self.width_m)
+
+    @property
+    def shape(self) -> Shape | None:
+        """What it is printed on. None for a print that lies flat, or merely bends."""
+        return self.layout and self.layout.shape
 
     @property
     def picture(self) -> Bytes:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bytes, Floats
+from recognizer.errors import InputError
 from recognizer.geometry.camera import Camera
 from recognizer.geometry.homography import transform
 from recognizer.io.frames import to_grey
@@ -23,8 +24,9 @@ class Optics:
     Without distortion or a mirror it changes nothing.
     """
 
-    def __init__(self, camera: Camera, mirrored: bool) -> None:
-        self.camera, self._mirrored = camera, mirrored
+    def __init__(self, given: Camera | None, width: int, height: int, mirrored: bool = False) -> None:
+        camera = Camera.guess(width, height) if given is None else given.scaled_to(width, height)
+        self.camera, self.size, self._mirrored = camera, (width, height), mirrored
         self.straight = camera  # The camera of the straight image.
         self._origin = np.zeros(2)  # The straight image's first pixel, in ideal pixels.
         self._grey = np.empty((camera.height, camera.width), np.uint8)
@@ -47,13 +49,14 @@ class Optics:
         """Return a sighting in the frame's own pixels. No homography fits a lens, so it gets the closest."""
         if not (self.camera.distortion or self._mirrored):
             return sighting
-        picture_xy, homography = sighting.matches.picture_xy, sighting.homography
+        homography = sighting.homography
         if self.camera.distortion:
+            picture_xy = transform(np.linalg.pinv(homography), sighting.matches.frame_xy)
             closest = cv2.findHomography(picture_xy, self._to_frame(transform(homography, picture_xy)))[0]
             homography = homography if closest is None else closest.astype(np.float64)
         else:
             homography = np.array([[-1, 0, self.camera.width - 1], [0, 1, 0], [0, 0, 1]]) @ homography
-        matches = Matches(picture_xy, self._to_frame(sighting.matches.frame_xy))
+        matches = Matches(sighting.matches.picture_xy, self._to_frame(sighting.matches.frame_xy))
         placement = sighting.placement and sighting.placement._replace(lens=self._to_frame)
         return replace(
             sighting,
@@ -82,6 +85,12 @@ class Optics:
     def _to_frame(self) -> Callable[[Floats], Floats]:
         """A sighting keeps it, so it holds none of the frames."""
         return partial(_to_frame, self.camera, self._origin, self._mirrored)
+
+
+def checked_camera(camera: Camera | None) -> Camera | None:
+    if camera is not None and not isinstance(camera, Camera):
+        raise InputError(f"camera must be a recognizer.Camera, got {type(camera).__name__}")
+    return camera
 
 
 def _to_frame(camera: Camera, origin: Floats, mirrored: bool, straight_xy: Floats) -> Floats:

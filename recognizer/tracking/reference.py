@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from recognizer.arrays import Floats
+from recognizer.geometry.solids import share_in_view
 from recognizer.targets.model import Model
 from recognizer.tracking.align.picture import picture_of
 from recognizer.tracking.naming.occlusion import is_two_toned
 from recognizer.tracking.naming.rectified import Grid, Rectified, grid_for, rectified
-from recognizer.tracking.surfaces.surface import Plane, Surface
+from recognizer.tracking.surfaces.surface import Body, Sheet, Surface
 from recognizer.tracking.surfaces.warp import Warp
 
 
@@ -19,10 +20,11 @@ class Reference:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.surface: Surface = Plane(model.print_size)
+        self.surface: Surface = Body(model.layout.solid) if model.layout else Sheet(model.print_size)
+        self.in_view = share_in_view(model.layout.solid) if model.layout else 1.0  # Of its picture, at once.
         self.picture = picture_of(model.picture, model.mask)
         self.size = width, height = self.picture.pyramid.width, self.picture.pyramid.height
-        self.side = math.sqrt(width * height)
+        self.side = math.sqrt(width * height * self.in_view)  # Of a square as large as that.
         self.on_itself = Warp.of(np.array([[width, 0, -0.5], [0, height, -0.5], [0, 0, 1]]))  # With it as the frame.
         self._rectified: dict[tuple[Grid, int], Rectified] = {}
 
@@ -31,7 +33,7 @@ class Reference:
         return is_two_toned(self.picture.pyramid)
 
     def grid(self, side_px: float) -> Grid:
-        return grid_for(*self.size, side_px)
+        return grid_for(*self.size, side_px, self.in_view)
 
     def rectified(self, grid: Grid, quarters: int = 0) -> Rectified:
         """Return the whole picture on a grid, turned by so many quarter turns."""

@@ -54,7 +54,7 @@ class Track:
         last, self._frames = self.alignment, self._frames + 1
         miss_px, share = last.miss_px, min(max(last.share - USUAL_DROP, MOSTLY_HIDDEN), SETTLED)
         if self._frames % REGROW_FRAMES == 0 and last.share < BENT_SHARES[1]:
-            miss_px, share = 0.0, SETTLED if last.warp.is_flat else BENT_SHARES[1]
+            miss_px, share = 0.0, BENT_SHARES[1] if last.warp.is_bent else SETTLED
         if self._before is not None and not self.missing:
             steps = (
                 min(max((time_s - self.time_s) / self._interval_s, 0), MAX_STEPS_AHEAD) if self._interval_s > 0 else 1
@@ -96,7 +96,7 @@ class Track:
             share = found.alignment.share
             sinking = share < min(self._tried_share - USUAL_DROP, SETTLED)
             self._tried_share = share if sinking or share == 1 else self._tried_share
-            return found if prior.miss_px and start.is_flat and not sinking else as_it_lies(found, suspect=sinking)
+            return found if prior.miss_px and not start.is_bent and not sinking else as_it_lies(found, suspect=sinking)
         if self.alignment.share >= MOSTLY_HIDDEN:
             return None
         part = instance_at(self.reference, frame, start, Prior(certain=True))

@@ -16,7 +16,7 @@ from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
 from recognizer.tracking.events import Event
 from recognizer.tracking.naming.instance import Instance
-from recognizer.tracking.optics import Optics
+from recognizer.tracking.optics import Optics, checked_camera
 from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.rounds import FOLLOWING, WAITING, WHOLE
 from recognizer.tracking.search.scene import Scene, checked_copies
@@ -55,7 +55,7 @@ class Tracker:
             raise InputError(f"the hold must be a number of seconds from 0 up, got {hold_s!r}")
         self._lock = threading.Lock()
         self._optics: Optics | None = None
-        self._calibration = _checked_camera(camera)
+        self._calibration = checked_camera(camera)
         self._smoothing, self._mirrored = smoothing, mirrored
         self._copies, self._hold_s = checked_copies(copies), hold_s
         self._catalogue = Catalogue(models)
@@ -76,7 +76,7 @@ class Tracker:
     @camera.setter
     def camera(self, camera: Camera | None) -> None:
         with self._lock:
-            self._calibration, self._optics = _checked_camera(camera), None
+            self._calibration, self._optics = checked_camera(camera), None
 
     def add(self, model: Model) -> None:
         """Look for one more target, after the others. The tracks go on."""
@@ -113,7 +113,7 @@ class Tracker:
 
             straight = optics.straighten(frame, in_colour=len(self._catalogue) > 1)
             self._frame = pyramid_of(straight, self._frame)
-            scene = Scene(self._frame, self._catalogue, self._copies)
+            scene = Scene(self._frame, optics.straight.intrinsics, self._catalogue, self._copies)
             tracks = self._renew(scene, self._locate(scene, stopwatch))
             shown = [tracks[instance] for instance in scene.reported(lambda instance: tracks[instance].rank)]
             self._announce(shown)
@@ -123,10 +123,8 @@ class Tracker:
             return sightings
 
     def _optics_for(self, width: int, height: int) -> Optics:
-        if self._optics is None or (self._optics.camera.width, self._optics.camera.height) != (width, height):
-            given = self._calibration
-            camera = Camera.guess(width, height) if given is None else given.scaled_to(width, height)
-            self._optics, self._frames = Optics(camera, self._mirrored), 0
+        if self._optics is None or self._optics.size != (width, height):
+            self._optics, self._frames = Optics(self._calibration, width, height, self._mirrored), 0
             self._end(self._tracks)
         return self._optics
 
@@ -202,9 +200,3 @@ class Tracker:
     def _end(self, tracks: list[Track]) -> None:
         self._ended += tracks
         self._tracks = [track for track in self._tracks if track not in tracks]
-
-
-def _checked_camera(camera: Camera | None) -> Camera | None:
-    if camera is not None and not isinstance(camera, Camera):
-        raise InputError(f"camera must be a recognizer.Camera, got {type(camera).__name__}")
-    return camera

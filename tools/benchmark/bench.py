@@ -60,14 +60,17 @@ class Bench:
             recognizer.train_collection(self.data / "planar" / "collection" / "targets", path)
         return path
 
-    def model_file(self, picture: Path | Picture) -> Path:
-        contents = picture.read_bytes() if isinstance(picture, Path) else picture.tobytes()
-        if not (path := self.cache / f"{_digest(contents, self.seed, _training_mark())}.ferns").exists():
-            recognizer.train(picture, recognizer.TrainingOptions(seed=self.seed)).save(path)
+    def model_file(self, picture: Path | Picture, **how: object) -> Path:
+        """`how` has further arguments of `train`, such as a shape."""
+        files = [] if isinstance(picture, np.ndarray) else sorted(picture.glob("*")) or [picture]
+        contents = b"".join(file.read_bytes() for file in files) or picture.tobytes()
+        more = [how, _training_mark(recognizer.Cylinder(0.05))] if how else []
+        if not (path := self.cache / f"{_digest(contents, self.seed, _training_mark(), *more)}.ferns").exists():
+            recognizer.train(picture, recognizer.TrainingOptions(seed=self.seed), **how).save(path)
         return path
 
-    def model(self, picture: Path | Picture, name: str | None = None) -> recognizer.Model:
-        return _load(self.model_file(picture)).with_name(name or picture.stem)
+    def model(self, picture: Path | Picture, name: str | None = None, **how: object) -> recognizer.Model:
+        return _load(self.model_file(picture, **how)).with_name(name or picture.stem)
 
     def finder(self, target: Path) -> Finder:
         return (
@@ -142,9 +145,9 @@ def print_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> N
 
 
 @cache
-def _training_mark() -> str:
+def _training_mark(shape: object = None) -> str:
     """Return what is equal for two checkouts whose training gives the same model."""
-    model = recognizer.train(ASSETS / "coffee.jpg")
+    model = recognizer.train(ASSETS / "coffee.jpg", **({"shape": shape} if shape else {}))
     return _digest(
         model.keypoints.xy.tobytes() + model.keypoints.rates.tobytes() + model.picture.tobytes(), model.summary
     )

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tools.benchmark import bends, collection, detection, lookalikes, tracking
+from tools.benchmark import collection, detection, lookalikes, shapes, tracking
 from tools.benchmark.bench import Bench, Figure, figures_of, print_table
 from tools.benchmark.checkouts import HERE, RELEASE, Checkout, unpacked
 from tools.benchmark.timing import gains
@@ -23,11 +23,14 @@ ACCURACY = {
     "scenes": detection.scenes,
     "negatives": detection.negatives,
     "tracking": tracking.figures,
-    "sheets": bends.sheets,
-    "bends": bends.real,
+    "sheets": shapes.sheets,
+    "bends": shapes.bends,
+    "cans": shapes.cans,
+    "solids": shapes.solids,
     "lookalikes": lookalikes.figures,
     "collection": collection.figures,
 }
+NEW = {"cans", "solids"}  # The release cannot train these.
 SPEED = {part.__name__: part for part in (gains.frames, gains.many, gains.drawing, gains.finished, gains.commands)}
 
 
@@ -46,10 +49,10 @@ def main() -> None:
     release, heading = unpacked(arguments.against, cache), ["Now", arguments.against]
 
     if jobs := [(part, seed) for part in parts if part in ACCURACY for seed in range(arguments.seeds)]:
-        before = _accuracy(release, (), jobs, data, cache, kept=True)
+        before = _accuracy(release, (), [job for job in jobs if job[0] not in NEW], data, cache, kept=True)
         now = _accuracy(HERE, arguments.set, jobs, data, cache, kept=False)
         rows = (
-            [label, f"{value:.4g}", f"{before[label][0]:.4g}", _verdict(value, *before[label])]
+            [label, f"{value:.4g}", *(_compared(value, *before[label]) if label in before else ("", ""))]
             for label, (value, _) in now.items()
         )
         print_table([f"Mean of {arguments.seeds} seeds", *heading, ""], rows)
@@ -86,8 +89,9 @@ def _accuracy(
     return {label: (float(np.mean(values)), less) for (label, less), values in figures.items()}
 
 
-def _verdict(now: float, before: float, less_is_better: bool) -> str:
-    return "" if f"{now:.3g}" == f"{before:.3g}" else "better" if (now < before) == less_is_better else "WORSE"
+def _compared(now: float, before: float, less_is_better: bool) -> tuple[str, str]:
+    verdict = "" if f"{now:.3g}" == f"{before:.3g}" else "better" if (now < before) == less_is_better else "WORSE"
+    return f"{before:.4g}", verdict
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """From a grey picture to the counts of the ferns: choose keypoints, then count them in synthetic views."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from recognizer.arrays import Bools, Bytes, Floats
 from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern, turned_pattern, upright_pattern
 from recognizer.ferns.counts import Counts, count_leaves
+from recognizer.geometry.layout import Layout
+from recognizer.geometry.solids import share_in_view
 from recognizer.progress import Reporter
 from recognizer.targets.training.keypoints import choose_keypoints
 from recognizer.targets.training.options import TrainingOptions
@@ -16,6 +19,7 @@ from recognizer.targets.training.sampler import Sampler, Samples, Stream
 
 _MIN_KEYPOINTS = 12
 _SURVEY_VIEWS_PER_BLUR = 12
+_OVERLAP = 0.15  # Of the side in view. A closed label is repeated so far past its seam, for the keypoints near that.
 _PREVIEWS = 16  # Whole views, made only to be shown with the progress.
 
 
@@ -32,7 +36,12 @@ class Learned:
 
 
 def learn(
-    grey: Bytes, options: TrainingOptions, report: Reporter, held_out_views: int = 32, mask: Bools | None = None
+    grey: Bytes,
+    options: TrainingOptions,
+    report: Reporter,
+    held_out_views: int = 32,
+    mask: Bools | None = None,
+    layout: Layout | None = None,
 ) -> Learned:
     """Learn a picture where `mask` is true, or raise InputError if it has too few stable keypoints."""
     pattern = (
@@ -40,7 +49,10 @@ def learn(
         if options.upright
         else turned_pattern(options.ferns, options.tests)
     )
-    sampler = Sampler(grey, pattern, options, mask)
+    side = math.sqrt(grey.size * (share_in_view(layout.solid) if layout else 1))
+    overlap = round(_OVERLAP * side) if layout and layout.is_closed else 0
+    grey, mask = (each if each is None else np.pad(each, ((0, 0), (overlap, overlap)), "wrap") for each in (grey, mask))
+    sampler = Sampler(grey, pattern, options, mask, side, overlap)
     surveys = sampler.survey(_SURVEY_VIEWS_PER_BLUR, lambda done: report("Choosing keypoints", 0.05 + 0.25 * done))
     chosen = list(zip(sampler.layers, choose_keypoints(sampler, surveys), strict=True))
     keypoints = [found.xy for _, found in chosen]
@@ -61,7 +73,7 @@ def learn(
     report("Counting", 0.92)
     return Learned(
         pattern=pattern,
-        xy=np.vstack([layer.to_picture(found.xy) for layer, found in chosen]),
+        xy=np.vstack([layer.to_picture(found.xy) for layer, found in chosen]) - (overlap, 0),
         scales=np.hstack([np.full(len(found.xy), layer.stride.mean()) for layer, found in chosen]),
         angles=np.hstack([found.angles for _, found in chosen]),
         counts=count_leaves(taught.leaves, taught.labels, options.tests, classes),

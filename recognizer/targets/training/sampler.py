@@ -81,13 +81,22 @@ class Sampler:
     Each method calls `report` on the calling thread, with the share of its work that is done.
     """
 
-    def __init__(self, grey: Bytes, pattern: Pattern, options: TrainingOptions, mask: Bools | None = None) -> None:
+    def __init__(
+        self,
+        grey: Bytes,
+        pattern: Pattern,
+        options: TrainingOptions,
+        mask: Bools | None = None,
+        side: float = 0,
+        overlap: int = 0,
+    ) -> None:
+        """`side` is that of what one view shows, if not all. An `overlap` at both ends gets no keypoints."""
         self.pattern, self.options = pattern, options
         self._margin = pattern.prepared.margin
-        side = math.sqrt(grey.size)
+        side = side or math.sqrt(grey.size)
         scales = {min(_UPRIGHT_SIDE, side): 1.0} if options.upright else _SCALES
         scales = {wanted: share for wanted, share in scales.items() if wanted <= 1.2 * side}
-        self.layers = [Layer(grey, wanted / side, self._margin + 1, options, mask) for wanted in scales]
+        self.layers = [Layer(grey, wanted / side, self._margin + 1, options, mask, overlap) for wanted in scales]
         self.shares = np.array(list(scales.values())) / sum(scales.values())
 
     def survey(self, views_per_blur: int, report: Callable[[float], object]) -> list[Survey]:

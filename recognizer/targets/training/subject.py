@@ -11,6 +11,7 @@ from PIL import ImageColor
 
 from recognizer.arrays import Bools, Bytes
 from recognizer.errors import InputError
+from recognizer.geometry.layout import Layout
 from recognizer.io.artwork import PictureLike, origin_of, read_artwork
 from recognizer.io.frames import MAX_FRAME_SIDE, to_bgr, to_grey
 from recognizer.targets.blanking import blanked
@@ -20,7 +21,7 @@ from recognizer.targets.training.views import texture_of
 Colour = str | tuple[int, int, int]
 
 MIN_SIDE = 48
-_STORED_SIDE = 560  # Of a square of the stored picture's area. Finer detail would add little to alignment.
+STORED_SIDE = 560  # Of a square of the stored picture's area. Finer detail would add little to alignment.
 _SAME_PROPORTIONS = 1e-3  # A print that differs from its picture by less differs by half a stored pixel.
 _MASK_PROPORTIONS = 0.01  # A mask saved at another resolution has its sides rounded.
 _LIGHT_INK = 190  # Grey level. Lighter ink would hardly show on paper, so it is meant for a dark ground.
@@ -36,6 +37,7 @@ class Subject:
     width_m: float | None
     print_aspect: float | None  # Height over width, if not the given picture's.
     advice_if_plain: str  # The end of the line with which it is refused, should it give too few keypoints.
+    layout: Layout | None = None  # If it has one, `picture` is unrolled from a shape.
 
 
 def subject_of(
@@ -45,6 +47,7 @@ def subject_of(
     background: Colour | None,
     width_m: float | None,
     height_m: float | None,
+    max_side: float = STORED_SIDE,
 ) -> Subject:
     """Read and prepare the arguments of `train`, or raise InputError."""
     ground = _bgr_of(background)
@@ -57,8 +60,8 @@ def subject_of(
     if width_m is None and MIN_WIDTH_M <= (artwork.width_m or 0) <= MAX_WIDTH_M:
         width_m = artwork.width_m
 
-    stored_size = _stored_size(size, print_aspect)
-    kept = np.ones(stored_size[::-1], np.bool_) if mask is None else _read_mask(mask, size, stored_size)
+    stored_size = _stored_size(size, print_aspect, max_side)
+    kept = np.ones(stored_size[::-1], np.bool_) if mask is None else read_mask(mask, size, stored_size)
     counts, advice = kept, "" if kept.all() else " within its mask"
     if not _has_transparency(artwork.pixels):
         reduced = to_bgr(resized(artwork.pixels, stored_size))
@@ -97,12 +100,12 @@ def _print_aspect(size: tuple[int, int], width_m: float | None, height_m: float 
     return None if math.isclose(aspect, size[1] / size[0], rel_tol=_SAME_PROPORTIONS) else aspect
 
 
-def _stored_size(size: tuple[int, int], print_aspect: float | None) -> tuple[int, int]:
-    side, stretch = min(math.sqrt(size[0] * size[1]), _STORED_SIDE), math.sqrt(print_aspect or size[1] / size[0])
+def _stored_size(size: tuple[int, int], print_aspect: float | None, max_side: float) -> tuple[int, int]:
+    side, stretch = min(math.sqrt(size[0] * size[1]), max_side), math.sqrt(print_aspect or size[1] / size[0])
     return round(side / stretch), round(side * stretch)
 
 
-def _read_mask(mask: PictureLike | Bools, size: tuple[int, int], stored_size: tuple[int, int]) -> Bools:
+def read_mask(mask: PictureLike | Bools, size: tuple[int, int], stored_size: tuple[int, int]) -> Bools:
     """Return the stored pixels that lie wholly where the mask is opaque or, if it is opaque all over, light."""
     if isinstance(mask, np.ndarray):
         if mask.dtype not in (np.bool_, np.uint8):

@@ -1,7 +1,9 @@
 """Training: from one picture to a model of any size."""
 
 import math
+import os
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -12,6 +14,7 @@ from recognizer.arrays import Bools, Bytes
 from recognizer.errors import InputError
 from recognizer.ferns.compression import QuantisedFerns
 from recognizer.ferns.values import discriminative, generative
+from recognizer.geometry.shapes import Box, Cone, Cylinder, Shape
 from recognizer.io.artwork import PictureLike, origin_of
 from recognizer.io.frames import to_grey
 from recognizer.io.pictures import encode_jpeg
@@ -21,6 +24,7 @@ from recognizer.targets.parts import Keypoints, TrainingSummary
 from recognizer.targets.training.learning import learn
 from recognizer.targets.training.options import TrainingOptions
 from recognizer.targets.training.subject import Colour, Subject, resized, subject_of
+from recognizer.targets.training.unrolling import Faces, box_of, label_of, named_after_faces
 
 _DELTA = 0.05  # The paper's prior of 1 would outweigh the few hundred samples that a keypoint has here.
 _C = 0.15  # Of discriminative training: an entry is full at seven samples.
@@ -52,27 +56,28 @@ class Training:
 
     def __init__(
         self,
-        picture: PictureLike,
+        picture: PictureLike | Faces,
         options: TrainingOptions | None = None,
         *,
         name: str | None = None,
         width_m: float | None = None,
         progress: ProgressCallback | None = None,
         cancel: threading.Event | None = None,
-        mask: PictureLike | Bools | None = None,
+        mask: PictureLike | Bools | Faces | None = None,
         background: Colour | None = "white",
         height_m: float | None = None,
+        shape: Shape | None = None,
     ) -> None:
         self.options = options = options or TrainingOptions()
         report = Reporter(progress, cancel)
-        origin = origin_of(picture) or "target"
+        origin = (None if isinstance(picture, Mapping) else origin_of(picture)) or "target"
         self._name = (Path(origin).stem or "target") if name is None else name
         Model.check_labels(self._name, width_m)
 
         report("Reading the picture", 0.0)
-        self._subject = subject = subject_of(picture, origin, mask, background, width_m, height_m)
+        self._subject = subject = _subject_of(picture, origin, shape, mask, background, width_m, height_m)
         try:
-            self._learned = learn(to_grey(subject.picture), options, report, mask=subject.mask)
+            self._learned = learn(to_grey(subject.picture), options, report, mask=subject.mask, layout=subject.layout)
         except InputError as error:
             raise InputError(f"{origin}: {error}{subject.advice_if_plain}") from error
         counts, self._held_out = self._learned.counts, self._learned.held_out
@@ -156,26 +161,31 @@ class Training:
             store=store,
             print_aspect=self._subject.print_aspect,
             mask_bits=stored.mask_bits,
+            layout=self._subject.layout,
         )
 
 
 def train(
-    picture: PictureLike,
+    picture: PictureLike | Faces,
     options: TrainingOptions | None = None,
     *,
     name: str | None = None,
     width_m: float | None = None,
     progress: ProgressCallback | None = None,
     cancel: threading.Event | None = None,
-    mask: PictureLike | Bools | None = None,
+    mask: PictureLike | Bools | Faces | None = None,
     background: Colour | None = "white",
     height_m: float | None = None,
+    shape: Shape | None = None,
 ) -> Model:
     """Return a model of a picture: a path, a grey, BGR or BGRA array, a Pillow image, a file's bytes or an open file.
 
     `name` defaults to the file's stem. `width_m` and `height_m` are the print's, in metres. Either follows from the
     other, so give both only if the print has other proportions than the picture. With neither, the page of a PDF or
     an SVG gives them.
+
+    With a `shape`, the picture is the label of a Cylinder or a Cone, which goes all the way round unless it has a
+    width. For a Box it is a mapping from the names of faces to their pictures, or a folder of such; so is a mask.
 
     `mask` is a picture of the same shape: white, true or, if it has transparency, opaque where the picture counts.
     The model holds nothing of the rest.
@@ -187,8 +197,34 @@ def train(
     """
     return Training(
         picture, options, name=name, width_m=width_m, progress=progress, cancel=cancel,
-        mask=mask, background=background, height_m=height_m,
+        mask=mask, background=background, height_m=height_m, shape=shape,
     ).model()  # fmt: skip
+
+
+def _subject_of(
+    picture: PictureLike | Faces,
+    origin: str,
+    shape: Shape | None,
+    mask: PictureLike | Bools | Faces | None,
+    background: Colour | None,
+    width_m: float | None,
+    height_m: float | None,
+) -> Subject:
+    if isinstance(shape, Box):
+        if width_m is not None or height_m is not None:
+            raise InputError(f"{origin}: a box has its own sizes, so it takes no width or height")
+        if isinstance(picture, str | os.PathLike) and Path(picture).is_dir():
+            picture = named_after_faces(Path(picture))
+        if not (isinstance(picture, Mapping) and isinstance(mask, Mapping | None)):
+            raise InputError(f"{origin}: a box needs its pictures, and any masks, by face: as a folder or a mapping")
+        return box_of(picture, origin, shape, mask, background)
+    if isinstance(picture, Mapping) or isinstance(mask, Mapping):
+        raise InputError(f"{origin}: pictures by face need a box and its sizes, as shape=recognizer.Box(...)")
+    if shape is None:
+        return subject_of(picture, origin, mask, background, width_m, height_m)
+    if not isinstance(shape, Cylinder | Cone):
+        raise InputError(f"shape must be a recognizer.Cylinder, Cone or Box, got {type(shape).__name__}")
+    return label_of(picture, origin, shape, mask, background, width_m, height_m)
 
 
 def _stored(subject: Subject, max_bytes: float) -> _Stored:

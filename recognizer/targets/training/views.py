@@ -66,13 +66,21 @@ class Layer:
     """The picture at one of the scales at which keypoints are learned, and the maker of its views."""
 
     def __init__(
-        self, grey: Bytes, shrink: float, margin: int, options: TrainingOptions, mask: Bools | None = None
+        self,
+        grey: Bytes,
+        shrink: float,
+        margin: int,
+        options: TrainingOptions,
+        mask: Bools | None = None,
+        overlap: int = 0,
     ) -> None:
         """Views show clutter wherever `mask` is false."""
         height, width = grey.shape
         self.size = max(round(width * shrink), 1), max(round(height * shrink), 1)
         self.stride = np.array([width, height]) / self.size  # Pixels of the picture to one of the layer.
-        self._margin, self._options, self._mask = margin, options, mask
+        self._margin, self._options = margin, options
+        self._counts = np.ones(grey.shape, np.bool_) if mask is None else mask.copy()
+        self._counts[:, :overlap] = self._counts[:, width - overlap :] = False
         sharp = self._reduced(grey if mask is None else grey * mask)
         alpha = None if mask is None else self._reduced(mask * np.uint8(255))
         self.texture = texture_of(sharp if alpha is None else cast(Bytes, cv2.divide(sharp, alpha, scale=255)), alpha)
@@ -85,10 +93,8 @@ class Layer:
 
     def within_mask(self, xy: Floats) -> Bools:
         """Return which of (N, 2) points of the layer lie where the picture counts."""
-        if self._mask is None:
-            return np.ones(len(xy), np.bool_)
-        x, y = np.rint(self.to_picture(xy)).astype(int).clip(0, np.array(self._mask.shape[::-1]) - 1).T
-        return self._mask[y, x]
+        x, y = np.rint(self.to_picture(xy)).astype(int).clip(0, np.array(self._counts.shape[::-1]) - 1).T
+        return self._counts[y, x]
 
     def views(self, count: int, blur_step: int, rng: np.random.Generator) -> Iterator[View]:
         """Yield random views, each with the whole picture at least the margin inside it."""

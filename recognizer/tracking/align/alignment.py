@@ -18,7 +18,7 @@ from recognizer.jit import kernel, scratch
 from recognizer.tracking.align.patches import measure
 from recognizer.tracking.align.picture import Picture
 from recognizer.tracking.surfaces.points import Point, Points
-from recognizer.tracking.surfaces.warp import FLAT, Warp, extent, project, refit
+from recognizer.tracking.surfaces.warp import BENT, Warp, extent, project, refit
 
 # Levels.
 _MIN_SIDE = 20  # A print smaller than this has no room for patches.
@@ -71,7 +71,7 @@ class Alignment:
 
 def align(picture: Picture, frame: Pyramid, start: Warp, prior: Prior) -> Alignment | None:
     """Return a picture's alignment from a rough warp, or None if the frame does not show it there."""
-    warp, patches = start.parameters.copy(), np.empty(MAX_PATCHES * (1 if start.is_flat else BENT_PATCHES), Point)
+    warp, patches = start.parameters.copy(), np.empty(MAX_PATCHES * (BENT_PATCHES if start.is_bent else 1), Point)
     result = align_into(picture, frame, prior, warp, patches)
     return Alignment(Warp(warp), patches[: result[0]], *result[1:]) if result[0] else None
 
@@ -100,7 +100,7 @@ def align_into(
         last = level == finest and radius <= _RADIUS
         wanted = 2 * MAX_PATCHES // 3 if last or (locked and not smooth) else _FEW_PATCHES
         wanted = MAX_PATCHES if prior.certain or (last and (radius == 1 or not smooth)) else wanted
-        wanted = wanted if len(warp) == FLAT else len(patches)
+        wanted = len(patches) if len(warp) == BENT else wanted
         sparse = frame.made[0] <= level and (smooth or level == 0)
         copy(warp if locked else start, trial)
         tried = measure(picture, frame, trial, scale, level, radius, sparse, measured[:wanted])

@@ -15,7 +15,7 @@ from recognizer.geometry.least_squares import Linear, inverse
 from recognizer.jit import kernel, prefetch, scratch, view
 from recognizer.tracking.align.picture import Picture, anchors_of
 from recognizer.tracking.surfaces.points import Points
-from recognizer.tracking.surfaces.warp import project
+from recognizer.tracking.surfaces.warp import is_grazing, project
 
 PATCH = 12  # Pixels a side. Larger patches are surer, but fewer fit beside a covering hand.
 _ROW = 16  # A patch is drawn with a rim for its gradients, in rows of a whole number of vectors.
@@ -60,11 +60,12 @@ def measure(
         u, v = float(anchors[anchor, 0]), float(anchors[anchor, 1])
         x, y, (xu, xv, yu, yv) = project(warp, (u * own_step + 0.5) / width, (v * own_step + 0.5) / height)
         x, y, ku, kv = x / step, y / step, own_step / (width * step), own_step / (height * step)
-        if not (half <= x <= right and half <= y <= bottom):
+        slopes = xu * ku, xv * kv, yu * ku, yv * kv
+        if not (half <= x <= right and half <= y <= bottom) or is_grazing(warp, slopes):
             continue
 
         # Move the patch onto whole pixels of the frame, and draw it there.
-        column, row, back = int(x + 0.5), int(y + 0.5), inverse((xu * ku, xv * kv, yu * ku, yv * kv))
+        column, row, back = int(x + 0.5), int(y + 0.5), inverse(slopes)
         _ask_for(source, skip, column - half - reach, row - half - reach, stride)
         u, v = u + back[0] * (column - x) + back[1] * (row - y), v + back[2] * (column - x) + back[3] * (row - y)
         _draw(grey, u, v, back, drawing)

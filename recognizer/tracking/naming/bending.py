@@ -37,7 +37,10 @@ def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | Non
 def as_it_lies(found: Instance, *, suspect: bool = False) -> Instance:
     """Return an instance as it is, or bent if it was flat, or flat if it was bent: whichever its patches call for."""
     reference, frame, alignment = found.reference, found.frame, found.alignment
-    if not alignment.warp.is_flat:
+    if alignment.warp.is_posed:  # A box's front and back are often alike, and so are a can's.
+        other = alignment.share < BEYOND_DOUBT and instance_at(reference, frame, alignment.warp.turned(2))
+        return other if other and other.alignment.share > alignment.share else found
+    if alignment.warp.is_bent:
         flat, bend = _flattened(found)
         return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
     if not suspect and alignment.strays < SUSPECT[0] and alignment.share >= SUSPECT[1]:

@@ -28,7 +28,11 @@ class Families:
 
     def _of(self, reference: Reference) -> list[Lookalike]:
         """Return a target's look-alikes. A symmetrical one is among its own."""
-        laid = ((other, quarters) for other in self._resembling(reference) for quarters in (0, 2))
+        laid = (
+            (other, quarters)
+            for other in self._resembling(reference)
+            for quarters in (0, 2)[: 1 if reference.model.layout else 2]
+        )
         return [alike for way in laid if way != (reference, 0) and (alike := _as_lookalike(reference, *way))]
 
     def has_others(self, reference: Reference) -> bool:
@@ -41,6 +45,8 @@ class Families:
 
 def _as_lookalike(reference: Reference, other: Reference, quarters: int) -> Lookalike | None:
     (width, height), (other_width, other_height) = reference.size, other.size
+    if bool(reference.model.layout) != bool(other.model.layout):
+        return None
     if not 1 / SAME_SHAPE < width * other_height / (height * other_width) < SAME_SHAPE:
         return None
     grid = reference.grid(COMPARED_SIDE_PX)

@@ -46,11 +46,11 @@ class Rectified(NamedTuple):
     cells: Annotated[NDArray[np.void], 2, Cell]
 
 
-def grid_for(width: int, height: int, side_px: float) -> Grid:
-    """Return the grid for a picture of this size, whose print is `side_px` across in the frame."""
-    columns = int(math.sqrt(CELLS * width / height) + 0.5)
+def grid_for(width: int, height: int, side_px: float, in_view: float = 1.0) -> Grid:
+    """Return the grid for a picture of this size, of which the share `in_view` is `side_px` across in the frame."""
+    columns = int(math.sqrt(CELLS / in_view * width / height) + 0.5)
     fitting = [cell for cell in CELL_SIDES if cell * math.sqrt(CELLS) <= side_px]
-    return Grid(int(CELLS / columns + 0.5), columns, max(fitting, default=CELL_SIDES[0]))
+    return Grid(int(CELLS / in_view / columns + 0.5), columns, max(fitting, default=CELL_SIDES[0]))
 
 
 def rectified(source: Pyramid, mesh: Floats, grid: Grid, *, masked: bool = False) -> Rectified:

@@ -9,6 +9,7 @@ import numpy as np
 
 from recognizer.errors import InputError
 from recognizer.features.pyramid import Pyramid
+from recognizer.geometry.rigid import Intrinsics
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.lookalikes import Lookalike
 from recognizer.tracking.naming.naming import named, prevails
@@ -27,8 +28,8 @@ SAME_SPOT = 0.1  # Of a print's side: nearer than the steps of a repeated motif,
 class Scene:
     """Instances enter through `admit`, which names them and settles their conflicts."""
 
-    def __init__(self, frame: Pyramid, catalogue: Catalogue, copies: int) -> None:
-        self.frame, self._catalogue, self._copies = frame, catalogue, copies
+    def __init__(self, frame: Pyramid, camera: Intrinsics, catalogue: Catalogue, copies: int) -> None:
+        self.frame, self.camera, self._catalogue, self._copies = frame, camera, catalogue, copies
         self.instances: list[Instance] = []
         self.suspects: set[Instance] = set()  # Tracked ones that may have been swapped for a look-alike.
         self.refused: list[Instance] = []  # Unknown prints, and instances that lost their pixels to a rival.
@@ -81,7 +82,8 @@ class Scene:
             return None
         rivals = [each for each in self.instances if max(each.share_of(instance), instance.share_of(each)) > CONTESTED]
         for one, other in (pair for rival in rivals for pair in permutations((instance, rival))):
-            if not families.related(one.reference, other.reference):
+            flat = not (one.alignment.warp.is_posed or other.alignment.warp.is_posed)
+            if flat and not families.related(one.reference, other.reference):
                 self._rivals[one.reference, other.reference] = one.alignment.warp, other.alignment.warp
                 self._tried.add((one, other.reference))
         if any(prevails(rival, instance) for rival in rivals):

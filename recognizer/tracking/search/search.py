@@ -108,7 +108,7 @@ class Search:
             if self._is_explained(hypothesis, reference, scene, admitted) or scene.has_seen(reference, hypothesis):
                 drawn_away.add(reference)
             elif scene.wants(reference):
-                found, many = verified(hypothesis, reference, scene.frame, self._catalogue.families)
+                found, many = verified(hypothesis, reference, scene.frame, scene.camera, self._catalogue.families)
                 self._has_lead |= many and not found
                 if found:
                     drawn_away.add(reference)

@@ -7,11 +7,13 @@ from numpy import float32, float64, int32
 from recognizer.arrays import Vector
 from recognizer.features.pyramid import MAX_LEVELS, Pyramid, level_of, sample
 from recognizer.geometry.least_squares import inverse
+from recognizer.geometry.rigid import Intrinsics
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.align.alignment import NEAR_RADIUS, Prior
 from recognizer.tracking.naming.bending import as_it_lies, bent_at
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.lookalikes import Families
+from recognizer.tracking.naming.naming import BEYOND_DOUBT
 from recognizer.tracking.naming.occlusion import add_to_spread, area_of_spread
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.hypotheses import CORNER_ERROR, Hypothesis
@@ -28,27 +30,29 @@ MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this 
 
 
 def verified(
-    hypothesis: Hypothesis, reference: Reference, frame: Pyramid, families: Families
+    hypothesis: Hypothesis, reference: Reference, frame: Pyramid, camera: Intrinsics, families: Families
 ) -> tuple[Instance | None, bool]:
     """Return the instance that a hypothesis leads to, if any, and whether many matches came to agree with it.
 
     A bend can make one motif pass for another, so a target with look-alikes is found flat, and bends once tracked.
     """
-    found, many = None, False
-    if is_plausible(hypothesis, reference.picture.pyramid, frame):
-        for start in reference.surface.warps_from(hypothesis.affine, reference.size):
-            agreeing, spread = refine(hypothesis, *reference.size, start.parameters)
-            many = agreeing >= MANY_MATCHES
-            found = instance_at(reference, frame, start, Prior(0.0 if many else math.inf, NEAR_RADIUS))
-            if found:
-                found = found if families.has_others(reference) else as_it_lies(found)
-            elif agreeing >= BENT_MATCHES and not families.has_others(reference):
-                refine(hypothesis, *reference.size, (loose := start.loosened()).parameters)
-                found = bent_at(reference, frame, loose)
-            if found is None and many and spread > MIN_PART:
-                found = instance_at(reference, frame, start, Prior(max_radius=NEAR_RADIUS, certain=True))
-            if found:
-                break
+    if not is_plausible(hypothesis, reference.picture.pyramid, frame):
+        return None, False
+    starts = reference.surface.warps_from(hypothesis.affine, hypothesis.box, reference.size, camera)
+    fits = [(*refine(hypothesis, *reference.size, start.parameters), start) for start in starts]
+    (agreeing, spread, start), found = max(fits, key=lambda fit: fit[0]), None
+    many = agreeing >= MANY_MATCHES
+    for each in sorted(starts, key=lambda each: each is not start):
+        if not (found and found.alignment.share >= BEYOND_DOUBT):
+            other = instance_at(reference, frame, each, Prior(0.0 if many else math.inf, NEAR_RADIUS))
+            found = other if other and not (found and found.alignment.share >= other.alignment.share) else found
+    if found:
+        found = found if start.is_flat and families.has_others(reference) else as_it_lies(found)
+    elif start.is_flat and agreeing >= BENT_MATCHES and not families.has_others(reference):
+        refine(hypothesis, *reference.size, (loose := start.loosened()).parameters)
+        found = bent_at(reference, frame, loose)
+    if found is None and many and spread > MIN_PART * reference.in_view:
+        found = instance_at(reference, frame, start, Prior(max_radius=NEAR_RADIUS, certain=True))
     return found, many
 
 

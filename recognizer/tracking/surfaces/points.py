@@ -1,5 +1,6 @@
 """The points that a warp is fitted to: patches, or keypoint matches."""
 
+import math
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +12,13 @@ from recognizer.jit import kernel
 # information I is [[xx, xy], [xy, yy]]. A `weight` of zero marks one that was not found.
 Point = np.dtype([(name, np.float64) for name in ("u", "v", "x", "y", "xx", "xy", "yy", "weight", "error")], align=True)
 Points = Annotated[NDArray[np.void], 1, Point]
+
+
+@kernel
+def error_of(point: np.record, x: float, y: float) -> float:
+    """Return its error, were it expected at (x, y)."""
+    x, y = point.x - x, point.y - y
+    return math.sqrt(abs(point.xx * x * x + 2 * point.xy * x * y + point.yy * y * y))
 
 
 @kernel

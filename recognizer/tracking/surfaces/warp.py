@@ -1,7 +1,7 @@
 """A warp: the map from a picture, as the unit square, to where its print lies in one frame.
 
-Kernels take its parameters, and read them only through the functions here. A flat print's are a homography, and a
-bent one's go on with the knots of its bend.
+Kernels take its parameters, and read them only through the functions here. A flat print's are a homography, a bent
+one's go on with the knots of its bend, and a cone's or a box's are a pose.
 """
 
 import math
@@ -14,17 +14,20 @@ from recognizer.arrays import Floats, Matrix, Vector, Volume
 from recognizer.geometry import homography
 from recognizer.geometry.least_squares import Linear, add_point, solve
 from recognizer.geometry.rigid import copy
+from recognizer.geometry.solids import facing_arc, is_box
 from recognizer.geometry.spline import UNKNOWNS, displace
 from recognizer.jit import kernel, scratch
-from recognizer.tracking.surfaces import bend
-from recognizer.tracking.surfaces.points import Point, Points, weight_of
+from recognizer.tracking.surfaces import bend, posed
+from recognizer.tracking.surfaces.points import Point, Points, error_of, weight_of
+from recognizer.tracking.surfaces.posed import POSED, SOLID
 
-FLAT, BENT = 9, 9 + UNKNOWNS  # The numbers of their parameters, which tell the kinds apart.
+FLAT, BENT = 9, 9 + UNKNOWNS  # The numbers of their parameters, which with POSED tell the kinds apart.
 
 # How firmly a refit holds on to its start, against a point's weight of 1. It settles only what the points leave open.
 _STIFFNESS = 2.0, 10.0  # For the affine part, and for the perspective.
 _NARROWING = 0.65  # Of the cutoff, from one step of a refit to the next.
 _MAX_SHORTENING = 25  # A print at 87.7 degrees.
+_GRAZING = 3.3  # A shortening of 72 degrees. Beyond it, a solid's sides are too blurred and shaded to be measured.
 _LATTICE = 16  # Points along a side, at which a warp's extent is measured.
 
 
@@ -40,6 +43,14 @@ class Warp:
     @property
     def is_flat(self) -> bool:
         return len(self.parameters) == FLAT
+
+    @property
+    def is_bent(self) -> bool:
+        return len(self.parameters) == BENT
+
+    @property
+    def is_posed(self) -> bool:
+        return len(self.parameters) == POSED
 
     def loosened(self) -> "Warp":
         """Return a flat warp as one that may bend."""
@@ -64,7 +75,7 @@ class Warp:
         return Warp(parameters)
 
     def turned(self, quarters: int) -> "Warp":
-        """Return the same print with the picture turned clockwise on it, by so many quarter turns."""
+        """Return the same print with the picture turned on it by so many quarter turns. A solid spins."""
         parameters = self.parameters.copy()
         turn_picture(parameters, quarters)
         return Warp(parameters)
@@ -73,14 +84,26 @@ class Warp:
 @kernel
 def project(warp: Vector[float64], u: float, v: float) -> tuple[float, float, Linear]:
     """Return a point's (x, y) and d(x, y) / d(u, v). Where the print faces away, x and y are NaN."""
-    x, y, slopes = homography.project(warp, u, v) if len(warp) == FLAT else bend.project(warp, u, v)
+    if len(warp) == FLAT:
+        x, y, slopes = homography.project(warp, u, v)
+    else:
+        x, y, slopes = posed.project(warp, u, v) if len(warp) == POSED else bend.project(warp, u, v)
     return (x, y, slopes) if slopes[0] * slopes[3] > slopes[1] * slopes[2] else (math.nan, math.nan, slopes)
 
 
 @kernel
 def unproject(warp: Vector[float64], x: float, y: float) -> tuple[float, float]:
     """Return the (u, v) that is seen at a point of the frame. Off the print, it is outside the unit square, or NaN."""
-    return homography.unproject(warp, x, y) if len(warp) == FLAT else bend.unproject(warp, x, y)
+    if len(warp) == FLAT:
+        return homography.unproject(warp, x, y)
+    return posed.unproject(warp, x, y) if len(warp) == POSED else bend.unproject(warp, x, y)
+
+
+@kernel
+def is_grazing(warp: Vector[float64], slopes: Linear) -> bool:
+    """Return whether a solid is seen too much from the side to count, where these are its slopes in equal units."""
+    a, b, c, d = slopes
+    return len(warp) == POSED and a * a + b * b + c * c + d * d > (_GRAZING + 1 / _GRAZING) * (a * d - b * c)
 
 
 @kernel
@@ -92,6 +115,11 @@ def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: flo
         scratch((2, 8), float64),
         scratch(8, float64),
     )
+    while len(warp) == POSED:
+        posed.step(warp, points, cutoff, 1.0)
+        if cutoff == 0:
+            return
+        cutoff = max(_NARROWING * cutoff, last_cutoff) if cutoff > last_cutoff else 0.0
     flexing = False  # A bend's knots take turns with its homography.
     while True:
         for i in range(8):
@@ -101,12 +129,11 @@ def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: flo
         for p in points:
             u, v = (p.u, p.v) if len(warp) == FLAT else displace(warp[FLAT:], p.u, p.v)[:2]
             x, y, slopes = homography.project(warp, u, v)
-            miss_x, miss_y = p.x - x, p.y - y
-            p.error = math.sqrt(abs(p.xx * miss_x * miss_x + 2 * p.xy * miss_x * miss_y + p.yy * miss_y * miss_y))
+            p.error = error_of(p, x, y)
             weight = weight_of(p, cutoff)
             if weight and not flexing:
                 homography.differentiate(u, v, slopes, jacobian)
-                add_point(normal, step, jacobian, (weight * p.xx, weight * p.xy, weight * p.yy), (miss_x, miss_y))
+                add_point(normal, step, jacobian, (weight * p.xx, weight * p.xy, weight * p.yy), (p.x - x, p.y - y))
         if cutoff == 0:
             return
         if flexing:
@@ -124,15 +151,21 @@ def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: flo
 
 @kernel
 def flatten(warp: Vector[float64], patches: Points, flat: Vector[float64]) -> None:
-    """Fill in the flat warp that comes closest to a warp, at some patches."""
+    """Fill in the flat warp that comes closest to a flat or bent one, at some patches."""
     points = scratch(len(patches), Point)
     copy(warp[:FLAT], flat)
-    for i in range(len(points) if len(warp) > FLAT else 0):
+    if len(warp) == BENT:
+        projected(warp, patches, points)
+        refit(flat, points, 1e4, 5e3)
+
+
+@kernel
+def projected(warp: Vector[float64], patches: Points, points: Points) -> None:
+    """Fill in points of equal weight, which lie where a warp puts the patches."""
+    for i in range(len(points)):
         p = points[i]
         p.u, p.v, p.xx, p.yy, p.weight = patches[i].u, patches[i].v, 1, 1, 1
         p.x, p.y, _ = project(warp, p.u, p.v)
-    if len(warp) > FLAT:
-        refit(flat, points, 1e4, 5e3)
 
 
 @kernel
@@ -146,7 +179,8 @@ def extent(
     seen, area, distortion = 0, 0.0, 0.0
     for k in range(_LATTICE**2):
         x, y, (xu, xv, yu, yv) = project(warp, (k % _LATTICE + 0.5) / _LATTICE, (k // _LATTICE + 0.5) / _LATTICE)
-        if 0 <= x < frame_width and 0 <= y < frame_height:
+        in_frame = 0 <= x < frame_width and 0 <= y < frame_height
+        if in_frame and not is_grazing(warp, (xu / width, xv / height, yu / width, yv / height)):
             determinant = (xu * yv - xv * yu) / (width * height)
             seen, area = seen + 1, area + determinant
             distortion += ((xu * xu + yu * yu) / width**2 + (xv * xv + yv * yv) / height**2) / determinant
@@ -166,15 +200,26 @@ def project_all(warp: Vector[float64], xy: Matrix[float64]) -> None:
 
 @kernel
 def fill_mesh(warp: Vector[float64], margin_u: float, margin_v: float, mesh: Volume[float64]) -> None:
-    rows, columns = mesh.shape[0] - 1, mesh.shape[1] - 1
+    """A node just behind a cone's horizon is moved onto that, so that the mesh reaches the edge of what is seen."""
+    rows, columns, middle, reach = mesh.shape[0] - 1, mesh.shape[1] - 1, 0.0, math.inf
+    if len(warp) == POSED and not is_box(warp[SOLID:]):
+        middle, reach = facing_arc(warp[SOLID:], posed.eye_of(warp))
     for j in range(rows + 1):
         for i in range(columns + 1):
             u, v = i / columns * (1 + 2 * margin_u) - margin_u, j / rows * (1 + 2 * margin_v) - margin_v
+            if reach < math.inf:
+                turn = math.tau / warp[SOLID + 3]
+                off = u - middle - turn * math.floor((u - middle) / turn + 0.5)
+                beyond = abs(off) - 0.999 * reach
+                u -= math.copysign(beyond, off) if 0 < beyond < (1 + 2 * margin_u) / columns else 0.0
             mesh[j, i, 0], mesh[j, i, 1], _ = project(warp, u, v)
 
 
 @kernel
 def turn_picture(warp: Vector[float64], quarters: int) -> None:
+    if len(warp) == POSED:
+        posed.spin(warp, quarters)
+        return
     for _ in range(quarters & 3 if len(warp) == BENT else 0):
         bend.turn_knots(warp[FLAT:])
     for k in range(3 * (quarters & 3)):
@@ -187,6 +232,9 @@ def extrapolate(
     now: Vector[float64], before: Vector[float64], patches: Points, steps: float, out: Vector[float64]
 ) -> None:
     """Fill in the warp that is so many steps on from two. The patches are in view."""
+    if len(now) == POSED:
+        posed.extrapolate(now, before, steps, out)
+        return
     u, v = patches[0].u, patches[0].v
     # Two homographies can be subtracted once they give a point in view the same depth.
     ratio = (now[6] * u + now[7] * v + now[8]) / max(before[6] * u + before[7] * v + before[8], 1e-9)

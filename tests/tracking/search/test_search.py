@@ -10,7 +10,7 @@ from tests.staging import stage
 
 def searched(models, frame):
     catalogue = Catalogue(models)
-    scene = Scene(pyramid_of(frame), catalogue, 1)
+    scene = Scene(pyramid_of(frame), (600.0, 600.0, 320.0, 240.0), catalogue, 1)
     Search(catalogue, 1).run(scene, Stopwatch())
     return scene.instances
 
