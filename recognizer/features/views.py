@@ -19,6 +19,10 @@ from recognizer.features.pattern import Tests
 from recognizer.features.pyramid import Pyramid, level_of
 from recognizer.jit import kernel, scratch, view
 
+_MAX_STREAK = (
+    0.8  # Of the energy of a corner's slopes, along the squeeze. What was not steep has nearly all of it there.
+)
+
 
 class FrameView(NamedTuple):
     level: int  # -1 is the frame doubled.
@@ -82,6 +86,8 @@ def scan(frame: Pyramid, seen: FrameView, tests: Tests, corners: Corners, first:
         shift_x, shift_y = _squeeze(source, (a, b, d), (cos, sin), seen.squeeze, grey)
     smooth_into(grey, tests.upright, smoothed)
     count = find_peaks(smoothed, tests.margin, seen.corners_per_cell, corners.xy)
+    if seen.squeeze > 1:
+        count = _keep_unsqueezed(smoothed, (a * cos, b * cos + d * sin), corners.xy[:count], _MAX_STREAK)
     describe_into(smoothed, corners.xy[:count], tests, corners.work, corners.angles, corners.leaves, first)
 
     step, width = 1 << max(seen.level, 0), source.shape[1]
@@ -90,6 +96,23 @@ def scan(frame: Pyramid, seen: FrameView, tests: Tests, corners: Corners, first:
         row[0], row[1] = (x - math.floor((x + 0.5) / width) * width + shift_x) * step, (y + shift_y) * step
         row[2], row[3], row[4], row[5], corners.live[first + i] = a * step, b * step, 0, d * step, True
     return first + count
+
+
+@kernel
+def _keep_unsqueezed(smoothed: Matrix[uint16], along: tuple[float, float], xy: Matrix[int32], most: float) -> int:
+    """Keep the corners round which a view looks natural, as a steep print does and nothing else. Return their number."""
+    kept = 0
+    for i in range(len(xy)):
+        x, y, xx, across, yy = xy[i, 0], xy[i, 1], float32(0), float32(0), float32(0)
+        for j in range(y - 6, y + 7, 4):
+            above, row, below = smoothed[j - 1, x - 8 :], smoothed[j, x - 9 :], smoothed[j + 1, x - 8 :]
+            for k in range(16):
+                right, down = float32(int32(row[k + 2] - int32(row[k]))), float32(int32(below[k] - int32(above[k])))
+                xx, across, yy = xx + right * right, across + right * down, yy + down * down
+        p, q = along
+        xy[kept, 0], xy[kept, 1] = x, y
+        kept += p * p * xx + 2 * p * q * across + q * q * yy < most * (p * p + q * q) * (xx + yy)
+    return kept
 
 
 @kernel

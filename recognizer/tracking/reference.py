@@ -14,6 +14,8 @@ from recognizer.tracking.naming.rectified import Grid, Rectified, grid_for, rect
 from recognizer.tracking.surfaces.surface import Body, Sheet, Surface
 from recognizer.tracking.surfaces.warp import Warp
 
+SOLID_EFFORT = 3  # Times the matches, seeds and hypotheses of a flat target, since less of a solid is ever in view.
+
 
 class Reference:
     """A model's stored picture, made ready for alignment and for naming, on its surface."""
@@ -22,6 +24,7 @@ class Reference:
         self.model = model
         self.surface: Surface = Body(model.layout.solid) if model.layout else Sheet(model.print_size)
         self.in_view = share_in_view(model.layout.solid) if model.layout else 1.0  # Of its picture, at once.
+        self.effort = SOLID_EFFORT if model.layout else 1
         self.picture = picture_of(model.picture, model.mask)
         self.size = width, height = self.picture.pyramid.width, self.picture.pyramid.height
         self.side = math.sqrt(width * height * self.in_view)  # Of a square as large as that.

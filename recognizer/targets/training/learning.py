@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from recognizer.arrays import Bools, Bytes, Floats
@@ -20,6 +21,7 @@ from recognizer.targets.training.sampler import Sampler, Samples, Stream
 _MIN_KEYPOINTS = 12
 _SURVEY_VIEWS_PER_BLUR = 12
 _OVERLAP = 0.15  # Of the side in view. A closed label is repeated so far past its seam, for the keypoints near that.
+_TWINS = 0.8  # The correlation of two faces with one design. Scans of one differ by this much.
 _PREVIEWS = 16  # Whole views, made only to be shown with the progress.
 
 
@@ -50,6 +52,7 @@ def learn(
         else turned_pattern(options.ferns, options.tests)
     )
     side = math.sqrt(grey.size * (share_in_view(layout.solid) if layout else 1))
+    mask = _without_twins(grey, mask, layout) if layout and layout.faces and mask is not None else mask
     overlap = round(_OVERLAP * side) if layout and layout.is_closed else 0
     grey, mask = (each if each is None else np.pad(each, ((0, 0), (overlap, overlap)), "wrap") for each in (grey, mask))
     sampler = Sampler(grey, pattern, options, mask, side, overlap)
@@ -79,3 +82,17 @@ def learn(
         counts=count_leaves(taught.leaves, taught.labels, options.tests, classes),
         held_out=held_out,
     )
+
+
+def _without_twins(grey: Bytes, mask: Bools, layout: Layout) -> Bools:
+    """Leave out a side that is like the opposite one. Their keypoints would share out each other's votes."""
+    mask = cv2.erode(mask.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0) > 0
+    for pair in ("front", "back"), ("right", "left"):
+        if set(pair) <= set(layout.faces):
+            boxes = (np.rint(np.multiply(layout.region(face), 2 * grey.shape[::-1])).astype(int) for face in pair)
+            one, other = (
+                np.s_[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1] for x, y, width, height in boxes
+            )
+            small, inner = (cv2.resize(grey[place], (96, 96), interpolation=cv2.INTER_AREA) for place in (one, other))
+            mask[other] &= cv2.matchTemplate(small, inner[6:-6, 6:-6], cv2.TM_CCOEFF_NORMED).max() < _TWINS
+    return mask

@@ -38,9 +38,9 @@ class TrainingOptions:
     training: Literal["generative", "discriminative"] = "generative"
     size_kb: float | None = 360  # The largest file, from which lambda follows. None keeps all that was counted.
     lambda_: float | None = None  # The paper's lambda. If given, it overrides `size_kb`.
-    max_tilt_degrees: float = 70  # Of the views. Steeper views are harder to learn; detection reaches further anyway.
-    min_scale: float = 0.8  # Of the views, around each of the picture's scales, which lie half an octave apart.
-    max_scale: float = 1.25
+    max_tilt_degrees: float = 66  # Of the views. Steeper views are harder to learn; detection reaches further anyway.
+    min_scale: float = 0.83  # Of the views, around each of the picture's scales, which lie half an octave apart.
+    max_scale: float = 1.2
     noise: float = 4  # The standard deviation added to the views, in grey levels.
     blur: float = 1.2  # The largest standard deviation of the views' blur, in pixels.
     # The paper's way: one scale of the picture, stretched along two axes by the scale range instead of tilted, and

@@ -19,7 +19,7 @@ from recognizer.targets.training.views import BLUR_STEPS, Layer, View, Windows
 
 # The scales at which keypoints are learned, as the side of a square of the picture's area, and each one's share of
 # the keypoints. The fine scales serve close-ups, and the coarse ones small and steep targets.
-_SCALES = {480: 0.15, 340: 0.17, 240: 0.18, 170: 0.19, 120: 0.16, 85: 0.1, 60: 0.05}
+_SCALES = {480: 0.17, 340: 0.15, 240: 0.16, 170: 0.17, 120: 0.14, 85: 0.1, 60: 0.07, 42: 0.04}
 _UPRIGHT_SIDE = 480
 CATCH_PX = 1.8  # A corner this close to a keypoint counts as that keypoint.
 _SLACK_PX = 2  # How far from the middle of a tile a corner can lie, with all its tests inside.

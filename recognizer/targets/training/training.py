@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -15,6 +15,7 @@ from recognizer.errors import InputError
 from recognizer.ferns.compression import QuantisedFerns
 from recognizer.ferns.values import discriminative, generative
 from recognizer.geometry.shapes import Box, Cone, Cylinder, Shape
+from recognizer.geometry.solids import share_in_view
 from recognizer.io.artwork import PictureLike, origin_of
 from recognizer.io.frames import to_grey
 from recognizer.io.pictures import encode_jpeg
@@ -68,7 +69,6 @@ class Training:
         height_m: float | None = None,
         shape: Shape | None = None,
     ) -> None:
-        self.options = options = options or TrainingOptions()
         report = Reporter(progress, cancel)
         origin = (None if isinstance(picture, Mapping) else origin_of(picture)) or "target"
         self._name = (Path(origin).stem or "target") if name is None else name
@@ -76,6 +76,7 @@ class Training:
 
         report("Reading the picture", 0.0)
         self._subject = subject = _subject_of(picture, origin, shape, mask, background, width_m, height_m)
+        self.options = options = _options_for(subject, options or TrainingOptions())
         try:
             self._learned = learn(to_grey(subject.picture), options, report, mask=subject.mask, layout=subject.layout)
         except InputError as error:
@@ -225,6 +226,15 @@ def _subject_of(
     if not isinstance(shape, Cylinder | Cone):
         raise InputError(f"shape must be a recognizer.Cylinder, Cone or Box, got {type(shape).__name__}")
     return label_of(picture, origin, shape, mask, background, width_m, height_m)
+
+
+def _options_for(subject: Subject, options: TrainingOptions) -> TrainingOptions:
+    """A solid that shows less than half of itself at once gets twice the default keypoints and size."""
+    usual, printed = TrainingOptions(), 1 if subject.mask is None else subject.mask.mean()
+    if subject.layout and 2 * share_in_view(subject.layout.solid) < printed and options.size_kb == usual.size_kb:
+        keypoints = options.keypoints * (2 if options.keypoints == usual.keypoints else 1)
+        return replace(options, keypoints=keypoints, size_kb=2 * cast(float, usual.size_kb))
+    return options
 
 
 def _stored(subject: Subject, max_bytes: float) -> _Stored:

@@ -25,11 +25,12 @@ SUSPECT = 0.07, 0.6
 _PROBE = 0.0025  # A first, coarse fit has to reach this.
 # The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
 BENT_SHARES = 0.5, 0.97
+_SEARCHING = Prior(math.inf, NEAR_RADIUS, share=BENT_SHARES[1])
 
 
 def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | None:
     """Return the instance of a print that is clearly bent, from a rough warp."""
-    found = instance_at(reference, frame, start, Prior(np.inf, NEAR_RADIUS, share=BENT_SHARES[1]))
+    found = instance_at(reference, frame, start, _SEARCHING)
     least = BEYOND_DOUBT if reference.two_toned else BENT_SHARES[0]  # A bend lines up any text with any other.
     return found if found and found.alignment.share >= least and _flattened(found)[1] > BENDS[0] else None
 
@@ -37,9 +38,8 @@ def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | Non
 def as_it_lies(found: Instance, *, suspect: bool = False) -> Instance:
     """Return an instance as it is, or bent if it was flat, or flat if it was bent: whichever its patches call for."""
     reference, frame, alignment = found.reference, found.frame, found.alignment
-    if alignment.warp.is_posed:  # A box's front and back are often alike, and so are a can's.
-        other = alignment.share < BEYOND_DOUBT and instance_at(reference, frame, alignment.warp.turned(2))
-        return other if other and other.alignment.share > alignment.share else found
+    if alignment.warp.is_posed:
+        return _reposed(found)
     if alignment.warp.is_bent:
         flat, bend = _flattened(found)
         return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
@@ -50,6 +50,15 @@ def as_it_lies(found: Instance, *, suspect: bool = False) -> Instance:
         return found
     bent = bent_at(reference, frame, start)
     return bent if bent and bent.alignment.share > alignment.share else found
+
+
+def _reposed(found: Instance) -> Instance:
+    """One face tells little of where the others are, and a solid's front and back are often alike."""
+    for quarters in 0, 2:
+        if found.alignment.share < BEYOND_DOUBT:
+            other = instance_at(found.reference, found.frame, found.alignment.warp.turned(quarters), _SEARCHING)
+            found = other if other and other.alignment.share > found.alignment.share else found
+    return found
 
 
 def _flattened(bent: Instance) -> tuple[Warp, float]:

@@ -22,6 +22,7 @@ from recognizer.tracking.naming.comparison import (
     median,
     verdicts_of,
 )
+from recognizer.tracking.surfaces.points import add_to_spread, area_of_spread
 
 _MAX_REACH = 24  # An occluder's area over its width at the edge, in cells: a finger across the print, or a hand.
 _MAX_POCKETS = 0.25  # Of the cells with detail. Glare, or a coin on the print, takes fewer.
@@ -114,21 +115,6 @@ def is_island(comparison: Comparison) -> bool:
         if verdicts[k].known & (reaches[k] > _OUTSKIRTS * furthest):
             outskirts, alike = outskirts + 1, alike + verdicts[k].alike
     return outskirts >= 2 and alike <= _CHANCE * outskirts and area_of_spread(sums) < _ISLAND_AREA * known
-
-
-@kernel
-def add_to_spread(sums: Vector[np.float64], x: float, y: float) -> None:
-    terms = 1.0, x, y, x * x, x * y, y * y
-    for i in range(6):
-        sums[i] += terms[i]
-
-
-@kernel
-def area_of_spread(sums: Vector[np.float64]) -> float:
-    """Return the area of a rectangle over which points would spread as those do that were added to six zeros."""
-    count = max(sums[0], 1.0)
-    x, y = sums[1] / count, sums[2] / count
-    return 12 * math.sqrt(abs((sums[3] / count - x * x) * (sums[5] / count - y * y) - (sums[4] / count - x * y) ** 2))
 
 
 @kernel

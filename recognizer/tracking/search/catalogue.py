@@ -13,7 +13,7 @@ from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.indexed import IndexedTargets
 from recognizer.tracking.search.matching import FernMatcher, Matcher
 
-MAX_VOTING = 12  # Targets whose ferns each vote, which finds most. More are indexed, which costs the same for any.
+MAX_VOTING = 8  # Targets whose ferns each vote, which finds most. More are indexed, which costs the same for any.
 
 
 class Catalogue:
@@ -62,6 +62,7 @@ class Catalogue:
     def _list(self, voting: dict[FernMatcher, int]) -> None:
         self._voting, self._positions = voting, {each.reference: at for each, at in voting.items()}
         self.matchers: list[Matcher] = [*([self._indexed] if self._indexed else []), *voting]
+        self.has_solids = any(reference.model.layout for reference in self._positions)
         self.patterns = {each.pattern.key: each.pattern for each in self.matchers}
         self.families = Families(self._resembling, len(voting) + (len(self._indexed.names) if self._indexed else 0))
 

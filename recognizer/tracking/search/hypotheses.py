@@ -20,12 +20,13 @@ _MAX_MATCHES = 224  # The strongest. Below them, a match only helps to refine a 
 _SEEDS = 40  # Any target that can be found has a right match among this many of the strongest.
 _PARTNERS = 7  # The strongest of a seed's neighbours, whose pairs complete an affine map.
 _MIN_SUPPORT = 4  # Any three matches fit an affine map. The matches of a hypothesis with more would only seed it again.
+STRONG_SUPPORT = 7  # Chance seldom gives so many.
 CORNER_ERROR = 2.5  # In pixels of the patch: how far a corner strays from its keypoint.
 _PERSPECTIVE_ERROR = 0.04  # Of the distance from the seed: what an affine map misses of a near target.
 
 
 class Hypothesis(NamedTuple):
-    support: int  # The matches that fit it.
+    support: int  # The matches that fit it. With one, it has no map or box until it is grown.
     affine: Vector[float64]  # (6,) row by row, from the stored picture to the frame
     box: Vector[float64]  # (4,) round those matches in the picture: left, top, right and bottom
     table: Matrix[float32]  # All the target's matches,
@@ -33,12 +34,18 @@ class Hypothesis(NamedTuple):
 
 
 def hypotheses(
-    corners: Corners, votes: Ints, keypoints: Singles, *, depth: int, oriented: bool, count: int
+    corners: Corners, votes: Ints, keypoints: Singles, *, depth: int, oriented: bool, count: int, effort: int = 1
 ) -> list[Hypothesis]:
-    """Return at most `count` hypotheses, the best supported first. The other arguments are those of `gather`."""
+    """Return at most `count` hypotheses, the best supported first; and unless one is strong, one that is to be grown.
+
+    The other arguments are those of `gather`.
+    """
     table, rows = np.empty(TABLE_SHAPE, float32), np.empty((count, 11))
-    matches, found = propose(corners, votes, keypoints, depth, oriented, table, rows)
-    return [Hypothesis(int(rows[i, 0]), rows[i, 1:7], rows[i, 7:], table, matches) for i in range(found)]
+    matches, found = propose(corners, votes, keypoints, depth, oriented, effort, table, rows)
+    made = [Hypothesis(int(rows[i, 0]), rows[i, 1:7], rows[i, 7:], table, matches) for i in range(found)]
+    if oriented and not (made and made[0].support >= STRONG_SUPPORT):
+        made.append(Hypothesis(1, rows[0, :0], rows[0, :0], table, matches))
+    return made
 
 
 @kernel
@@ -48,12 +55,13 @@ def propose(
     keypoints: Matrix[float32],
     depth: int,
     oriented: bool,
+    effort: int,
     table: Matrix[float32],
     rows: Matrix[float64],
 ) -> tuple[int, int]:
     """Fill in the table, and rows of support, affine map and box. Return the numbers of matches and of rows."""
     matches = gather(corners, votes, keypoints, depth, table)
-    size, found = min(matches, _MAX_MATCHES), 0
+    size, found = min(matches, effort * _MAX_MATCHES), 0
     is_near, used, columns, row = (
         scratch(size, bool_),
         scratch(size, bool_),
@@ -64,7 +72,7 @@ def propose(
         (size, 5), float64
     )  # A neighbour's offset from the seed as (u, v) and (x, y), and its tolerance squared.
     u, v, scale, x, y = table[0], table[1], table[2], table[3], table[4]
-    for seed in range(min(_SEEDS, size)):
+    for seed in range(min(effort * _SEEDS, size)):
         if used[seed]:
             continue
         mark_neighbours(table, seed, oriented, 1.0, is_near)

@@ -10,12 +10,11 @@ from recognizer.targets.codes import WORDS, answer, coded_pattern
 from recognizer.targets.collection import Collection
 from recognizer.targets.index import TABLES, nearest
 from recognizer.tracking.reference import Reference
-from recognizer.tracking.search.hypotheses import Hypothesis, hypotheses
+from recognizer.tracking.search.hypotheses import STRONG_SUPPORT, Hypothesis, hypotheses
 from recognizer.tracking.search.matching import DEPTH, HYPOTHESES, Pool, Request
 from recognizer.tracking.search.shortlist import FAR, NEIGHBOURS, TWINS, Shortlist, match_in_full
 
 LISTED = 8  # Targets that are matched in full in one draw. Further prints are listed once these have explained theirs.
-STRONG_SUPPORT = 7  # Of a hypothesis. Chance seldom gives it, so it is worth unpacking the target.
 GUESSES = 3, 8, 3  # In a coarse, a fine and a steep round, the list ends once so many have had no such hypothesis.
 # Among few targets, both grow with the request's depth: look-alikes share out their matches, and so rank low.
 # So many targets stay unpacked when nothing else holds them, at about a megabyte each. With no more than that, every

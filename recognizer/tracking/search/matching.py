@@ -78,9 +78,10 @@ class FernMatcher:
             coarse, corners = request.round.coarse_keypoints, pool.corners
             votes, first = pool.votes((self, coarse))
             classify(self._ferns[coarse], corners.leaves, corners.live, first, pool.count, votes)
-            oriented = not self.pattern.upright
+            effort, oriented = self.reference.effort, not self.pattern.upright
+            depth = DEPTH if effort > 1 else request.depth
             for each in hypotheses(
-                corners, votes, self._keypoints, depth=request.depth, oriented=oriented, count=count
+                corners, votes, self._keypoints, depth=depth, oriented=oriented, count=count, effort=effort
             ):
                 yield each, self.reference
 

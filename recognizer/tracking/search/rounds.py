@@ -14,7 +14,10 @@ STEEP_CORNERS_PER_CELL = 4, 6  # and in a squeezed view of the frame itself, or 
 # Training covers tilts that shorten a target up to about 3 times. Six views that each undo a shortening by 4.3
 # leave no tilt up to 6 times (80 degrees) further than that from one of them.
 SQUEEZE, DIRECTIONS = 4.3, 6
-SMALL_SIDE = 140  # Pixels. Keypoints that were learned with the target smaller than this are its coarse ones.
+# A solid's faces are small, and mostly tilted, so that they give few matches. These views give each a few more chances.
+OBLIQUE = 1.8
+SMALL_SIDE = 100  # Pixels. Keypoints that were learned with the target smaller than this are its coarse ones.
+SEEDS = 20, 16, 8  # Lone matches that are grown in a coarse, a fine and a steep round. Several targets get fewer each.
 NARROW = 160  # Pixels. A steep view that is narrower has room for a small target only.
 
 # A pace says every how many frames the coarse, the fine and the steep rounds each get their turn.
@@ -30,6 +33,7 @@ class Round(NamedTuple):
     views: tuple[FrameView, ...]
     tier: int  # 0 for coarse, 1 for fine, and 2 for steep.
     phase: int  # The frame in which its turn comes first.
+    seeds: int  # The lone matches that are grown.
     # Whether only each target's coarse keypoints vote, which takes a third of the time. They are the ones that find a
     # target which is small in the view.
     coarse_keypoints: bool = False
@@ -39,7 +43,7 @@ class Round(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def plan_for(width: int, height: int, upright: bool) -> tuple[Round, ...]:
+def plan_for(width: int, height: int, upright: bool, solids: bool) -> tuple[Round, ...]:
     """Return the rounds for frames of this size. Upright ferns know one large scale only, and need an enlarged view."""
     least, cheap, large = LEVEL_PIXELS
     pixels = {
@@ -55,12 +59,21 @@ def plan_for(width: int, height: int, upright: bool) -> tuple[Round, ...]:
     level = min(level for level, size in pixels.items() if level >= 0 and size < large)
     narrow = max(width, height) / 2**level / SQUEEZE < NARROW
     steep = [
-        FrameView(level, STEEP_CORNERS_PER_CELL[level > 0], SQUEEZE, math.pi * i / DIRECTIONS)
+        FrameView(
+            level,
+            CORNERS_PER_CELL[0] if squeeze == OBLIQUE else STEEP_CORNERS_PER_CELL[level > 0],
+            squeeze,
+            math.pi * i / DIRECTIONS,
+        )
+        for squeeze in ((OBLIQUE, SQUEEZE) if solids else (SQUEEZE,))
         for i in range(DIRECTIONS)
     ]
     return (
-        Round(coarse[-1:], 0, 0, coarse_keypoints=True),
-        Round(coarse[:-1], 0, 0),
-        *(Round((view,), 1, 1) for view in views[len(coarse) :]),
-        *(Round((view,), 2, 2 + 3 * i, narrow) for i, view in enumerate(steep)),
+        Round(coarse[-1:], 0, 0, 0, coarse_keypoints=True),
+        Round(coarse[:-1], 0, 0, SEEDS[0]),
+        *(Round((view,), 1, 1, SEEDS[1]) for view in views[len(coarse) :]),
+        *(
+            Round((view,), 2, 2 + 3 * i + i // DIRECTIONS, SEEDS[2], narrow and view.squeeze == SQUEEZE)
+            for i, view in enumerate(steep)
+        ),
     )

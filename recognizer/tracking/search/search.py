@@ -1,11 +1,12 @@
 """Searching a frame for prints, round after round: propose, verify, name, and explain away."""
 
-from collections.abc import Iterable
+import math
 
 from recognizer.features.pyramid import Pyramid
 from recognizer.tracking.naming.instance import Instance
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.catalogue import Catalogue
+from recognizer.tracking.search.growing import grown
 from recognizer.tracking.search.hypotheses import Hypothesis
 from recognizer.tracking.search.matching import DEPTH, HYPOTHESES, Pool, Request
 from recognizer.tracking.search.rounds import FOLLOWING, WAITING, WHOLE, Pace, Round, plan_for
@@ -53,8 +54,9 @@ class Search:
     def _prepare(self, frame: Pyramid) -> tuple[Round, ...]:
         """Return the plan for a new frame, and give it an empty pool for each pattern."""
         patterns = self._catalogue.patterns
-        plan = plan_for(frame.width, frame.height, any(pattern.upright for pattern in patterns.values()))
-        if self._pooled_for != (wanted := (frame.width, frame.height, *patterns)):
+        upright = any(pattern.upright for pattern in patterns.values())
+        plan = plan_for(frame.width, frame.height, upright, self._catalogue.has_solids)
+        if self._pooled_for != (wanted := (frame.width, frame.height, len(plan), *patterns)):
             self._pools = {key: Pool(pattern, plan, frame) for key, pattern in patterns.items()}
             self._pooled_for = wanted
         for pool in self._pools.values():
@@ -78,7 +80,7 @@ class Search:
             if not scene.wants(reference) or reference in settled:
                 return 0
             asked.add(reference)
-            return HYPOTHESES * (1 + sum(each.reference is reference for each in unsure))
+            return HYPOTHESES * reference.effort * (1 + sum(each.reference is reference for each in unsure))
 
         for _ in range(MAX_DRAWS):
             sure, before = scene.sure, scene.explaining
@@ -90,7 +92,7 @@ class Search:
                 each for matcher in matchers for each in matcher.candidates(self._pools[matcher.pattern.key], request)
             ]
             stopwatch.lap("matching")
-            settled |= asked - self._try(sorted(drawn, key=lambda candidate: -candidate[0].support), scene)
+            settled |= asked - self._try(sorted(drawn, key=lambda candidate: -candidate[0].support), scene, round_)
             scene.try_rivals()
             stopwatch.lap("alignment")
             if scene.complete or not (news := [each for each in scene.explaining if each not in before]):
@@ -98,13 +100,17 @@ class Search:
             for pool in self._pools.values():
                 pool.drop(news)
 
-    def _try(self, candidates: Iterable[Candidate], scene: Scene) -> set[Reference]:
+    def _try(self, candidates: list[Candidate], scene: Scene, round_: Round) -> set[Reference]:
         """Verify the hypotheses that no print explains. Return the targets whose matches went to a print."""
         admitted: list[Instance] = []
         drawn_away = set()
-        for hypothesis, reference in candidates:
+        seeds = math.ceil(round_.seeds / math.sqrt(sum(each.support == 1 for each, _ in candidates) or 1))
+        for proposed, reference in candidates:
             if scene.complete:
                 break
+            picture, tries = reference.picture.pyramid, seeds * reference.effort
+            if not (hypothesis := proposed if proposed.support > 1 else grown(proposed, tries, picture, scene.frame)):
+                continue
             if self._is_explained(hypothesis, reference, scene, admitted) or scene.has_seen(reference, hypothesis):
                 drawn_away.add(reference)
             elif scene.wants(reference):

@@ -59,7 +59,8 @@ def hypotheses_between(sought: Codes, shown: Codes) -> list[Hypothesis]:
     corners, answers = _as_corners(shown)
     votes, neighbours = np.empty((len(corners.live), 2), int32), np.full((len(corners.live), 2), FAR, int32)
     match_in_full(sought.bits, np.ones(len(sought.bits), bool_), answers, neighbours, 0, votes)
-    return hypotheses(corners, votes, sought.places, depth=1, oriented=True, count=1)
+    found = hypotheses(corners, votes, sought.places, depth=1, oriented=True, count=1)
+    return [each for each in found if each.support > 1]
 
 
 def _as_corners(codes: Codes) -> tuple[Corners, Bits]:

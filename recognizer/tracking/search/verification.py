@@ -2,28 +2,31 @@
 
 import math
 
-from numpy import float32, float64, int32
+from numpy import float32, float64
 
 from recognizer.arrays import Vector
-from recognizer.features.pyramid import MAX_LEVELS, Pyramid, level_of, sample
+from recognizer.features.pyramid import Pyramid
 from recognizer.geometry.least_squares import inverse
-from recognizer.geometry.rigid import Intrinsics
+from recognizer.geometry.rigid import Intrinsics, copy
 from recognizer.jit import kernel, scratch
-from recognizer.tracking.align.alignment import NEAR_RADIUS, Prior
+from recognizer.tracking.align.alignment import NEAR_RADIUS, Alignment, Prior
+from recognizer.tracking.align.patches import PATCH
 from recognizer.tracking.naming.bending import as_it_lies, bent_at
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.lookalikes import Families
 from recognizer.tracking.naming.naming import BEYOND_DOUBT
-from recognizer.tracking.naming.occlusion import add_to_spread, area_of_spread
 from recognizer.tracking.reference import Reference
-from recognizer.tracking.search.hypotheses import CORNER_ERROR, Hypothesis
-from recognizer.tracking.surfaces.points import Point
+from recognizer.tracking.search.growing import correlate_slopes, read_window
+from recognizer.tracking.search.hypotheses import CORNER_ERROR, STRONG_SUPPORT, Hypothesis
+from recognizer.tracking.surfaces.points import Point, Points, add_to_spread, area_of_spread
 from recognizer.tracking.surfaces.warp import project, refit
 
-_SAMPLES = 16  # Along each side. Further apart than an affine map is wrong, and enough that chance stays below 0.4.
 # A hypothesis is aligned if its coarse correlation reaches the first, less the second for each match in its support.
 _PLAUSIBLE = 0.55, 0.1
 _MATCH_WEIGHT = 0.3  # Against the stiffness of a refit: a corner is less exact than a patch.
+# What grew from a lone match may be one edge, which agrees with any other. So the patches that agree have to be this
+# many abreast, times their share.
+MIN_BREADTH = 1.2
 BENT_MATCHES = 8  # With so many agreeing, a hypothesis that fails as a plane is tried as a bend.
 MANY_MATCHES = 12  # So many agree on a warp only where a part of the picture is really there,
 MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this share of it.
@@ -46,7 +49,9 @@ def verified(
         if not (found and found.alignment.share >= BEYOND_DOUBT):
             other = instance_at(reference, frame, each, Prior(0.0 if many else math.inf, NEAR_RADIUS))
             found = other if other and not (found and found.alignment.share >= other.alignment.share) else found
-    if found:
+    if found and hypothesis.support == 1 and not _stands_alone(found.alignment):
+        found = None
+    elif found:
         found = found if start.is_flat and families.has_others(reference) else as_it_lies(found)
     elif start.is_flat and agreeing >= BENT_MATCHES and not families.has_others(reference):
         refine(hypothesis, *reference.size, (loose := start.loosened()).parameters)
@@ -56,46 +61,33 @@ def verified(
     return found, many
 
 
+def _stands_alone(alignment: Alignment) -> bool:
+    return alignment.whole and alignment.share * breadth_of(alignment.patches) > MIN_BREADTH * PATCH
+
+
+@kernel
+def breadth_of(patches: Points) -> float:
+    """Return the narrower side of a rectangle over which points would spread as patches do, in pixels of their level."""
+    sums = scratch(6, float64)
+    for p in patches:
+        add_to_spread(sums, p.x, p.y)
+    x, y = sums[1] / sums[0], sums[2] / sums[0]
+    xx, xy, yy = sums[3] / sums[0] - x * x, sums[4] / sums[0] - x * y, sums[5] / sums[0] - y * y
+    p = patches[0]  # Its information counts pixels of the level, and is 1 across its strongest edge.
+    per_pixel = (p.xx + p.yy) / 2 + math.sqrt(((p.xx - p.yy) / 2) ** 2 + p.xy**2)
+    return math.sqrt(12 * per_pixel * abs((xx + yy) / 2 - math.sqrt(((xx - yy) / 2) ** 2 + xy * xy)))
+
+
 @kernel
 def is_plausible(hypothesis: Hypothesis, picture: Pyramid, frame: Pyramid) -> bool:
-    """It takes microseconds, where an alignment that fails takes a hundred."""
-    needed = _PLAUSIBLE[0] - _PLAUSIBLE[1] * hypothesis.support
-    return needed <= 0 or coarse_correlation(hypothesis, picture, frame) > needed
-
-
-@kernel
-def coarse_correlation(hypothesis: Hypothesis, picture: Pyramid, frame: Pyramid) -> float:
-    """Correlate the steps between samples of the box, which light and shade disturb less than the samples."""
-    h, (left, top, right, bottom) = (
-        hypothesis.affine,
-        (hypothesis.box[0], hypothesis.box[1], hypothesis.box[2], hypothesis.box[3]),
-    )
-    samples, work = scratch((2, 2, _SAMPLES**2), float32), scratch(_SAMPLES**2, int32)
-    step = math.sqrt(max((right - left) * (bottom - top), 1.0)) / _SAMPLES
-    for side in range(2):
-        a, b, c, d, e, f = (h[0], h[1], h[2], h[3], h[4], h[5]) if side else (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
-        level = int(min(math.log2(max(step * math.sqrt(abs(a * e - b * d)), 1.0)), MAX_LEVELS - 1))
-        x, y = samples[side, 0], samples[side, 1]
-        for k in range(_SAMPLES**2):
-            u, v = (
-                left + (right - left) * (k % _SAMPLES) / (_SAMPLES - 1),
-                top + (bottom - top) * (k // _SAMPLES) / (_SAMPLES - 1),
-            )
-            x[k], y[k] = (a * u + b * v + c) / (1 << level), (d * u + e * v + f) / (1 << level)
-        sample(level_of(frame if side else picture, level), x, y, work)
-    own, own_known, seen, seen_known = samples[0, 0], samples[0, 1], samples[1, 0], samples[1, 1]
-    product = own_energy = seen_energy = 1.0
-    for apart in 1, _SAMPLES:
-        for k in range(apart, _SAMPLES**2):
-            if (
-                min(own_known[k], own_known[k - apart]) > 1
-                and min(seen_known[k], seen_known[k - apart]) > 0
-                and (apart > 1 or k % _SAMPLES)
-            ):
-                own_step, seen_step = own[k] - own[k - apart], seen[k] - seen[k - apart]
-                product, own_energy = product + own_step * seen_step, own_energy + own_step**2
-                seen_energy += seen_step**2
-    return (product - 1) / math.sqrt(own_energy * seen_energy)
+    """Correlate one window over its box. That takes a microsecond, where an alignment that fails takes a hundred."""
+    h, box, needed = hypothesis.affine, hypothesis.box, _PLAUSIBLE[0] - _PLAUSIBLE[1] * hypothesis.support
+    u, v, wide, high = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, (box[2] - box[0]) / 15, (box[3] - box[1]) / 15
+    own, seen, planes = scratch((3, 256), float32), scratch((3, 256), float32), scratch((8, 256), float32)
+    read_window(picture, (wide, 0.0, 0.0, high), u, v, own)
+    x, y = centre_of(hypothesis)
+    read_window(frame, (h[0] * wide, h[1] * high, h[3] * wide, h[4] * high), x, y, seen)
+    return needed <= 0 or correlate_slopes(own, seen, planes)[0] > needed
 
 
 @kernel
@@ -112,12 +104,16 @@ def refine(hypothesis: Hypothesis, width: int, height: int, warp: Vector[float64
         p.u, p.v = (table[0, match] + 0.5) / width, (table[1, match] + 0.5) / height
         p.x, p.y = table[3, match], table[4, match]
         p.xx, p.xy, p.yy, p.weight = k * (a * a + c * c), k * (a * b + c * d), k * (b * b + d * d), _MATCH_WEIGHT
+    before = scratch(len(warp), float64)
+    copy(warp, before)
     refit(warp, points, 2 * CORNER_ERROR, 2 * CORNER_ERROR)
     # Wide, for the matches that perspective has moved.
     refit(warp, points, 4 * CORNER_ERROR, 1.5 * CORNER_ERROR)
     for p in points:
         if p.error < CORNER_ERROR:
             add_to_spread(sums, p.u, p.v)
+    if hypothesis.support == 1 and sums[0] < STRONG_SUPPORT:  # It was fitted to pixels, which tell more than so few.
+        copy(before, warp)
     return int(sums[0]), area_of_spread(sums)
 
 

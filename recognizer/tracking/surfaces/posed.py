@@ -20,7 +20,7 @@ from recognizer.tracking.surfaces.points import Points, error_of, weight_of
 PINHOLE, CAMERA, SOLID, POSED = 12, 16, 20, 24  # Where the parts start, and where they end.
 # Against a patch's weight of 1: how firmly a step holds on to the pose, and the pinhole to the camera's focal length
 # and to its centre. The first settles only what the patches leave open.
-_STIFFNESS = 20.0, 2.0, 10.0
+_STIFFNESS = 20.0, 0.2, 1.0
 
 
 @kernel
