@@ -15,13 +15,11 @@ _BAND = 2 * (3 * KNOTS + 4)  # A point ties together the unknowns that lie withi
 DIAGONAL = 8
 BAND_SHAPE = UNKNOWNS, DIAGONAL + _BAND + 12
 # The roughness of a displacement is the sum of the squares of these differences of its knots, each along u and along
-# v. Third differences let a curve go on as it was beyond the last patch; second ones keep that within bounds.
-_DIFFERENCES = np.zeros((3, 4, 4))
-_DIFFERENCES[0, 0], _DIFFERENCES[1, 0, :3], _DIFFERENCES[2, :2, :3] = (
-    (1, -3, 3, -1),
-    (0.3, -0.6, 0.3),
-    ((1.7, -3.4, 1.7), (-1.7, 3.4, -1.7)),
-)
+# v. The third ones let a curve go on as it was beyond the last patch. The lower ones bring a ripple back to the plane.
+_DIFFERENCES = np.zeros((5, 4, 4))
+_DIFFERENCES[0, 0], _DIFFERENCES[1, :2, :3] = (1, -3, 3, -1), ((1.7, -3.4, 1.7), (-1.7, 3.4, -1.7))
+_DIFFERENCES[2, 0, :3], _DIFFERENCES[3, 0, :2], _DIFFERENCES[4, 0, 0] = (0.3, -0.6, 0.3), (0.4, -0.4), 0.35
+_YIELD = 0.006  # A kind of difference whose RMS is this large counts half.
 
 Four = tuple[float, float, float, float]
 
@@ -54,8 +52,11 @@ def displace(knots: Vector[float64], u: float, v: float) -> tuple[float, float, 
 
 
 @kernel
-def add_roughness(band: Matrix[float64]) -> None:
-    """Add the roughness to a normal matrix."""
+def add_roughness(band: Matrix[float64], knots: Vector[float64]) -> None:
+    """Add the roughness to a normal matrix. A kind of difference that the knots already show much of counts less.
+
+    So a sheet that is bent one way stays stiff the other, as paper does, and its plain parts follow the rest.
+    """
     spots, weights = scratch(16, np.int64), scratch(16, float64)
     for way in range(2 * len(_DIFFERENCES)):
         count = wide = high = 0
@@ -69,11 +70,21 @@ def add_roughness(band: Matrix[float64]) -> None:
                     k >> 2,
                 )
                 count += 1
-        for knot in range((KNOTS - high) * KNOTS):
-            for a in range(count if knot % KNOTS + wide < KNOTS else 0):
+        for axis in range(2):
+            squares = 0.0
+            for row in range(KNOTS - high):
+                for first in range(2 * row * KNOTS + axis, 2 * ((row + 1) * KNOTS - wide), 2):
+                    difference = 0.0
+                    for a in range(count):
+                        difference += weights[a] * knots[first + spots[a]]
+                    squares += difference**2
+            stiffness = 1 / (1 + squares / (KNOTS * _YIELD) ** 2)
+            for a in range(count):
                 for b in range(a + 1):
-                    for axis in range(2):
-                        band[2 * knot + spots[b] + axis, DIAGONAL + spots[a] - spots[b]] += weights[a] * weights[b]
+                    column, entry = DIAGONAL + spots[a] - spots[b], stiffness * weights[a] * weights[b]
+                    for row in range(KNOTS - high):
+                        for first in range(2 * row * KNOTS + axis, 2 * ((row + 1) * KNOTS - wide), 2):
+                            band[first + spots[b], column] += entry
 
 
 @kernel

@@ -40,7 +40,6 @@ class Track:
         self._before: Warp | None = None  # Where it was followed from,
         self._interval_s = 0.0  # and how long that took.
         self._frames = 0
-        self._tried_share = self.alignment.share  # When it last tried a bend for a sinking share, or agreed in full.
         self._pose = np.zeros(12)
         self._smoother = PoseSmoother(smoothing)
 
@@ -53,17 +52,20 @@ class Track:
         """Align the target where its motion should have taken it or, failing that, where it was."""
         last, self._frames = self.alignment, self._frames + 1
         miss_px, share = last.miss_px, min(max(last.share - USUAL_DROP, MOSTLY_HIDDEN), SETTLED)
-        if self._frames % REGROW_FRAMES == 0 and last.share < BENT_SHARES[1]:
+        if regrowing := self._frames % REGROW_FRAMES == 0 and last.share < BENT_SHARES[1]:
             miss_px, share = 0.0, BENT_SHARES[1] if last.warp.is_bent else SETTLED
+        found = None
         if self._before is not None and not self.missing:
             steps = (
                 min(max((time_s - self.time_s) / self._interval_s, 0), MAX_STEPS_AHEAD) if self._interval_s > 0 else 1
             )
             ahead = np.empty_like(last.warp.parameters)
             extrapolate(last.warp.parameters, self._before.parameters, last.patches, MOMENTUM * steps, ahead)
-            if found := self._near(frame, Warp(ahead), Prior(miss_px, share=share)):
-                return found
-        return self._near(frame, last.warp, Prior(share=share))
+            found = self._near(frame, Warp(ahead), Prior(miss_px, share=share))
+        found = found or self._near(frame, last.warp, Prior(share=share))
+        if found and (regrowing or last.warp.is_bent or found.alignment.share < last.share - USUAL_DROP / 2):
+            return as_it_lies(found)
+        return found
 
     def advance(self, instance: Instance, time_s: float, *, followed: bool) -> None:
         """Move on to a new frame. A print that had to be searched for has jumped, which tells nothing of its speed."""
@@ -93,10 +95,7 @@ class Track:
             if self.alignment.whole and not found.alignment.whole:  # The frame is blurred, or the start was far off.
                 again = instance_at(self.reference, frame, found.alignment.warp, Prior(math.inf))
                 found = again if again and again.alignment.whole else found
-            share = found.alignment.share
-            sinking = share < min(self._tried_share - USUAL_DROP, SETTLED)
-            self._tried_share = share if sinking or share == 1 else self._tried_share
-            return found if prior.miss_px and not start.is_bent and not sinking else as_it_lies(found, suspect=sinking)
+            return found
         if self.alignment.share >= MOSTLY_HIDDEN:
             return None
         part = instance_at(self.reference, frame, start, Prior(certain=True))

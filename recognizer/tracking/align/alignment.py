@@ -33,8 +33,6 @@ _RADIUS = 2  # A level is chosen so that this reaches, if one is coarse enough.
 NEAR_RADIUS, FAR_RADIUS = 4, 9  # The widest search from keypoint matches, and after a jerk of the hand.
 _MAX_PASSES = 12
 MAX_ERROR = 1.0  # A patch agrees if it was found within this distance of the warp.
-OFF_PLANE = 0.01  # Of a print's side. A patch that is found further off strays. A board's warp and a lens do less.
-_SURELY = 0.85  # A correlation that an occluder hardly gives by chance.
 SETTLED = 0.75  # With this share of its patches agreeing, a fit is precise to a quarter of a pixel.
 _ALONE = 6  # A patch is alone if so many lost ones lie nearer to it than the second that was found.
 
@@ -66,7 +64,6 @@ class Alignment:
     scale: float  # Pixels of the frame to one of the picture.
     side: float  # Of a square as large as its part in view, in pixels of the frame.
     miss_px: float  # How far off the start was.
-    strays: float  # The greatest share of a pass's patches that were found, but away from the warp.
 
 
 def align(picture: Picture, frame: Pyramid, start: Warp, prior: Prior) -> Alignment | None:
@@ -79,7 +76,7 @@ def align(picture: Picture, frame: Pyramid, start: Warp, prior: Prior) -> Alignm
 @kernel
 def align_into(
     picture: Picture, frame: Pyramid, prior: Prior, warp: Vector[float64], patches: Points
-) -> tuple[int, float, float, bool, float, float, float, float]:
+) -> tuple[int, float, float, bool, float, float, float]:
     """Refit the warp. Return the number of agreeing patches, or zero, and the other fields of an Alignment."""
     width, height = picture.pyramid.width, picture.pyramid.height
     scale, side, thickness = extent(warp, width, height, frame.width, frame.height)
@@ -91,7 +88,7 @@ def align_into(
     finest = sharpest = min(math.floor(max(math.log2(max(scale, 1e-9)) + _FINEST_BIAS, 0.0)), coarsest)
     widest = float(prior.max_radius << coarsest)
     miss = min(prior.miss_px, widest) if prior.miss_px > 0 else float(_RADIUS << coarsest)
-    level, locked, smooth, strays = coarsest, prior.certain, not prior.certain, 0.0
+    level, locked, smooth = coarsest, prior.certain, not prior.certain
     before, found, found_share, found_correlation = 0.0, 0, 0.0, 0.0  # The first is the best share at this level.
 
     for _ in range(_MAX_PASSES if side >= _MIN_SIDE else 0):
@@ -100,17 +97,16 @@ def align_into(
         last = level == finest and radius <= _RADIUS
         wanted = 2 * MAX_PATCHES // 3 if last or (locked and not smooth) else _FEW_PATCHES
         wanted = MAX_PATCHES if prior.certain or (last and (radius == 1 or not smooth)) else wanted
-        wanted = len(patches) if len(warp) == BENT else wanted
+        wanted = wanted * BENT_PATCHES + _FEW_PATCHES * (not last) if len(warp) == BENT else wanted
         sparse = frame.made[0] <= level and (smooth or level == 0)
         copy(warp if locked else start, trial)
-        tried = measure(picture, frame, trial, scale, level, radius, sparse, measured[:wanted])
-        count, astray, correlation, moved = _fit(trial, measured[:tried], radius, OFF_PLANE * side / (1 << level))
+        tried = measure(picture, frame, trial, scale, level, radius, sparse, measured[: min(wanted, len(measured))])
+        count, correlation, moved = _fit(trial, measured[:tried], radius)
         share = count / max(tried, 1)
         settled = share >= prior.share and count >= 2 * _PROMISING[0]
         promising = count >= _PROMISING[0] and (share >= _PROMISING[1] or prior.certain)
         growing = not settled and share > before and moved > MAX_ERROR / 2 * (1 << level)
         smooth &= settled
-        strays = max(strays, astray / max(tried, 1)) if promising else strays
 
         if not locked:  # Until the print is found at all, a poor pass is repeated with a wider search.
             if promising and share > before:
@@ -145,21 +141,13 @@ def align_into(
     copy(result, warp)
     scale, side, _ = extent(warp, width, height, frame.width, frame.height)
     whole = finest == sharpest and not prior.certain
-    return (
-        found * (side >= _MIN_SIDE),
-        found_share,
-        found_correlation,
-        whole,
-        scale,
-        side,
-        _distance(start, warp, patches[:found]),
-        strays,
-    )
+    moved = _distance(start, warp, patches[:found])
+    return found * (side >= _MIN_SIDE), found_share, found_correlation, whole, scale, side, moved
 
 
 @kernel
-def _fit(warp: Vector[float64], patches: Points, radius: int, far: float) -> tuple[int, int, float, float]:
-    """Refit the warp. Return how many patches agree and stray, the agreeing correlation, and how far it moved."""
+def _fit(warp: Vector[float64], patches: Points, radius: int) -> tuple[int, float, float]:
+    """Refit the warp. Return how many patches agree, the sum of their correlations, and how far it moved."""
     before, correlations = scratch(len(warp), float64), scratch(len(patches), float64)
     copy(warp, before)
     for i in range(len(patches)):
@@ -167,12 +155,11 @@ def _fit(warp: Vector[float64], patches: Points, radius: int, far: float) -> tup
         patches[i].weight /= 1 + patches[i].error
     _discount_the_lonely(patches)
     refit(warp, patches, 2 * radius + 0.5, 1.5 * MAX_ERROR)
-    count, astray, total = 0, 0, 0.0
+    count, total = 0, 0.0
     for i in range(len(patches)):
         patches[i].weight = correlations[i] * (patches[i].error < MAX_ERROR)
         count, total = count + (patches[i].weight > 0), total + patches[i].weight
-        astray += (correlations[i] > _SURELY) & (patches[i].error > max(far, MAX_ERROR))
-    return count, astray, total, _distance(before, warp, patches)
+    return count, total, _distance(before, warp, patches)
 
 
 @kernel

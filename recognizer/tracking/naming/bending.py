@@ -14,15 +14,15 @@ from recognizer.tracking.align.picture import Picture
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.naming import BEYOND_DOUBT
 from recognizer.tracking.reference import Reference
-from recognizer.tracking.surfaces.points import Point, Points
-from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, refit
+from recognizer.tracking.surfaces.points import Point, Points, error_of
+from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project
 
-# A bend is its RMS distance from the closest plane, over the print's side. It starts above the first,
-# and ends below the second.
-BENDS = 0.0056, 0.003
-# A plane is suspect with this share of stray patches, or with less than this agreeing. A failed bend costs ten planes.
-SUSPECT = 0.07, 0.6
-_PROBE = 0.0025  # A first, coarse fit has to reach this.
+# A bend is its RMS distance from the closest plane, over the print's side. It starts above the first, and ends below the
+# second.
+BENDS = 0.004, 0.003
+BEND_GAIN = 1.2  # Times as many patches have to agree with it as with the plane. A lens or a scan's error gives less.
+# Trying one costs ten planes. So this share of the patches must first be found this share of the side off the plane.
+_STRAYS = 0.03, 0.01
 # The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
 BENT_SHARES = 0.5, 0.97
 _SEARCHING = Prior(math.inf, NEAR_RADIUS, share=BENT_SHARES[1])
@@ -35,7 +35,7 @@ def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | Non
     return found if found and found.alignment.share >= least and _flattened(found)[1] > BENDS[0] else None
 
 
-def as_it_lies(found: Instance, *, suspect: bool = False) -> Instance:
+def as_it_lies(found: Instance) -> Instance:
     """Return an instance as it is, or bent if it was flat, or flat if it was bent: whichever its patches call for."""
     reference, frame, alignment = found.reference, found.frame, found.alignment
     if alignment.warp.is_posed:
@@ -43,13 +43,12 @@ def as_it_lies(found: Instance, *, suspect: bool = False) -> Instance:
     if alignment.warp.is_bent:
         flat, bend = _flattened(found)
         return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
-    if not suspect and alignment.strays < SUSPECT[0] and alignment.share >= SUSPECT[1]:
+    if BEND_GAIN * alignment.share > 1 or not strays(
+        reference.picture, frame, alignment.scale, alignment.side, alignment.warp.parameters
+    ):
         return found
-    start = alignment.warp.loosened()
-    if not starts_to_bend(reference.picture, frame, alignment.scale, alignment.side, start.parameters):
-        return found
-    bent = bent_at(reference, frame, start)
-    return bent if bent and bent.alignment.share > alignment.share else found
+    bent = bent_at(reference, frame, alignment.warp.loosened())
+    return bent if bent and bent.alignment.share > BEND_GAIN * alignment.share else found
 
 
 def _reposed(found: Instance) -> Instance:
@@ -67,15 +66,14 @@ def _flattened(bent: Instance) -> tuple[Warp, float]:
 
 
 @kernel
-def starts_to_bend(picture: Picture, frame: Pyramid, scale: float, side: float, warp: Vector[float64]) -> bool:
-    """Fit a bend to one coarse pass, at a tenth of an alignment's cost. Return whether it leaves the plane."""
-    level, patches, flat = max(int(math.log2(side / 100)), 0), scratch(MAX_PATCHES, Point), scratch(FLAT, float64)
-    patches, count = patches[: measure(picture, frame, warp[:FLAT], scale, level, NEAR_RADIUS, False, patches)], 0
-    refit(warp, patches, NEAR_RADIUS + 1, 2)
-    for i in range(len(patches)):
-        patches[count] = patches[i]
-        count += (patches[i].weight > 0) & (patches[i].error < 1)
-    return off_plane(warp, patches[:count], flat) > _PROBE * side
+def strays(picture: Picture, frame: Pyramid, scale: float, side: float, warp: Vector[float64]) -> bool:
+    """Return whether some patches lie off a flat warp, at the level at which the print is some 100 px across."""
+    level, patches, count = max(int(math.log2(side / 100)), 0), scratch(MAX_PATCHES, Point), 0
+    measured = measure(picture, frame, warp, scale, level, NEAR_RADIUS, False, patches)
+    for p in patches[:measured]:
+        x, y, _ = project(warp, p.u, p.v)
+        count += (p.weight > BEYOND_DOUBT) & (error_of(p, x, y) * (1 << level) > _STRAYS[1] * side)
+    return count > _STRAYS[0] * measured
 
 
 @kernel

@@ -23,8 +23,8 @@ from recognizer.jit import kernel, scratch
 from recognizer.tracking.surfaces.points import Points, weight_of
 
 # Against a patch's weight of 1, at a cutoff of 1. Less follows creases, and flaps in plain regions.
-_STIFFNESS = 0.0003
-_MEMORY = 0.00005  # How firmly a knot stays where it was. It holds the parts that a hand hides.
+_STIFFNESS = 0.0001
+_MEMORY = 0.00001  # How firmly a knot stays where it was. It holds the parts that a hand hides.
 
 
 @kernel
@@ -57,7 +57,7 @@ def refit_knots(warp: Vector[float64], points: Points, cutoff: float) -> None:
         if weight_of(p, cutoff):
             scale, count = scale + (p.xx + p.yy) * abs(a * d - b * c), count + 1
     per_stiffness = count / (scale * _STIFFNESS * cutoff**2)  # That makes the data's units those of the knots.
-    add_roughness(band)
+    add_roughness(band, warp[9:])
     for k in range(UNKNOWNS):
         band[k, DIAGONAL] += _MEMORY / (_STIFFNESS * cutoff**2)
         knots[k] = warp[9 + k] * _MEMORY / (_STIFFNESS * cutoff**2)
