@@ -18,9 +18,9 @@ class Scene:
     translation: NDArray[np.float64]  # In target widths.
 
 
-def intrinsics(size: tuple[int, int] = (640, 480)) -> NDArray[np.float64]:
-    """Return the camera matrix. The field of view is the same at every frame width."""
-    focal = FOCAL_PX * size[0] / 640
+def intrinsics(size: tuple[int, int] = (640, 480), focal: float | None = None) -> NDArray[np.float64]:
+    """Return the camera matrix. By default the field of view is the same at every frame width."""
+    focal = focal or FOCAL_PX * size[0] / 640
     return np.array([[focal, 0, (size[0] - 1) / 2], [0, focal, (size[1] - 1) / 2], [0, 0, 1]])
 
 
@@ -43,16 +43,18 @@ def render(
     gain: float = 1.0,
     noise: float = 3.0,
     covered: float = 0.0,
+    focal: float | None = None,
+    oversampling: int = _OVERSAMPLING,
 ) -> Scene:
     """Render a BGR picture at a pose given in target widths. `covered` hides that share of it, from a random side."""
     height, width = picture.shape[:2]
     plane_from_picture = np.array([[1, 0, -(width - 1) / 2], [0, 1, -(height - 1) / 2], [0, 0, width]]) / width
-    homography = intrinsics(size) @ np.column_stack([rotation[:, :2], translation]) @ plane_from_picture
+    homography = intrinsics(size, focal) @ np.column_stack([rotation[:, :2], translation]) @ plane_from_picture
     homography /= homography[2, 2]
 
     shown = _cover(picture, background, covered, rng) if covered else picture
-    over = _OVERSAMPLING if size[0] <= 1280 else 1
-    shrink = min(1.0, over * intrinsics(size)[0, 0] / translation[2] / width)
+    over = oversampling if size[0] <= 1280 else 1
+    shrink = min(1.0, over * intrinsics(size, focal)[0, 0] / translation[2] / width)
     shown = cv2.resize(shown, (round(width * shrink), round(height * shrink)), interpolation=cv2.INTER_AREA)
     fine_from_shown = _zoom(over, over) @ homography @ _zoom(width / shown.shape[1], height / shown.shape[0])
     fine = cv2.resize(background, (size[0] * over, size[1] * over))

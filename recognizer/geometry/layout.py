@@ -45,6 +45,12 @@ class Layout:
         return np.array([top / 2, bottom / 2, self.size_m[1], math.tau * (1 if turns > 1 - WHOLE_TURN else turns)])
 
     @property
+    def extent(self) -> tuple[float, float, float]:
+        """The width, height and depth of a box round the shape."""
+        a, b, c, wrap = self.solid.tolist()
+        return (2 * max(a, b), c, 2 * max(a, b)) if wrap else (a, b, c)
+
+    @property
     def is_closed(self) -> bool:
         """Whether a label goes all the way round."""
         return bool(self.solid[3] == math.tau)

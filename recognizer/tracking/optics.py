@@ -34,6 +34,11 @@ class Optics:
         if camera.distortion:
             self._widen()
 
+    def refocus(self, focal: float) -> None:
+        """Give a guessed camera another focal length."""
+        if focal != self.camera.fx:
+            self.camera = self.straight = replace(self.camera, fx=focal, fy=focal)
+
     def straighten(self, frame: Bytes, *, in_colour: bool) -> Bytes:
         """Return the straight image, which is valid until the next. Colour takes longer, and only names look-alikes."""
         if not (self.camera.distortion or self._mirrored):

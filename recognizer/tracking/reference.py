@@ -9,7 +9,7 @@ from recognizer.arrays import Floats
 from recognizer.geometry.solids import share_in_view
 from recognizer.targets.model import Model
 from recognizer.tracking.align.picture import picture_of
-from recognizer.tracking.naming.occlusion import is_two_toned
+from recognizer.tracking.naming.paper import is_two_toned
 from recognizer.tracking.naming.rectified import Grid, Rectified, grid_for, rectified
 from recognizer.tracking.surfaces.surface import Body, Sheet, Surface
 from recognizer.tracking.surfaces.warp import Warp
@@ -24,6 +24,7 @@ class Reference:
         self.model = model
         self.surface: Surface = Body(model.layout.solid) if model.layout else Sheet(model.print_size)
         self.in_view = share_in_view(model.layout.solid) if model.layout else 1.0  # Of its picture, at once.
+        self.extent = model.layout.extent if model.layout else (*model.print_size, 0.0)
         self.effort = SOLID_EFFORT if model.layout else 1
         self.picture = picture_of(model.picture, model.mask)
         self.size = width, height = self.picture.pyramid.width, self.picture.pyramid.height

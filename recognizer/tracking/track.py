@@ -11,6 +11,7 @@ from recognizer.geometry.camera import Camera
 from recognizer.geometry.pose import pose_of
 from recognizer.jit import kernel
 from recognizer.tracking.align.alignment import SETTLED, Prior
+from recognizer.tracking.focal import SUMS, weigh_focal
 from recognizer.tracking.naming.bending import BENT_SHARES, as_it_lies
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.sighting import Sighting, sighting_of
@@ -41,6 +42,7 @@ class Track:
         self._interval_s = 0.0  # and how long that took.
         self._frames = 0
         self._pose = np.zeros(12)
+        self._focal_sums = np.zeros(SUMS)
         self._smoother = PoseSmoother(smoothing)
 
     @property
@@ -83,11 +85,19 @@ class Track:
         turned = None if nearest is warps[0] else instance_at(self.reference, instance.frame, nearest)
         return turned if turned and turned.alignment.share > instance.alignment.share - USUAL_DROP else instance
 
+    def weigh_focal(self, camera: Camera, elapsed_s: float) -> tuple[float, float]:
+        """Return what its recent past tells of the focal length. Call it once a frame."""
+        seen, size = self.alignment, self.reference.extent[:2]
+        return weigh_focal(
+            seen.warp.parameters, seen.patches, size, seen.side, camera.intrinsics, elapsed_s, self._focal_sums
+        )
+
     def sighting(self, camera: Camera) -> Sighting:
         """Return the latest alignment with its poses. Call it once a frame."""
         alignment, poses = self.alignment, []
         if self.reference.surface.locate(alignment.warp, alignment.patches, camera.intrinsics, self._pose):
-            poses = [pose_of(self._pose), pose_of(self._smoother.update(self._pose, self.time_s))]
+            smoothed = self._smoother.update(self._pose, self.time_s, self.reference.extent, camera.fx)
+            poses = [pose_of(self._pose), pose_of(smoothed)]
         return sighting_of(self.reference, alignment, self.id or 0, self._before is not None, *poses)
 
     def _near(self, frame: Pyramid, start: Warp, prior: Prior) -> Instance | None:

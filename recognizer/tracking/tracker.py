@@ -15,6 +15,7 @@ from recognizer.io.frames import checked_frame
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
 from recognizer.tracking.events import Event
+from recognizer.tracking.focal import next_focal
 from recognizer.tracking.naming.instance import Instance
 from recognizer.tracking.optics import Optics, checked_camera
 from recognizer.tracking.search.catalogue import Catalogue
@@ -35,7 +36,7 @@ MAX_JUMP = 2.0  # In sides of the print. A copy that turns up further from a mis
 class Tracker:
     """Finds prints and follows them, with poses. Threads that share one take turns.
 
-    Without a `camera` the field of view is guessed. `smoothing` is "off", "responsive" or "steady". `copies` is how
+    Without a `camera` the field of view is guessed, and then learned from the prints. `smoothing` is "off", "responsive" or "steady". `copies` is how
     many prints of one target may be reported, and `hold_s` how long a missing print keeps its id before it is lost.
     With `mirrored`, frames are a selfie camera's: sightings are in their pixels, and poses are the true camera's.
     """
@@ -70,7 +71,7 @@ class Tracker:
 
     @property
     def camera(self) -> Camera | None:
-        """The camera of the last frame: the given one at that frame's size, or a guess. Setting it ends the tracks."""
+        """The camera of the last frame: the given one at that frame's size, or an estimate. Setting it ends the tracks."""
         return self._calibration if self._optics is None else self._optics.camera
 
     @camera.setter
@@ -108,7 +109,10 @@ class Tracker:
             stopwatch = Stopwatch()
             frame = checked_frame(frame)
             optics = self._optics_for(frame.shape[1], frame.shape[0])
-            self._time_s = self._time_s + DEFAULT_INTERVAL_S if time_s is None else float(time_s)
+            before_s, self._time_s = (
+                self._time_s,
+                self._time_s + DEFAULT_INTERVAL_S if time_s is None else float(time_s),
+            )
             self._end([track for track in self._tracks if track.missing and self._has_run_out(track.time_s)])
 
             straight = optics.straighten(frame, in_colour=len(self._catalogue) > 1)
@@ -117,6 +121,8 @@ class Tracker:
             tracks = self._renew(scene, self._locate(scene, stopwatch))
             shown = [tracks[instance] for instance in scene.reported(lambda instance: tracks[instance].rank)]
             self._announce(shown)
+            if shown and self._calibration is None:
+                self._refocus(optics, shown, self._time_s - before_s)
             sightings = [optics.restore(track.sighting(optics.straight)) for track in shown]
             stopwatch.lap("pose")
             self.timings, self._frames = stopwatch.milliseconds, self._frames + 1
@@ -127,6 +133,14 @@ class Tracker:
             self._optics, self._frames = Optics(self._calibration, width, height, self._mirrored), 0
             self._end(self._tracks)
         return self._optics
+
+    @staticmethod
+    def _refocus(optics: Optics, shown: list[Track], elapsed_s: float) -> None:
+        information = weighted = 0.0
+        for track in shown:
+            own = track.weigh_focal(optics.camera, elapsed_s)
+            information, weighted = information + own[0], weighted + own[1]
+        optics.refocus(next_focal(optics.camera.fx, information, weighted, elapsed_s, max(optics.size)))
 
     def _locate(self, scene: Scene, stopwatch: Stopwatch) -> dict[Instance, Track]:
         """Follow the tracks into the scene, and search it for other prints. Return the instances that were followed."""

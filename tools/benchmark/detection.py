@@ -10,6 +10,13 @@ from tools.benchmark.bench import SCENES, Bench, Figure, errors_of, picture_of, 
 from tools.planar import EXTREME_HIT_PX, HIT_PX, WRONG_PX, Shot, pair_shots, video_shots
 
 SCENES_PER_TARGET = 20
+_CLOSE_UP = {"filling": 0.05, "tilt_degrees": 15}
+_HARD_SCENES = {
+    "300 px wide, at 76 degrees": {"tilt_degrees": 76},
+    "60 px wide": {"width_px": 60},
+    "so close that a tenth fills the frame": {"filling": 0.1, "tilt_degrees": 10},
+    "so close that a twentieth does, within 10 px": _CLOSE_UP,
+}
 
 
 def run(bench: Bench) -> None:
@@ -36,14 +43,14 @@ def videos(bench: Bench) -> Iterator[Figure]:
 
 
 def scenes(bench: Bench) -> Iterator[Figure]:
-    for label, how in (
-        SCENES | {"so close that a tenth fills the frame": {"filling": 0.1, "tilt_degrees": 10}}
-    ).items():
+    for label, how in (SCENES | _HARD_SCENES).items():
         errors = [
             _errors(bench, each, bench.scenes(picture_of(each), SCENES_PER_TARGET, **how))
             for each in bench.scene_targets
         ]
-        yield Figure(f"Scenes, {label}", np.mean(np.concatenate(errors) <= HIT_PX))
+        yield Figure(
+            f"Scenes, {label}", np.mean(np.concatenate(errors) <= (EXTREME_HIT_PX if how is _CLOSE_UP else HIT_PX))
+        )
 
 
 def negatives(bench: Bench) -> Iterator[Figure]:

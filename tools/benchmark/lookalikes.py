@@ -73,8 +73,8 @@ def qr_codes(bench: Bench) -> Counts:
 
 
 def pages(bench: Bench) -> Counts:
-    shown = {f"page {i}": sets.page(i) for i in range(1, 21)}
-    return _dealt(bench, {"page": sets.page(0)}, deals=20, count=1, shown=shown)
+    shown = {f"page {i}": sets.page(i) for i in range(1, 201)}
+    return _dealt(bench, {"page": sets.page(0)}, deals=50, count=4, shown=shown)
 
 
 def shelves(bench: Bench) -> Counts:
@@ -107,7 +107,7 @@ ROWS = {
     "Three badges of one design": badges,
     "Three hues of one picture": hues,
     "Another QR code than the one loaded": qr_codes,
-    "Another page of text": pages,
+    "200 other pages of text": pages,
     "Banknotes' values, 16 sides loaded": banknotes,
 }
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tools.benchmark import collection, detection, lookalikes, shapes, tracking
+from tools.benchmark import collection, detection, lens, lookalikes, shapes, tracking
 from tools.benchmark.bench import Bench, Figure, figures_of, print_table
 from tools.benchmark.checkouts import HERE, RELEASE, Checkout, unpacked
 from tools.benchmark.timing import gains
@@ -23,6 +23,7 @@ ACCURACY = {
     "scenes": detection.scenes,
     "negatives": detection.negatives,
     "tracking": tracking.figures,
+    "lens": lens.figures,
     "sheets": shapes.sheets,
     "bends": shapes.bends,
     "cans": shapes.cans,

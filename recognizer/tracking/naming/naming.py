@@ -23,7 +23,7 @@ def named(instance: Instance, families: Families, *, tracked: bool = False) -> I
 
     A `tracked` instance keeps its name, and its way up, while what would tell is hidden.
     """
-    if not tracked and families.count > 1 and _is_sliver(instance):
+    if not tracked and (families.count > 1 or instance.reference.two_toned) and _is_sliver(instance):
         return None
     for _ in range(CHALLENGERS + 1):
         reference, upright = instance.reference, 1 if tracked else instance.alignment.share - RIGHT_WAY_UP

@@ -4,34 +4,22 @@ An occluder, such as a hand or another print, comes in from the edge of what is 
 pockets, which agreement encloses.
 """
 
-import math
-
 import numpy as np
-from numpy import bool_, float32, int32, uint8
+from numpy import bool_, float32, int32
 
 from recognizer.arrays import Bools, Vector
-from recognizer.features.pyramid import Pyramid, level_of
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.naming.comparison import (
-    MAX_CONTRAST_RATIO,
     Comparison,
     Verdicts,
     cells_of,
-    energy_of,
-    length,
-    median,
     verdicts_of,
 )
+from recognizer.tracking.naming.paper import shows_other_ink
 from recognizer.tracking.surfaces.points import add_to_spread, area_of_spread
 
 _MAX_REACH = 24  # An occluder's area over its width at the edge, in cells: a finger across the print, or a hand.
 _MAX_POCKETS = 0.25  # Of the cells with detail. Glare, or a coin on the print, takes fewer.
-
-# Codes and texts, whose parts agree with any other's by chance.
-_TWO_TONES = 0.8  # The share of the variance that two greys explain. Photographs have about 0.7, and print 0.9.
-_PAPER = 0.48, 20  # One of the two is half of the picture or more, within so many grey levels.
-_OTHER_INK = 0.6, 0.5  # A mismatch that blur and glare do not reach, in a hue within this of the picture's.
-_MAX_OTHER_INK = 0.04  # Of the cells with detail, in pockets. At the edge, where another card may lie, _MAX_POCKETS.
 
 # A motif in the middle, like one pip for an ace.
 _OUTSKIRTS = 0.85  # Of the way from the centre to the picture's outermost detail.
@@ -42,36 +30,12 @@ _ISLAND_AREA = 0.45  # A print in a frame or a sleeve shows more of its middle t
 @kernel
 def is_unknown(comparison: Comparison, two_toned: bool) -> bool:
     """Return whether a print is something other than the picture, and not merely hidden in part."""
-    verdicts = verdicts_of(comparison.verdicts)
+    verdicts, due = verdicts_of(comparison.verdicts), cells_of(comparison.expected)
     foreign, pockets, detailed = scratch(len(verdicts), bool_), 0, 0
     _find_pockets(comparison.verdicts, foreign)
-    for k in range(len(verdicts)):
-        pockets, detailed = pockets + foreign[k], detailed + verdicts[k].detailed
-    if pockets > _MAX_POCKETS * detailed:
-        return True
-    if not two_toned:
-        return False
-    enclosed, anywhere = _other_ink(comparison, foreign)
-    return enclosed > _MAX_OTHER_INK * detailed or anywhere > _MAX_POCKETS * (anywhere + comparison.fit * detailed)
-
-
-@kernel
-def _other_ink(comparison: Comparison, foreign: Bools) -> tuple[int, int]:
-    """Return how many cells show other detail in the same ink: in pockets, and anywhere."""
-    due, shown, verdicts = cells_of(comparison.expected), cells_of(comparison.seen), verdicts_of(comparison.verdicts)
-    contrasts, shared, count = scratch(len(due), float32), scratch(len(due), float32), 0
-    for k in range(len(due)):
-        contrasts[k] = shared[count] = math.log((energy_of(shown[k]) + 1) / (energy_of(due[k]) + 1))
-        count += verdicts[k].alike & due[k].detailed
-    usual, enclosed, anywhere = median(shared[:count]), 0, 0
-    for k in range(len(due)):
-        same_ink = (
-            abs(contrasts[k] - usual) < math.log(MAX_CONTRAST_RATIO)
-            and length(shown[k].hue - due[k].hue) < _OTHER_INK[1]
-        )
-        other = same_ink & verdicts[k].known & due[k].detailed & (verdicts[k].mismatch > _OTHER_INK[0])
-        enclosed, anywhere = enclosed + (other & foreign[k]), anywhere + other
-    return enclosed, anywhere
+    for k in range(len(verdicts)):  # Creases and shadows add detail to plain cells.
+        pockets, detailed = pockets + (foreign[k] & due[k].detailed), detailed + (verdicts[k].known & due[k].detailed)
+    return pockets > _MAX_POCKETS * detailed or (two_toned and shows_other_ink(comparison))
 
 
 @kernel
@@ -126,21 +90,3 @@ def has_news(grid: Verdicts, excused: Vector[bool_]) -> bool:
     for k in range(len(verdicts) if news else 0):
         excused[k] = not (verdicts[k].alike & verdicts[k].same_colour)
     return news
-
-
-@kernel
-def is_two_toned(picture: Pyramid) -> bool:
-    """Return whether a picture is ink on paper, as codes and texts are. The split is Otsu's."""
-    grey, counts = level_of(picture, 0), scratch(256, np.float64)
-    for y in range(0, len(grey), 3):
-        for x in range(0, grey.shape[1], 3):
-            counts[uint8(grey[y, x])] += 1
-    total = moment = squares = below = below_moment = between = paper = 0.0
-    for tone in range(256):
-        total, moment, squares = total + counts[tone], moment + counts[tone] * tone, squares + counts[tone] * tone**2
-    for tone in range(256):
-        for near in range(max(tone - _PAPER[1] + 1, 0), min(tone + _PAPER[1], 256)):
-            paper += counts[near] * (below <= total / 2 < below + counts[tone])
-        below, below_moment = below + counts[tone], below_moment + counts[tone] * tone
-        between = max(between, (moment * below - below_moment * total) ** 2 / max(below * (total - below), 1.0))
-    return paper >= _PAPER[0] * total and between > _TWO_TONES * (squares * total - moment**2)

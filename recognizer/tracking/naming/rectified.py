@@ -18,7 +18,7 @@ from recognizer.jit import clear, kernel, scratch, view
 CELLS = 256  # A cell is then about as large as a letter of a badge's name, or a card's index.
 CELL_SIDES = 4, 8, 12  # In pixels of a rectified image. The largest that the frame has the detail for is taken.
 _DOTS = 4  # Colour is sampled this many times along a cell's side.
-_DARK = 25.0  # Grey levels that are added before colours are divided, so that noise in the shadows has no hue.
+DARK = 25.0  # Grey levels that are added before colours are divided, so that noise in the shadows has no hue.
 NOISE = 5.5  # The square of the slope that noise and compression give to a plain cell.
 FAINT = 0.06  # Detail with less than this share of a picture's mean energy is not expected to show.
 
@@ -179,8 +179,8 @@ def _draw_colours(source: Pyramid, mesh: Volume[float64], masked: bool, cells: N
         for i in range(columns if y % _DOTS == _DOTS - 1 else 0):
             cell, whole, rim = cells[y // _DOTS, i], sums[i, 0], sums[i, 1]
             for k in range(3):
-                cell.colour[k] = math.log(whole[k] / whole[3] + _DARK)
-                cell.rim[k] = math.log(rim[k] / rim[3] + _DARK) if rim[3] else cell.colour[k]
+                cell.colour[k] = math.log(whole[k] / whole[3] + DARK)
+                cell.rim[k] = math.log(rim[k] / rim[3] + DARK) if rim[3] else cell.colour[k]
             first, middle, third = cell.colour[0], cell.colour[1], cell.colour[2]
             cell.hue = complex(middle - (first + third) / 2, (third - first) * math.sqrt(0.75))
             clear(sums[i])

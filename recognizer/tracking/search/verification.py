@@ -9,9 +9,9 @@ from recognizer.features.pyramid import Pyramid
 from recognizer.geometry.least_squares import inverse
 from recognizer.geometry.rigid import Intrinsics, copy
 from recognizer.jit import kernel, scratch
-from recognizer.tracking.align.alignment import NEAR_RADIUS, Alignment, Prior
+from recognizer.tracking.align.alignment import NEAR_RADIUS, Prior
 from recognizer.tracking.align.patches import PATCH
-from recognizer.tracking.naming.bending import as_it_lies, bent_at
+from recognizer.tracking.naming.bending import BENT_SHARES, as_it_lies, bent_at
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.lookalikes import Families
 from recognizer.tracking.naming.naming import BEYOND_DOUBT
@@ -49,7 +49,7 @@ def verified(
         if not (found and found.alignment.share >= BEYOND_DOUBT):
             other = instance_at(reference, frame, each, Prior(0.0 if many else math.inf, NEAR_RADIUS))
             found = other if other and not (found and found.alignment.share >= other.alignment.share) else found
-    if found and hypothesis.support == 1 and not _stands_alone(found.alignment):
+    if found and hypothesis.support == 1 and not _stands_alone(found):
         found = None
     elif found:
         found = found if start.is_flat and families.has_others(reference) else as_it_lies(found)
@@ -61,7 +61,11 @@ def verified(
     return found, many
 
 
-def _stands_alone(alignment: Alignment) -> bool:
+def _stands_alone(found: Instance) -> bool:
+    """In ink on paper, one motif is like many others. So more than half of such a print has to agree."""
+    alignment = found.alignment
+    if found.reference.two_toned and alignment.share < BENT_SHARES[0]:
+        return False
     return alignment.whole and alignment.share * breadth_of(alignment.patches) > MIN_BREADTH * PATCH
 
 

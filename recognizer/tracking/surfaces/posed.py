@@ -1,7 +1,7 @@
 """The warp of a cone or a box: its pose, and the pinhole through which it is seen.
 
-Its parameters are the pose's twelve entries, that pinhole's intrinsics, the camera's, and the solid. The camera is often
-a guess, so a refit lets the pinhole's focal length and centre give way to what the patches say.
+Its parameters are the pose's twelve entries, that pinhole's intrinsics, the camera's, and the solid. The camera is
+often a guess, so a refit lets the pinhole's focal length and centre give way to what the patches say.
 """
 
 import math
@@ -88,17 +88,18 @@ def start(
 
 
 @kernel
-def step(warp: Vector[float64], points: Points, cutoff: float, firmness: float) -> None:
+def step(warp: Vector[float64], points: Points, cutoff: float, firmness: float) -> float:
     """Fill in the points' errors, and take one Gauss-Newton step, unless the cutoff is zero.
 
-    The pinhole's three unknowns move the pose along, so that the solid's centre keeps its place and its size.
+    The pinhole's three unknowns move the pose along, so that the solid's centre keeps its place and its size. Return
+    the information on the last of them, the logarithm of the focal length.
     """
     normal, change, jacobian = scratch((9, 9), float64), scratch(9, float64), scratch((2, 9), float64)
     fx, fy, cx, cy = pinhole = _pinhole(warp)
     for i in range(9):
-        normal[i, i] = _STIFFNESS[0] if i < 6 else firmness * _STIFFNESS[1 + (i > 6)]
-    change[6] = normal[6, 6] * math.log(warp[CAMERA] / fx)
-    change[7], change[8] = normal[7, 7] * (warp[CAMERA + 2] - cx) / fx, normal[8, 8] * (warp[CAMERA + 3] - cy) / fy
+        normal[i, i] = _STIFFNESS[0] if i < 6 else firmness * _STIFFNESS[1 + (i < 8)]
+    change[8] = normal[8, 8] * math.log(warp[CAMERA] / fx)
+    change[6], change[7] = normal[6, 6] * (warp[CAMERA + 2] - cx) / fx, normal[7, 7] * (warp[CAMERA + 3] - cy) / fy
     for p in points:
         point, right, down = point_at(warp[SOLID:], p.u, p.v)
         x, y = rigid.differentiate(warp, pinhole, point, jacobian)
@@ -106,18 +107,19 @@ def step(warp: Vector[float64], points: Points, cutoff: float, firmness: float) 
         weight = weight_of(p, cutoff)
         if weight:
             behind = 1 - warp[11] / in_camera(warp, point)[2]
-            jacobian[0, 6], jacobian[1, 6] = (x - cx) * behind, (y - cy) * behind
-            jacobian[0, 7], jacobian[1, 8] = fx * behind, fy * behind
+            jacobian[0, 8], jacobian[1, 8] = (x - cx) * behind, (y - cy) * behind
+            jacobian[0, 6], jacobian[1, 7] = fx * behind, fy * behind
             add_point(normal, change, jacobian, (weight * p.xx, weight * p.xy, weight * p.yy), (p.x - x, p.y - y))
     if cutoff:
         solve(normal, change)
         rigid.advance(warp, change)
-        zoom = math.exp(min(max(change[6], -1.0), 1.0))
+        zoom = math.exp(min(max(change[8], -1.0), 1.0))
         for axis in range(2):
-            warp[4 * axis + 3] -= change[7 + axis] * warp[11] * zoom
+            warp[4 * axis + 3] -= change[6 + axis] * warp[11] * zoom
             warp[PINHOLE + axis] *= zoom
-            warp[PINHOLE + 2 + axis] += change[7 + axis] * warp[PINHOLE + axis]
+            warp[PINHOLE + 2 + axis] += change[6 + axis] * warp[PINHOLE + axis]
         warp[11] *= zoom
+    return float(normal[8, 8] ** 2)  # What `solve` leaves there.
 
 
 @kernel
