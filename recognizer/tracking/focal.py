@@ -64,6 +64,7 @@ def next_focal(focal: float, information: float, weighted: float, elapsed_s: flo
     if not (weighted > 0 and information > 0):
         return focal
     trust = 1 - information / (weighted * _DOUBT) ** 2
+    trust *= abs(weighted / information - 1) > _ERRORS[0]  # A settled camera stays the same object.
     share = max(trust, 0.0) * min(3 * abs(elapsed_s) / _MEMORY_S, 0.5)
     return min(max(focal * (weighted / information) ** (share / 2), _LIMITS[0] * longer_side), _LIMITS[1] * longer_side)
 

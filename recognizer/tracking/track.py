@@ -3,13 +3,11 @@
 import math
 
 import numpy as np
-from numpy import float64
 
-from recognizer.arrays import Bools, Vector
+from recognizer.arrays import Bools
 from recognizer.features.pyramid import Pyramid
 from recognizer.geometry.camera import Camera
 from recognizer.geometry.pose import pose_of
-from recognizer.jit import kernel
 from recognizer.tracking.align.alignment import SETTLED, Prior
 from recognizer.tracking.focal import SUMS, weigh_focal
 from recognizer.tracking.naming.bending import BENT_SHARES, as_it_lies
@@ -17,7 +15,7 @@ from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.sighting import Sighting, sighting_of
 from recognizer.tracking.smoothing import PoseSmoother
 from recognizer.tracking.surfaces.points import Points
-from recognizer.tracking.surfaces.warp import Warp, extrapolate, project
+from recognizer.tracking.surfaces.warp import Warp, extrapolate, shift_between
 
 REGROW_FRAMES = 6  # So often, a print reaches out for the parts that it has lost: they may have bent away.
 MOMENTUM = 0.9  # The share of its last motion that a print is expected to repeat.
@@ -114,16 +112,3 @@ class Track:
 
 def _shift(before: Warp, after: Warp, patches: Points) -> tuple[float, float]:
     return shift_between(before.parameters, after.parameters, patches)
-
-
-@kernel
-def shift_between(before: Vector[float64], after: Vector[float64], patches: Points) -> tuple[float, float]:
-    """Return how far points move on average from one warp to another, and how far they stray from that mean."""
-    count, sum_x, sum_y, squares = 0, 0.0, 0.0, 0.0
-    for p in patches:
-        (x, y, _), (new_x, new_y, _) = project(before, p.u, p.v), project(after, p.u, p.v)
-        if x + new_x == x + new_x:
-            count, sum_x, sum_y = count + 1, sum_x + new_x - x, sum_y + new_y - y
-            squares += (new_x - x) ** 2 + (new_y - y) ** 2
-    mean = (sum_x**2 + sum_y**2) / count**2
-    return (math.sqrt(mean), math.sqrt(abs(squares / count - mean))) if count else (math.inf, math.inf)

@@ -60,7 +60,8 @@ class Alignment:
     patches: Points
     share: float  # Of the patches in view that were measured.
     correlation: float  # The mean over all of those, with the ones that disagree as zero.
-    whole: bool  # False if it holds only in coarse detail, or only in a small part.
+    blurred: bool  # Whether it holds only in coarse detail.
+    whole: bool  # False if so, or if it holds only in a small part.
     scale: float  # Pixels of the frame to one of the picture.
     side: float  # Of a square as large as its part in view, in pixels of the frame.
     miss_px: float  # How far off the start was.
@@ -76,7 +77,7 @@ def align(picture: Picture, frame: Pyramid, start: Warp, prior: Prior) -> Alignm
 @kernel
 def align_into(
     picture: Picture, frame: Pyramid, prior: Prior, warp: Vector[float64], patches: Points
-) -> tuple[int, float, float, bool, float, float, float]:
+) -> tuple[int, float, float, bool, bool, float, float, float]:
     """Refit the warp. Return the number of agreeing patches, or zero, and the other fields of an Alignment."""
     width, height = picture.pyramid.width, picture.pyramid.height
     scale, side, thickness = extent(warp, width, height, frame.width, frame.height)
@@ -140,9 +141,9 @@ def align_into(
 
     copy(result, warp)
     scale, side, _ = extent(warp, width, height, frame.width, frame.height)
-    whole = finest == sharpest and not prior.certain
+    blurred, whole = finest > sharpest and not prior.certain, finest == sharpest and not prior.certain
     moved = _distance(start, warp, patches[:found])
-    return found * (side >= _MIN_SIDE), found_share, found_correlation, whole, scale, side, moved
+    return found * (side >= _MIN_SIDE), found_share, found_correlation, blurred, whole, scale, side, moved
 
 
 @kernel

@@ -14,25 +14,27 @@ from recognizer.tracking.align.picture import Picture
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.naming import BEYOND_DOUBT
 from recognizer.tracking.reference import Reference
-from recognizer.tracking.surfaces.points import Point, Points, error_of
-from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project
+from recognizer.tracking.surfaces.points import Point, error_of
+from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, shift_between
 
-# A bend is its RMS distance from the closest plane, over the print's side. It starts above the first, and ends below the
-# second.
-BENDS = 0.004, 0.003
-BEND_GAIN = 1.2  # Times as many patches have to agree with it as with the plane. A lens or a scan's error gives less.
-# Trying one costs ten planes. So this share of the patches must first be found this share of the side off the plane.
-_STRAYS = 0.03, 0.01
+# In RMS distance over the print's side, a bend starts so far from the plane that was found, and ends so near to any.
+BENDS = 0.0075, 0.003
+BEND_GAIN = 1.18  # Times as many patches have to agree with it as with the plane. A lens or a scan's error gives less.
+_STRAYING = 0.0058  # Trying one costs ten planes. So the patches must first be found this far off, in the same measure.
 # The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
 BENT_SHARES = 0.5, 0.97
+SHARP = 0.905  # Their mean correlation. Patches that are streaked by motion slide about, which a bend would follow.
 _SEARCHING = Prior(math.inf, NEAR_RADIUS, share=BENT_SHARES[1])
 
 
 def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | None:
     """Return the instance of a print that is clearly bent, from a rough warp."""
     found = instance_at(reference, frame, start, _SEARCHING)
-    least = BEYOND_DOUBT if reference.two_toned else BENT_SHARES[0]  # A bend lines up any text with any other.
-    return found if found and found.alignment.share >= least and _flattened(found)[1] > BENDS[0] else None
+    if not (found and found.alignment.whole):
+        return None
+    share, sharp = found.alignment.share, found.alignment.correlation > SHARP * found.alignment.share
+    least = BENT_SHARES[0] if sharp and not reference.two_toned else BEYOND_DOUBT  # A bend lines up any two texts.
+    return found if share >= least and _flattened(found)[1] > BENDS[1] else None
 
 
 def as_it_lies(found: Instance) -> Instance:
@@ -48,7 +50,9 @@ def as_it_lies(found: Instance) -> Instance:
     ):
         return found
     bent = bent_at(reference, frame, alignment.warp.loosened())
-    return bent if bent and bent.alignment.share > BEND_GAIN * alignment.share else found
+    if not (bent and bent.alignment.share > BEND_GAIN * alignment.share):
+        return found
+    return bent if _apart(bent, alignment.warp) > BENDS[0] else found
 
 
 def _reposed(found: Instance) -> Instance:
@@ -61,27 +65,24 @@ def _reposed(found: Instance) -> Instance:
 
 
 def _flattened(bent: Instance) -> tuple[Warp, float]:
-    flat, alignment = np.empty(FLAT), bent.alignment
-    return Warp(flat), off_plane(alignment.warp.parameters, alignment.patches, flat) / alignment.side
+    flatten(bent.alignment.warp.parameters, bent.alignment.patches, flat := np.empty(FLAT))
+    return Warp(flat), _apart(bent, Warp(flat))
+
+
+def _apart(bent: Instance, flat: Warp) -> float:
+    return (
+        math.hypot(*shift_between(bent.alignment.warp.parameters, flat.parameters, bent.alignment.patches))
+        / bent.alignment.side
+    )
 
 
 @kernel
 def strays(picture: Picture, frame: Pyramid, scale: float, side: float, warp: Vector[float64]) -> bool:
-    """Return whether some patches lie off a flat warp, at the level at which the print is some 100 px across."""
-    level, patches, count = max(int(math.log2(side / 100)), 0), scratch(MAX_PATCHES, Point), 0
-    measured = measure(picture, frame, warp, scale, level, NEAR_RADIUS, False, patches)
-    for p in patches[:measured]:
+    """Return whether patches lie off a flat warp, at the level at which the print is some 100 px across."""
+    level, patches = max(int(math.log2(side / 100)), 0), scratch(3 * MAX_PATCHES // 4, Point)
+    count, squares = 0, 0.0
+    for p in patches[: measure(picture, frame, warp, scale, level, NEAR_RADIUS, frame.made[0] <= level, patches)]:
         x, y, _ = project(warp, p.u, p.v)
-        count += (p.weight > BEYOND_DOUBT) & (error_of(p, x, y) * (1 << level) > _STRAYS[1] * side)
-    return count > _STRAYS[0] * measured
-
-
-@kernel
-def off_plane(warp: Vector[float64], patches: Points, flat: Vector[float64]) -> float:
-    """Fill in the closest flat warp, and return its RMS distance at some patches."""
-    flatten(warp, patches, flat)
-    squares = 0.0
-    for p in patches:
-        (x, y, _), (flat_x, flat_y, _) = project(warp, p.u, p.v), project(flat, p.u, p.v)
-        squares += (x - flat_x) ** 2 + (y - flat_y) ** 2
-    return math.sqrt(squares / len(patches))
+        if p.weight > BEYOND_DOUBT:
+            count, squares = count + 1, squares + min(error_of(p, x, y) * (1 << level) / side, 4 * _STRAYING) ** 2
+    return squares > count * _STRAYING**2

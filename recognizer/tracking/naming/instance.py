@@ -28,7 +28,8 @@ class Instance:
 
     @cached_property
     def grid(self) -> Grid:
-        return self.reference.grid(self.alignment.scale * self.reference.side)
+        """A blurred print is compared in the coarsest detail."""
+        return self.reference.grid(0 if self.alignment.blurred else self.alignment.scale * self.reference.side)
 
     @cached_property
     def comparison(self) -> Comparison:

@@ -257,3 +257,16 @@ def transfer(warp: Vector[float64], one: Vector[float64], other: Vector[float64]
                 part, determinant = part + cofactor * other[3 * i + column], determinant + cofactor * one[3 * i + k]
             for row in range(3):
                 out[3 * row + column] += warp[3 * row + k] * part / determinant
+
+
+@kernel
+def shift_between(before: Vector[float64], after: Vector[float64], patches: Points) -> tuple[float, float]:
+    """Return how far points move on average from one warp to another, and how far they stray from that mean."""
+    count, sum_x, sum_y, squares = 0, 0.0, 0.0, 0.0
+    for p in patches:
+        (x, y, _), (new_x, new_y, _) = project(before, p.u, p.v), project(after, p.u, p.v)
+        if x + new_x == x + new_x:
+            count, sum_x, sum_y = count + 1, sum_x + new_x - x, sum_y + new_y - y
+            squares += (new_x - x) ** 2 + (new_y - y) ** 2
+    mean = (sum_x**2 + sum_y**2) / count**2
+    return (math.sqrt(mean), math.sqrt(abs(squares / count - mean))) if count else (math.inf, math.inf)
