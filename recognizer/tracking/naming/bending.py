@@ -20,7 +20,7 @@ from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, shif
 # In RMS distance over the print's side, a bend starts so far from the plane that was found, and ends so near to any.
 BENDS = 0.0075, 0.003
 BEND_GAIN = 1.18  # Times as many patches have to agree with it as with the plane. A lens or a scan's error gives less.
-_STRAYING = 0.0058  # Trying one costs ten planes. So the patches must first be found this far off, in the same measure.
+_STRAYING = 0.005  # Trying one costs ten planes. So the patches must first be found this far off, in the same measure.
 # The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
 BENT_SHARES = 0.5, 0.97
 SHARP = 0.905  # Their mean correlation. Patches that are streaked by motion slide about, which a bend would follow.

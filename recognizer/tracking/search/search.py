@@ -15,6 +15,7 @@ from recognizer.tracking.search.verification import centre_of, verified
 from recognizer.tracking.timing import Stopwatch
 
 MAX_DRAWS = 4  # Of hypotheses in a round. Each further draw finds the prints whose matches the last ones had taken.
+_CYCLE = math.lcm(*WAITING, *FOLLOWING)
 
 Candidate = tuple[Hypothesis, Reference]
 
@@ -31,14 +32,10 @@ class Search:
 
     def run(self, scene: Scene, stopwatch: Stopwatch, pace: Pace = WHOLE) -> None:
         """Add what the frame shows in the rounds that are due. The search is hardest while nothing at all is found."""
-        plan = self._prepare(scene.frame)
-        for round_ in plan:
-            if scene.complete:
+        form, self._frames, self._has_lead = self._prepare(scene.frame), (self._frames + 1) % _CYCLE, False
+        for round_ in plan_for(*form, pace, self._frames):
+            if scene.complete or (round_.tier == 2 and scene.instances and pace is not FOLLOWING):
                 break
-            if scene.instances and pace is WAITING:
-                pace = WHOLE
-            if not round_.is_due(pace, self._frames) or (round_.tier == 2 and scene.instances and pace is WHOLE):
-                continue
             # A print that is large at a fine level has had its chance at a coarser one, unless that was taken.
             if round_.tier == 1 and scene.instances and not (self._has_lead or self._has_company(scene)):
                 round_ = round_._replace(coarse_keypoints=True)
@@ -48,21 +45,19 @@ class Search:
                 for view in round_.views:
                     pool.add(scene.frame, view, scene.explaining)
             stopwatch.lap("corners")
-            if round_ is not plan[0] or len(self._catalogue) * self._copies == 1:
+            if round_.seeds or len(self._catalogue) * self._copies == 1:
                 self._draw(scene, round_, stopwatch, hurried=pace is FOLLOWING and round_.tier == 1)
 
-    def _prepare(self, frame: Pyramid) -> tuple[Round, ...]:
-        """Return the plan for a new frame, and give it an empty pool for each pattern."""
+    def _prepare(self, frame: Pyramid) -> tuple[int, int, bool, bool]:
+        """Give a new frame an empty pool for each pattern, and return what its plan depends on."""
         patterns = self._catalogue.patterns
-        upright = any(pattern.upright for pattern in patterns.values())
-        plan = plan_for(frame.width, frame.height, upright, self._catalogue.has_solids)
-        if self._pooled_for != (wanted := (frame.width, frame.height, len(plan), *patterns)):
-            self._pools = {key: Pool(pattern, plan, frame) for key, pattern in patterns.items()}
+        form = frame.width, frame.height, any(each.upright for each in patterns.values()), self._catalogue.has_solids
+        if self._pooled_for != (wanted := (*form, *patterns)):
+            self._pools = {key: Pool(pattern, plan_for(*form), frame) for key, pattern in patterns.items()}
             self._pooled_for = wanted
         for pool in self._pools.values():
             pool.clear()
-        self._frames, self._has_lead = self._frames + 1, False
-        return plan
+        return form
 
     def _has_company(self, scene: Scene) -> bool:
         """One print of a set, or of a target with copies, seldom comes alone."""

@@ -22,7 +22,7 @@ from recognizer.tracking.surfaces.points import Point, Points, add_to_spread, ar
 from recognizer.tracking.surfaces.warp import project, refit
 
 # A hypothesis is aligned if its coarse correlation reaches the first, less the second for each match in its support.
-_PLAUSIBLE = 0.55, 0.1
+_PLAUSIBLE = 0.65, 0.1
 _MATCH_WEIGHT = 0.3  # Against the stiffness of a refit: a corner is less exact than a patch.
 # What grew from a lone match may be one edge, which agrees with any other. So the patches that agree have to be this
 # many abreast, times their share.
