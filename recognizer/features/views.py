@@ -87,7 +87,7 @@ def scan(frame: Pyramid, seen: FrameView, tests: Tests, corners: Corners, first:
     smooth_into(grey, tests.upright, smoothed)
     count = find_peaks(smoothed, tests.margin, seen.corners_per_cell, corners.xy)
     if seen.squeeze > 1:
-        count = _keep_unsqueezed(smoothed, (a * cos, b * cos + d * sin), corners.xy[:count], _MAX_STREAK)
+        count = _keep_unsqueezed(smoothed, (a * cos, b * cos + d * sin), corners.xy[:count])
     describe_into(smoothed, corners.xy[:count], tests, corners.work, corners.angles, corners.leaves, first)
 
     step, width = 1 << max(seen.level, 0), source.shape[1]
@@ -99,8 +99,8 @@ def scan(frame: Pyramid, seen: FrameView, tests: Tests, corners: Corners, first:
 
 
 @kernel
-def _keep_unsqueezed(smoothed: Matrix[uint16], along: tuple[float, float], xy: Matrix[int32], most: float) -> int:
-    """Keep the corners round which a view looks natural, as a steep print does and nothing else. Return their number."""
+def _keep_unsqueezed(smoothed: Matrix[uint16], along: tuple[float, float], xy: Matrix[int32]) -> int:
+    """Keep the corners round which a view looks natural, as only a steep print does. Return their number."""
     kept = 0
     for i in range(len(xy)):
         x, y, xx, across, yy = xy[i, 0], xy[i, 1], float32(0), float32(0), float32(0)
@@ -111,7 +111,7 @@ def _keep_unsqueezed(smoothed: Matrix[uint16], along: tuple[float, float], xy: M
                 xx, across, yy = xx + right * right, across + right * down, yy + down * down
         p, q = along
         xy[kept, 0], xy[kept, 1] = x, y
-        kept += p * p * xx + 2 * p * q * across + q * q * yy < most * (p * p + q * q) * (xx + yy)
+        kept += int(p * p * xx + 2 * p * q * across + q * q * yy < _MAX_STREAK * (p * p + q * q) * (xx + yy))
     return kept
 
 

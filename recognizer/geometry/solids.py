@@ -43,9 +43,9 @@ def unrolled_size(solid: Solid) -> tuple[float, float]:
 def share_in_view(solid: Solid) -> float:
     """Return how much of the unrolled picture one view shows well."""
     if not is_box(solid):
-        return min(_FACING / solid[3], 1.0)
+        return min(_FACING / float(solid[3]), 1.0)
     width, height = unrolled_size(solid)
-    return max(solid[0] * solid[1], solid[1] * solid[2], solid[0] * solid[2]) / (width * height)
+    return float(max(solid[0] * solid[1], solid[1] * solid[2], solid[0] * solid[2])) / (width * height)
 
 
 @kernel

@@ -155,7 +155,7 @@ def _layout_from(contents: Contents, model: Parts) -> Layout:
     return Layout(shape, model.print_size, fan and tuple(fan), {face: tuple(size) for face, size in faces.items()})
 
 
-def _are_numbers(given: Any, count: int, kind: type, least: float, most: float) -> bool:
+def _are_numbers(given: Any, count: int, kind: type[float], least: float, most: float) -> bool:
     return type(given) is list and len(given) == count and all(type(n) is kind and least <= n <= most for n in given)
 
 

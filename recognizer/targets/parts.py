@@ -74,7 +74,7 @@ class Parts:
     @property
     def shape(self) -> Shape | None:
         """What it is printed on. None for a print that lies flat, or merely bends."""
-        return self.layout and self.layout.shape
+        return self.layout.shape if self.layout else None
 
     @property
     def picture(self) -> Bytes:

@@ -34,7 +34,7 @@ def weigh_focal(
     elapsed_s: float,
     sums: Vector[float64],
 ) -> tuple[float, float]:
-    """Add a frame to a print's sums. Return what they say of q, over the camera's: its information, and that times it."""
+    """Add a frame to a print's sums. Return the information on q over the camera's, and that times its estimate."""
     if len(warp) != FLAT:
         return (0.0, 0.0) if len(warp) == BENT else _of_solid(warp, patches, camera[0])
     focal, _, cx, cy = camera

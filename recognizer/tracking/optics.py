@@ -56,7 +56,7 @@ class Optics:
             return sighting
         homography = sighting.homography
         if self.camera.distortion:
-            picture_xy = transform(np.linalg.pinv(homography), sighting.matches.frame_xy)
+            picture_xy = transform(cast(Floats, np.linalg.pinv(homography)), sighting.matches.frame_xy)
             closest = cv2.findHomography(picture_xy, self._to_frame(transform(homography, picture_xy)))[0]
             homography = homography if closest is None else closest.astype(np.float64)
         else:

@@ -36,8 +36,9 @@ MAX_JUMP = 2.0  # In sides of the print. A copy that turns up further from a mis
 class Tracker:
     """Finds prints and follows them, with poses. Threads that share one take turns.
 
-    Without a `camera` the field of view is guessed, and then learned from the prints. `smoothing` is "off", "responsive" or "steady". `copies` is how
-    many prints of one target may be reported, and `hold_s` how long a missing print keeps its id before it is lost.
+    Without a `camera` the field of view is guessed, and then learned from the prints. `smoothing` is "off",
+    "responsive" or "steady". `copies` is how many prints of one target may be reported, and `hold_s` how long a
+    missing print keeps its id before it is lost.
     With `mirrored`, frames are a selfie camera's: sightings are in their pixels, and poses are the true camera's.
     """
 
@@ -71,7 +72,7 @@ class Tracker:
 
     @property
     def camera(self) -> Camera | None:
-        """The camera of the last frame: the given one at that frame's size, or an estimate. Setting it ends the tracks."""
+        """The last frame's camera: the given one at that frame's size, or an estimate. Setting it ends the tracks."""
         return self._calibration if self._optics is None else self._optics.camera
 
     @camera.setter

@@ -54,7 +54,8 @@ def learn(
     side = math.sqrt(grey.size * (share_in_view(layout.solid) if layout else 1))
     mask = _without_twins(grey, mask, layout) if layout and layout.faces and mask is not None else mask
     overlap = round(_OVERLAP * side) if layout and layout.is_closed else 0
-    grey, mask = (each if each is None else np.pad(each, ((0, 0), (overlap, overlap)), "wrap") for each in (grey, mask))
+    ends = (0, 0), (overlap, overlap)
+    grey, mask = np.pad(grey, ends, "wrap"), None if mask is None else np.pad(mask, ends, "wrap")
     sampler = Sampler(grey, pattern, options, mask, side, overlap)
     surveys = sampler.survey(_SURVEY_VIEWS_PER_BLUR, lambda done: report("Choosing keypoints", 0.05 + 0.25 * done))
     chosen = list(zip(sampler.layers, choose_keypoints(sampler, surveys), strict=True))

@@ -153,7 +153,8 @@ def _fan_in(pixels: Bytes, cone: Cone, height_m: float) -> Layout | None:
         misfits = np.abs(np.log(spans[:, 0] / spans[:, 1] * max(height, 1) / max(width, 1)))
         best = 0 if misfits[0] < _FAN_FIT / 4 else int(misfits.argmin())
         scale = max(width, 1) / spans[best, 0]
-        layout = replace(unit[best], fan=(*((left - 0.5, top - 0.5) - lows[best] * scale).tolist(), float(scale)))
+        x, y = ((left - 0.5, top - 0.5) - lows[best] * scale).tolist()
+        layout = replace(unit[best], fan=(x, y, float(scale)))
         if misfits[best] < _FAN_FIT and _is_outlined(inked, layout, surely=best == 0 and width == page.shape[1]):
             return layout
     return None

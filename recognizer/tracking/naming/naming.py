@@ -86,7 +86,7 @@ def _contests(instance: Instance, family: Sequence[Lookalike]) -> list[tuple[Loo
 def _as(alike: Lookalike, instance: Instance) -> Instance | None:
     """Return the same print, aligned as another target."""
     start = alike.reference.surface.in_place_of(instance.alignment.warp.turned(alike.quarters))
-    return start and instance_at(alike.reference, instance.frame, start)
+    return instance_at(alike.reference, instance.frame, start) if start else None
 
 
 def _at_its_best(instance: Instance, rival: Instance) -> Instance:

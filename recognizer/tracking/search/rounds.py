@@ -26,7 +26,7 @@ FOLLOWING = 3, 3, 3 * DIRECTIONS  # Beside the prints that it follows.
 
 
 class Round(NamedTuple):
-    """Views whose corners join the pool before hypotheses are drawn. A round of squeezed views empties the pool first."""
+    """Views whose corners join the pool before hypotheses are drawn. Squeezed views empty the pool first."""
 
     views: tuple[FrameView, ...]
     tier: int  # 0 for coarse, 1 for fine, and 2 for squeezed.

@@ -71,7 +71,7 @@ def _stands_alone(found: Instance) -> bool:
 
 @kernel
 def breadth_of(patches: Points) -> float:
-    """Return the narrower side of a rectangle over which points would spread as patches do, in pixels of their level."""
+    """Return the narrower side of a rectangle with the patches' spread, in pixels of their level."""
     sums = scratch(6, float64)
     for p in patches:
         add_to_spread(sums, p.x, p.y)
