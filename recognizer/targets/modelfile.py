@@ -24,7 +24,7 @@ _KIND = "ferns"
 _VERSION = 3
 _VOTES = ("leaf_sizes", "class_steps", "values")  # Four fifths of a file, and most of the time to unpack it.
 _MIN_STORED_SIDE = 16
-_MAX_FAN = 1e12  # In pixels. The arcs of a cone that hardly tapers have their centre very far off.
+MAX_FAN = 1e12  # In pixels. The arcs of a cone that hardly tapers have their centre very far off.
 _QUALITY = 85  # That of most models' pictures, which therefore hardly change when they are encoded again.
 _MAX_JPEG_SCANS = 32  # A scan can be a few bytes long, and still takes a pass over the whole picture.
 
@@ -148,7 +148,7 @@ def _layout_from(contents: Contents, model: Parts) -> Layout:
     )
     if model.width_m is None or (isinstance(shape, Box) and model.width_m != shape.width_m):
         raise InputError("its width does not fit its shape")
-    if not (fan is None or _are_numbers(fan, 3, float, -_MAX_FAN, _MAX_FAN)):
+    if not (fan is None or _are_numbers(fan, 3, float, -MAX_FAN, MAX_FAN)):
         raise InputError("its fan is impossible")
     if not all(_are_numbers(size, 2, int, 1, MAX_FRAME_SIDE) for size in faces.values()):
         raise InputError("the size of a face is impossible")

@@ -123,7 +123,7 @@ def step(warp: Vector[float64], points: Points, cutoff: float, firmness: float) 
 
 
 @kernel
-def extrapolate(now: Vector[float64], before: Vector[float64], steps: float, out: Vector[float64]) -> None:
+def carry_on(now: Vector[float64], before: Vector[float64], steps: float, out: Vector[float64]) -> None:
     x, y, z = turn_between(before, now)
     copy(now, out)
     turn(out, steps * x, steps * y, steps * z)

@@ -233,7 +233,7 @@ def extrapolate(
 ) -> None:
     """Fill in the warp that is so many steps on from two. The patches are in view."""
     if len(now) == POSED:
-        posed.extrapolate(now, before, steps, out)
+        posed.carry_on(now, before, steps, out)
         return
     u, v = patches[0].u, patches[0].v
     # Two homographies can be subtracted once they give a point in view the same depth.

@@ -6,7 +6,7 @@ export const MAX_BYTES = 50_000_000; // Packed or unpacked. A usual model has a 
 const MAX_MANIFEST_BYTES = 1_000_000;
 const DTYPES = { uint8: Uint8Array, int8: Int8Array, uint16: Uint16Array, float32: Float32Array };
 
-/** @typedef {{string: string, number: number, boolean: boolean}} FieldTypes */
+/** @typedef {{string: string, number: number, boolean: boolean, object: object}} FieldTypes */
 
 /** What a file holds. The accessors check type and shape, and raise a RangeError. */
 class Contents {
@@ -40,7 +40,7 @@ class Contents {
    */
   field(name, type) {
     const value = this.#manifest.fields?.[name];
-    if (typeof value !== type) throw new RangeError(`'${name}' is missing or is not a valid ${type}`);
+    if (value === null || typeof value !== type) throw new RangeError(`'${name}' is missing or is not a valid ${type}`);
     return value;
   }
 

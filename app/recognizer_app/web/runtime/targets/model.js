@@ -1,6 +1,7 @@
 // A trained target, and where it comes from.
 /** @import {Colour} from "../arrays.js" */
 /** @import {Pattern} from "../features/pattern.js" */
+/** @import {Layout, Shape} from "../geometry/layout.js" */
 /** @import {Ferns} from "../kernels.js" */
 /** @import {Tensor} from "../wasm.js" */
 import { InputError } from "../errors.js";
@@ -10,11 +11,13 @@ import { start } from "../wasm.js";
 import { readModel } from "./modelfile.js";
 
 /**
- * @typedef {object} Model Its `name`, `size`, `printSize`, `units` and `picture` are public.
+ * @typedef {object} Model Its `name`, `size`, `printSize`, `units`, `shape` and `picture` are public.
  * @property {string} name
  * @property {number[]} size The width and height of the upright, full-size picture, in pixels.
  * @property {number[]} printSize The print's, in `units`.
  * @property {"m" | "widths"} units
+ * @property {Shape | null} shape
+ * @property {Layout | null} layout With one, `picture` is unrolled from the shape.
  * @property {Colour} picture The reduced copy that frames are aligned against.
  * @property {Tensor | null} mask 255 where `picture` counts, and 0 elsewhere.
  * @property {Tensor} keypoints Rows of x, y, scale and angle, in pixels of `picture`.

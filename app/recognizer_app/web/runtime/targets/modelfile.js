@@ -2,13 +2,15 @@
 /** @import {Size} from "../arrays.js" */
 /** @import {Model} from "./model.js" */
 import { Pattern } from "../features/pattern.js";
+import { layoutOf } from "../geometry/layout.js";
 import { readContainer } from "../io/container.js";
 import { checkedFrame } from "../io/frames.js";
 import { decodeJpeg } from "../io/pictures.js";
 import { MAX_ASPECT, MAX_FRAME_SIDE, MAX_KEYPOINTS, MAX_NAME_LENGTH, MAX_WIDTH_M, MIN_WIDTH_M } from "../kernels.js";
+import { unrolledSize } from "../kernels.js";
 import { resident } from "../wasm.js";
 
-const VERSION = 2;
+const VERSION = 3;
 const MIN_STORED_SIDE = 16;
 
 /** @typedef {Awaited<ReturnType<typeof readContainer>>} Contents */
@@ -33,7 +35,9 @@ export async function readModel(bytes) {
   check(within(aspect, 1 / MAX_ASPECT, MAX_ASPECT), "the print's proportions are impossible");
 
   const picture = await decodeJpeg((await contents.array("picture", "uint8", null)).data);
-  const fits = within((aspect * picture.width) / picture.height, 0.8, 1.25);
+  const layout = contents.hasField("shape") ? layoutFrom(contents, [width, width * aspect]) : null;
+  const [wide, high] = layout ? unrolledSize(layout.solid) : [1, aspect];
+  const fits = within((high * picture.width) / (wide * picture.height), 0.8, 1.25);
   check(
     fits && Math.min(picture.width, picture.height) >= MIN_STORED_SIDE,
     "its picture does not have the stated shape",
@@ -47,12 +51,29 @@ export async function readModel(bytes) {
     size,
     printSize: [width, width * aspect],
     units: contents.hasField("width_m") ? "m" : "widths",
+    shape: layout?.shape ?? null,
+    layout,
     picture: checkedFrame(picture),
     mask: contents.hasArray("mask") ? await maskFrom(contents, picture) : null,
     keypoints,
     pattern,
     ferns: await fernsFrom(contents, pattern, keypoints.shape[0]),
   });
+}
+
+/**
+ * @param {Contents} contents
+ * @param {number[]} printSize
+ */
+function layoutFrom(contents, printSize) {
+  check(contents.hasField("width_m"), "its width does not fit its shape");
+  const shape = /** @type {import("../geometry/layout.js").Shape} */ (contents.field("shape", "object"));
+  return layoutOf(
+    shape,
+    printSize,
+    contents.hasField("fan") ? contents.field("fan", "object") : null,
+    contents.field("faces", "object"),
+  );
 }
 
 /**

@@ -5,7 +5,7 @@
 /** @import {Grid} from "./naming/comparison.js" */
 import { cached } from "../arrays.js";
 import { pyramidBytes } from "../features/pyramid.js";
-import { ANCHOR_CELL, COLOUR_SIDE, isTwoToned, prepare } from "../kernels.js";
+import { ANCHOR_CELL, COLOUR_SIDE, isTwoToned, prepare, shareInView, SOLID_EFFORT } from "../kernels.js";
 import { resident, vector, zeros } from "../wasm.js";
 import { gridFor, rectified } from "./naming/comparison.js";
 import { meshOf, turned } from "./warp.js";
@@ -21,8 +21,11 @@ export class Reference {
     this.model = model;
     this.width = width;
     this.height = height;
-    this.side = Math.sqrt(width * height);
-    const step = Math.max(Math.round(this.side / COLOUR_SIDE), 1);
+    this.inView = model.layout ? shareInView(model.layout.solid) : 1;
+    this.side = Math.sqrt(width * height * this.inView);
+    this.extent = model.layout?.extent ?? [...model.printSize, 0];
+    this.effort = model.layout ? SOLID_EFFORT : 1;
+    const step = Math.max(Math.round(Math.sqrt(width * height) / COLOUR_SIDE), 1);
     const colour = resident(Uint8Array, [...[height, width].map((side) => Math.max(Math.floor(side / step), 1)), 3]);
     const [pixels, made] = [resident(Uint8Array, [pyramidBytes(width, height)]), resident(Int32Array, [1])];
     const pyramid = { colour, red: 0, width, height, pixels, made };
@@ -36,7 +39,7 @@ export class Reference {
 
   /** @param {number} sidePx */
   grid(sidePx) {
-    return gridFor(this.width, this.height, sidePx);
+    return gridFor(this.width, this.height, sidePx, this.inView);
   }
 
   /**

@@ -5,9 +5,9 @@
 import { range } from "../arrays.js";
 import { product, scaling } from "../geometry/matrices.js";
 import { poseRecord } from "../geometry/pose.js";
-import { MESH_CELLS, report } from "../kernels.js";
-import { zeros } from "../wasm.js";
-import { isFlat, meshOf } from "./warp.js";
+import { FACES, fullestFace, MAX_OUTLINE, MESH_CELLS, reportSheet, reportSolid, traceOutline } from "../kernels.js";
+import { rowsOf, zeros } from "../wasm.js";
+import { isBent, isFlat, meshOf } from "./warp.js";
 
 /** @type {WeakMap<object, Tensor>} A sighting is plain data, which can be posted, so its warp is kept here. */
 const warps = new WeakMap();
@@ -23,13 +23,20 @@ const warps = new WeakMap();
  */
 export function sightingOf({ reference: { model }, alignment }, id, tracked = false, pose, smoothed) {
   const [{ warp, patches }, homography, corners] = [alignment, zeros(Float64Array, 3, 3), zeros(Float64Array, 4, 2)];
-  report(warp, patches, model.size[0], model.size[1], homography, corners, zeros(Float64Array, 2, patches.shape[0], 2));
+  const face = model.layout?.faces.size ? FACES[fullestFace(warp, patches)] : null;
+  const [width, height] = (face && model.layout?.faces.get(face)) || model.size;
+  if (model.layout)
+    reportSolid(warp, patches, FACES.indexOf(face ?? "front"), model.layout.fan, width, height, homography, corners);
+  else reportSheet(warp, patches, width, height, homography, corners, zeros(Float64Array, 2, patches.shape[0], 2));
   const sighting = {
     name: model.name,
     id,
     corners: listed(corners),
     homography: listed(homography),
-    mesh: isFlat(warp) ? null : listedMesh(warp),
+    outline: outlineOf(warp),
+    shape: model.shape,
+    face,
+    mesh: isBent(warp) ? listedMesh(warp) : null,
     confidence: alignment.share,
     tracked,
     size: [...model.printSize],
@@ -43,6 +50,13 @@ export function sightingOf({ reference: { model }, alignment }, id, tracked = fa
 
 /** @type {(sighting: Sighting) => Tensor} */
 export const warpOf = (sighting) => /** @type {Tensor} */ (warps.get(sighting));
+
+/** @param {Tensor} warp */
+function outlineOf(warp) {
+  const straight = isFlat(warp) && meshOf(warp, { rows: 1, columns: 1 }).data.every(Number.isFinite);
+  const xy = zeros(Float64Array, straight ? 4 : MAX_OUTLINE, 2);
+  return listed(rowsOf(xy, traceOutline(warp, xy)));
+}
 
 /** @param {Tensor} warp */
 function listedMesh(warp) {

@@ -4,13 +4,14 @@
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Instance} from "./naming/instance.js" */
 import { clamp, range, sortedBy } from "../arrays.js";
-import { BENT_SHARES, extrapolate, REGROW_FRAMES, locatePlane, shiftBetween, smoothPose } from "../kernels.js";
+import { BENT_SHARES, extrapolate, REGROW_FRAMES, shiftBetween, smoothPose, SUMS, weighFocal } from "../kernels.js";
 import { MAX_STEPS_AHEAD, MOMENTUM, MOSTLY_HIDDEN, SAME_PART, SETTLED, USUAL_DROP } from "../kernels.js";
 import { vector, zeros } from "../wasm.js";
 import { asItLies } from "./naming/bending.js";
 import { instanceAt } from "./naming/instance.js";
 import { sightingOf } from "./sighting.js";
-import { isFlat, turned } from "./warp.js";
+import { locate } from "./surface.js";
+import { isBent, turned } from "./warp.js";
 
 /** A print's recent past. The past only says where to look: every frame is aligned against the picture itself. */
 export class Track {
@@ -23,7 +24,7 @@ export class Track {
   #before = null;
   #intervalS = 0;
   #frames = 0;
-  #triedShare; // When it last tried a bend for a sinking share, or agreed in full.
+  #focalSums = zeros(Float64Array, SUMS);
   #pose = zeros(Float64Array, 12);
   #smoothed = zeros(Float64Array, 2, 12);
 
@@ -36,7 +37,6 @@ export class Track {
     this.reference = reference;
     this.alignment = alignment;
     this.smoothing = smoothing;
-    this.#triedShare = alignment.share;
     this.timeS = this.reportedS = timeS;
   }
 
@@ -57,16 +57,18 @@ export class Track {
   follow(frame, timeS) {
     const last = this.alignment;
     let [missPx, share] = [last.missPx, clamp(last.share - USUAL_DROP, MOSTLY_HIDDEN, SETTLED)];
-    if (++this.#frames % REGROW_FRAMES === 0 && last.share < BENT_SHARES[1]) {
-      [missPx, share] = [0, isFlat(last.warp) ? SETTLED : BENT_SHARES[1]];
-    }
+    const regrowing = ++this.#frames % REGROW_FRAMES === 0 && last.share < BENT_SHARES[1];
+    if (regrowing) [missPx, share] = [0, isBent(last.warp) ? BENT_SHARES[1] : SETTLED];
+    let found = null;
     if (this.#before && !this.missing) {
       const [steps, ahead] = [this.#intervalS > 0 ? (timeS - this.timeS) / this.#intervalS : 1, vector(last.warp.data)];
       extrapolate(last.warp, this.#before, last.patches, MOMENTUM * clamp(steps, 0, MAX_STEPS_AHEAD), ahead);
-      const found = this.#near(frame, ahead, { missPx, share });
-      if (found) return found;
+      found = this.#near(frame, ahead, { missPx, share });
     }
-    return this.#near(frame, last.warp, { share });
+    found ??= this.#near(frame, last.warp, { share });
+    return found && (regrowing || isBent(last.warp) || found.alignment.share < last.share - USUAL_DROP / 2)
+      ? asItLies(found)
+      : found;
   }
 
   /**
@@ -103,15 +105,23 @@ export class Track {
   }
 
   /**
+   * Returns what its recent past tells of the focal length. Call it once a frame.
+   * @param {Camera} camera
+   * @param {number} elapsedS
+   */
+  weighFocal({ fx, fy, cx, cy }, elapsedS) {
+    const { warp, patches, side } = this.alignment;
+    return weighFocal(warp, patches, this.reference.extent, side, [fx, fy, cx, cy], elapsedS, this.#focalSums);
+  }
+
+  /**
    * Returns the latest alignment with its poses. Call it once a frame.
    * @param {Camera} camera
    */
   sighting({ fx, fy, cx, cy }) {
-    const [{ warp, patches }, tracked] = [this.alignment, !!this.#before];
-    if (!locatePlane(warp, patches, this.reference.model.printSize, [fx, fy, cx, cy], this.#pose)) {
-      return sightingOf(this, this.id, tracked);
-    }
-    smoothPose(this.#pose, this.timeS, this.smoothing, this.#smoothed);
+    const tracked = !!this.#before;
+    if (!locate(this, [fx, fy, cx, cy], this.#pose)) return sightingOf(this, this.id, tracked);
+    smoothPose(this.#pose, this.timeS, this.reference.extent, fx, this.smoothing, this.#smoothed);
     return sightingOf(this, this.id, tracked, this.#pose, this.#smoothed);
   }
 
@@ -122,12 +132,7 @@ export class Track {
       const again = instanceAt(this.reference, frame, found.alignment.warp, { missPx: Infinity });
       if (again?.alignment.whole) found = again;
     }
-    if (found) {
-      const { share } = found.alignment;
-      const sinking = share < Math.min(this.#triedShare - USUAL_DROP, SETTLED);
-      if (sinking || share === 1) this.#triedShare = share;
-      return prior.missPx && isFlat(start) && !sinking ? found : asItLies(found, sinking);
-    }
+    if (found) return found;
     if (this.alignment.share >= MOSTLY_HIDDEN) return null;
     const part = instanceAt(this.reference, frame, start, { certain: true });
     return part && part.alignment.correlation > SAME_PART * this.alignment.correlation ? part : null;

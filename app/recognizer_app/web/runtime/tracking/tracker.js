@@ -3,13 +3,13 @@
 /** @import {Camera, Intrinsics} from "../geometry/camera.js" */
 /** @import {Model} from "../targets/model.js" */
 /** @import {Instance} from "./naming/instance.js" */
-import { sortedBy } from "../arrays.js";
+import { sortedBy, sum } from "../arrays.js";
 import { InputError } from "../errors.js";
 import { pyramidOf } from "../features/pyramid.js";
 import { cameraFor, checkCamera } from "../geometry/camera.js";
 import { checkedFrame } from "../io/frames.js";
 import { DEFAULT_INTERVAL_S, FOLLOWING, MAX_JUMP, RECHECK_FRAMES, SMOOTHING_PRESETS } from "../kernels.js";
-import { SUSPECT_DROP, WAITING, WHOLE } from "../kernels.js";
+import { nextFocal, SUSPECT_DROP, WAITING, WHOLE } from "../kernels.js";
 import { Catalogue } from "./search/catalogue.js";
 import { checkedCopies, Scene } from "./search/scene.js";
 import { Search } from "./search/search.js";
@@ -37,7 +37,7 @@ export class Tracker {
   /**
    * @param {Iterable<Model>} models
    * @param {object} options
-   * @param {Intrinsics | null} [options.camera] Without one, the field of view is guessed.
+   * @param {Intrinsics | null} [options.camera] Without one, the field of view is guessed, and then learned.
    * @param {"off" | "responsive" | "steady"} [options.smoothing]
    * @param {number} [options.copies] How many prints of one target may be reported.
    * @param {number} [options.holdS] How long a missing print keeps its id before it is lost.
@@ -52,7 +52,7 @@ export class Tracker {
     this.#catalogue = new Catalogue(models);
   }
 
-  /** The camera of the last frame: the given one at that frame's size, or a guess. */
+  /** The camera of the last frame: the given one at that frame's size, or an estimate. */
   get camera() {
     return this.#camera;
   }
@@ -90,21 +90,24 @@ export class Tracker {
   update(frame, timeS = this.#timeS + DEFAULT_INTERVAL_S, { glance = true } = {}) {
     if (!Number.isFinite(timeS)) throw new InputError(`a frame's time must be a finite number, got ${timeS}`);
     frame = checkedFrame(frame);
-    const camera = this.#cameraFor(frame);
+    let camera = this.#cameraFor(frame);
+    const elapsedS = timeS - this.#timeS;
     this.#timeS = timeS;
     this.#endTheMissing();
-    const shown = this.#catalogue.models.length ? this.#find(frame, glance) : []; // Else no kernel may be loaded.
+    const shown = this.#catalogue.models.length ? this.#find(frame, camera, glance) : []; // Else no kernel may be loaded.
     this.#announce(shown);
     this.#frames++;
+    if (shown.length && !this.#options.camera) camera = this.#camera = refocused(camera, shown, elapsedS);
     return shown.map((track) => track.sighting(camera));
   }
 
   /**
    * @param {Colour} frame
+   * @param {Camera} camera
    * @param {boolean} glance
    */
-  #find(frame, glance) {
-    const scene = new Scene(pyramidOf(frame), this.#catalogue, this.#options.copies);
+  #find(frame, camera, glance) {
+    const scene = new Scene(pyramidOf(frame), camera, this.#catalogue, this.#options.copies);
     const tracks = this.#renew(scene, this.#locate(scene, glance));
     const trackOf = (/** @type {Instance} */ instance) => /** @type {Track} */ (tracks.get(instance));
     return scene.reported((a, b) => Track.compare(trackOf(a), trackOf(b))).map(trackOf);
@@ -218,4 +221,12 @@ export class Tracker {
     this.#ended.push(...this.#tracks.filter(ends));
     this.#tracks = this.#tracks.filter((track) => !ends(track));
   }
+}
+
+/** @type {(camera: Camera, shown: Track[], elapsedS: number) => Camera} */
+function refocused(camera, shown, elapsedS) {
+  const evidence = shown.map((track) => track.weighFocal(camera, elapsedS));
+  const [information, weighted] = [0, 1].map((i) => sum(evidence.map((own) => own[i])));
+  const focal = nextFocal(camera.fx, information, weighted, elapsedS, Math.max(camera.width, camera.height));
+  return focal === camera.fx ? camera : cameraFor(camera, { ...camera, fx: focal, fy: focal });
 }

@@ -1,10 +1,14 @@
 // A warp: the map from a picture, as the unit square, to where its print lies in one frame.
 /** @import {Tensor} from "../wasm.js" */
-import { BENT, fillMesh, FLAT, turnPicture } from "../kernels.js";
+import { BENT, fillMesh, FLAT, POSED, turnPicture } from "../kernels.js";
 import { vector, zeros } from "../wasm.js";
 
 /** @type {(warp: Tensor) => boolean} */
 export const isFlat = (warp) => warp.data.length === FLAT;
+/** @type {(warp: Tensor) => boolean} */
+export const isBent = (warp) => warp.data.length === BENT;
+/** @type {(warp: Tensor) => boolean} */
+export const isPosed = (warp) => warp.data.length === POSED;
 
 /**
  * Returns a flat warp as one that may bend.

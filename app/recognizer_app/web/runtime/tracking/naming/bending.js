@@ -3,42 +3,56 @@
 /** @import {Tensor} from "../../wasm.js" */
 /** @import {Reference} from "../reference.js" */
 /** @import {Instance} from "./instance.js" */
-import { BENDS, BENT_SHARES, FLAT, NEAR_RADIUS, offPlane, startsToBend, SUSPECT } from "../../kernels.js";
-import { BEYOND_DOUBT } from "../../kernels.js";
+import { BEND_GAIN, BENDS, BENT_SHARES, BEYOND_DOUBT, FLAT, flatten, NEAR_RADIUS, SHARP } from "../../kernels.js";
+import { shiftBetween, strays } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
-import { isFlat, loosened } from "../warp.js";
+import { isBent, isPosed, loosened, turned } from "../warp.js";
 import { instanceAt } from "./instance.js";
+
+const SEARCHING = { missPx: Infinity, maxRadius: NEAR_RADIUS, share: BENT_SHARES[1] };
 
 /**
  * Returns the instance of a print that is clearly bent, from a rough warp.
  * @type {(reference: Reference, frame: Pyramid, start: Tensor) => Instance | null}
  */
 export function bentAt(reference, frame, start) {
-  const prior = { missPx: Infinity, maxRadius: NEAR_RADIUS, share: BENT_SHARES[1] };
-  const found = instanceAt(reference, frame, start, prior);
-  const least = reference.twoToned ? BEYOND_DOUBT : BENT_SHARES[0];
-  return found && found.alignment.share >= least && flattened(found).bend > BENDS[0] ? found : null;
+  const found = instanceAt(reference, frame, start, SEARCHING);
+  if (!found?.alignment.whole) return null;
+  const { share, correlation } = found.alignment;
+  const least = correlation > SHARP * share && !reference.twoToned ? BENT_SHARES[0] : BEYOND_DOUBT;
+  return share >= least && apart(found, flattened(found)) > BENDS[1] ? found : null;
 }
 
 /**
  * Returns an instance as it is, or bent if it was flat, or flat if it was bent: whichever its patches call for.
  * @param {Instance} found
  */
-export function asItLies(found, suspect = false) {
-  const { reference, frame, alignment } = found;
-  if (!isFlat(alignment.warp)) {
-    const { flat, bend } = flattened(found);
-    return (bend < BENDS[1] && instanceAt(reference, frame, flat)) || found;
+export function asItLies(found) {
+  const { reference, frame } = found;
+  const { warp, share, scale, side } = found.alignment;
+  if (isPosed(warp)) return [0, 2].reduce(reposed, found);
+  if (isBent(warp)) {
+    const flat = flattened(found);
+    return (apart(found, flat) < BENDS[1] && instanceAt(reference, frame, flat)) || found;
   }
-  if (!suspect && alignment.strays < SUSPECT[0] && alignment.share >= SUSPECT[1]) return found;
-  const start = loosened(alignment.warp);
-  if (!startsToBend(reference.picture, frame, alignment.scale, alignment.side, start)) return found;
-  const bent = bentAt(reference, frame, start);
-  return bent && bent.alignment.share > alignment.share ? bent : found;
+  if (BEND_GAIN * share > 1 || !strays(reference.picture, frame, scale, side, warp)) return found;
+  const bent = bentAt(reference, frame, loosened(warp));
+  return bent && bent.alignment.share > BEND_GAIN * share && apart(bent, warp) > BENDS[0] ? bent : found;
+}
+
+/** @type {(found: Instance, quarters: number) => Instance} */
+function reposed(found, quarters) {
+  const { warp, share } = found.alignment;
+  const other = share < BEYOND_DOUBT && instanceAt(found.reference, found.frame, turned(warp, quarters), SEARCHING);
+  return other && other.alignment.share > share ? other : found;
 }
 
 /** @param {Instance} bent */
-function flattened({ alignment: { warp, patches, side } }) {
+function flattened({ alignment: { warp, patches } }) {
   const flat = zeros(Float64Array, FLAT);
-  return { flat, bend: offPlane(warp, patches, flat) / side };
+  flatten(warp, patches, flat);
+  return flat;
 }
+
+/** @type {(bent: Instance, flat: Tensor) => number} */
+const apart = ({ alignment: { warp, patches, side } }, flat) => Math.hypot(...shiftBetween(warp, flat, patches)) / side;

@@ -6,11 +6,11 @@ import { zeros } from "../../wasm.js";
 
 /** @typedef {{rows: number, columns: number, cell: number}} Grid */
 
-/** @type {(width: number, height: number, sidePx: number) => Grid} */
-export function gridFor(width, height, sidePx) {
-  const columns = Math.round(Math.sqrt((CELLS * width) / height));
+/** @type {(width: number, height: number, sidePx: number, inView: number) => Grid} */
+export function gridFor(width, height, sidePx, inView) {
+  const columns = Math.round(Math.sqrt(((CELLS / inView) * width) / height));
   const cell = Math.max(CELL_SIDES[0], ...CELL_SIDES.filter((side) => side * Math.sqrt(CELLS) <= sidePx));
-  return { rows: Math.round(CELLS / columns), columns, cell };
+  return { rows: Math.round(CELLS / inView / columns), columns, cell };
 }
 
 /** @type {(source: Pyramid, mesh: Tensor, grid: Grid, masked: boolean) => Rectified} */

@@ -5,12 +5,12 @@
 import { alignInto, BENT_PATCHES, claims, FAR_RADIUS, MAX_PATCHES, Point, SETTLED } from "../../kernels.js";
 import { shareClaimed, touches, unprojectMesh } from "../../kernels.js";
 import { rowsOf, vector, zeros } from "../../wasm.js";
-import { isFlat, meshOf } from "../warp.js";
+import { isBent, meshOf } from "../warp.js";
 import { compared, rectified } from "./comparison.js";
 
 /**
  * @typedef {Record<"warp" | "patches", Tensor> & Record<"share" | "correlation" | "scale" | "side" | "missPx", number>
- *   & {whole: boolean, strays: number}} Alignment
+ *   & {blurred: boolean, whole: boolean}} Alignment
  */
 
 /** It reads the frame when it is first asked, so it is valid for as long as the frame's pyramid is. */
@@ -29,7 +29,7 @@ export class Instance {
     this.reference = reference;
     this.alignment = alignment;
     this.frame = frame;
-    this.grid = reference.grid(alignment.scale * reference.side);
+    this.grid = reference.grid(alignment.blurred ? 0 : alignment.scale * reference.side);
   }
 
   /** The print, held against the target's picture. */
@@ -69,15 +69,15 @@ export class Instance {
 
 /** @type {(reference: Reference, frame: Pyramid, start: Tensor, prior?: Partial<Prior>) => Instance | null} */
 export function instanceAt(reference, frame, start, given) {
-  const [warp, patches] = [vector(start.data), zeros(Point, MAX_PATCHES * (isFlat(start) ? 1 : BENT_PATCHES))];
+  const [warp, patches] = [vector(start.data), zeros(Point, MAX_PATCHES * (isBent(start) ? BENT_PATCHES : 1))];
   const prior = { missPx: 0, maxRadius: FAR_RADIUS, share: SETTLED, certain: false, ...given };
-  const [count, share, correlation, whole, scale, side, missPx, strays] = alignInto(
+  const [count, share, correlation, blurred, whole, scale, side, missPx] = alignInto(
     reference.picture,
     frame,
     prior,
     warp,
     patches,
   );
-  const alignment = { warp, patches: rowsOf(patches, count), share, correlation, whole, scale, side, missPx, strays };
+  const alignment = { warp, patches: rowsOf(patches, count), share, correlation, blurred, whole, scale, side, missPx };
   return count ? new Instance(reference, alignment, frame) : null;
 }

@@ -26,7 +26,11 @@ export class Families {
    */
   of(one) {
     return cached(this.#known, one, () =>
-      this.resembling(one).flatMap((other) => (other === one ? [2] : [0, 2]).flatMap((turn) => laid(one, other, turn))),
+      this.resembling(one).flatMap((other) =>
+        (other === one ? [2] : [0, 2])
+          .filter((turn) => !(turn && one.model.layout))
+          .flatMap((turn) => laid(one, other, turn)),
+      ),
     );
   }
 
@@ -42,7 +46,7 @@ export class Families {
 /** @type {(one: Reference, other: Reference, quarters: number) => Required<Lookalike>[]} */
 function laid(one, other, quarters) {
   const [ratio, grid] = [(one.width * other.height) / (one.height * other.width), one.grid(COMPARED_SIDE_PX)];
-  if (Math.max(ratio, 1 / ratio) >= SAME_SHAPE) return [];
+  if (Math.max(ratio, 1 / ratio) >= SAME_SHAPE || !one.model.layout !== !other.model.layout) return [];
   const { fit, overlap } = compared(one.rectified(grid), other.rectified(grid, quarters));
   return fit >= SHARED[0] || overlap >= SHARED[1] ? [{ reference: other, quarters, fit }] : [];
 }

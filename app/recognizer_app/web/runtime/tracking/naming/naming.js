@@ -5,6 +5,7 @@ import { sortedBy } from "../../arrays.js";
 import { BEYOND_DOUBT, CHALLENGERS, EXACT_FIT, MIN_MAJORITY, RIGHT_WAY_UP, SLIVER } from "../../kernels.js";
 import { hasNews, isIsland, isUnknown } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
+import { inPlaceOf } from "../surface.js";
 import { turned } from "../warp.js";
 import { cellCount, compared, vote } from "./comparison.js";
 import { instanceAt } from "./instance.js";
@@ -16,7 +17,7 @@ import { instanceAt } from "./instance.js";
  * @param {boolean} tracked If so, it keeps its name, and its way up, while what would tell is hidden.
  */
 export function named(instance, families, tracked) {
-  if (instance && !tracked && families.count > 1 && isSliver(instance)) return null;
+  if (instance && !tracked && (families.count > 1 || instance.reference.twoToned) && isSliver(instance)) return null;
   for (let changes = 0; instance && changes <= CHALLENGERS; changes++, tracked = false) {
     const [{ reference }, upright] = [instance, tracked ? 1 : instance.alignment.share - RIGHT_WAY_UP];
     const family = families
@@ -86,8 +87,10 @@ function contests(instance, family) {
 }
 
 /** @type {(alike: Lookalike, instance: Instance) => Instance | null} */
-const alignedAs = ({ reference, quarters }, { frame, alignment }) =>
-  instanceAt(reference, frame, turned(alignment.warp, quarters));
+function alignedAs({ reference, quarters }, { frame, alignment }) {
+  const start = inPlaceOf(reference, turned(alignment.warp, quarters));
+  return start && instanceAt(reference, frame, start);
+}
 
 /** @type {(instance: Instance, rival: Instance) => Instance} */
 function atItsBest(instance, rival) {

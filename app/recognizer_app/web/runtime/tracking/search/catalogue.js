@@ -16,6 +16,7 @@ export class Catalogue {
   models = [];
   /** @type {(FernMatcher | IndexedTargets)[]} */
   matchers = [];
+  hasSolids = false;
   families = new Families(() => [], 0);
   /** @type {IndexedTargets | undefined} */
   #indexed;
@@ -57,6 +58,7 @@ export class Catalogue {
     const voting = this.models.filter((model) => !indexed?.left.has(model)).map(FernMatcher.of);
     const resembling = (/** @type {Reference} */ one) =>
       indexed?.left.has(one.model) ? indexed.resembling(one) : voting.map(({ reference }) => reference);
+    this.hasSolids = voting.some(({ reference }) => reference.model.layout);
     this.matchers = indexed ? [indexed, ...voting] : voting;
     this.families = new Families(resembling, this.models.length);
   }

@@ -6,6 +6,7 @@
 /** @import {Round} from "./rounds.js" */
 import { cached, range, sum } from "../../arrays.js";
 import { CELL, classify, explainAway, keepCoarse, propose, scan, SMALL_SIDE, TABLE_SHAPE } from "../../kernels.js";
+import { DEPTH, STRONG_SUPPORT } from "../../kernels.js";
 import { buffer, resident, rowsOf, vector, zeros } from "../../wasm.js";
 import { Reference } from "../reference.js";
 
@@ -80,20 +81,22 @@ export class Pool {
   }
 
   /**
-   * Returns at most `count` hypotheses, the best supported first.
+   * Returns at most `count` hypotheses, the best supported first; and unless one is strong, one that is to be grown.
    * @param {Tensor} votes
    * @param {Tensor} keypoints
    * @param {number} depth
    * @param {number} count
    * @returns {Hypothesis[]}
    */
-  hypotheses(votes, keypoints, depth, count) {
+  hypotheses(votes, keypoints, depth, count, effort = 1) {
     const [table, rows] = [zeros(Float32Array, ...TABLE_SHAPE), zeros(Float64Array, count, 11)];
-    const [matches, found] = propose(this.corners, votes, keypoints, depth, !this.tests.upright, table, rows);
-    return range(found).map((i) => {
+    const [matches, found] = propose(this.corners, votes, keypoints, depth, !this.tests.upright, effort, table, rows);
+    const made = range(found).map((i) => {
       const { data } = rowsOf(rows, 1, i);
       return { support: data[0], affine: vector(data.subarray(1, 7)), box: vector(data.subarray(7)), table, matches };
     });
+    const lone = { support: 1, affine: vector([]), box: vector([]), table, matches };
+    return this.tests.upright || made[0]?.support >= STRONG_SUPPORT ? made : [...made, lone];
   }
 }
 
@@ -132,7 +135,7 @@ export class FernMatcher {
     const { rows, first } = pool.votes(ferns);
     classify(ferns, pool.corners.leaves, pool.corners.live, first, pool.count, rows);
     return pool
-      .hypotheses(rows, reference.model.keypoints, depth, count)
+      .hypotheses(rows, reference.model.keypoints, reference.effort > 1 ? DEPTH : depth, count, reference.effort)
       .map((hypothesis) => ({ hypothesis, reference }));
   };
 }

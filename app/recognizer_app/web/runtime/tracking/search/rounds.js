@@ -1,12 +1,15 @@
 // The plan of a search: which views are taken of a frame, in what order, and how often.
 /** @import {FrameView} from "../../kernels.js" */
 import { range } from "../../arrays.js";
-import { CORNERS_PER_CELL, DIRECTIONS, LEVEL_PIXELS, NARROW, SQUEEZE, STEEP_CORNERS_PER_CELL } from "../../kernels.js";
+import { CORNERS_PER_CELL, DIRECTIONS, LEVEL_PIXELS, NARROW, SEEDS, SQUEEZES, WHOLE } from "../../kernels.js";
 
-/** @typedef {{views: FrameView[], tier: number, phase: number, coarseKeypoints: boolean}} Round */
+/** @typedef {{views: FrameView[], tier: number, seeds: number, coarseKeypoints?: boolean}} Round */
 
-/** @type {(width: number, height: number, upright: boolean) => Round[]} */
-export function planFor(width, height, upright) {
+/**
+ * Returns the rounds that are due in a frame.
+ * @type {(width: number, height: number, upright: boolean, solids: boolean, pace?: number[], frame?: number) => Round[]}
+ */
+export function planFor(width, height, upright, solids, pace = WHOLE, frame = 0) {
   const [least, cheap, large] = LEVEL_PIXELS;
   const pixels = (/** @type {number} */ level) => (width * height) / 4 ** level;
   const levels = range(upright && pixels(0) < 2 * large ? 13 : 12).map((i) => 11 - i);
@@ -18,16 +21,16 @@ export function planFor(width, height, upright) {
     });
   const coarse = views.filter(({ level }) => pixels(level) < cheap);
   const level = Math.min(...levels.filter((each) => each >= 0 && pixels(each) < large));
-  const steep = { level, cornersPerCell: STEEP_CORNERS_PER_CELL[Number(level > 0)], squeeze: SQUEEZE };
+  const due = range(DIRECTIONS).filter((i) => (frame - 2 - 3 * i) % pace[2] === 0);
+  const [steep, oblique] = SQUEEZES.map((squeeze) =>
+    due.map((i) => ({ level, cornersPerCell: CORNERS_PER_CELL[1], squeeze, direction: (Math.PI * i) / DIRECTIONS })),
+  );
+  const narrow = Math.max(width, height) / 2 ** level / SQUEEZES[0] < NARROW;
   return [
-    { views: coarse.slice(-1), tier: 0, phase: 0, coarseKeypoints: true },
-    { views: coarse.slice(0, -1), tier: 0, phase: 0, coarseKeypoints: false },
-    ...views.slice(coarse.length).map((view) => ({ views: [view], tier: 1, phase: 1, coarseKeypoints: false })),
-    ...range(DIRECTIONS).map((i) => ({
-      views: [{ ...steep, direction: (Math.PI * i) / DIRECTIONS }],
-      tier: 2,
-      phase: 2 + 3 * i,
-      coarseKeypoints: Math.max(width, height) / 2 ** level / SQUEEZE < NARROW,
-    })),
-  ];
+    { views: coarse.slice(-1), tier: 0, seeds: 0, coarseKeypoints: true },
+    { views: coarse.slice(0, -1), tier: 0, seeds: SEEDS[0] },
+    ...views.slice(coarse.length).map((view) => ({ views: [view], tier: 1, seeds: SEEDS[1] })),
+    ...(solids ? oblique : []).map((view) => ({ views: [view], tier: 2, seeds: SEEDS[2] })),
+    { views: steep, tier: 2, seeds: SEEDS[2] * steep.length, coarseKeypoints: narrow },
+  ].filter(({ views, tier }) => (tier === 2 ? views.length : (frame - tier) % pace[tier] === 0));
 }

@@ -1,4 +1,5 @@
 // The instances of one frame: which prints are known to be there, and which pixels they have explained.
+/** @import {Camera} from "../../geometry/camera.js" */
 /** @import {Hypothesis, Pyramid} from "../../kernels.js" */
 /** @import {Tensor} from "../../wasm.js" */
 /** @import {Instance} from "../naming/instance.js" */
@@ -25,10 +26,12 @@ export class Scene {
 
   /**
    * @param {Pyramid} frame
+   * @param {Camera} camera
    * @param {Catalogue} catalogue
    * @param {number} copies
    */
-  constructor(frame, catalogue, copies) {
+  constructor(frame, { fx, fy, cx, cy }, catalogue, copies) {
+    this.camera = [fx, fy, cx, cy];
     this.frame = frame;
     this.catalogue = catalogue;
     this.copies = copies;
@@ -121,7 +124,7 @@ export class Scene {
   /** @type {(one: Instance, other: Instance) => void} */
   #noteRivals = (one, other) => {
     const [target, rival] = [one.reference, other.reference];
-    if (this.catalogue.families.related(target, rival)) return;
+    if (target.model.layout || rival.model.layout || this.catalogue.families.related(target, rival)) return;
     let entry = this.#rivals.find((each) => each.target === target && each.rival === rival);
     if (!entry) this.#rivals.push((entry = { target, rival, warps: [], tried: new Set() }));
     entry.warps = [one.alignment.warp, other.alignment.warp];

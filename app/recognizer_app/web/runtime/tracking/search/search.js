@@ -5,10 +5,10 @@
 /** @import {Round} from "./rounds.js" */
 /** @import {Scene} from "./scene.js" */
 import { cached, sortedBy } from "../../arrays.js";
-import { centreOf, DEPTH, FOLLOWING, HYPOTHESES, MAX_DRAWS, WAITING, WHOLE } from "../../kernels.js";
+import { centreOf, DEPTH, FOLLOWING, HYPOTHESES, MAX_DRAWS, WHOLE } from "../../kernels.js";
 import { Pool } from "./matching.js";
 import { planFor } from "./rounds.js";
-import { verified } from "./verification.js";
+import { grown, verified } from "./verification.js";
 
 /** The search of one frame. */
 export class Search {
@@ -18,31 +18,27 @@ export class Search {
 
   /** @param {Scene} scene */
   constructor(scene) {
-    const [{ frame }, patterns] = [scene, scene.catalogue.matchers.map(({ pattern }) => pattern)];
     this.scene = scene;
-    this.plan = planFor(
-      frame.width,
-      frame.height,
-      patterns.some(({ tests }) => tests.upright),
-    );
-    for (const each of patterns)
-      cached(this.#pools, each.key, () => new Pool(each, this.plan, frame, this.#pools.size));
   }
 
   /** Adds what the frame shows in the rounds that are due at a pace, in the search of this number. */
   run(pace = WHOLE, number = 0) {
-    const { scene, plan } = this;
-    for (const round of plan) {
-      const [{ tier, phase }, found] = [round, scene.instances.length > 0];
-      if (scene.complete) break;
-      if (found && pace === WAITING) pace = WHOLE;
-      if ((number - phase) % pace[tier] || (tier === 2 && found && pace === WHOLE)) continue;
+    const { scene } = this;
+    const [{ frame }, patterns] = [scene, scene.catalogue.matchers.map(({ pattern }) => pattern)];
+    const upright = patterns.some(({ tests }) => tests.upright);
+    const form = /** @type {const} */ ([frame.width, frame.height, upright, scene.catalogue.hasSolids]);
+    for (const each of patterns) {
+      cached(this.#pools, each.key, () => new Pool(each, planFor(...form), frame, this.#pools.size));
+    }
+    for (const round of planFor(...form, pace, number)) {
+      const [{ tier }, found] = [round, scene.instances.length > 0];
+      if (scene.complete || (tier === 2 && found && pace !== FOLLOWING)) break;
       const coarseKeypoints = round.coarseKeypoints || (tier === 1 && found && !this.#hasLead && !this.#hasCompany);
       for (const pool of this.#pools.values()) {
         if (tier === 2) pool.clear();
         for (const view of round.views) pool.add(scene.frame, view, scene.explaining);
       }
-      if (round !== plan[0] || scene.catalogue.models.length * scene.copies === 1)
+      if (round.seeds || scene.catalogue.models.length * scene.copies === 1)
         this.#draw({ ...round, coarseKeypoints }, pace === FOLLOWING && tier === 1);
     }
   }
@@ -65,14 +61,17 @@ export class Search {
       const wanted = (/** @type {Reference} */ target) => {
         if (!scene.wants(target) || settled.has(target)) return 0;
         asked.push(target);
-        return HYPOTHESES * (1 + unsure.filter(({ reference }) => reference === target).length);
+        return HYPOTHESES * target.effort * (1 + unsure.filter(({ reference }) => reference === target).length);
       };
       const deep = !hurried && (scene.refused.length || unsure.length || this.#hasCompany);
       const request = { round, depth: deep ? DEPTH : 1, wanted };
       const drawn = scene.catalogue.matchers.flatMap((matcher) =>
         matcher.candidates(/** @type {Pool} */ (this.#pools.get(matcher.pattern.key)), request),
       );
-      const drawnAway = this.#try(sortedBy(drawn, ({ hypothesis }) => -hypothesis.support));
+      const drawnAway = this.#try(
+        sortedBy(drawn, ({ hypothesis }) => -hypothesis.support),
+        round,
+      );
       for (const target of asked) if (!drawnAway.has(target)) settled.add(target);
       scene.tryRivals();
       const news = scene.complete ? [] : scene.explaining.filter((each) => !before.includes(each));
@@ -84,18 +83,24 @@ export class Search {
   /**
    * Verifies the hypotheses that no print explains. Returns the targets whose matches went to a print.
    * @param {Candidate[]} candidates
+   * @param {Round} round
    */
-  #try(candidates) {
+  #try(candidates, round) {
     const [{ scene }, admitted, drawnAway] = [this, /** @type {Instance[]} */ ([]), new Set()];
-    for (const { hypothesis, reference } of candidates) {
+    const lone = candidates.filter(({ hypothesis }) => hypothesis.support === 1);
+    const seeds = Math.ceil(round.seeds / Math.sqrt(lone.length || 1));
+    for (const { hypothesis: proposed, reference } of candidates) {
       if (scene.complete) break;
+      const [{ pyramid }, tries] = [reference.picture, seeds * reference.effort];
+      const hypothesis = proposed.support > 1 ? proposed : grown(proposed, tries, pyramid, scene.frame);
+      if (!hypothesis) continue;
       const explains = (/** @type {Instance} */ each) =>
         scene.catalogue.families.related(each.reference, reference) &&
         scene.sure.includes(each) &&
         each.claims(centreOf(hypothesis));
       if (admitted.some(explains) || scene.hasSeen(reference, hypothesis)) drawnAway.add(reference);
       else if (scene.wants(reference)) {
-        const { found, many } = verified(hypothesis, reference, scene.frame, scene.catalogue.families);
+        const { found, many } = verified(hypothesis, reference, scene);
         this.#hasLead ||= many && !found;
         if (found) drawnAway.add(reference);
         const instance = found && scene.admit(found);

@@ -1,42 +1,61 @@
 // From a hypothesis to an instance: a coarse correlation, a refit to all the matches, and the alignment.
 /** @import {Hypothesis, Pyramid} from "../../kernels.js" */
-/** @import {Families} from "../naming/lookalikes.js" */
+/** @import {Instance} from "../naming/instance.js" */
 /** @import {Reference} from "../reference.js" */
-import {
-  affineWarp,
-  BENT_MATCHES,
-  FLAT,
-  isPlausible,
-  MANY_MATCHES,
-  MIN_PART,
-  NEAR_RADIUS,
-  refine,
-} from "../../kernels.js";
-import { zeros } from "../../wasm.js";
+/** @import {Scene} from "./scene.js" */
+import { sortedBy } from "../../arrays.js";
+import { BENT_MATCHES, BENT_SHARES, BEYOND_DOUBT, breadthOf, growBest, isPlausible } from "../../kernels.js";
+import { MANY_MATCHES, MIN_BREADTH, MIN_PART, NEAR_RADIUS, PATCH, refine } from "../../kernels.js";
+import { rowsOf, zeros } from "../../wasm.js";
 import { asItLies, bentAt } from "../naming/bending.js";
 import { instanceAt } from "../naming/instance.js";
-import { loosened } from "../warp.js";
+import { warpsFrom } from "../surface.js";
+import { isFlat, loosened } from "../warp.js";
+
+/**
+ * Returns the hypothesis that grows furthest from one of a table's strongest matches, if any does.
+ * @type {(lone: Hypothesis, seeds: number, picture: Pyramid, frame: Pyramid) => Hypothesis | null}
+ */
+export function grown(lone, seeds, picture, frame) {
+  const row = zeros(Float64Array, 10);
+  if (!growBest(lone.table, Math.min(seeds, lone.matches), picture, frame, row)) return null;
+  return { ...lone, affine: rowsOf(row, 6), box: rowsOf(row, 4, 6) };
+}
 
 /**
  * Returns the instance that a hypothesis leads to, if any, and whether many matches came to agree with it.
  * @param {Hypothesis} hypothesis
  * @param {Reference} reference
- * @param {Pyramid} frame
- * @param {Families} families A target with look-alikes is found flat, and bends once it is tracked.
+ * @param {Scene} scene A target with look-alikes is found flat, and bends once it is tracked.
  */
-export function verified(hypothesis, reference, frame, families) {
+export function verified(hypothesis, reference, { frame, camera, catalogue: { families } }) {
   if (!isPlausible(hypothesis, reference.picture.pyramid, frame)) return { found: null, many: false };
-  const start = zeros(Float64Array, FLAT);
-  affineWarp(hypothesis.affine, reference.width, reference.height, start);
-  const [agreeing, spread] = refine(hypothesis, reference.width, reference.height, start);
+  const refined = (/** @type {import("../../wasm.js").Tensor} */ warp) => {
+    const [agreeing, spread] = refine(hypothesis, reference.width, reference.height, warp);
+    return { agreeing, spread, warp };
+  };
+  const fits = sortedBy(warpsFrom(reference, hypothesis, camera).map(refined), (fit) => -fit.agreeing);
+  const [{ agreeing, spread, warp: start }] = fits;
   const [many, maxRadius] = [agreeing >= MANY_MATCHES, NEAR_RADIUS];
-  let found = instanceAt(reference, frame, start, { missPx: many ? 0 : Infinity, maxRadius });
-  if (found) found = families.hasOthers(reference) ? found : asItLies(found);
-  else if (agreeing >= BENT_MATCHES && !families.hasOthers(reference)) {
-    const loose = loosened(start);
-    refine(hypothesis, reference.width, reference.height, loose);
-    found = bentAt(reference, frame, loose);
+  /** @type {Instance | null} */
+  let found = null;
+  for (const { warp } of fits) {
+    const share = /** @type {number} */ (found?.alignment.share ?? 0);
+    const other =
+      share < BEYOND_DOUBT && instanceAt(reference, frame, warp, { missPx: many ? 0 : Infinity, maxRadius });
+    if (other && other.alignment.share > share) found = other;
   }
-  if (many && spread > MIN_PART) found ??= instanceAt(reference, frame, start, { maxRadius, certain: true });
+  if (found && hypothesis.support === 1 && !standsAlone(found)) found = null;
+  else if (found) found = isFlat(start) && families.hasOthers(reference) ? found : asItLies(found);
+  else if (isFlat(start) && agreeing >= BENT_MATCHES && !families.hasOthers(reference)) {
+    found = bentAt(reference, frame, refined(loosened(start)).warp);
+  }
+  if (many && spread > MIN_PART * reference.inView) {
+    found ??= instanceAt(reference, frame, start, { maxRadius, certain: true });
+  }
   return { found, many };
 }
+
+/** @type {(found: Instance) => boolean} */
+const standsAlone = ({ reference, alignment: { whole, share, patches } }) =>
+  whole && !(reference.twoToned && share < BENT_SHARES[0]) && share * breadthOf(patches) > MIN_BREADTH * PATCH;
