@@ -64,6 +64,10 @@ LIBRARY = {
         Tracker.add(model), Tracker.remove(name), Event.kind, Event.name, Event.id, Event.time_s
         Sighting.id, Sighting.to_dict()
         train(picture, *, mask=None, background="white", height_m=None)
+        train(picture, *, shape=None), Training(picture, *, shape=None), Model.shape, Detector(models, *, camera=None)
+        Cylinder(diameter_m), Cone(top_diameter_m, bottom_diameter_m), Box(width_m, height_m, depth_m)
+        Cylinder.to_dict(), Cone.to_dict(), Box.to_dict()
+        Sighting.shape, Sighting.face, Sighting.outline, Sighting.to_frame(picture_xy, face=None)
         Tracker.reset()
         Tracker.camera
         Sighting.name, Sighting.homography, Sighting.corners, Sighting.confidence, Sighting.matches, Sighting.size
@@ -293,7 +297,7 @@ def test_track_keeps_its_json_fields(capsys):
     assert not missing("frame time sightings camera file events", record)
     assert not missing("width height fx fy cx cy distortion guessed opengl_projection mirrored", record["camera"])
     assert not missing("kind name id time", record["events"][0])
-    assert not missing("name id corners homography confidence tracked size units", sighting)
+    assert not missing("name id corners homography confidence tracked size units outline shape face mesh", sighting)
     for pose in sighting["pose"], sighting["smoothed_pose"]:
         assert not missing("rotation translation quaternion opengl_matrix", pose)
 

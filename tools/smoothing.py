@@ -109,7 +109,11 @@ def print_speed(picture, background):
     smoother, matrix = PoseSmoother(), CAMERA.matrix
     pose, points = truth.matrix[:3].ravel(), [np.hstack([xyz[:, :2], each]) for each in seen]
     ours = median_ms(
-        lambda i: (planar_pose(points[i], CAMERA.intrinsics, pose), smoother.update(pose, i / FPS)), len(seen)
+        lambda i: (
+            planar_pose(points[i], CAMERA.intrinsics, pose),
+            smoother.update(pose, i / FPS, (1.0, 0.7, 0.0), CAMERA.fx),
+        ),
+        len(seen),
     )
     peer = median_ms(lambda i: cv2.solvePnP(xyz, seen[i], matrix, None), len(seen))
     print(f"Pose and smoothing, 100 points: {1000 * ours:.0f} us, {peer / ours:.1f}x OpenCV's iterative solvePnP alone")

@@ -7,6 +7,7 @@ from recognizer.geometry.pose import Pose, pose_of
 from recognizer.tracking.smoothing import PoseSmoother
 
 UPSIDE_DOWN = Rotation.from_rotvec([0, 0, np.pi])  # Where angles wrap and quaternions change sign.
+WIDTH, FOCAL_PX = 0.25, 600.0  # A print 300 px wide, which a shift of 1e-3 moves by 1.2 px.
 
 
 def smooth(preset, motion, unit=1.0, times=None):
@@ -14,8 +15,9 @@ def smooth(preset, motion, unit=1.0, times=None):
     smoother, rest = PoseSmoother(preset), np.array([0, 0, 0.5])
     rotations = (Rotation.from_rotvec(motion[:, :3]) * UPSIDE_DOWN).as_matrix()
     times = np.arange(len(motion)) / 30 if times is None else times
+    extent = WIDTH * unit, WIDTH * unit, 0.0
     poses = [
-        pose_of(smoother.update(Pose(rotation, (shift + rest) * unit).matrix[:3].ravel(), time_s))
+        pose_of(smoother.update(Pose(rotation, (shift + rest) * unit).matrix[:3].ravel(), time_s, extent, FOCAL_PX))
         for rotation, shift, time_s in zip(rotations, motion[:, 3:], times, strict=True)
     ]
     turns = (Rotation.from_matrix([pose.rotation for pose in poses]) * UPSIDE_DOWN.inv()).as_rotvec()
@@ -30,9 +32,11 @@ def test_off_changes_nothing():
     np.testing.assert_allclose(smooth("off", noise(20)), noise(20), atol=1e-12)
 
 
-@pytest.mark.parametrize("size", [2e-5, 1e-3])
-@pytest.mark.parametrize(("preset", "share_left"), [("responsive", 0.65), ("steady", 0.4)])
-def test_jitter_falls_whatever_its_size(preset, share_left, size):
+@pytest.mark.parametrize(
+    ("preset", "share_left", "size"),
+    [("responsive", 0.65, 2e-5), ("responsive", 0.65, 1e-4), ("steady", 0.4, 2e-5), ("steady", 0.4, 5e-4)],
+)
+def test_jitter_falls_whatever_its_size_below_the_lag_that_is_allowed(preset, share_left, size):
     assert (smooth(preset, noise(500, size)).std(axis=0) < share_left * size).all()
 
 
@@ -51,6 +55,14 @@ def test_a_jump_is_followed_at_once_and_not_overshot(preset):
     after = smooth(preset, jump)[30:]
     assert np.abs(after - 0.1).max() < 0.005
     assert after.max() < 0.1 + 1e-3
+
+
+@pytest.mark.parametrize("speed", [1e-4, 1e-3, 1e-2])
+@pytest.mark.parametrize(("preset", "most_px"), [("responsive", 0.4), ("steady", 2)])
+def test_the_lag_in_pixels_is_bounded_however_the_print_moves(preset, most_px, speed):
+    motion = np.zeros((200, 6))
+    motion[:, 3:5] = noise(200, speed)[:, :2].cumsum(axis=0)
+    assert FOCAL_PX / 0.5 * np.linalg.norm(smooth(preset, motion) - motion, axis=1).max() <= most_px
 
 
 def test_units_do_not_matter():

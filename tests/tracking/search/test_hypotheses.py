@@ -33,5 +33,7 @@ def test_eight_right_matches_in_two_hundred_give_their_map():
 
 
 def test_it_takes_four_right_matches_whose_corners_are_not_explained():
-    assert drawn([0, 1, 2], 5) == drawn([0, 10, 20, 30], 5, struck=[20]) == []
-    assert {each.support for each in drawn([0, 10, 20, 30], 5)} == {4}
+    """Unless a hypothesis is strong, one more follows, which is to be grown from a lone match."""
+    for too_few in drawn([0, 1, 2], 5), drawn([0, 10, 20, 30], 5, struck=[20]):
+        assert [each.support for each in too_few] == [1]
+    assert {each.support for each in drawn([0, 10, 20, 30], 5)} == {4, 1}

@@ -10,7 +10,7 @@ from recognizer.tracking.search.shortlist import Shortlist
 from recognizer.tracking.search.verification import centre_of
 from tests.staging import QUICK, asset, clutter, stage
 
-PLAN = plan_for(640, 480, upright=False)
+PLAN = plan_for(640, 480, upright=False, solids=False)
 
 
 @pytest.fixture(scope="module")
