@@ -21,6 +21,11 @@ _TRIPLE = "wasm32-unknown-unknown"
 # Vectors; memset as one instruction; and a NaN that becomes an integer, as on any processor, where it would trap.
 _FEATURES = "+simd128,+bulk-memory,+sign-ext,+nontrapping-fptoint"
 _STACK_BYTES = 4 << 20  # For `scratch`. It comes first in memory, so that an overflow traps, and spoils nothing.
+# Modules and kernels that run once for a model, or for microseconds in a frame. Made small, they save a tenth in all.
+_SELDOM = (
+    *("planar", "solids", "posed", "placement", "outline", "smoothing", "focal", "paper", "occlusion", "votes"),
+    *("prepare_matte", "fill_tables", "encode", "prepare", "add_roughness", "shift_between", "fill_mesh", "transfer"),
+)
 
 
 def compiled(kernels: dict[str, Kernel], version: str) -> bytes:
@@ -40,6 +45,10 @@ def compiled(kernels: dict[str, Kernel], version: str) -> bytes:
     for variable in module.global_variables:  # numba's own, which nothing reads, have a linkage that wasm lacks.
         if variable.linkage == llvm.Linkage.common:
             variable.linkage = llvm.Linkage.internal
+
+    for function in module.functions:
+        if any(f"{len(name)}{name}" in function.name for name in _SELDOM):  # That is how numba spells a name.
+            function.add_function_attribute("optsize")
 
     # The code says nothing of a processor yet, so LLVM vectorises it for this one.
     llvm.initialize_all_targets()
