@@ -69,13 +69,6 @@ class Layout:
         width, height, depth, _ = self.solid.tolist()
         return depth if face in ("left", "right") else width, depth if face in ("top", "bottom") else height
 
-    def from_face(self, picture_xy: Floats, face: str) -> Floats:
-        """Return where (..., 2) pixels of a face's picture lie on the unit square."""
-        if not isinstance(face, str) or face not in self.faces:
-            raise InputError(f"the box has no picture of a face {face!r}; it has {', '.join(self.faces)}")
-        left, top, *size = self.region(face)
-        return np.asarray((picture_xy + 0.5) / self.faces[face] * size + (left, top))
-
     def from_fan(self, picture_xy: Floats) -> Floats:
         """Return where (..., 2) pixels of fan-shaped artwork lie on the unit square."""
         assert self.fan

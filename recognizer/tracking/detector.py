@@ -46,7 +46,7 @@ class Detector:
             if (optics := self._optics) is None or optics.size != frame.shape[1::-1]:
                 optics = self._optics = Optics(self._calibration, frame.shape[1], frame.shape[0])
             self._frame = pyramid_of(optics.straighten(frame, in_colour=len(self._catalogue) > 1), self._frame)
-            scene = Scene(self._frame, optics.straight.intrinsics, self._catalogue, self._copies)
+            scene = Scene(self._frame, optics.straight, self._catalogue, self._copies)
             self._search.run(scene, stopwatch)
             self.timings = stopwatch.milliseconds
             instances = scene.reported(lambda each: (-each.alignment.correlation,))
@@ -55,5 +55,5 @@ class Detector:
     def _sighting(self, instance: Instance, number: int, scene: Scene) -> Sighting:
         reference, alignment, pose = instance.reference, instance.alignment, np.zeros(12)
         wanted = self._calibration or alignment.warp.is_posed
-        known = wanted and reference.surface.locate(alignment.warp, alignment.patches, scene.camera, pose)
+        known = wanted and reference.surface.locate(alignment.warp, alignment.patches, scene.camera.intrinsics, pose)
         return sighting_of(reference, alignment, number, pose=pose_of(pose) if known else None)

@@ -55,6 +55,8 @@ def weigh_focal(
     ab = (sums[6] - shift * (sums[1] * sums[3] + sums[2] * sums[4])) * focal**2
     bb = (sums[7] - shift * (sums[3] ** 2 + sums[4] ** 2)) * focal**4 + 1e-12
     misfit = max((aa - ab * ab / bb) / 5, 1.0)  # Where no focal length fits, the evidence is worse than it seems.
+    for i in range(SUMS):  # Far worse, and the lens has zoomed: the past has to go.
+        sums[i] *= min(5 / misfit, 1.0) ** 0.5
     return bb / misfit, -ab / misfit
 
 
@@ -83,5 +85,5 @@ def _of_solid(warp: Vector[float64], patches: Points, focal: float) -> tuple[flo
     copy(warp, trial)
     projected(warp, patches, points)
     q = (warp[posed.PINHOLE] / focal) ** 2
-    information = posed.step(trial, points, 1.0, 1.0) / (2 * q) ** 2
+    information = posed.step(trial, points, 1.0) / (2 * q) ** 2
     return information, information * q

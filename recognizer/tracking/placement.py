@@ -8,6 +8,7 @@ import numpy as np
 from numpy import float64
 
 from recognizer.arrays import Floats, Matrix, Vector, Volume
+from recognizer.errors import InputError
 from recognizer.geometry.layout import Layout, on_fan
 from recognizer.geometry.solids import FACES, face_at, facing_arc, is_box, point_at
 from recognizer.jit import kernel, scratch
@@ -26,8 +27,11 @@ class Placement(NamedTuple):
 
     def to_frame(self, picture_xy: Floats, face: str | None) -> Floats:
         if self.layout and self.layout.faces:
-            square_xy = self.layout.from_face(picture_xy, "front" if face is None else face)
-        elif self.layout and self.layout.fan:
+            face, known = "front" if face is None else face, self.layout.faces
+            if not isinstance(face, str) or face not in known:
+                raise InputError(f"the box has no picture of a face {face!r}; it has {', '.join(known)}")
+            return flat.to_frame(picture_xy, None) if (flat := self.of_face(face)) else picture_xy * np.nan
+        if self.layout and self.layout.fan:
             square_xy = self.layout.from_fan(picture_xy)
         else:
             square_xy = (picture_xy + 0.5) / self.picture_size

@@ -18,7 +18,7 @@ from recognizer.jit import clear, kernel
 
 # The time constant at rest, in seconds: longer is steadier, and follows the slowest creep later. The least share of the
 # way that is made in a frame. And the most by which the print is drawn behind where it is, in pixels: above its noise.
-SMOOTHING_PRESETS = {"off": (1.0, 1.0, 0.0), "responsive": (0.1, 0.5, 0.4), "steady": (0.4, 0.02, 2.0)}
+SMOOTHING_PRESETS = {"off": (1.0, 1.0, 0.0), "responsive": (0.1, 0.5, 0.4), "steady": (0.4, 0.02, 5.0)}
 
 _MEMORY = 0.7  # Of the tracking signal, from one frame to the next.
 _MAX_GAP_S = 0.5  # After a longer pause the last pose says nothing about this one.

@@ -118,7 +118,7 @@ class Tracker:
 
             straight = optics.straighten(frame, in_colour=len(self._catalogue) > 1)
             self._frame = pyramid_of(straight, self._frame)
-            scene = Scene(self._frame, optics.straight.intrinsics, self._catalogue, self._copies)
+            scene = Scene(self._frame, optics.straight, self._catalogue, self._copies)
             tracks = self._renew(scene, self._locate(scene, stopwatch))
             shown = [tracks[instance] for instance in scene.reported(lambda instance: tracks[instance].rank)]
             self._announce(shown)

@@ -26,17 +26,21 @@ _RANGES = {
 }
 
 
+class Usual(int):
+    """An option's default, as opposed to the same number given on purpose."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TrainingOptions:
     """How to train. The defaults suit any picture; the same picture and options give the same model."""
 
-    keypoints: int = 400  # More survive more cover, but share the same size budget.
+    keypoints: int = Usual(400)  # More survive more cover, but share the same size budget.
     views: int = 320  # More give truer counts, and take longer.
     ferns: int = 16  # More are surer, but slower to ask.
     tests: int = 12  # Per fern. More tell keypoints apart better, but need more views and a larger model.
     bits: int = 8  # Per leaf value.
     training: Literal["generative", "discriminative"] = "generative"
-    size_kb: float | None = 360  # The largest file, from which lambda follows. None keeps all that was counted.
+    size_kb: float | None = Usual(360)  # The largest file, from which lambda follows. None keeps all that was counted.
     lambda_: float | None = None  # The paper's lambda. If given, it overrides `size_kb`.
     max_tilt_degrees: float = 66  # Of the views. Steeper views are harder to learn; detection reaches further anyway.
     min_scale: float = 0.83  # Of the views, around each of the picture's scales, which lie half an octave apart.
@@ -61,6 +65,12 @@ class TrainingOptions:
         if self.keypoints * self.views * self.ferns > _MAX_LOOKUPS:
             raise InputError(f"keypoints x views x ferns is past the limit of {_MAX_LOOKUPS:,}")
 
+    def doubled(self) -> "TrainingOptions":
+        """Return these with twice the keypoints and twice the size, wherever those were left as they are."""
+        more = isinstance(self.keypoints, Usual) and 2 * self.keypoints * self.views * self.ferns <= _MAX_LOOKUPS
+        size_kb = 2 * self.size_kb if isinstance(self.size_kb, Usual) else self.size_kb
+        return replace(self, keypoints=self.keypoints * (1 + more), size_kb=size_kb)
+
     @staticmethod
     def preset(name: str, **changes: Any) -> "TrainingOptions":
         """Return the preset "default", "small" or "paper", with any options changed."""
@@ -71,8 +81,17 @@ class TrainingOptions:
 
 PRESETS = {
     "default": TrainingOptions(),
-    "small": TrainingOptions(size_kb=98, training="discriminative"),  # Its votes pack tighter.
+    "small": TrainingOptions(keypoints=400, size_kb=98, training="discriminative"),  # Its votes pack tighter.
     "paper": TrainingOptions(
-        views=4000, ferns=25, tests=13, size_kb=None, noise=5, min_scale=0.6, max_scale=1.5, blur=0, upright=True
+        keypoints=400,
+        views=4000,
+        ferns=25,
+        tests=13,
+        size_kb=None,
+        noise=5,
+        min_scale=0.6,
+        max_scale=1.5,
+        blur=0,
+        upright=True,
     ),
 }

@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
@@ -230,11 +230,8 @@ def _subject_of(
 
 def _options_for(subject: Subject, options: TrainingOptions) -> TrainingOptions:
     """A solid that shows less than half of itself at once gets twice the default keypoints and size."""
-    usual, printed = TrainingOptions(), 1 if subject.mask is None else subject.mask.mean()
-    if subject.layout and 2 * share_in_view(subject.layout.solid) < printed and options.size_kb == usual.size_kb:
-        keypoints = options.keypoints * (2 if options.keypoints == usual.keypoints else 1)
-        return replace(options, keypoints=keypoints, size_kb=2 * cast(float, usual.size_kb))
-    return options
+    printed = 1 if subject.mask is None else subject.mask.mean()
+    return options.doubled() if subject.layout and 2 * share_in_view(subject.layout.solid) < printed else options
 
 
 def _stored(subject: Subject, max_bytes: float) -> _Stored:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bools, Bytes, Floats
-from recognizer.errors import InputError
+from recognizer.errors import InputError, SourceError
 from recognizer.geometry.layout import Layout, circumference, on_fan
 from recognizer.geometry.lengths import format_length
 from recognizer.geometry.shapes import Box, Cone, Cylinder
@@ -48,6 +48,9 @@ def label_of(
     artwork = read_artwork(picture, origin)
     pixels, (height, width) = artwork.pixels, artwork.pixels.shape[:2]
     if isinstance(shape, Cone) and (layout := _fan_in(pixels, shape, cast(float, height_m))):
+        if width_m and abs(width_m / layout.size_m[0] - 1) > 2 * _FAN_FIT:
+            sizes = f"{format_length(layout.size_m[0])} wide at its middle, not {format_length(width_m)}"
+            raise InputError(f"{origin}: on this cone the fan is {sizes}; a fan needs no width")
         if mask is not None:
             mask = _straightened(read_mask(mask, (width, height), (width, height)) * np.uint8(255), layout)
         pixels = _straightened(pixels, layout)
@@ -112,7 +115,11 @@ def _stored_side(layout: Layout) -> float:
 
 def named_after_faces(folder: Path) -> Faces:
     found: dict[str, Path] = {}
-    for path in files_in(folder, Suffixes.ARTWORK):
+    try:
+        paths = files_in(folder, Suffixes.ARTWORK)
+    except SourceError as error:
+        raise InputError(str(error)) from error
+    for path in paths:
         if (face := path.stem.lower()) not in FACES:
             raise InputError(f"{path}: a box's pictures are named after its faces: {', '.join(FACES)}")
         if found.setdefault(face, path) != path:
@@ -145,11 +152,12 @@ def _fan_in(pixels: Bytes, cone: Cone, height_m: float) -> Layout | None:
         inked = np.asarray(page[..., 3] >= 128, np.uint8)
     else:
         inked = np.asarray(cv2.inRange(page, np.subtract(corner, _BLANK), np.add(corner, _BLANK)) == 0, np.uint8)
+    solid = cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # Without specks or ringing.
     turns = np.linspace(1, 0.1, 325)
     unit = [Layout(cone, (turn * circumference(cone), height_m), (0.0, 0.0, 1.0)) for turn in turns]
     edges = np.array([_lattice(each, 2, 33).reshape(-1, 2) for each in unit])
     lows, spans = edges.min(axis=1), np.ptp(edges, axis=1)
-    for left, top, width, height in cv2.boundingRect(inked), (0, 0, *page.shape[1::-1]):
+    for left, top, width, height in cv2.boundingRect(solid), cv2.boundingRect(inked), (0, 0, *page.shape[1::-1]):
         misfits = np.abs(np.log(spans[:, 0] / spans[:, 1] * max(height, 1) / max(width, 1)))
         best = 0 if misfits[0] < _FAN_FIT / 4 else int(misfits.argmin())
         scale = max(width, 1) / spans[best, 0]
@@ -161,7 +169,7 @@ def _fan_in(pixels: Bytes, cone: Cone, height_m: float) -> Layout | None:
 
 
 def _is_outlined(inked: Bytes, layout: Layout, *, surely: bool) -> bool:
-    """Return whether a page is blank outside a fan; and, unless its proportions leave no doubt, inked at its arcs."""
+    """Return whether a page is blank outside a fan and inked at its arcs: here and there, if its shape fits surely."""
     arcs, inside = np.rint(_lattice(layout, 2, 65)).astype(np.int32), np.zeros_like(inked)
     reach = max(round(_FAN_FIT * min(inked.shape)), 2)
     edge = np.vstack([arcs[0], arcs[1, ::-1]])
@@ -169,7 +177,7 @@ def _is_outlined(inked: Bytes, layout: Layout, *, surely: bool) -> bool:
     if inside.all() or inked[inside == 0].mean() > _FAN_FIT:
         return False
     near = [inked[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach].any() for x, y in edge]
-    return surely or bool(np.mean(near) > 0.5)
+    return bool(np.mean(near) > (0.1 if surely else 0.5))
 
 
 def _lattice(layout: Layout, rows: int, columns: int) -> Floats:

@@ -59,7 +59,9 @@ def _reposed(found: Instance) -> Instance:
     """One face tells little of where the others are, and a solid's front and back are often alike."""
     for quarters in 0, 2:
         if found.alignment.share < BEYOND_DOUBT:
-            other = instance_at(found.reference, found.frame, found.alignment.warp.turned(quarters), _SEARCHING)
+            other = instance_at(
+                found.reference, found.frame, found.alignment.warp.turned(quarters).loosened(), _SEARCHING
+            )
             found = other if other and other.alignment.share > found.alignment.share else found
     return found
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from recognizer.errors import InputError
 from recognizer.features.pyramid import Pyramid
-from recognizer.geometry.rigid import Intrinsics
+from recognizer.geometry.camera import Camera
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.lookalikes import Lookalike
 from recognizer.tracking.naming.naming import named, prevails
@@ -28,7 +28,7 @@ SAME_SPOT = 0.1  # Of a print's side: nearer than the steps of a repeated motif,
 class Scene:
     """Instances enter through `admit`, which names them and settles their conflicts."""
 
-    def __init__(self, frame: Pyramid, camera: Intrinsics, catalogue: Catalogue, copies: int) -> None:
+    def __init__(self, frame: Pyramid, camera: Camera, catalogue: Catalogue, copies: int) -> None:
         self.frame, self.camera, self._catalogue, self._copies = frame, camera, catalogue, copies
         self.instances: list[Instance] = []
         self.suspects: set[Instance] = set()  # Tracked ones that may have been swapped for a look-alike.

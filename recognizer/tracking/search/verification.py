@@ -6,8 +6,9 @@ from numpy import float32, float64
 
 from recognizer.arrays import Vector
 from recognizer.features.pyramid import Pyramid
+from recognizer.geometry.camera import Camera
 from recognizer.geometry.least_squares import inverse
-from recognizer.geometry.rigid import Intrinsics, copy
+from recognizer.geometry.rigid import copy
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.align.alignment import NEAR_RADIUS, Prior
 from recognizer.tracking.align.patches import PATCH
@@ -33,7 +34,7 @@ MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this 
 
 
 def verified(
-    hypothesis: Hypothesis, reference: Reference, frame: Pyramid, camera: Intrinsics, families: Families
+    hypothesis: Hypothesis, reference: Reference, frame: Pyramid, camera: Camera, families: Families
 ) -> tuple[Instance | None, bool]:
     """Return the instance that a hypothesis leads to, if any, and whether many matches came to agree with it.
 

@@ -1,7 +1,7 @@
 """The warp of a cone or a box: its pose, and the pinhole through which it is seen.
 
-Its parameters are the pose's twelve entries, that pinhole's intrinsics, the camera's, and the solid. The camera is
-often a guess, so a refit lets the pinhole's focal length and centre give way to what the patches say.
+Its parameters are the pose's twelve entries, that pinhole's intrinsics, the camera's, how firmly the one holds to
+the other, and the solid. A camera is often a guess, and then the pinhole gives way to what the patches say.
 """
 
 import math
@@ -17,10 +17,15 @@ from recognizer.geometry.solids import Solid, first_hit, point_at
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.surfaces.points import Points, error_of, weight_of
 
-PINHOLE, CAMERA, SOLID, POSED = 12, 16, 20, 24  # Where the parts start, and where they end.
+PINHOLE, CAMERA, FIRMNESS, SOLID, POSED = 12, 16, 20, 21, 25  # Where the parts start, and where they end.
 # Against a patch's weight of 1: how firmly a step holds on to the pose, and the pinhole to the camera's focal length
 # and to its centre. The first settles only what the patches leave open.
 _STIFFNESS = 20.0, 0.2, 1.0
+FIRMNESSES = (
+    1e9,
+    10.0,
+    1.0,
+)  # Times the last two: for a calibration, a guess, and a bad guess, as for a crop.
 
 
 @kernel
@@ -88,7 +93,7 @@ def start(
 
 
 @kernel
-def step(warp: Vector[float64], points: Points, cutoff: float, firmness: float) -> float:
+def step(warp: Vector[float64], points: Points, cutoff: float) -> float:
     """Fill in the points' errors, and take one Gauss-Newton step, unless the cutoff is zero.
 
     The pinhole's three unknowns move the pose along, so that the solid's centre keeps its place and its size. Return
@@ -97,7 +102,7 @@ def step(warp: Vector[float64], points: Points, cutoff: float, firmness: float) 
     normal, change, jacobian = scratch((9, 9), float64), scratch(9, float64), scratch((2, 9), float64)
     fx, fy, cx, cy = pinhole = _pinhole(warp)
     for i in range(9):
-        normal[i, i] = _STIFFNESS[0] if i < 6 else firmness * _STIFFNESS[1 + (i < 8)]
+        normal[i, i] = _STIFFNESS[0] if i < 6 else warp[FIRMNESS] * _STIFFNESS[1 + (i < 8)]
     change[8] = normal[8, 8] * math.log(warp[CAMERA] / fx)
     change[6], change[7] = normal[6, 6] * (warp[CAMERA + 2] - cx) / fx, normal[7, 7] * (warp[CAMERA + 3] - cy) / fy
     for p in points:

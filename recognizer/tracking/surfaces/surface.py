@@ -8,18 +8,19 @@ from numpy import float64
 
 from recognizer.arrays import Floats, Vector
 from recognizer.geometry import homography
+from recognizer.geometry.camera import Camera
 from recognizer.geometry.planar import MAX_INDEPENDENT, planar_pose
 from recognizer.geometry.rigid import Intrinsics, copy
 from recognizer.geometry.solids import Solid, is_box
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.surfaces import posed
 from recognizer.tracking.surfaces.points import Point, Points
-from recognizer.tracking.surfaces.posed import POSED, SOLID
+from recognizer.tracking.surfaces.posed import FIRMNESS, FIRMNESSES, POSED, SOLID
 from recognizer.tracking.surfaces.warp import FLAT, Warp, project, projected
 
 
 class Surface(Protocol):
-    def warps_from(self, affine: Floats, box: Floats, size: tuple[int, int], camera: Intrinsics) -> list[Warp]:
+    def warps_from(self, affine: Floats, box: Floats, size: tuple[int, int], camera: Camera) -> list[Warp]:
         """Return how it may lie, if a box of a picture of this size lies as an affine map says."""
 
     def in_place_of(self, warp: Warp) -> Warp | None:
@@ -35,7 +36,7 @@ class Sheet:
 
     size: tuple[float, float]
 
-    def warps_from(self, affine: Floats, box: Floats, size: tuple[int, int], camera: Intrinsics) -> list[Warp]:
+    def warps_from(self, affine: Floats, box: Floats, size: tuple[int, int], camera: Camera) -> list[Warp]:
         affine_warp(affine, *size, warp := np.empty(FLAT))
         return [Warp(warp)]
 
@@ -52,10 +53,10 @@ class Body:
 
     solid: Floats
 
-    def warps_from(self, affine: Floats, box: Floats, size: tuple[int, int], camera: Intrinsics) -> list[Warp]:
+    def warps_from(self, affine: Floats, box: Floats, size: tuple[int, int], camera: Camera) -> list[Warp]:
         warps = [Warp(np.empty(POSED)), Warp(np.empty(POSED))]
         for side, warp in zip((1.0, -1.0), warps, strict=True):
-            posed_warp(affine, box, *size, self.solid, camera, side, warp.parameters)
+            posed_warp(affine, box, *size, self.solid, camera.intrinsics, camera.guessed, side, warp.parameters)
         return warps
 
     def in_place_of(self, warp: Warp) -> Warp | None:
@@ -82,6 +83,7 @@ def posed_warp(
     height: int,
     solid: Solid,
     camera: Intrinsics,
+    guessed: bool,
     side: float,
     warp: Vector[float64],
 ) -> None:
@@ -89,6 +91,7 @@ def posed_warp(
     affine_warp(affine, width, height, flat)
     x, y, slopes = homography.project(flat, u, v)
     posed.start(solid, camera, (u, v, x, y, slopes), side, warp)
+    warp[FIRMNESS] = FIRMNESSES[int(guessed)]
 
 
 @kernel
@@ -123,8 +126,9 @@ def locate_solid(warp: Vector[float64], patches: Points, camera: Intrinsics, pos
     projected(warp, patches, points)
     for i in range(4):
         held[posed.CAMERA + i] = camera[i]
+    held[FIRMNESS] = FIRMNESSES[0]
     for _ in range(5):
-        posed.step(held, points, 1e4, 1e9)
+        posed.step(held, points, 1e4)
     if held[11] > 0:
         copy(held[:12], pose)
     return bool(held[11] > 0)

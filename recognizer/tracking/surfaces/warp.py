@@ -19,7 +19,7 @@ from recognizer.geometry.spline import UNKNOWNS, displace
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.surfaces import bend, posed
 from recognizer.tracking.surfaces.points import Point, Points, error_of, weight_of
-from recognizer.tracking.surfaces.posed import POSED, SOLID
+from recognizer.tracking.surfaces.posed import FIRMNESS, FIRMNESSES, POSED, SOLID
 
 FLAT, BENT = 9, 9 + UNKNOWNS  # The numbers of their parameters, which with POSED tell the kinds apart.
 
@@ -53,7 +53,11 @@ class Warp:
         return len(self.parameters) == POSED
 
     def loosened(self) -> "Warp":
-        """Return a flat warp as one that may bend."""
+        """Return a flat warp as one that may bend, or a posed one with a guessed pinhole that gives way more."""
+        if self.is_posed:
+            loose = self.parameters.copy()
+            loose[FIRMNESS] = FIRMNESSES[0 if loose[FIRMNESS] == FIRMNESSES[0] else 2]
+            return Warp(loose)
         return Warp(np.concatenate([self.parameters, np.zeros(BENT - FLAT)]))
 
     def project(self, square_xy: Floats) -> Floats:
@@ -116,7 +120,7 @@ def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: flo
         scratch(8, float64),
     )
     while len(warp) == POSED:
-        posed.step(warp, points, cutoff, 1.0)
+        posed.step(warp, points, cutoff)
         if cutoff == 0:
             return
         cutoff = max(_NARROWING * cutoff, last_cutoff) if cutoff > last_cutoff else 0.0

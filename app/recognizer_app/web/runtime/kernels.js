@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?6ae2219d91c5f4d6", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?3b1bc8354796c75d", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -42,6 +42,8 @@ export const FACES = ["front", "right", "back", "left", "top", "bottom"];
 export const FAR = 24;
 export const FAR_RADIUS = 9;
 export const FERNS = 16;
+export const FIRMNESS = 20;
+export const FIRMNESSES = [1000000000.0, 10.0, 1.0];
 export const FLAT = 9;
 export const FOLLOWING = [3, 3, 18];
 export const GUESSES = [2, 5, 4];
@@ -82,7 +84,7 @@ export const NARROW = 160;
 export const NEAR_RADIUS = 4;
 export const NEIGHBOURS = 6;
 export const PATCH = 12;
-export const POSED = 24;
+export const POSED = 25;
 export const Point = 72;
 export const RECHECK_FRAMES = 15;
 export const REGROW_FRAMES = 6;
@@ -97,7 +99,8 @@ export const SHARP = 0.905;
 export const SHORTEST_M = 0.0001;
 export const SLIVER = [0.15, 0.5];
 export const SMALL_SIDE = 100;
-export const SMOOTHING_PRESETS = {"off": [1.0, 1.0, 0.0], "responsive": [0.1, 0.5, 0.4], "steady": [0.4, 0.02, 2.0]};
+export const SMOOTHING_PRESETS = {"off": [1.0, 1.0, 0.0], "responsive": [0.1, 0.5, 0.4], "steady": [0.4, 0.02, 5.0]};
+export const SOLID = 21;
 export const SOLID_EFFORT = 3;
 export const SPOKE_REACH = 11;
 export const SQUEEZES = [4.3, 1.8];
@@ -143,6 +146,10 @@ export const exchangeSolid = (solid, warp) => { putArray(solid, 1, 8); putArray(
 export const explainAway = (warp, verdicts, frames, live, first, last) => { putArray(warp, 1, 8); putArray(verdicts, 2, 12); putArray(frames, 2, 4); putArray(live, 1, 1); put(first); put(last); call("explainAway"); };
 /** @type {(now: Tensor, before: Tensor, patches: Tensor, steps: number, out: Tensor) => void} */
 export const extrapolate = (now, before, patches, steps, out) => { putArray(now, 1, 8); putArray(before, 1, 8); putArray(patches, 1, 72); put(steps); putArray(out, 1, 8); call("extrapolate"); };
+/** @type {(box: Tensor, face: number) => number[]} */
+export const faceRegion = (box, face) => { putArray(box, 1, 8); put(face); const r = call("faceRegion"); return [r[0], r[1], r[2], r[3]]; };
+/** @type {(warp: Tensor, face: number, flat: Tensor) => boolean} */
+export const faceWarp = (warp, face, flat) => { putArray(warp, 1, 8); put(face); putArray(flat, 1, 8); const r = call("faceWarp"); return !!r[0]; };
 /** @type {(warp: Tensor, marginU: number, marginV: number, mesh: Tensor) => void} */
 export const fillMesh = (warp, marginU, marginV, mesh) => { putArray(warp, 1, 8); put(marginU); put(marginV); putArray(mesh, 3, 8); call("fillMesh"); };
 /** @type {(tables: Tables, costs: Tensor, keys: Tensor) => void} */
@@ -179,14 +186,14 @@ export const memorySize = (width, height) => { put(width); put(height); const r 
 export const nearest = (tables, allowed, answers, live, first, within, asked, out) => { putArray(tables.bits, 2, 8); putArray(tables.keyTests, 2, 1); putArray(tables.starts, 1, 4); putArray(tables.entries, 1, 4); putArray(allowed, 1, 1); putArray(answers, 2, 8); putArray(live, 1, 1); put(first); put(within); put(asked); putArray(out, 2, 4); call("nearest"); };
 /** @type {(focal: number, information: number, weighted: number, elapsedS: number, longerSide: number) => number} */
 export const nextFocal = (focal, information, weighted, elapsedS, longerSide) => { put(focal); put(information); put(weighted); put(elapsedS); put(longerSide); const r = call("nextFocal"); return r[0]; };
-/** @type {(matte: Tensor, mesh: Tensor, reach: number, image: Tensor) => void} */
-export const paintMatte = (matte, mesh, reach, image) => { putArray(matte, 2, 4); putArray(mesh, 3, 8); put(reach); putArray(image, 3, 1); call("paintMatte"); };
-/** @type {(affine: Tensor, box: Tensor, width: number, height: number, solid: Tensor, camera: number[], side: number, warp: Tensor) => void} */
-export const posedWarp = (affine, box, width, height, solid, camera, side, warp) => { putArray(affine, 1, 8); putArray(box, 1, 8); put(width); put(height); putArray(solid, 1, 8); put(camera[0]); put(camera[1]); put(camera[2]); put(camera[3]); put(side); putArray(warp, 1, 8); call("posedWarp"); };
+/** @type {(affine: Tensor, box: Tensor, width: number, height: number, solid: Tensor, camera: number[], guessed: boolean, side: number, warp: Tensor) => void} */
+export const posedWarp = (affine, box, width, height, solid, camera, guessed, side, warp) => { putArray(affine, 1, 8); putArray(box, 1, 8); put(width); put(height); putArray(solid, 1, 8); put(camera[0]); put(camera[1]); put(camera[2]); put(camera[3]); put(guessed); put(side); putArray(warp, 1, 8); call("posedWarp"); };
 /** @type {(pyramid: Pyramid, mask: Tensor, small: Tensor) => number} */
 export const prepare = (pyramid, mask, small) => { putArray(pyramid.colour, 3, 1); put(pyramid.red); put(pyramid.width); put(pyramid.height); putArray(pyramid.pixels, 1, 1); putArray(pyramid.made, 1, 4); putArray(mask, 2, 1); putArray(small, 3, 1); const r = call("prepare"); return r[0]; };
 /** @type {(image: Tensor, mask: Tensor, width: number, height: number, memory: Tensor) => void} */
 export const prepareMatte = (image, mask, width, height, memory) => { putArray(image, 3, 1); putArray(mask, 3, 1); put(width); put(height); putArray(memory, 1, 4); call("prepareMatte"); };
+/** @type {(warp: Tensor, xy: Tensor) => void} */
+export const projectAll = (warp, xy) => { putArray(warp, 1, 8); putArray(xy, 2, 8); call("projectAll"); };
 /** @type {(corners: Corners, votes: Tensor, keypoints: Tensor, depth: number, oriented: boolean, effort: number, table: Tensor, rows: Tensor) => number[]} */
 export const propose = (corners, votes, keypoints, depth, oriented, effort, table, rows) => { putArray(corners.frames, 2, 4); putArray(corners.angles, 1, 1); putArray(corners.leaves, 2, 2); putArray(corners.live, 1, 1); putArray(corners.xy, 2, 4); putArray(corners.resampled, 1, 1); putArray(corners.smoothed, 1, 2); putArray(corners.work, 1, 4); putArray(votes, 2, 4); putArray(keypoints, 2, 4); put(depth); put(oriented); put(effort); putArray(table, 2, 4); putArray(rows, 2, 8); const r = call("propose"); return [r[0], r[1]]; };
 /** @type {(corners: Corners, neighbours: Tensor, within: number, places: Tensor, owners: Tensor, but: number, links: Tensor, best: Tensor) => number} */

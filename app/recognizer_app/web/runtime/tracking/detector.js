@@ -40,9 +40,10 @@ export class Detector {
     const scene = new Scene(pyramidOf(frame), cameraFor(frame, this.#camera), this.#catalogue, this.#copies);
     new Search(scene).run();
     const instances = scene.reported((a, b) => b.alignment.correlation - a.alignment.correlation);
+    const { fx, fy, cx, cy } = scene.camera;
     return instances.map((each, i) => {
       const pose = zeros(Float64Array, 12);
-      const known = (this.#camera || each.reference.model.layout) && locate(each, scene.camera, pose);
+      const known = (this.#camera || each.reference.model.layout) && locate(each, [fx, fy, cx, cy], pose);
       return sightingOf(each, i + 1, false, known ? pose : undefined);
     });
   }

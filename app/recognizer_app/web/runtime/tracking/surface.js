@@ -1,4 +1,5 @@
 // Surfaces: what a picture is printed on. A model without a layout is a sheet, which lies flat or bends.
+/** @import {Camera} from "../geometry/camera.js" */
 /** @import {Hypothesis} from "../kernels.js" */
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Alignment} from "./naming/instance.js" */
@@ -9,12 +10,12 @@ import { isPosed } from "./warp.js";
 
 /**
  * Returns how a target may lie, if a part of it lies as a hypothesis says.
- * @type {(reference: Reference, hypothesis: Hypothesis, camera: number[]) => Tensor[]}
+ * @type {(reference: Reference, hypothesis: Hypothesis, camera: Camera) => Tensor[]}
  */
-export function warpsFrom({ model: { layout }, width, height }, { affine, box }, camera) {
+export function warpsFrom({ model: { layout }, width, height }, { affine, box }, { fx, fy, cx, cy, guessed }) {
   return (layout ? [1, -1] : [0]).map((side) => {
     const warp = zeros(Float64Array, layout ? POSED : FLAT);
-    if (layout) posedWarp(affine, box, width, height, layout.solid, camera, side, warp);
+    if (layout) posedWarp(affine, box, width, height, layout.solid, [fx, fy, cx, cy], guessed, side, warp);
     else affineWarp(affine, width, height, warp);
     return warp;
   });

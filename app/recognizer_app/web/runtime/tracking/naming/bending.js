@@ -43,7 +43,8 @@ export function asItLies(found) {
 /** @type {(found: Instance, quarters: number) => Instance} */
 function reposed(found, quarters) {
   const { warp, share } = found.alignment;
-  const other = share < BEYOND_DOUBT && instanceAt(found.reference, found.frame, turned(warp, quarters), SEARCHING);
+  const other =
+    share < BEYOND_DOUBT && instanceAt(found.reference, found.frame, loosened(turned(warp, quarters)), SEARCHING);
   return other && other.alignment.share > share ? other : found;
 }
 

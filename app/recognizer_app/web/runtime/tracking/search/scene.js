@@ -30,8 +30,8 @@ export class Scene {
    * @param {Catalogue} catalogue
    * @param {number} copies
    */
-  constructor(frame, { fx, fy, cx, cy }, catalogue, copies) {
-    this.camera = [fx, fy, cx, cy];
+  constructor(frame, camera, catalogue, copies) {
+    this.camera = camera;
     this.frame = frame;
     this.catalogue = catalogue;
     this.copies = copies;
