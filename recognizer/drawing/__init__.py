@@ -5,5 +5,6 @@ from recognizer.drawing.film import Film
 from recognizer.drawing.matte import Matte
 from recognizer.drawing.overlay import Overlay
 from recognizer.drawing.printing import write_pdf
+from recognizer.drawing.solids import triangles_of
 
-__all__ = ["Canvas", "Film", "Matte", "Overlay", "write_pdf"]
+__all__ = ["Canvas", "Film", "Matte", "Overlay", "triangles_of", "write_pdf"]

@@ -10,9 +10,11 @@ from recognizer.arrays import Bytes, Floats
 from recognizer.drawing.compositing import composite
 from recognizer.drawing.lettering import Colour, label
 from recognizer.drawing.overlay import Layer, Overlay
+from recognizer.drawing.panels import Panel
 from recognizer.drawing.texture import premultiplied, texture
 from recognizer.drawing.view import SHIFT, SQUARE, View, fixed
 from recognizer.geometry.camera import Camera
+from recognizer.geometry.layout import Layout
 from recognizer.geometry.pose import Pose
 from recognizer.io.frames import checked_frame, to_bgr
 from recognizer.tracking.sighting import Sighting
@@ -44,19 +46,18 @@ class Canvas:
             cv2.flip(self.image, 1, self.image)
         height, width = self.image.shape[:2]
         self._view = View(self._frame, camera, mirror=mirror, mirrored=mirrored)
-        self._frame_view = View(self._frame, self._view.camera, mirrored=mirrored)
         self._camera = self._view.camera
         self._thickness = max(1, round(min(width, height) / 320))
         self._text_px = max(12, min(width, height) // 36)
         self._thumbnails_end = 0
 
     def outline(self, sighting: Sighting, colour: Colour = _GREEN, *, name: bool = True) -> None:
-        """Draw the target's edge, and its name above the highest corner in view."""
-        outlines = self._view.outlines(self._view.mesh(sighting))
-        cv2.polylines(self.image, list(map(fixed, outlines)), True, colour, self._thickness, cv2.LINE_AA, SHIFT)
-        if name and outlines:
-            visible = np.vstack(outlines)
-            x, y = visible[visible[:, 1].argmin()]
+        """Draw the sighting's outline, and its name above the highest point in view."""
+        if not len(outline := self._view.outline(sighting)):
+            return
+        cv2.polylines(self.image, [fixed(outline)], True, colour, self._thickness, cv2.LINE_AA, SHIFT)
+        if name:
+            x, y = outline[outline[:, 1].argmin()]
             self.text(sighting.name, (x, y - 1.5 * self._text_px - 2 * self._thickness), _DARK, colour)
 
     def text(self, text: str, xy: tuple[float, float], ink: Colour = _WHITE, ground: Colour = _DARK) -> None:
@@ -70,15 +71,20 @@ class Canvas:
         """Draw the smoothed pose's axes: x red, y green, and z, which points into the print, blue."""
         if (pose := _pose_of(sighting)) is None:
             return
-        origin, *tips = self._ideal(pose, np.vstack([np.zeros(3), np.eye(3)]) * min(sighting.size) / 2)
+        layout = _layout_of(sighting)
+        lengths = np.add(layout.extent, min(layout.extent)) / 2 if layout else np.full(3, min(sighting.size) / 2)
+        origin, *tips = self._ideal(pose, np.vstack([np.zeros(3), np.diag(lengths)]))
         for tip, colour in zip(tips, _AXIS_COLOURS, strict=True):
             self._line(origin, tip, colour, self._thickness + 1)
 
     def cube(self, sighting: Sighting, colour: Colour = _AMBER) -> None:
-        """Stand a translucent cube on the middle of the target, at the smoothed pose."""
+        """Stand a translucent cube on the middle of the target, or of a solid's front, at the smoothed pose."""
         if (pose := _pose_of(sighting)) is None:
             return
-        side = min(sighting.size) / 2
+        side, before = min(sighting.size) / 2, None
+        if layout := _layout_of(sighting):
+            pose, side = _front_of(layout, pose), min(layout.extent[:2]) / 2
+            before = self.image.copy() if pose.rotation[:, 2] @ pose.translation < 0 else None
         for axis, sign in itertools.product(range(3), (-1, 1)):
             face = (np.roll((SQUARE - 0.5) * (1, 1, sign), axis + 1, axis=1) - (0, 0, 0.5)) * side
             centre = pose.apply(face.mean(axis=0))
@@ -87,28 +93,36 @@ class Canvas:
                 corners = self._ideal(pose, face)
                 self._tint(corners, np.multiply(colour, 0.45 + 0.55 * facing))
                 self._edges(corners, _WHITE)
+        if before is not None and len(outline := self._view.outline(sighting)):  # It stands behind the solid.
+            hidden = cv2.fillPoly(np.zeros(before.shape[:2], np.uint8), [fixed(outline)], (1,), shift=SHIFT)
+            cv2.copyTo(before, hidden, self.image)
 
     def picture(self, sighting: Sighting, picture: Bytes) -> None:
-        """Stretch a picture or a video's frame over the target. BGRA is blended by its alpha."""
-        if (sizes := self._view.sizes(self._view.mesh(sighting))) is not None:
-            self._paste(sighting, Layer(premultiplied(checked_frame(picture)), sizes))
+        """Stretch a picture or a video's frame over the target, or each face of a box. BGRA is blended by its alpha."""
+        picture = premultiplied(checked_frame(picture))
+        for panel in self._view.panels(sighting):
+            if (sizes := self._view.sizes(self._view.from_frame(panel.mesh()))) is not None:
+                self._paste(panel, Layer(picture, sizes))
 
     def overlay(self, sighting: Sighting, overlay: Overlay, time_s: float = 0.0) -> None:
-        """Lay an overlay on the target, as it is at `time_s` on the frames' clock."""
-        if (layer := overlay.layer(self._frame, self._frame_view, sighting, time_s)) is not None:
-            self._paste(sighting, layer)
+        """Lay an overlay on the target, or on each face of a box, as it is at `time_s` on the frames' clock."""
+        for panel in self._view.panels(sighting):
+            if (layer := overlay.layer(self._frame, self._view, sighting, panel, time_s)) is not None:
+                self._paste(panel, layer)
 
     def matches(self, sighting: Sighting, picture: Bytes, size: tuple[int, int], colour: Colour = _AMBER) -> None:
         """Join the matches to a thumbnail at the left edge. `picture` and `size` are those of the target's model.
 
         Each further call puts its thumbnail below the last.
         """
-        scale = min(self._camera.width, self._camera.height) / 4 / max(size)
-        width, height = (max(1, round(side * scale)) for side in size)
+        picture = checked_frame(picture)
+        sides = np.array(picture.shape[1::-1] if sighting.shape else size)  # A solid's is unrolled.
+        sides = sides * min(self._camera.width, self._camera.height) / 4 / sides.max()
+        scale, (width, height) = sides / size, (max(1, round(side)) for side in sides.tolist())
         if self._thumbnails_end + height > self._camera.height:
             self._thumbnails_end = 0
         top, self._thumbnails_end = self._thumbnails_end, self._thumbnails_end + height
-        thumbnail = cv2.resize(to_bgr(checked_frame(picture)), (width, height), interpolation=cv2.INTER_AREA)
+        thumbnail = cv2.resize(to_bgr(picture), (width, height), interpolation=cv2.INTER_AREA)
         self.image[top : top + height, :width] = thumbnail
         starts = fixed((sighting.matches.picture_xy + 0.5) * scale + (-0.5, top - 0.5))
         ends = fixed(self._view.from_frame(sighting.matches.frame_xy))
@@ -129,13 +143,13 @@ class Canvas:
         if len(xy := self._view.on_screen(polygon)):
             cv2.polylines(self.image, [fixed(xy)], True, colour, self._thickness, cv2.LINE_AA, SHIFT)
 
-    def _paste(self, sighting: Sighting, layer: Layer) -> None:
-        reach = layer.shown + 2 * layer.sizes.half_pixel
-        mesh = self._view.mesh(sighting, margin=(reach - 1) / 2)
-        picture = texture(layer.picture, layer.sizes.near * layer.extent)
-        composite(
-            picture, tuple(reach / layer.extent), texture(layer.gains, layer.sizes.near), tuple(reach), mesh, self.image
-        )
+    def _paste(self, panel: Panel, layer: Layer) -> None:
+        reach, extent = layer.sizes.reach_of(panel, layer.shown), layer.extent
+        picture, gains = texture(layer.picture, layer.sizes.near * extent), texture(layer.gains, layer.sizes.near)
+        if panel.is_closed:
+            picture, extent = panel.wrapped(picture, 1 / extent[0]), np.array([1, extent[1]])
+        mesh = self._view.from_frame(panel.mesh((reach - 1) / 2))
+        composite(picture, tuple(reach / extent), gains, tuple(reach), mesh, self.image)
 
     def _tint(self, polygon: Floats, colour: Floats) -> None:
         if (region := self._view.region(polygon)) is not None:
@@ -146,3 +160,16 @@ class Canvas:
 
 def _pose_of(sighting: Sighting) -> Pose | None:
     return sighting.smoothed_pose or sighting.pose
+
+
+def _layout_of(sighting: Sighting) -> Layout | None:
+    return sighting.placement.layout if sighting.placement else None
+
+
+def _front_of(layout: Layout, pose: Pose) -> Pose:
+    """Return the pose of the plane that touches the middle of a solid's front."""
+    if layout.faces:
+        return Pose(pose.rotation, pose.apply([0, 0, -layout.extent[2] / 2]))
+    top, bottom, height, _ = layout.solid
+    lean = cv2.Rodrigues(np.array([np.arctan2(top - bottom, height), 0, 0]))[0]
+    return Pose(pose.rotation @ lean, pose.apply([0, 0, -(top + bottom) / 2]))

@@ -7,6 +7,7 @@ import numpy as np
 
 from recognizer.arrays import Bytes, Floats, Singles
 from recognizer.drawing.comparison import MIN_SIDE, memory_size, prepare_matte, update_matte
+from recognizer.drawing.panels import Panel, swapped
 from recognizer.drawing.planes import CELL_PX
 from recognizer.drawing.raster import paint_matte
 from recognizer.drawing.view import Sizes, View
@@ -19,7 +20,7 @@ from recognizer.tracking.sighting import Sighting
 
 _MAX_PIXELS = 40_000  # A print is compared at no more than this. More gives finer edges, and takes longer.
 _RESIZE_AT = 1.25  # The size of the comparison changes only once it is off by this much, so that the matte is steady.
-_KEPT_PRINTS = 32  # The last to be seen.
+_KEPT_PRINTS = 64  # The last to be seen. Each face of a box is one.
 
 
 class Matte:
@@ -48,19 +49,30 @@ class Matte:
         """
         frame = checked_frame(frame)
         view, matte = View(frame, camera, mirrored=mirrored), np.zeros(frame.shape[:2], np.uint8)
-        if (sizes := view.sizes(mesh := view.mesh(sighting))) is not None:
-            seen = self._prints.of(sighting)
-            seen.update(frame, mesh, sizes)
-            margin = float(sizes.half_pixel.mean())
-            paint_matte(seen.masked(), view.mesh(sighting, margin=margin), 1 + 2 * margin, _volume(matte))
+        for panel in view.panels(sighting):
+            if (sizes := view.sizes(mesh := panel.mesh())) is not None:
+                seen = self._prints.of(sighting, panel)
+                seen.update(frame, mesh, sizes)
+                reach = sizes.reach_of(panel)
+                paint_matte(seen.masked(), panel.mesh((reach - 1) / 2), float(reach.min()), _volume(matte))
         return matte
 
 
 class Print:
-    """What is known of one print, face on."""
+    """What is known of one print, or of one face of a box, face on."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, face: str | None) -> None:
         self._picture, self._mask = model.picture, model.mask
+        if model.layout and model.layout.is_closed and self._picture.shape[1] % 2:  # Or each swap would blur it.
+            size = self._picture.shape[1] + 1, self._picture.shape[0]
+            self._picture = np.asarray(cv2.resize(self._picture, size, interpolation=cv2.INTER_CUBIC), np.uint8)
+            if self._mask is not None:
+                self._mask = np.asarray(cv2.resize(self._mask, size, interpolation=cv2.INTER_NEAREST), np.uint8)
+        if model.layout and face:
+            region = model.layout.region(face)
+            self._picture = _cut_out(self._picture, region)
+            self._mask = None if self._mask is None else _face_mask(self._mask, region)
+        self._is_swapped = False
         self._memory = np.zeros(0, np.float32)
         self.visible: Singles = np.ones((1, 1), np.float32)  # (H, W), from 0 to 1.
         self.light: Singles = np.zeros(
@@ -74,10 +86,22 @@ class Print:
             self._resize(*(round(side / CELL_PX) * CELL_PX for side in wanted))
         update_matte(_volume(frame), mesh, self._memory, self.visible, self.light)
 
-    def _resize(self, width: int, height: int) -> None:
+    def swap(self, is_swapped: bool) -> None:
+        """Follow a closed label's panel. The matte, the light and the occluders' colours are kept."""
+        if is_swapped != self._is_swapped:
+            self._is_swapped, self._picture = is_swapped, swapped(self._picture)
+            self._mask = None if self._mask is None else swapped(self._mask)
+            if len(self._memory):
+                self.visible, self.light = swapped(self.visible), swapped(self.light)
+                self._prepare(self.visible.shape[1], self.visible.shape[0])
+
+    def _prepare(self, width: int, height: int) -> None:
         mask = np.full((1, 1), 255, np.uint8) if self._mask is None else self._mask
-        self._memory = np.zeros(memory_size(width, height), np.float32)
         prepare_matte(_volume(self._picture), _volume(mask), width, height, self._memory)
+
+    def _resize(self, width: int, height: int) -> None:
+        self._memory = np.zeros(memory_size(width, height), np.float32)
+        self._prepare(width, height)
         self.visible = np.asarray(cv2.resize(self.visible, (width, height)), np.float32)
         self.light = np.asarray(cv2.resize(self.light, (width // CELL_PX, height // CELL_PX)), np.float32)
 
@@ -102,16 +126,32 @@ class Prints:
 
     def __init__(self, models: Iterable[Model]) -> None:
         self._models = Collection(models)
-        self._prints: dict[tuple[str, int], Print] = {}
+        self._prints: dict[tuple[str, int, str | None], Print] = {}
 
-    def of(self, sighting: Sighting) -> Print:
+    def of(self, sighting: Sighting, panel: Panel) -> Print:
         if sighting.name not in self._models.names:
             raise InputError(f"{sighting.name!r} is not among the models that were given")
-        key = sighting.name, sighting.id
-        self._prints[key] = self._prints.pop(key) if key in self._prints else Print(self._models[sighting.name])
+        key = sighting.name, sighting.id, panel.face
+        self._prints[key] = self._prints.pop(key, None) or Print(self._models[sighting.name], panel.face)
+        self._prints[key].swap(panel.is_swapped)
         if len(self._prints) > _KEPT_PRINTS:
             del self._prints[next(iter(self._prints))]
         return self._prints[key]
+
+
+def _cut_out(atlas: Bytes, region: tuple[float, float, float, float]) -> Bytes:
+    """Return a box's face, whose edges fall between the pixels."""
+    corner, extent = np.reshape(region, (2, 2)) * atlas.shape[1::-1]
+    size = np.maximum(np.rint(extent), 2).astype(int)
+    back = np.column_stack([np.diag(extent / size), corner + extent / size / 2 - 0.5])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(atlas, back, size.tolist(), None, flags, cv2.BORDER_REPLICATE), np.uint8)
+
+
+def _face_mask(atlas: Bytes, region: tuple[float, float, float, float]) -> Bytes | None:
+    """Return what the user's own mask keeps of a face, or None if that is all. The atlas's gutters do not count."""
+    inner = _cut_out(atlas, region)[1:-1, 1:-1]
+    return None if (inner > 127).all() else np.pad(inner, 1, "edge")
 
 
 def _volume(image: Bytes) -> Bytes:

@@ -11,6 +11,7 @@ from recognizer.arrays import Bytes, Floats, Singles
 from recognizer.drawing.compositing import UNIT_GAIN
 from recognizer.drawing.film import Film
 from recognizer.drawing.matte import Prints
+from recognizer.drawing.panels import Panel
 from recognizer.drawing.view import Sizes, View
 from recognizer.errors import InputError
 from recognizer.io.files import PathLike
@@ -74,19 +75,19 @@ class Overlay:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def layer(self, frame: Bytes, view: View, sighting: Sighting, time_s: float) -> Layer | None:
-        """Return what a canvas is to paste, or None if the print is out of view."""
+    def layer(self, frame: Bytes, view: View, sighting: Sighting, panel: Panel, time_s: float) -> Layer | None:
+        """Return what a canvas is to paste on a panel of a sighting, or None if that is out of view."""
         if not math.isfinite(time_s):
             raise InputError(f"a frame's time must be finite, got {time_s}")
-        if (sizes := view.sizes(mesh := view.mesh(sighting))) is None:
+        if (sizes := view.sizes(mesh := panel.mesh())) is None:
             return None
         self._start_s = time_s if self._start_s is None else min(self._start_s, time_s)
-        bleed = np.minimum(_BLEED + _BLEED_PX / sizes.far, _MAX_BLEED)
+        bleed = np.minimum(_BLEED + _BLEED_PX / sizes.sides_of(panel), _MAX_BLEED) * (not panel.is_closed, 1)
         picture = self._film.picture_at(time_s - self._start_s)
-        extent = _fitted(np.divide(picture.shape[1::-1], sighting.size), 1 + 2 * bleed, self._fit)
+        extent = _fitted(np.divide(picture.shape[1::-1], panel.size), 1 + 2 * bleed, self._fit)
         layer = Layer(picture, sizes, extent, np.minimum(extent, 1 + 2 * bleed))
 
-        seen = self._prints.of(sighting)
+        seen = self._prints.of(sighting, panel)
         if self._matte or self._light:
             seen.update(frame, mesh, sizes)
         opacity = seen.outline(bleed)

@@ -12,16 +12,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bytes, Floats, Ints
+from recognizer.drawing.panels import Panel, panels_of
 from recognizer.drawing.raster import measure
 from recognizer.geometry.camera import Camera
+from recognizer.tracking.placement import Placement
 from recognizer.tracking.sighting import Sighting
+from recognizer.tracking.surfaces.warp import Warp
 
 SQUARE = np.array([[0.0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]])  # Clockwise from top-left, homogeneous.
 SHIFT = 4  # OpenCV draws at fixed-point positions with this many bits of fraction.
 _PIECES = 16  # A lens bends an edge, so it is drawn in this many pieces.
-_QUADS = 32  # Along each side of a mesh.
+_FACE_MARGIN_PX = 1.5  # One for the fade, and some for edges that meet at a slant.
 _MAX_SPREAD = 3  # Between near and far. Where a print curves out of sight its size falls to nothing, and unsteadily.
-_NEAREST = 1e-9  # As a share of the largest coordinate. What is nearer to the camera's plane counts as behind it.
 
 
 class Sizes(NamedTuple):
@@ -30,10 +32,27 @@ class Sizes(NamedTuple):
     near: Floats  # Where it is seen largest,
     far: Floats  # and smallest.
 
-    @property
-    def half_pixel(self) -> Floats:
-        """As a margin. Drawing fades in over a mesh's outer pixel, so this puts the middle of that on the edge."""
-        return np.asarray(0.5 / np.sqrt(self.near * self.far))
+    def sides_of(self, panel: Panel) -> Floats:
+        """Return the width and height in pixels that a margin is a share of.
+
+        A solid's sides get as thin as you like, and a margin for that thinness would stick out of it as a spike.
+        """
+        if panel.face is None:
+            return self.near if panel.placement.warp.is_posed else self.far
+        corners = panel.placement.lens(panel.placement.warp.mesh(1, 1))
+        edges = [np.linalg.norm(np.diff(corners, axis=axis), axis=2).mean() for axis in (1, 0)]
+        return np.asarray(np.fmax(self.far, edges))
+
+    def reach_of(self, panel: Panel, shown: ArrayLike = 1.0) -> Floats:
+        """Return the width and height of the mesh that shows so much of a panel, all as shares of that.
+
+        Drawing fades in over a mesh's outer pixel, so this puts the middle of that on the edge. But a box's face is
+        whole up to its edge, or a crack would show between two.
+        """
+        sides, shares = self.sides_of(panel), np.broadcast_to(shown, 2)
+        if panel.face is None:
+            return np.where([panel.is_closed, False], 1.0, shares + 1 / np.sqrt(self.near * sides))
+        return np.maximum(shares + 1 / sides, (shares >= 1) * (1 + 2 * _FACE_MARGIN_PX / sides))
 
 
 class View:
@@ -47,21 +66,9 @@ class View:
     def from_frame(self, xy: Floats) -> Floats:
         return self._flip(xy, self._flipped)
 
-    def mesh(self, sighting: Sighting, rows: int = _QUADS, columns: int = _QUADS, margin: ArrayLike = 0.0) -> Floats:
-        """Return a (rows + 1, columns + 1, 2) lattice of positions on screen, evenly spaced over a print's picture.
-
-        It is NaN where the print faces away or is behind the camera. It reaches past each edge by `margin`, a share of
-        the picture's width and height, which may be negative. All that is drawn on a print is placed by this alone.
-        """
-        u, v = np.broadcast_to(margin, 2)
-        if (placement := sighting.placement) and not placement.warp.is_flat:
-            return self.from_frame(placement.lens(placement.warp.mesh(rows, columns, (float(u), float(v)))))
-        along_u, along_v, origin = self._ideal_from_square(sighting).T
-        us, vs = np.linspace(-u, 1 + u, columns + 1)[:, None], np.linspace(-v, 1 + v, rows + 1)[:, None, None]
-        ideal = us * along_u + (vs * along_v + origin)
-        in_front = ideal[..., 2:] > _NEAREST * np.abs(ideal).max()
-        xy = self.camera.distort(ideal[..., :2] / np.where(in_front, ideal[..., 2:], 1))
-        return np.where(in_front, self._mirrored(xy), np.nan)
+    def panels(self, sighting: Sighting) -> list[Panel]:
+        """Return the parts of a sighting that face the camera, in the order in which to draw them."""
+        return panels_of(self._placement_of(sighting), sighting.size)
 
     def sizes(self, mesh: Floats) -> Sizes | None:
         """Return how large a mesh is seen, or None if it is out of view."""
@@ -69,26 +76,24 @@ class View:
         measure(mesh, self.camera.width, self.camera.height, sizes)
         return Sizes(sizes[0], np.maximum(sizes[1], sizes[0] / _MAX_SPREAD)) if sizes.all() else None
 
-    def outlines(self, mesh: Floats) -> list[Floats]:
-        """Return the (N, 2) polygons round what is seen of a mesh, cut off a little outside the screen."""
-        seen = np.asarray(np.isfinite(mesh[..., 0]), np.uint8)
-        contours, _ = cv2.findContours(seen, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-        planes = _planes_round(np.array([[0, 0], [self.camera.width, self.camera.height]]))
-        edges = (np.insert(mesh[i, j], 2, 1, axis=1) for j, i in (np.asarray(each[:, 0], int).T for each in contours))
-        return [polygon[:, :2] for edge in edges if len(polygon := _clipped(edge, planes)) and np.ptp(edge, 0).any()]
+    def outline(self, sighting: Sighting) -> Floats:
+        """Return the sighting's (N, 2) outline on screen, cut off a little outside it."""
+        edge = np.insert(self.from_frame(self._placement_of(sighting).outline()), 2, 1, axis=1)
+        return _clipped(edge, _planes_round(np.array([[0, 0], [self.camera.width, self.camera.height]])))[:, :2]
 
-    def _ideal_from_square(self, sighting: Sighting) -> Floats:
-        """Return the homography from the unit square, signed so that w is positive in front of the camera.
-
-        It comes from the corners, not the pose, so that it fits the print even when the focal length is a guess.
-        """
-        corners = self._flip(sighting.corners, self._flipped != self._mirror)
-        first, second, third, fourth = np.column_stack([self.camera.undistort(corners), np.ones(4)])
+    def _placement_of(self, sighting: Sighting) -> Placement:
+        """A flat print lies on its corners, which a program may have moved or made itself."""
+        if sighting.placement and not sighting.placement.warp.is_flat:
+            return sighting.placement
+        mirrored = self._flipped != self._mirror
+        ideal = self.camera.undistort(self._flip(sighting.corners, mirrored))
+        first, second, third, fourth = np.column_stack([ideal, np.ones(4)])
         # Scale three corners so that they complete a parallelogram with the fourth (Cramer's rule).
         a, b, c = np.linalg.det([[fourth, second, third], [first, third, fourth], [first, second, fourth]])
         homography = np.column_stack([b * second - a * first, c * third - b * second, a * first])
-        determinant = np.linalg.det(homography)
-        return homography / np.cbrt(determinant) if abs(determinant) > 0 else np.zeros((3, 3))
+        determinant = np.linalg.det(homography)  # Its sign tells what is in front of the camera.
+        warp = Warp.of(homography / np.cbrt(determinant) if abs(determinant) > 0 else np.zeros((3, 3)))
+        return Placement(warp, (1, 1), None, lambda xy: self._flip(self.camera.distort(xy), mirrored))
 
     def _mirrored(self, xy: Floats) -> Floats:
         return self._flip(xy, self._mirror)

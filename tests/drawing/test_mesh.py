@@ -7,8 +7,8 @@ import pytest
 import recognizer
 from recognizer.drawing import Canvas, Matte, Overlay
 from recognizer.drawing.comparison import memory_size, prepare_matte, update_matte
+from recognizer.drawing.panels import Panel
 from recognizer.drawing.raster import paint_matte
-from recognizer.drawing.view import View
 from tests.drawing.test_canvas import BLACK, PINHOLE, WHITE, plane_xy_of_each_pixel, sighting_at
 from tests.staging import stage
 
@@ -20,13 +20,13 @@ SKIN = (120, 150, 210)
 def can(monkeypatch):
     """Make every sighting the can. Return one, and each pixel's place on the label."""
 
-    def mesh(self, sighting, rows=32, columns=32, margin=0.0):
+    def mesh(self, margin=0.0, rows=32, columns=32):
         du, dv = np.broadcast_to(margin, 2)
         angle, v = np.meshgrid(ARC * np.linspace(-0.5 - du, 0.5 + du, columns + 1), np.linspace(-dv, 1 + dv, rows + 1))
         xy = np.dstack([320 + RADIUS * np.sin(angle), TOP + HEIGHT * v + 20 * np.cos(angle)])
         return np.where(np.cos(angle)[..., None] > -0.02, xy, np.nan)
 
-    monkeypatch.setattr(View, "mesh", mesh)
+    monkeypatch.setattr(Panel, "mesh", mesh)
     y, x = np.indices((480, 640))
     angle = np.arcsin(np.clip((x - 320) / RADIUS, -1, 1))
     uv = np.dstack([angle / ARC + 0.5, (y - TOP - 20 * np.cos(angle)) / HEIGHT])
@@ -34,18 +34,15 @@ def can(monkeypatch):
     return sighting_at(PINHOLE, name="coffee"), uv, on_can.astype(np.uint8)
 
 
-def test_a_picture_and_an_outline_go_round_a_can(can):
+def test_a_picture_goes_round_a_can(can):
     sighting, uv, on_can = can
-    pasted, outlined = Canvas(BLACK), Canvas(BLACK)
+    pasted = Canvas(BLACK)
     pasted.picture(sighting, np.dstack([*np.indices((256, 256))[::-1], np.full((256, 256), 255)]).astype(np.uint8))
-    outlined.outline(sighting, (255, 255, 255), name=False)
 
     inside, near = cv2.erode(on_can, np.ones((11, 11))) > 0, cv2.dilate(on_can, np.ones((11, 11))) > 0
     np.testing.assert_allclose(pasted.image[inside][:, :2], uv[inside] * 256 - 0.5, atol=1.3)
     assert (pasted.image[inside][:, 2] == 255).all()
     assert not pasted.image[~near].any()
-    assert outlined.image[[TOP + 20, 240, 240], [320, 320 - RADIUS, 320 + RADIUS]].min() > 200
-    assert not outlined.image[inside | ~near].any()
 
 
 def test_a_finger_stays_in_front_of_a_can(coffee, can):
@@ -78,7 +75,7 @@ def test_quads_leave_no_seam_and_the_edge_is_smooth_and_in_place(rotation):
 @pytest.mark.parametrize("channels", [[0, 1, 2], [2, 1, 0], [2, 1, 0, 0]])
 def test_the_kernels_take_any_order_of_colours_at_a_small_size(coffee, channels):
     frame = stage("coffee", tilt=0, roll=0).frame
-    mesh = View(frame, None).mesh(recognizer.Detector([coffee]).detect(frame)[0], 8, 8)
+    mesh = recognizer.Detector([coffee]).detect(frame)[0].placement.warp.mesh(8, 8)
     frame[250:, 200:240] = SKIN
     memory, cover = np.zeros(memory_size(96, 64), np.float32), np.zeros((160, 214, 4), np.uint8)
     matte, light = np.ones((64, 96), np.float32), np.zeros((16, 24, 3), np.float32)

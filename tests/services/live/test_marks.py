@@ -7,6 +7,8 @@ from recognizer.sources import DemoClip
 from recognizer_app.services.live.marks import Scene
 from recognizer_app.services.live.rehearsal import Rehearsal
 from recognizer_app.settings import Settings
+from tests.drawing.solids import CAMERA, model_of, seen
+from tools.shapes import sheet
 
 
 def scene_of(model, resolution, **settings):
@@ -44,3 +46,20 @@ def test_a_rehearsal_shows_its_target_in_every_frame(astronaut):
         (sighting,) = tracker.update(clip.read().image)
         assert (sighting.corners > 0).all()
         assert (sighting.corners < (1280, 720)).all()
+
+
+@pytest.mark.parametrize("kind", ["can", "box", "bent"])
+@pytest.mark.parametrize("mirror", [False, True])
+def test_an_outline_that_is_no_rectangle_is_scaled_with_the_frame(coffee, kind, mirror):
+    if kind == "bent":
+        model, shot = coffee, sheet(coffee.picture, np.zeros((8, 8, 3), np.uint8), 60, np.random.default_rng(1), 0)
+        (sighting,) = Tracker([model]).update(shot.frame)
+    else:
+        model, (shot, sighting) = model_of(kind), seen(kind, 35)
+    settings = Settings(overlays=("outline",), mirror=mirror)
+
+    shown = Scene(0 * shot.frame, CAMERA, [sighting], Collection([model]), lambda _: False, settings).marked((960, 720))
+
+    x, y = np.rint((sighting.outline + 0.5) * 1.5 - 0.5).astype(int).T
+    assert len(x) > 4
+    assert (shown[y, 959 - x if mirror else x, 1] > 180).all()
