@@ -120,6 +120,7 @@ LIBRARY = {
         Canvas.overlay(sighting, overlay, time_s=0)
         Overlay(content, models, *, fit="cover", matte=True, light=True), Overlay.close()
         Film.picture_at, Film.shots, Film.close()
+        triangles_of(model)
         Matte(models), Matte.update(frame, sighting, camera=None, *, mirrored=False)
         Canvas.matches(sighting, picture, size, colour=...)
         Canvas.text(text, xy, ink=..., ground=...)

@@ -291,6 +291,15 @@ def test_a_flat_print_and_a_can_are_followed_together():
         assert max(corner_error(sheet, scene, flat), shot.rms([can])) < 2
 
 
+@pytest.mark.parametrize("focal", [350, 1200])
+@pytest.mark.parametrize(("name", "draw"), [("can", round_shot), ("box", box_shot)])
+def test_a_turning_solid_tells_the_focal_length(name, draw, focal, monkeypatch):
+    monkeypatch.setattr("tools.scenes.FOCAL_PX", focal)
+    tracker = Tracker([model(name)])
+    assert {each.id for spin in range(0, 160, 4) for each in tracker.update(draw(spin).frame)} == {1}
+    assert tracker.camera.fx == pytest.approx(focal, rel=0.07)
+
+
 def test_a_solid_keeps_its_sizes():
     with pytest.raises(InputError, match="those of its shape"):
         model("can").with_width(0.5)

@@ -44,6 +44,13 @@ def test_a_fan_survives_jpeg(margin):
     assert difference(on_cup(page.tobytes()).picture, label()).mean() < 3
 
 
+@pytest.mark.parametrize(("diameters", "height_m"), [(CUP[::-1], HEIGHT_M), (CUP, 0.115)], ids=str)
+def test_a_fan_that_does_not_fit_its_cup_is_refused(diameters, height_m):
+    page = fan(label(), CUP, HEIGHT_M, margin=40)[0]
+    with pytest.raises(InputError, match="fan"):
+        label_of(page, "cup", Cone(*diameters), None, "white", None, height_m)
+
+
 def test_a_fans_mask_unrolls_with_it():
     right_half = np.where(np.arange(1200)[:, None] < 600, 0, np.full_like(label(), 255))
     mask = on_cup(fan(label(), CUP, HEIGHT_M)[0], mask=fan(right_half, CUP, HEIGHT_M)[0]).mask
@@ -93,6 +100,12 @@ def test_an_atlas_holds_the_faces_that_were_given_and_counts_nothing_else():
         (left, top), (right, bottom) = np.rint([corner, corner + extent]).astype(int)
         assert subject.mask[top:bottom, left:right].mean() == (face in given)
         assert (difference(subject.picture[top:bottom, left:right], picture).mean() < 4) == (face in given)
+
+
+@pytest.mark.parametrize("height_px", [700, 2100])
+def test_a_books_narrow_spine_is_a_face_like_any_other(height_px):
+    given = {"front": cv2.resize(label(), (500, 700)), "left": cv2.resize(label(), (height_px * 12 // 210, height_px))}
+    assert list(box_of(given, "book", Box(0.15, 0.21, 0.012), None, "white").layout.faces) == ["front", "left"]
 
 
 def test_a_folders_pictures_are_named_after_their_faces(tmp_path):
