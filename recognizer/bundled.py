@@ -10,12 +10,13 @@ _PACKAGE = Path(__file__).parent
 _HOME = _PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent
 
 MODELS, ASSETS = _HOME / "models", _HOME / "assets"
-WIDTH_M = 0.16  # The bundled models' printed width. At this, every one of their pictures fits A4 and Letter paper.
+WIDTH_M = 0.16  # The flat models' printed width. At this, every one of their pictures fits A4 and Letter paper.
+SOLIDS = {"box": "solids/box", "can": "solids/can.jpg"}  # Their artwork, within the assets.
 
 
 class BundledFiles(NamedTuple):
     model: Path
-    picture: Path  # At full size, for printing or for training again.
+    picture: Path  # At full size, for printing or for training again. A box's is the folder of its faces.
 
 
 def bundled_models() -> list[str]:
@@ -25,4 +26,4 @@ def bundled_models() -> list[str]:
 
 def bundled_files(name: str) -> BundledFiles:
     """Return where the files of one of `bundled_models()` are."""
-    return BundledFiles(MODELS / f"{name}.ferns", ASSETS / f"{name}.jpg")
+    return BundledFiles(MODELS / f"{name}.ferns", ASSETS / SOLIDS.get(name, f"{name}.jpg"))

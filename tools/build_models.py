@@ -1,19 +1,27 @@
-"""Rebuild the bundled models from the pictures in assets/: python -m tools.build_models"""
+"""Rebuild the bundled models, or those that are named, from the pictures in assets/: python -m tools.build_models"""
 
-from pathlib import Path
+import sys
 
 import recognizer
-from recognizer.bundled import WIDTH_M
+from recognizer.bundled import ASSETS, WIDTH_M, bundled_files
+from tools.bundled_artwork import write_box, write_can
 
-ROOT = Path(__file__).parents[1]
+# The label goes round a 330 ml drinks can. It and the box's net fit A4 and Letter paper.
+SOLIDS = {
+    "can": (write_can, {"shape": recognizer.Cylinder(0.066), "width_m": 0.207}),
+    "box": (write_box, {"shape": recognizer.Box(0.08, 0.1, 0.035)}),
+}
 
 
 def main() -> None:
-    for picture in sorted((ROOT / "assets").glob("*.jpg")):
-        model = recognizer.train(picture, width_m=WIDTH_M)
-        path = ROOT / "models" / f"{picture.stem}.ferns"
-        model.save(path)
-        print(f"{path.name}: {path.stat().st_size / 1000:.0f} KB, {recognizer.rate(model)}")
+    for name in sys.argv[1:] or [*sorted(path.stem for path in ASSETS.glob("*.jpg")), *SOLIDS]:
+        files, how = bundled_files(name), {"width_m": WIDTH_M}
+        if name in SOLIDS:
+            write_artwork, how = SOLIDS[name]
+            write_artwork(files.picture)
+        model = recognizer.train(files.picture, **how)
+        model.save(files.model)
+        print(f"{files.model.name}: {files.model.stat().st_size / 1000:.0f} KB, {recognizer.rate(model)}")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from recognizer.geometry.shapes import Cylinder
 from recognizer.targets.codes import Codes, codes_of
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
@@ -17,7 +18,8 @@ from recognizer.tracking.naming.rectified import Rectified
 from recognizer.tracking.naming.votes import vote
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.shortlist import Shortlist, hypotheses_between
-from recognizer.tracking.surfaces.warp import Warp
+from recognizer.tracking.surfaces.surface import affine_warp
+from recognizer.tracking.surfaces.warp import FLAT, Warp
 
 _CANDIDATES = 6  # A picture is laid on no more than these, so the work grows in step with the number of targets.
 _KEPT_REFERENCES = 64
@@ -55,12 +57,16 @@ class Relatives:
         return [*self._shortlist.sharing(codes, _CANDIDATES + 1), *(blind if len(blind) <= _CANDIDATES + 1 else ())]
 
     def kinship(self, reference: Reference, codes: Codes, place: int) -> Kinship:
+        """Solids are compared unrolled. The same picture on another kind of shape is told from it by that."""
         other, other_codes = self.reference(place), self.codes(place)
         starts = [reference.on_itself, reference.on_itself.turned(2)]
         if len(codes.bits) and len(other_codes.bits):
             for hypothesis in hypotheses_between(other_codes, codes):
-                starts[:0] = other.surface.warps_from(hypothesis.affine, hypothesis.box, other.size, (1, 1, 0, 0))
-        return max((_laid_on(reference, other, start) for start in starts), key=lambda kinship: kinship.value)
+                starts.insert(0, Warp(np.empty(FLAT)))
+                affine_warp(hypothesis.affine, *other.size, starts[0].parameters)
+        closest = max((_laid_on(reference, other, start) for start in starts), key=lambda kinship: kinship.value)
+        of_a_kind = type(reference.model.shape) is type(other.model.shape)
+        return Kinship.ALIKE if closest is Kinship.SAME and not of_a_kind else closest
 
 
 def duplicates_of(model: Model, others: Collection) -> Iterator[str]:
@@ -78,7 +84,7 @@ def symmetry_of(model: Model) -> int | None:
     """Return an angle in degrees by which the picture can be turned without a visible change, if there is one."""
     reference = Reference(model)
     centre = (reference.size[0] - 1) / 2, (reference.size[1] - 1) / 2
-    for degrees in _TURNS:
+    for degrees in _TURNS if model.shape is None else _TURNS[:1] if isinstance(model.shape, Cylinder) else ():
         turn = np.vstack([cv2.getRotationMatrix2D(centre, degrees, 1), (0, 0, 1)])
         if _laid_on(reference, reference, Warp.of(turn @ reference.on_itself.parameters.reshape(3, 3))) is Kinship.SAME:
             return degrees

@@ -1,6 +1,5 @@
 """How good a target is, and why: it is searched for in views that training never saw, and its picture is examined."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -10,7 +9,7 @@ import numpy as np
 from recognizer.arrays import Bytes
 from recognizer.io.frames import to_grey
 from recognizer.rating.advice import Advice, advice_on, advice_on_kin, advice_on_size, detail_of, tinted
-from recognizer.rating.trials import Trials, at_side
+from recognizer.rating.trials import FlatTrials, SolidTrials, at_side
 from recognizer.targets.collection import as_collection
 from recognizer.targets.model import Model
 
@@ -27,7 +26,7 @@ _STUDY_SIDE = 240  # The picture is examined at about the size at which a webcam
 class Rating:
     score: int  # 0 to 100: the share of hard held-out views in which the target is found.
     max_tilt_degrees: int | None  # The steepest tilt that it holds to. None if it fails even at the mildest.
-    min_width_px: int | None  # The smallest width in the frame that it holds to, likewise.
+    min_width_px: int | None  # The smallest width in the frame that it holds to, likewise. A can's is its diameter.
     advice: tuple[Advice, ...]
     coverage: Bytes = field(
         repr=False
@@ -43,19 +42,19 @@ class Rating:
 def rate(model: Model, others: Iterable[Model] = ()) -> Rating:
     """Rate a target, and warn of any among `others` that cannot be told from it. The same model rates the same."""
     picture = at_side(model.picture, _STUDY_SIDE)
-    grey, trials = to_grey(picture), Trials(model)
+    grey, trials = to_grey(picture), SolidTrials(model, model.layout) if model.layout else FlatTrials(model)
     by_tilt = _ladder(_TILTS, lambda tilt: trials.hit_rate(tilt_degrees=tilt))
     by_side = _ladder(_SIDES, lambda side: trials.hit_rate(side=side))
     rest = [trials.hit_rate(covered=share) for share in _COVERS] + [trials.hit_rate(gain=gain) for gain in _GAINS]
     least_side = _last_held(_SIDES, by_side)
     counts = np.ones(grey.shape, np.bool_) if (mask := model.mask) is None else at_side(mask, _STUDY_SIDE) > 0
-    detailed, (width, height) = detail_of(grey, counts), model.print_size
+    detailed = detail_of(grey, counts)
     score = round(100 * float(np.mean(by_tilt + by_side + rest)))
     on_size = advice_on_size(model) if score < _GOOD else []
     return Rating(
         score=score,
         max_tilt_degrees=_last_held(_TILTS, by_tilt),
-        min_width_px=None if least_side is None else round(least_side * math.sqrt(width / height)),
+        min_width_px=None if least_side is None else round(least_side * trials.width_per_side),
         advice=(*on_size, *advice_on(grey, counts, detailed), *advice_on_kin(model, as_collection(others))),
         coverage=tinted(picture, counts, detailed),
     )

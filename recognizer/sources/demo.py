@@ -1,4 +1,4 @@
-"""The demo clip: a print of a bundled picture, moved about in front of an ideal camera."""
+"""The demo clip: a print, a can or a box, moved about in front of an ideal camera."""
 
 from pathlib import Path
 from typing import cast
@@ -7,14 +7,20 @@ import cv2
 import numpy as np
 
 from recognizer.arrays import Bytes, Floats
-from recognizer.bundled import ASSETS
+from recognizer.bundled import ASSETS, SOLIDS, bundled_files
 from recognizer.errors import SourceError
 from recognizer.geometry.camera import Camera
+from recognizer.geometry.layout import Layout
+from recognizer.geometry.pose import Pose
 from recognizer.io.pictures import read_picture
 from recognizer.sources.source import IndexedSource, checked_resolution
+from recognizer.targets.model import Model, load
+from recognizer.targets.rendering import draw_solid, points_on, texture_at
 
 _FRAMES = 180  # Six seconds. The motion is periodic, so the clip loops without a jump.
 _FILL = 0.62  # The print's diagonal at its mean distance, as a share of the frame's shorter side.
+_SOLID_FILL = 0.72  # Likewise, of a box round a solid.
+_FOCAL = 1.25  # In the frame's shorter sides.
 _MARGIN = 0.035  # White paper around the picture, in picture widths.
 _GAP = 0.125  # Between pictures, in their widths.
 _PAPER = (244, 247, 248, 255)
@@ -29,47 +35,88 @@ class DemoClip(IndexedSource[Bytes]):
     """A generated clip with its ground truth: `camera`, `camera_from_target` and `corners`. Every run is the same.
 
     Several pictures, as in "coffee+chelsea", lie side by side and equally wide. The truth is then that of the row.
+    "can" turns and "box" tumbles. Any model can be shown in place of a name.
     """
 
     camera: Camera
 
-    def __init__(self, picture: str = "coffee", resolution: tuple[int, int] | None = None) -> None:
-        self.name = f"demo:{picture}"
-        pictures, names = demo_pictures(), dict.fromkeys(picture.split("+"))
-        if not names.keys() <= pictures.keys():
-            raise SourceError(f"{self.name}: no such bundled picture; choose from {', '.join(pictures)}")
+    def __init__(self, picture: str | Model = "coffee", resolution: tuple[int, int] | None = None) -> None:
+        self.name = f"demo:{picture if isinstance(picture, str) else picture.name}"
         width, height = checked_resolution(resolution or (640, 480))
-        focal = 1.25 * min(width, height)
+        focal = _FOCAL * min(width, height)
         self.length = _FRAMES
         self.camera = Camera(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
-        image = _row([read_picture(pictures[name]) for name in names])
-        self._aspect = image.shape[0] / image.shape[1]
-        self._distance = 1.25 * float(np.hypot(1, self._aspect)) / _FILL
-        self._sheet, self._target_from_sheet = _printed(image, round(1.1 * focal / self._distance))
+        self._shown = _shown(picture, self.camera)
         self._background = _out_of_focus_lights(width, height)
 
     def camera_from_target(self, index: int) -> Floats:
-        """Return the true (4, 4) pose in frame `index`, in OpenCV's axes and in widths of the picture."""
+        """Return the true (4, 4) pose in frame `index`, in OpenCV's axes and a picture's widths or a solid's metres."""
         turn = 2 * np.pi * index / _FRAMES
-        tilt = np.radians([-30 * np.sin(2 * turn), 42 * np.sin(turn), 0.0])
         roll = np.radians([0.0, 0.0, 22 * np.sin(turn) * np.cos(turn) - 14 * np.sin(turn)])
-        depth = self._distance * (0.95 - 0.13 * np.cos(turn))
+        depth = self._shown.distance * (0.95 - 0.13 * np.cos(turn))
         pose = np.eye(4)
-        pose[:3, :3] = cv2.Rodrigues(roll)[0] @ cv2.Rodrigues(tilt)[0]
+        pose[:3, :3] = cv2.Rodrigues(roll)[0] @ self._shown.rotation(turn)
         pose[:3, 3] = depth * np.array([0.15 * np.sin(turn), 0.06 * np.sin(2 * turn), 1.0])
         return pose
 
     def corners(self, index: int) -> Floats:
-        """Return the (4, 2) true outer corners of the picture in frame `index`, clockwise from the top left."""
-        return _mapped(self._frame_from_target(index), _rectangle(1.0, self._aspect) - (0.5, self._aspect / 2))
+        """Return the (4, 2) true outer corners of the picture in frame `index`, clockwise from the top left.
 
-    def _frame_from_target(self, index: int) -> Floats:
-        return self.camera.matrix @ self.camera_from_target(index)[:3, [0, 1, 3]]
+        A solid's are those of its label or its front, also when they are hidden.
+        """
+        pose = self.camera_from_target(index)
+        return self.camera.project(self._shown.corners @ pose[:3, :3].T + pose[:3, 3])
 
     def _image(self, index: int) -> Bytes:
+        self._shown.draw(frame := self._background.copy(), self.camera_from_target(index), self.camera)
+        return frame
+
+
+def _shown(picture: str | Model, camera: Camera) -> "_Print | _Solid":
+    if isinstance(picture, str) and picture in SOLIDS:
+        picture = load(bundled_files(picture).model)
+    if isinstance(picture, Model):
+        return _Solid(picture.picture, picture.layout, camera) if picture.layout else _Print(picture.picture, camera)
+    pictures, names = demo_pictures(), dict.fromkeys(picture.split("+"))
+    if not names.keys() <= pictures.keys():
+        choices = f"{', '.join(pictures)}; or, alone, {' or '.join(SOLIDS)}"
+        raise SourceError(f"demo:{picture}: no such bundled picture; choose from {choices}")
+    return _Print(_row([read_picture(pictures[name]) for name in names]), camera)
+
+
+class _Solid:
+    def __init__(self, picture: Bytes, layout: Layout, camera: Camera) -> None:
+        width, height, _ = layout.extent
+        self.distance = _FOCAL * float(np.linalg.norm(layout.extent)) / _SOLID_FILL
+        self._layout, self._texture = layout, texture_at(picture, layout, 1.3 * camera.fx / self.distance)
+        front = np.column_stack([_rectangle(width, height), np.zeros(4)]) - np.divide(layout.extent, 2)
+        self.corners = front if layout.faces else points_on(layout, _rectangle(1, 1))[0]
+
+    def rotation(self, turn: float) -> Floats:
+        """One that is printed all round spins once. Any other only sways."""
+        layout = self._layout
+        all_round = layout.is_closed or {"front", "right", "back", "left"} <= set(layout.faces)
+        nod = np.radians(12 + (40 if layout.faces else 14) * np.sin(2 * turn))
+        spin = turn if all_round else np.radians(42) * np.sin(turn)
+        return cast(Floats, cv2.Rodrigues(np.array([nod, 0, 0]))[0] @ cv2.Rodrigues(np.array([0, spin, 0]))[0])
+
+    def draw(self, frame: Bytes, pose: Floats, camera: Camera) -> None:
+        draw_solid(frame, self._texture, self._layout, Pose(pose[:3, :3], pose[:3, 3]), camera)
+
+
+class _Print:
+    def __init__(self, picture: Bytes, camera: Camera) -> None:
+        aspect = picture.shape[0] / picture.shape[1]
+        self.distance = _FOCAL * float(np.hypot(1, aspect)) / _FILL
+        self.corners = np.column_stack([_rectangle(1, aspect) - (0.5, aspect / 2), np.zeros(4)])
+        self._sheet, self._target_from_sheet = _printed(picture, round(1.1 * camera.fx / self.distance))
+
+    def rotation(self, turn: float) -> Floats:
+        return cast(Floats, cv2.Rodrigues(np.radians([-30 * np.sin(2 * turn), 42 * np.sin(turn), 0.0]))[0])
+
+    def draw(self, frame: Bytes, pose: Floats, camera: Camera) -> None:
         """Warp and blend only the box around the print, which is most of the saving."""
-        frame = self._background.copy()
-        frame_from_sheet = self._frame_from_target(index) @ self._target_from_sheet
+        frame_from_sheet = camera.matrix @ pose[:3, [0, 1, 3]] @ self._target_from_sheet
         outline = _mapped(frame_from_sheet, _rectangle(self._sheet.shape[1], self._sheet.shape[0]))
         left, top = np.maximum(outline.min(axis=0) - 2, 0).astype(int)
         right, bottom = (outline.max(axis=0) + 3).astype(int)
@@ -78,7 +125,6 @@ class DemoClip(IndexedSource[Bytes]):
         layer = cv2.warpPerspective(self._sheet, box_from_sheet, (box.shape[1], box.shape[0]))  # Premultiplied alpha.
         uncovered = cv2.cvtColor(cv2.bitwise_not(cv2.extractChannel(layer, 3)), cv2.COLOR_GRAY2BGR)
         box[:] = cv2.add(cv2.multiply(box, uncovered, scale=1 / 255), cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR))
-        return frame
 
 
 def _rectangle(width: float, height: float) -> Floats:

@@ -18,6 +18,8 @@ from pathlib import Path
 import numpy as np
 
 from recognizer.errors import InputError, OutputError, cause_of
+from recognizer.geometry.layout import Layout
+from recognizer.geometry.shapes import Cone, Cylinder
 from recognizer.io.artwork import read_artwork
 from recognizer.io.container import Archive
 from recognizer.io.files import PathLike, open_input
@@ -31,7 +33,7 @@ from recognizer.targets.folders import named_pictures
 from recognizer.targets.model import Model
 from recognizer.targets.packed import Packed
 from recognizer.targets.roster import Roster
-from recognizer.targets.training.options import TrainingOptions
+from recognizer.targets.training.options import TrainingOptions, Usual
 from recognizer.targets.training.subject import Colour, subject_of
 from recognizer.targets.training.training import train
 from recognizer.targets.workers import results_of
@@ -67,21 +69,31 @@ class _Recipe:
     mask: PathLike | None
     background: Colour | None
     mask_bytes: bytes = field(repr=False)  # Read once, so that all pictures get the mask that is in their digests.
+    shape: Cylinder | Cone | None = field(repr=False)  # A flat target's digest says nothing of it.
 
     def check(self) -> None:
         """Raise InputError now for what would be wrong with every picture."""
         shape = (1, 1) if self.mask is None else read_artwork(self.mask_bytes, str(self.mask)).pixels.shape[:2]
         blank = np.zeros(np.multiply(shape, math.ceil(100 / min(shape))), np.uint8)
         subject_of(blank, str(self.mask), self._mask_file(), self.background, self.width_m, self.height_m)
+        if not isinstance(self.shape, Cylinder | Cone | None):
+            raise InputError("a collection's shape is a Cylinder or a Cone; train a box on its own, and then add it")
+        if isinstance(self.shape, Cone) and self.height_m is None:
+            raise InputError("a cone needs its label's height, along its axis")
+        if self.shape and self.width_m:
+            Layout(self.shape, (self.width_m, self.height_m or self.width_m))  # Refuses a label that is too wide.
 
     def salt(self) -> bytes:
         """Return what goes into a picture's digest besides its bytes."""
-        return repr(replace(self, mask=self.mask and _digest(self.mask_bytes))).encode()
+        doubled = [isinstance(each, Usual) for each in (self.options.keypoints, self.options.size_kb)]
+        solid = f"{self.shape}{doubled}" if self.shape else ""
+        return f"{replace(self, mask=self.mask and _digest(self.mask_bytes))!r}{solid}".encode()
 
     @property
     def given(self) -> set[str]:
         """What a later run must not drop in silence."""
-        return {word for word, value in (("mask", self.mask), ("size", self.width_m or self.height_m)) if value}
+        values = {"mask": self.mask, "shape": self.shape, "size": self.width_m or self.height_m}
+        return {word for word, value in values.items() if value}
 
     @property
     def is_plain(self) -> bool:
@@ -94,7 +106,7 @@ class _Recipe:
                 return "it was changed or renamed during the training; train again"
             model = train(
                 _Copy(contents, job.picture), self.options, name=job.name, width_m=self.width_m,
-                height_m=self.height_m, mask=self._mask_file(), background=self.background,
+                height_m=self.height_m, mask=self._mask_file(), background=self.background, shape=self.shape,
             )  # fmt: skip
         except InputError as error:
             return str(error)
@@ -122,6 +134,7 @@ def train_collection(
     height_m: float | None = None,
     mask: PathLike | None = None,
     background: Colour | None = "white",
+    shape: Cylinder | Cone | None = None,
     processes: int | None = None,
     force: bool = False,
     progress: ProgressCallback | None = None,
@@ -133,7 +146,7 @@ def train_collection(
     another picture's target is skipped. With `force` it replaces that target, and a file that cannot be read as a
     collection is replaced too.
 
-    Without `force`, no target loses its mask or its size because this run was given none.
+    Without `force`, no target loses its mask, its shape or its size because this run was given none.
 
     Only what is new or changed is trained, also after an interruption. The other arguments are those of `train`.
 
@@ -143,7 +156,7 @@ def train_collection(
     if processes is not None and processes < 1:
         raise InputError(f"processes must be 1 or more, got {processes}")
     report, mask_bytes = Reporter(progress, cancel), b"" if mask is None else _contents_of(mask)
-    recipe = _Recipe(options or TrainingOptions(), width_m, height_m, mask, background, mask_bytes)
+    recipe = _Recipe(options or TrainingOptions(), width_m, height_m, mask, background, mask_bytes, shape)
     given = [pictures] if isinstance(pictures, str | os.PathLike) else list(pictures)
     named = named_pictures(given, but=mask)
     collectionfile.check_size(len(named), len(named) * recipe.options.keypoints)
@@ -278,6 +291,8 @@ def _given_to(target: Packed, picture: Path, recipe: _Recipe) -> set[str]:
     """Return what a target's training was given. Where its label does not say, the target shows it."""
     if target.label.contents:
         return set(target.label.given.split())
+    if target.label.shape:
+        return {"shape"}
     given = {"size"} if target.label.width_m and picture.suffix.lower() in Suffixes.PICTURES else set()
     with suppress(InputError):  # Without a background, transparency is a mask too.
         if recipe.background is not None and target.model().mask is not None:

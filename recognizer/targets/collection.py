@@ -11,6 +11,7 @@ import numpy as np
 
 from recognizer.bundled import bundled_models
 from recognizer.errors import InputError
+from recognizer.geometry.shapes import Shape
 from recognizer.io.container import Archive, kind_of
 from recognizer.io.files import PathLike, atomic_output
 from recognizer.targets import collectionfile, modelfile
@@ -89,6 +90,11 @@ class Collection(Sequence[Model]):
     def widths_m(self) -> tuple[float | None, ...]:
         """The targets' printed widths in metres, in order."""
         return tuple(label.width_m for label in labels_of(self))
+
+    @property
+    def shapes(self) -> tuple[Shape | None, ...]:
+        """The targets' shapes, in order."""
+        return tuple(label.shape for label in labels_of(self))
 
     def with_widths(self, widths_m: Mapping[str, float | None]) -> "Collection":
         """Return this collection with other printed widths, in metres, for the targets of these names."""

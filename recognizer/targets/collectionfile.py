@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.errors import InputError
+from recognizer.geometry.shapes import shape_from
 from recognizer.io.container import Archive, Contents, pack
 from recognizer.io.files import PathLike, open_input
 from recognizer.targets.codes import WORDS, Codes
@@ -20,11 +21,11 @@ from recognizer.targets.training.options import MAX_KEYPOINTS
 KIND = "targets"
 MAX_TARGETS = 10_000
 MAX_CODES = 4_000_000  # That many targets of the default size.
-_VERSION = 1
+_VERSION = 2
 _MAX_INDEX_BYTES = 500_000_000  # What that many codes take.
 _MAX_FILE_BYTES = 100_000_000_000
 _LOWEST_PLACE, _HIGHEST_PLACE = (-1e5, -1e5, 1e-6, -7), (1e5, 1e5, 1e9, 7)  # All that a sound model can give.
-_OPTIONAL = "picture", "contents", "given"  # Of a label's fields.
+_OPTIONAL = "picture", "contents", "given"  # Of a label's texts.
 
 
 def check_size(targets: int, codes: int = 0) -> None:
@@ -45,7 +46,8 @@ def write(stream: BinaryIO, labels: Sequence[Label], index: Index, files: Iterab
     }
     fields = {"targets": [_entry_of(label) for label in labels]}
     members = ((_member(number), data) for number, data in enumerate(files))
-    pack(stream, KIND, _VERSION, fields, arrays, members, deflate=False, max_bytes=_MAX_INDEX_BYTES)
+    version = 2 if any(label.shape for label in labels) else 1  # So that older releases read what they can.
+    pack(stream, KIND, version, fields, arrays, members, deflate=False, max_bytes=_MAX_INDEX_BYTES)
 
 
 def read(path: PathLike) -> tuple[Archive, list[Packed], Index]:
@@ -76,7 +78,8 @@ def _file_from(archive: Archive, number: int, origin: str) -> bytes:
 
 
 def _entry_of(label: Label) -> dict[str, Any]:
-    return {name: value for name, value in asdict(label).items() if value or name not in _OPTIONAL}
+    entry = asdict(label) | {"shape": label.shape and label.shape.to_dict()}
+    return {name: value for name, value in entry.items() if value or name not in (*_OPTIONAL, "shape")}
 
 
 def _label_from(entry: Contents) -> Label:
@@ -87,7 +90,8 @@ def _label_from(entry: Contents) -> Label:
     if not 1 <= keypoints <= MAX_KEYPOINTS:
         raise ValueError(f"a model has 1 to {MAX_KEYPOINTS:,} keypoints")
     optional = {key: entry.field(key, str) for key in _OPTIONAL if key in entry.fields}
-    return Label(name, width_m, keypoints, rate, entry.field("source", str), **optional)
+    shape = shape_from(entry.field("shape", dict)) if entry.version >= 2 and "shape" in entry.fields else None
+    return Label(name, width_m, keypoints, rate, entry.field("source", str), **optional, shape=shape)
 
 
 def _index_from(contents: Contents, targets: int) -> Index:

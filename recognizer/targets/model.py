@@ -11,7 +11,7 @@ from recognizer.bundled import bundled_files, bundled_models
 from recognizer.errors import InputError
 from recognizer.io.files import PathLike
 from recognizer.targets import modelfile
-from recognizer.targets.parts import Parts
+from recognizer.targets.parts import Parts, check_resizable
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,8 +30,8 @@ class Model(Parts):
 
     def with_width(self, width_m: float | None) -> "Model":
         """Return this model with a printed width in metres, or with none. The print keeps its proportions."""
-        if self.shape and width_m != self.width_m:
-            raise InputError(f"{self.name}: its sizes are those of its shape; train it again to change them")
+        if width_m != self.width_m:
+            check_resizable(self.name, self.shape)
         return replace(self, width_m=width_m)
 
     def save(self, path: PathLike) -> None:

@@ -5,15 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from recognizer.arrays import Bytes
 from recognizer.errors import InputError, cause_of
+from recognizer.geometry.shapes import Shape
 from recognizer.io.container import MAX_UNPACKED_BYTES
 from recognizer.io.files import open_input
 from recognizer.targets import modelfile
 from recognizer.targets.model import Model
-from recognizer.targets.parts import Parts
+from recognizer.targets.parts import Parts, check_resizable
+
+Whole = TypeVar("Whole", bound=Model)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +30,12 @@ class Label:
     source: str = ""  # A digest of the picture and the options that it was trained from, if a folder was trained.
     picture: str = ""  # Where that picture was, relative to the collection's file.
     contents: str = ""  # A digest of that picture alone.
-    given: str = ""  # Which of "mask" and "size" its training was given, with a space between.
+    given: str = ""  # Which of "mask", "shape" and "size" its training was given, with spaces between.
+    shape: Shape | None = None
 
     @staticmethod
     def of(model: Parts) -> "Label":
-        return Label(model.name, model.width_m, len(model.keypoints), model.summary.recognition_rate)
+        return Label(model.name, model.width_m, len(model.keypoints), model.summary.recognition_rate, shape=model.shape)
 
 
 class Appearance(Model):
@@ -72,11 +76,17 @@ class Packed:
         return Packed(Label.of(model), str(path), read_again), model
 
     def model(self) -> Model:
-        return modelfile.unpacked(self.read(), self.origin, Model, name=self.label.name, width_m=self.label.width_m)
+        return self._unpacked(Model, votes=True)
 
     def appearance(self) -> Appearance:
+        return self._unpacked(Appearance, votes=False)
+
+    def _unpacked(self, whole: type[Whole], *, votes: bool) -> Whole:
         name, width_m = self.label.name, self.label.width_m
-        return modelfile.unpacked(self.read(), self.origin, Appearance, votes=False, name=name, width_m=width_m)
+        model = modelfile.unpacked(self.read(), self.origin, whole, votes=votes, name=name, width_m=width_m)
+        if model.shape != self.label.shape:
+            raise InputError(f"{self.origin}: the file is damaged: the model has another shape than is listed")
+        return model
 
     def file(self) -> bytes:
         """Return the bytes of a .ferns file that has its label, and nothing of what its mask leaves out."""
@@ -95,4 +105,5 @@ class Packed:
     def with_width(self, width_m: float | None) -> "Packed":
         if width_m == self.label.width_m:
             return self
+        check_resizable(self.label.name, self.label.shape)
         return replace(self, label=replace(self.label, width_m=width_m, source=""), relabelled=True)

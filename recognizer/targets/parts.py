@@ -120,6 +120,12 @@ class Parts:
         check_length(width_m, "width")
 
 
+def check_resizable(name: str, shape: Shape | None) -> None:
+    """Raise InputError unless a target of this shape can be given another width."""
+    if shape:
+        raise InputError(f"{name}: its sizes are those of its shape; train it again to change them")
+
+
 def check_length(length_m: float | None, side: str) -> None:
     """Raise InputError unless this is None or can be a print's width or height."""
     if length_m is not None and (isinstance(length_m, str) or not MIN_WIDTH_M <= length_m <= MAX_WIDTH_M):

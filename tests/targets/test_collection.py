@@ -156,6 +156,6 @@ def test_the_first_format_keeps_its_contents_and_its_answers(monkeypatch):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    write_container(tmp_path / "next.targets", "targets", 2, {}, {})
-    with pytest.raises(InputError, match="version 2 is newer"):
+    write_container(tmp_path / "next.targets", "targets", 3, {}, {})
+    with pytest.raises(InputError, match="version 3 is newer"):
         Collection.load(tmp_path / "next.targets")

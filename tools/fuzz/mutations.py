@@ -111,6 +111,15 @@ def spoil_model(data: bytes, rng: Random) -> bytes:
     return archive_of(manifest, arrays, models=models)
 
 
+def spoil_shape(data: bytes, rng: Random) -> bytes:
+    """Spoil only what a model says of its shape, and of how its artwork lies on that."""
+    manifest, arrays = opened(data)
+    for _ in range(rng.choice((1, 1, 2))):
+        name = rng.choice(("shape", "shape", "fan", "faces", "width_m", "print_aspect"))
+        manifest["fields"][name] = spoil_json(manifest["fields"].get(name), rng)
+    return archive_of(manifest, arrays)
+
+
 def spoil_npz(data: bytes, rng: Random) -> bytes:
     """Spoil the archive or, under valid checksums, one array's values or header."""
     if rng.random() < 0.2:

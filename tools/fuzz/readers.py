@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,16 +16,16 @@ import numpy as np
 import recognizer
 from recognizer import Camera, InputError, SourceError, depth
 from recognizer.depth.synthetic.bvh import read_bvh
-from recognizer.drawing import Canvas, Overlay
+from recognizer.drawing import Canvas, Overlay, write_pdf
 from recognizer.forest import OnlineForest, table_rows
 from recognizer.geometry.lengths import format_length, parse_length
 from recognizer.io.artwork import read_artwork
 from recognizer.io.pages import PAGE_SIDE
-from recognizer.sources import Recorder, open_source
+from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer.sources.depth_files import read_depth
 from recognizer.tracking.search import catalogue
 from recognizer_app.gui.state.store import Store
-from tools.fuzz.mutations import spoil_bytes, spoil_json, spoil_model, spoil_npz, spoil_text, spoil_words
+from tools.fuzz.mutations import spoil_bytes, spoil_json, spoil_model, spoil_npz, spoil_shape, spoil_text, spoil_words
 
 FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"
 _WIDTHS = ("21 cm", "8.5 in", "0,21 m", "1,200 mm", '11 "', "+.5 metres", "297mm")
@@ -50,6 +51,11 @@ def _frame() -> np.ndarray:
 
 
 @cache
+def _frame_of(solid: str) -> np.ndarray:
+    return DemoClip(recognizer.load(FIXTURES / "ferns" / f"version-3-{solid}.ferns"), (320, 240)).read().image
+
+
+@cache
 def _sound_model() -> recognizer.Model:
     return recognizer.load(FIXTURES / "ferns" / "version-1.ferns").with_name("sound")
 
@@ -70,11 +76,24 @@ def _use_ferns(path: Path, rng: Random) -> None:
         model.save(path.with_name("saved"))
 
 
+def _use_shape(path: Path, rng: Random) -> None:
+    model = recognizer.load(path)
+    tracker = recognizer.Tracker([model])
+    for sighting in tracker.update(_frame_of(model.name)) + tracker.update(_frame_of(model.name)):
+        json.dumps(sighting.to_dict(), allow_nan=False)
+    DemoClip(model, (160, 120)).read()
+    if rng.random() < 0.1:
+        recognizer.rate(model)
+        with suppress(InputError):  # It need not fit the paper.
+            write_pdf(path.with_name("print.pdf"), model)
+
+
 def _use_targets(path: Path, rng: Random) -> None:
     collection = recognizer.Collection.load(path)
     with mock.patch.object(catalogue, "MAX_VOTING", 0):  # So that even these few are found through their index.
         tracker = recognizer.Tracker([collection, _sound_model()] if rng.random() < 0.1 else collection)
-    for sighting in tracker.update(_frame()) + tracker.update(_frame()):
+    frame = _frame_of("can") if any(collection.shapes) else _frame()
+    for sighting in tracker.update(frame) + tracker.update(frame):
         assert np.isfinite(sighting.corners).all()
     assert [model.name for model in collection] == list(collection.names)
     if rng.random() < 0.1:
@@ -178,6 +197,7 @@ def _spoilt(pattern: str, spoil: Callable[[bytes, Random], bytes]) -> Callable[[
 
 READERS = {
     "ferns": Reader(10_000, _spoilt("ferns/*.ferns", spoil_model), _use_ferns),
+    "shape": Reader(3_000, _spoilt("ferns/version-3-*.ferns", spoil_shape), _use_shape),
     "targets": Reader(5_000, _spoilt("targets/*.targets", spoil_model), _use_targets),
     "calibration": Reader(30_000, _spoilt("calibration/*", spoil_text), _use_calibration),
     "npz": Reader(10_000, _spoilt("npz/*.npz", spoil_npz), _use_calibration),

@@ -31,7 +31,10 @@ def info(
         Path | None, typer.Option(metavar="PICTURE", help="Write a picture of where the target has detail.")
     ] = None,
     pdf: Annotated[
-        Path | None, typer.Option("--print", metavar="PDF", help="Write a page with the picture at its printed width.")
+        Path | None, typer.Option("--print", metavar="PDF", help="Write the picture, label or box's net at true size.")
+    ] = None,
+    artwork: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="For --print: the file or folder that a solid was trained on.")
     ] = None,
     paper: Annotated[Paper, typer.Option(case_sensitive=False, help="The paper for --print.")] = "a4",
     force: Force = False,
@@ -39,13 +42,15 @@ def info(
     """Describe and rate each MODEL, and warn of duplicates. Of a collection, print the weakest and the look-alikes."""
     if pdf and pdf.suffix.lower() != ".pdf":
         raise typer.BadParameter("--print needs a file name that ends in .pdf")
+    if artwork and not pdf:
+        raise typer.BadParameter("--artwork is for --print")
     if extract and extract.suffix.lower() != ".ferns":
         raise typer.BadParameter("--extract needs a file name that ends in .ferns")
     parts = [Collection.load(name) for name in names]
     everything = Collection(parts)
     if (writes := extract or coverage or pdf) and target is None and len(everything) != 1:
         raise typer.BadParameter("--extract, --coverage and --print are for one model; choose it with --target NAME")
-    _check_outputs(names, extract, coverage, pdf, force)
+    _check_outputs([*model_files(names), *filter(None, [artwork])], extract, coverage, pdf, force)
 
     if listed:
         for name in everything.names:
@@ -59,8 +64,9 @@ def info(
         if coverage:
             write_picture(coverage, rating.coverage)
         if pdf:
-            width_m = write_pdf(pdf, model.picture, model.width_m, paper=paper, title=model.name)
-            say(f"Wrote {pdf}. Printed at 100%, the picture is {format_length(width_m)} wide.")
+            width_m = write_pdf(pdf, model, paper=paper, artwork=artwork or _bundled_artwork(model, names))
+            size = "it fits its shape" if model.shape else f"the picture is {format_length(width_m)} wide"
+            say(f"Wrote {pdf}. Printed at 100%, {size}.")
         _describe(target or names[0], model, rating, as_json)
     else:
         for name, part in zip(names, parts, strict=True):
@@ -70,10 +76,15 @@ def info(
                 _describe_all(name, part, as_json)
 
 
+def _bundled_artwork(model: Model, names: list[str]) -> Path | None:
+    bundled = model.name in names and model.name in recognizer.bundled_models() and not Path(model.name).is_file()
+    return recognizer.bundled_files(model.name).picture if bundled and model.shape else None
+
+
 def _check_outputs(
-    names: list[str], extract: Path | None, coverage: Path | None, pdf: Path | None, force: bool
+    inputs: list[Path], extract: Path | None, coverage: Path | None, pdf: Path | None, force: bool
 ) -> None:
-    refuse_clashes(filter(None, (extract, coverage, pdf)), model_files(names))
+    refuse_clashes(filter(None, (extract, coverage, pdf)), inputs)
     if extract:
         check_replaceable(extract, "ferns", force=force)
     if coverage:

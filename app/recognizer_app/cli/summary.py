@@ -1,10 +1,11 @@
 """What recognizer-train and recognizer-info say about a model, and about many."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from recognizer import Model, Rating, Survey, format_length
+from recognizer import Box, Cone, Cylinder, Model, Rating, Survey, format_length
 from recognizer_app.cli.common import printable
 
 _NAMES_IN_A_ROW = 6
@@ -18,6 +19,7 @@ def print_summary(origin: object, model: Model, rating: Rating) -> None:
     masked = "" if (mask := model.mask) is None else f", {(mask > 0).mean():.0%} of it within the mask"
     rows = [
         ("Target", f"{model.name}, {model.size[0]} x {model.size[1]} px, {_printed(model)}{masked}"),
+        *([("Shape", _shape_in_words(model))] if model.shape else []),
         ("Keypoints", f"{len(model.keypoints)}"),
         ("Ferns", f"{summary.ferns} of {summary.tests} tests, {summary.training}, from {summary.views:,} views"),
         ("Dense size", f"{_size(summary.dense_bytes)}; {_size(summary.quantised_bytes)} at {summary.bits} bits"),
@@ -63,6 +65,9 @@ def summary_record(model: Model, rating: Rating) -> dict[str, Any]:
         "size": model.size,
         "width_m": model.width_m,
         "height_m": model.height_m,
+        "shape": model.shape and model.shape.to_dict(),
+        "wrap_degrees": _wrap_degrees(model),
+        "faces": list(model.layout.faces) if model.layout else [],
         "keypoints": len(model.keypoints),
         **{name.rstrip("_"): value for name, value in asdict(model.summary).items()},
         "rating": _rating_record(rating),
@@ -88,6 +93,24 @@ def _printed(model: Model) -> str:
     if model.width_m is None or model.height_m is None:
         return "printed width not set"
     return f"printed {format_length(model.width_m)} wide and {format_length(model.height_m)} high"
+
+
+def _shape_in_words(model: Model) -> str:
+    assert model.layout
+    match model.layout.shape:
+        case Box(width, height, depth):
+            sizes = " x ".join(map(format_length, (width, height, depth)))
+            return f"a box of {sizes}, with pictures of its {', '.join(model.layout.faces)}"
+        case Cylinder(diameter):
+            solid = f"a cylinder {format_length(diameter)} across"
+        case Cone(top, bottom):
+            solid = f"a cone {format_length(top)} across at the top and {format_length(bottom)} at the bottom"
+    way = "all the way" if model.layout.is_closed else f"{_wrap_degrees(model):.0f} degrees"
+    return f"{solid}; the label{', a fan,' if model.layout.fan else ''} goes {way} round"
+
+
+def _wrap_degrees(model: Model) -> float | None:
+    return round(math.degrees(model.layout.solid[3]), 1) if model.layout and not model.layout.faces else None
 
 
 def _groups(groups: Sequence[Sequence[str]], one: str, many: str, meaning: str) -> list[str]:

@@ -1,13 +1,14 @@
 """recognizer-train: make a model from each picture, or one collection from many."""
 
 import os
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, cast
 
 import typer
 
 import recognizer
-from recognizer import InputError, Model, RecognizerError, TrainingOptions
+from recognizer import Box, Cone, Cylinder, InputError, Model, RecognizerError, TrainingOptions
 from recognizer.io import check_replaceable, refuse_clashes
 from recognizer_app.aliases import Preset
 from recognizer_app.cli.common import Force, long_progress, new_app, parse_length_of, progress_bar, run, say
@@ -23,6 +24,7 @@ class _Print(TypedDict):
     height_m: float | None
     mask: Path | None
     background: str
+    shape: Any  # One model takes a Box too, and a collection does not.
 
 
 def _option(text: str, name: str, metavar: str = "N") -> Any:
@@ -32,7 +34,7 @@ def _option(text: str, name: str, metavar: str = "N") -> Any:
 
 @app.command()
 def train(
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE", help="A flat target's picture, or a folder.")],
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE", help="A target's picture, or a folder.")],
     out: Annotated[
         str | None,
         typer.Option("--out", "-o", metavar="PATH", help="The model file, a folder for the models, or NAME.targets."),
@@ -42,6 +44,18 @@ def train(
     ] = None,
     height: Annotated[
         str | None, typer.Option(metavar="LENGTH", help="The printed height. With --width, the picture is stretched.")
+    ] = None,
+    cylinder: Annotated[
+        str | None,
+        typer.Option(metavar="DIAMETER", help="It is a can's label. Without --width, it goes all the way round."),
+    ] = None,
+    cone: Annotated[
+        str | None,
+        typer.Option(metavar="TOP,BOTTOM", help="It is a cup's label, with diameters such as 9cm,6cm. Needs --height."),
+    ] = None,
+    box: Annotated[
+        str | None,
+        typer.Option(metavar="WxHxD", help="A folder is one box, such as 12x16x4cm, with pictures named after faces."),
     ] = None,
     mask: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A picture that is white, or opaque, where the target counts.")
@@ -78,7 +92,15 @@ def train(
 
     A folder, or -o NAME.targets, adds to one collection. Run again, that trains only what is new or changed.
     """
-    collection = _collection_for(images, out)
+    shape = _shape_of(cylinder, cone, box)
+    if cone is not None and height is None:
+        raise InputError("--cone needs the label's height along the axis too, such as --height 10cm")
+    if box is None:
+        collection = _collection_for(images, out)
+    else:
+        collection = None
+        _check_boxes(images, out, {"--width": width, "--height": height, "--mask": mask})
+        images = [each.resolve() if each.name in ("", "..") else each for each in images]  # For their names.
     if size_kb is not None and lambda_ is not None:
         raise typer.BadParameter("give --size-kb or --lambda, not both")
     if name is not None and (len(images) > 1 or collection):
@@ -101,6 +123,7 @@ def train(
         height_m=parse_length_of("--height", height),
         mask=mask,
         background=background,
+        shape=shape,
     )
     inputs = [*images, *([mask] if mask else [])]
     if collection is None:
@@ -111,6 +134,37 @@ def train(
         complete = _train_collection(images, collection, options, jobs, how, force)
     if not complete:
         raise typer.Exit(1)
+
+
+def _shape_of(cylinder: str | None, cone: str | None, box: str | None) -> Cylinder | Cone | Box | None:
+    if sum(each is not None for each in (cylinder, cone, box)) > 1:
+        raise typer.BadParameter("give only one of --cylinder, --cone and --box")
+    if cone is not None:  # A comma straight after a digit is a decimal one.
+        return Cone(*_lengths("--cone", cone, r"(?<![0-9]),", 2, "the top and bottom diameters, such as 9cm,6cm"))
+    if box is not None:
+        return Box(*_lengths("--box", box, "[xX\u00d7]", 3, "the width, height and depth, such as 12x16x4cm"))
+    diameter_m = parse_length_of("--cylinder", cylinder)
+    return None if diameter_m is None else Cylinder(diameter_m)
+
+
+def _lengths(option: str, text: str, separator: str, count: int, expected: str) -> list[float]:
+    """Return some lengths in metres. Those without a unit have the last one's."""
+    parts = [part.strip() for part in re.split(separator, text)]
+    if len(parts) != count or not all(parts):
+        raise InputError(f"{option}: expected {expected}, got {text!r}")
+    unit = parts[-1].lstrip("+-0123456789.,")
+    return [cast(float, parse_length_of(option, part + unit if part[-1].isdigit() else part)) for part in parts]
+
+
+def _check_boxes(folders: list[Path], out: str | None, unwanted: dict[str, object]) -> None:
+    for option, value in unwanted.items():
+        if value is not None:
+            raise typer.BadParameter(f"--box takes no {option}")
+    if out is not None and out.lower().endswith(".targets"):
+        raise InputError("a box gets a model of its own: give -o NAME.ferns")
+    for folder in folders:
+        if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises where it may not look.
+            raise InputError(f"{folder}: --box needs a folder of pictures named after the faces, such as front.png")
 
 
 def _train_each(images: dict[Path, Path], options: TrainingOptions, name: str | None, how: _Print, force: bool) -> bool:

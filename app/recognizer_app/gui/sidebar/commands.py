@@ -5,7 +5,7 @@ from pathlib import Path
 from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import QMenu
 
-from recognizer import format_length, parse_length
+from recognizer import bundled_files, format_length, parse_length
 from recognizer_app.gui.kit.dialogs import TextForm
 from recognizer_app.gui.kit.widgets import action, fill
 from recognizer_app.gui.sidebar.rows import RowList
@@ -50,8 +50,9 @@ class Commands:
         rows, trainer = self._view.selected, self._context.trainer
         self._chosen = chosen = [row for row in rows if isinstance(row, Target)]
         self.switch.setChecked(bool(chosen) and all(target.entry.enabled for target in chosen))
-        for each in self.switch, self.set_width, self.set_overlay:
+        for each in self.switch, self.set_overlay:
             each.setEnabled(bool(chosen))
+        self.set_width.setEnabled(any(not target.entry.solid for target in chosen))
         for each in self.print, self.save:
             each.setEnabled(len(chosen) == 1 and not chosen[0].problem)
         self.rename.setEnabled(len(chosen) == 1)
@@ -69,7 +70,8 @@ class Commands:
         def apply(text: str) -> None:
             self._history.edit("Set the Width of", chosen, width_m=parse_length(text) if text else None)
 
-        chosen, hint = self._chosen, "Such as 21 cm or 8.5 in. With it, poses are in metres. Leave it empty if unknown."
+        chosen = [target for target in self._chosen if not target.entry.solid]  # A solid's sizes are its shape's.
+        hint = "Such as 21 cm or 8.5 in. With it, poses are in metres. Leave it empty if unknown."
         width_m, *others = {target.entry.width_m for target in chosen}
         title = "Printed width" + (f" of {title_of(chosen)}" if len(chosen) > 1 else "")
         TextForm(self._view, title, hint, format_length(width_m) if width_m and not others else "", apply).open()
@@ -106,10 +108,11 @@ class Commands:
 
         def done(width_m: float) -> None:
             self._history.edit("Set the Width of", [target], width_m=width_m)  # Without one, it is as large as fits.
-            text = f"Saved {Path(path).name}. Printed at 100%, the picture is {format_length(width_m)} wide."
-            self._context.banner.news(text, path)
+            size = "it fits its shape" if target.entry.solid else f"the picture is {format_length(width_m)} wide"
+            self._context.banner.news(f"Saved {Path(path).name}. Printed at 100%, {size}.", path)
 
-        picture, listed = self._targets.store.picture_path(target.entry), self._targets.listed(target)
+        entry, listed = target.entry, self._targets.listed(target)
+        picture = bundled_files(entry.key).picture if entry.bundled else self._targets.store.picture_path(entry)
         full_size, paper = None if picture is None else str(picture), self._targets.settings.paper
         self._context.trainer.workshop.write(
             lambda shop: shop.print_target(path, listed, full_size, target.entry.cut, paper), then=done

@@ -15,6 +15,7 @@ from recognizer_app.services.workshop.cut import Cut
 
 KEY = re.compile(r"[0-9a-z_]{1,64}")  # It becomes a file's name.
 _BUNDLED_WIDTH_M = 0.16  # As their files say, which are read only after the list is on show.
+_BUNDLED_SOLIDS = {"box": 0.08, "can": 0.207}  # Their widths, likewise.
 _UNCUT = Cut()
 _NONE = type(None)
 _TYPES: dict[str, tuple[type, ...]] = {
@@ -34,6 +35,7 @@ _LATER_TYPES: dict[str, tuple[type, ...]] = {  # Of the fields that are left out
     "mark": (str,),
     "family": (int, _NONE),
     "duplicate": (bool,),
+    "solid": (bool,),
 }
 
 
@@ -60,6 +62,7 @@ class Entry:
     mark: str = ""  # Equal for copies of one model, whatever their names.
     family: int | None = None  # Look-alikes share a number. 0: it has none. None: it is yet to be compared.
     duplicate: bool = False  # It cannot be told from one of them.
+    solid: bool = False  # A can, a cup or a box. Its width is its model's, and the app cannot train it again.
 
     @property
     def picture_key(self) -> str:
@@ -92,8 +95,15 @@ _USUAL = Entry(name="")
 
 
 def bundled_entries() -> list[Entry]:
-    names = recognizer.bundled_models()
-    return [Entry(key=name, name=name, bundled=True, width_m=_BUNDLED_WIDTH_M, family=0) for name in names]
+    widths_m = {name: _BUNDLED_SOLIDS.get(name, _BUNDLED_WIDTH_M) for name in recognizer.bundled_models()}
+    return [
+        Entry(key=name, name=name, bundled=True, width_m=width_m, family=0, solid=name in _BUNDLED_SOLIDS)
+        for name, width_m in widths_m.items()
+    ]
+
+
+def entry_of(model: Model) -> Entry:
+    return Entry(name=model.name, width_m=model.width_m, solid=model.shape is not None)
 
 
 def mark_of(model: Model) -> str:

@@ -18,7 +18,7 @@ import recognizer
 from recognizer import Collection, InputError, Model, OutputError
 from recognizer.io import atomic_output, open_input
 from recognizer_app.errors import cause_of
-from recognizer_app.gui.state.entry import KEY, Entry, bundled_entries, origin_of, unused
+from recognizer_app.gui.state.entry import KEY, Entry, bundled_entries, entry_of, origin_of, unused
 from recognizer_app.settings import Settings
 
 Built = dict[tuple[str, str], Entry]  # By key and member.
@@ -80,7 +80,9 @@ class Store:
         return self._file(entry.files[0])
 
     def picture_path(self, entry: Entry) -> Path | None:
-        """Return the file that the target was trained from, if it is at hand."""
+        """Return the file that the target was trained from, if it is at hand and the app can train on it."""
+        if entry.solid:
+            return None
         own = self._file(entry.files[1])
         path = recognizer.bundled_files(entry.key).picture if entry.bundled else own
         return path if os.path.isfile(path) else None  # noqa: PTH113 - Path's raises if denied.
@@ -132,8 +134,7 @@ class Store:
                     if KEY.fullmatch(path.stem) and path.suffix == ".targets":
                         found += _members(path.stem, Collection.load(path))
                     elif KEY.fullmatch(path.stem) and path.suffix == ".ferns":
-                        model = recognizer.load(path)
-                        found.append(Entry(key=path.stem, name=model.name, width_m=model.width_m))
+                        found.append(replace(entry_of(recognizer.load(path)), key=path.stem))
         entries: dict[str, Entry] = {}
         for entry in found:
             name = unused(entry.name, entries)
@@ -153,8 +154,10 @@ class Store:
 
 
 def _members(key: str, collection: Collection) -> list[Entry]:
-    labels = zip(collection.names, collection.widths_m, strict=True)
-    return [Entry(key=key, name=name, member=name, width_m=width_m) for name, width_m in labels]
+    labels = zip(collection.names, collection.widths_m, collection.shapes, strict=True)
+    return [
+        Entry(key=key, name=name, member=name, width_m=width_m, solid=bool(shape)) for name, width_m, shape in labels
+    ]
 
 
 def _entries_from(stored: list[dict[str, Any]]) -> list[Entry]:

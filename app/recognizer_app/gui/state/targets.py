@@ -11,7 +11,7 @@ from recognizer import Model, Rating
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.signals import Signal
-from recognizer_app.gui.state.entry import Entry, mark_of, new_key, unused
+from recognizer_app.gui.state.entry import Entry, entry_of, mark_of, new_key, unused
 from recognizer_app.gui.state.store import Contents, Store
 from recognizer_app.services.shelf import Listed
 
@@ -121,7 +121,7 @@ class Targets(QObject):
         self.changed.emit({target})
 
     def add(self, model: Model, picture_file: bytes | None = None, **fields: Any) -> Target:
-        entry = Entry(name=self.unused_name(model.name), width_m=model.width_m)
+        entry = replace(entry_of(model), name=self.unused_name(model.name))
         return self.add_entries([replace(entry, **self.keep(entry, model, picture_file, **fields))])[0]
 
     def add_entries(self, entries: Iterable[Entry]) -> list[Target]:

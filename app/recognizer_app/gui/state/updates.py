@@ -14,7 +14,7 @@ from recognizer_app.gui.state.queue import Trainer
 from recognizer_app.gui.state.store import Built
 from recognizer_app.gui.state.targets import Target, Targets
 
-_OF_THE_MODEL = "key", "score", "verdict", "family", "duplicate"  # The fields of an entry that a new model outdates.
+_OF_THE_MODEL = "key", "score", "verdict", "family", "duplicate", "solid"  # The fields that a new model outdates.
 
 
 class Updates:
@@ -45,7 +45,9 @@ class Updates:
         """Give the target that came from a .ferns file this model, and return it, if there is one."""
         origin = origin_of(path)
         if target := next((t for t in self._targets.all if t.entry.origin == origin and not t.entry.member), None):
-            fields = {"width_m": target.entry.width_m or model.width_m, "family": None, "duplicate": False}
+            solid = model.shape is not None
+            width_m = model.width_m if solid or target.entry.solid else target.entry.width_m or model.width_m
+            fields = {"width_m": width_m, "solid": solid, "family": None, "duplicate": False}
             self._history.edit("Update", [target], **self._targets.keep(target.entry, model, None, **fields))
             self._banner.propose(f"{Path(path).name} has changed: 1 updated.", "Undo", self._history.undo)
         return target
@@ -58,7 +60,7 @@ class Updates:
         for target in outdated:
             if (entry := new.pop((old := target.entry).member, None)) is not None:
                 overridden = built.get((old.key, old.member), old).width_m != old.width_m
-                width_m = old.width_m if overridden else entry.width_m
+                width_m = old.width_m if overridden and not entry.solid else entry.width_m
                 changes[target] = {name: getattr(entry, name) for name in _OF_THE_MODEL} | {"width_m": width_m}
         added, removed = [Target(entry) for entry in new.values()], [t for t in outdated if t not in changes]
         self._history.rebuild(changes, added, removed)

@@ -26,7 +26,7 @@ def how_far(entry: Entry, rating: Rating | None, resolution: tuple[int, int]) ->
     if entry.width_m is None:
         return f"Up to {widths:.0f} times its width", seen
     reach = format_length(float(f"{widths * entry.width_m:.2g}"))
-    return f"Up to {reach}", f"Printed {format_length(entry.width_m)} wide. {seen}"
+    return f"Up to {reach}", f"{'It is' if entry.solid else 'Printed'} {format_length(entry.width_m)} wide. {seen}"
 
 
 def what_to_change(entry: Entry, rating: Rating | None, resolution: tuple[int, int]) -> str:

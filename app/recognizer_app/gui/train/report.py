@@ -1,5 +1,6 @@
 """What training made of a target: the answers first, then its file's size, and the details for those who ask."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
@@ -70,6 +71,8 @@ class Report(QWidget):
         self._top.setMinimumHeight(self._top.height() if resized else 0)  # Or the plot would jump under the pointer.
         self._shown = target, opened
         resolution = self._context.targets.settings.resolution
+        if layout := opened.model.layout:  # The reach follows from a can's diameter, and not from its label.
+            entry = replace(entry, width_m=layout.extent[0])
         self.works.ink = lambda: verdict_colour(entry.verdict)
         for head, body, (headline, sentence) in (
             (self.works, self.works_why, answers.will_it_work(entry, rating)),

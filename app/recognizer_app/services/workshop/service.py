@@ -82,7 +82,9 @@ class Workshop(Service):
         """Write a PDF of the full-size picture or, without one, of the model's copy. Return the printed width."""
 
         def write() -> float:
-            image = self._shelf.model(target).picture if picture is None else cut.printed(_pixels_of(picture))
+            if (model := self._shelf.model(target)).shape or picture is None:
+                return write_pdf(path, model, paper=paper, artwork=picture)
+            image = cut.printed(_pixels_of(picture))
             return write_pdf(path, image, target.width_m, paper=paper, title=target.name)
 
         return self._chores.submit(write)
