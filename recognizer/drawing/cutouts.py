@@ -109,7 +109,8 @@ def _net(layout: Layout) -> Cutout:
 
 
 def _rectangle(left: float, top: float, width: float, height: float) -> Floats:
-    return np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float64) + (left, top)
+    right, bottom = left + width, top + height
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float64)
 
 
 def _tab(edge: Floats, depth: float) -> Floats:

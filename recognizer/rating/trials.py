@@ -40,7 +40,7 @@ class _Trials(ABC):
         self._mask = np.full_like(self._grey, 255) if (mask := model.mask) is None else mask
         self._rng = np.random.default_rng(0)
         blotches = self._rng.integers(30, 220, (24, 32), np.uint8)
-        self._clutter = cv2.resize(blotches, _VIEW, interpolation=cv2.INTER_CUBIC)
+        self._clutter = cast(Bytes, cv2.resize(blotches, _VIEW, interpolation=cv2.INTER_CUBIC))
         self._noise = self._rng.normal(128, 3, _VIEW[::-1]).round().astype(np.uint8)
 
     def hit_rate(self, tilt_degrees: float = 20, side: float = _SIDE, covered: float = 0, gain: float = 0.75) -> float:
@@ -89,7 +89,7 @@ class FlatTrials(_Trials):
         axis, roll = self._rng.uniform(0, 2 * math.pi, 2)
         rotation = _tilted(tilt_degrees, axis) @ _rolled(roll)
         place = np.array([0, 0, _FOCAL_PX * math.sqrt(width * height) / side]) - rotation @ [width / 2, height / 2, 0]
-        return cast(Floats, _CAMERA.matrix @ np.column_stack([rotation[:, :2], place]))
+        return _CAMERA.matrix @ np.column_stack([rotation[:, :2], place])
 
 
 class SolidTrials(_Trials):

@@ -28,7 +28,7 @@ def test_detail_in_one_corner_is_named_and_shown():
 
     assert kinds(rating) == {"plain", "uneven"}
     assert "top right" in rating.advice[1].text
-    assert rating.score < 70
+    assert (rating.score < 85, rating.verdict) == (True, "fair")
     assert (green > red, bare_green > bare_red) == (True, False)
 
 

@@ -136,7 +136,7 @@ def test_impossible_contents_with_a_valid_checksum_are_refused(tmp_path, name, c
 
 
 def test_foreign_and_newer_files_are_named_as_such(tmp_path):
-    write_container(tmp_path / "newer", "ferns", 3, {}, {})
+    write_container(tmp_path / "newer", "ferns", 4, {}, {})
     write_container(tmp_path / "forest", "forest", 1, {}, {})
     np.savez(stream := io.BytesIO(), a=np.zeros(3))
     (tmp_path / "numpy").write_bytes(stream.getvalue())
