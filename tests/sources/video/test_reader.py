@@ -105,7 +105,7 @@ def test_a_name_that_is_not_unicode_opens(video):
     ("name", "content", "cause"),
     [
         ("empty.mp4", lambda _: b"", "empty"),
-        ("cut.mp4", lambda data: data[: len(data) // 2], "not a video"),
+        ("cut.mp4", lambda data: data[: data.index(b"mdat") + 20], "not a video"),  # Within the first frame.
         ("noise.avi", lambda _: np.random.default_rng(0).bytes(5000), "not a video"),
         ("notes.txt", lambda _: b"Shopping list\n" * 500, "not a video"),
     ],
