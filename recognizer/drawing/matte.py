@@ -132,7 +132,8 @@ class Prints:
         if sighting.name not in self._models.names:
             raise InputError(f"{sighting.name!r} is not among the models that were given")
         key = sighting.name, sighting.id, panel.face
-        self._prints[key] = self._prints.pop(key, None) or Print(self._models[sighting.name], panel.face)
+        known = self._prints.pop(key, None)
+        self._prints[key] = known or Print(self._models[sighting.name], panel.face)
         self._prints[key].swap(panel.is_swapped)
         if len(self._prints) > _KEPT_PRINTS:
             del self._prints[next(iter(self._prints))]

@@ -52,7 +52,7 @@ class Sizes(NamedTuple):
         sides, shares = self.sides_of(panel), np.broadcast_to(shown, 2)
         if panel.face is None:
             return np.where([panel.is_closed, False], 1.0, shares + 1 / np.sqrt(self.near * sides))
-        return np.maximum(shares + 1 / sides, (shares >= 1) * (1 + 2 * _FACE_MARGIN_PX / sides))
+        return np.asarray(np.maximum(shares + 1 / sides, (shares >= 1) * (1 + 2 * _FACE_MARGIN_PX / sides)))
 
 
 class View:

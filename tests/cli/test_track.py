@@ -317,7 +317,7 @@ def test_json_osc_and_websocket_tell_the_same_story_through_a_loop(command, coff
             with connect(f"ws://127.0.0.1:{port}/frames", proxy=None) as client:
                 served, jpeg = json.loads(client.recv(120)), next(m for m in client if isinstance(m, bytes))
             records = [json.loads(process.stdout.readline()) for _ in range(8 + round(30 * served["time"]))]
-        corners = list(OscBundle(osc.recv(65536)))[2].params[1:]
+        corners = next(m.params[1:] for m in OscBundle(osc.recv(65536)) if m.address == "/recognizer/corners")
 
     assert cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR).shape == (480, 640, 3)
     np.testing.assert_allclose(corners, np.ravel(records[0]["sightings"][0]["corners"]), atol=1e-3)

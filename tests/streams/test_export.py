@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from recognizer import Camera, Collection, OutputError, Pose, SourceError
+from recognizer import Camera, Collection, OutputError, Pose, SourceError, Tracker
 from recognizer.io import BLANK_SEAL
 from recognizer.sources import Frame
 from recognizer_app.streams import exported, frame_record
 from recognizer_app.streams.matchmove import Matchmove
 from recognizer_app.streams.record import camera_record
 from tests.chromium import THREE
+from tests.drawing import solids
 from tools.scenes import rotation_of
 
 needs_node = pytest.mark.skipif(
@@ -86,23 +87,19 @@ def test_prints_that_lie_still_stay_still_while_the_first_is_away(scene):
     np.testing.assert_allclose([matrix[:3, 3] for matrix in prints["b", 0].values()], [(0.25, 0, 0)] * 6, atol=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("true_degrees", "guessed", "fit_fov", "fitted"),
-    [(40, True, True, 40), (85, True, True, 85), (40, False, True, 60), (40, True, False, 60)],
-)
-def test_a_guessed_field_of_view_gives_way_to_the_one_that_the_prints_show(
-    scene, true_degrees, guessed, fit_fov, fitted
-):
-    true, assumed = (replace(Camera.guess(640, 480, degrees), guessed=guessed) for degrees in (true_degrees, 60))
-    run = Matchmove(fit_fov=fit_fov)
-    for record in filmed(scene[1], true, [("a", 1, range(12))]):
-        run.add(record | {"camera": camera_record(assumed, False)})
+@pytest.mark.parametrize("true_degrees", [40, 85])
+def test_the_poses_from_before_the_focal_length_was_learned_are_fitted_to_it(scene, true_degrees):
+    true, run = Camera.guess(640, 480, true_degrees), Matchmove()
+    records = filmed(scene[1], true, [("a", 1, range(12))])
+    for record, degrees in zip(records, [60] * 7 + [(60 + true_degrees) / 2] + [true_degrees] * 4, strict=True):
+        camera = Camera.guess(640, 480, degrees)
+        record["sightings"][0]["pose"]["translation"][2] *= camera.fx / true.fx
+        run.add(record | {"camera": camera_record(camera, False)})
 
     path = run.solve()[0]
 
-    assert run.camera["fx"] == pytest.approx(Camera.guess(640, 480, fitted).fx, rel=2e-3)
-    if guessed and fit_fov:  # The camera was 1 m from the print, in the first frame.
-        assert np.linalg.norm(path[0.0][:3, 3]) == pytest.approx(1, rel=3e-3)
+    assert run.camera["fx"] == true.fx
+    assert np.linalg.norm(path[0.0][:3, 3]) == pytest.approx(1, rel=3e-3)  # As far as it was in the first frame.
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.glb", "a.gltf", "a.py"])
@@ -187,3 +184,39 @@ def test_a_table_that_fills_the_disk_is_kept_up_to_its_last_whole_row(scene, tmp
 def test_an_unknown_kind_is_refused(tmp_path):
     with pytest.raises(OutputError, match=r"\.glb, \.gltf or \.csv"), exported(tmp_path / "a.fbx", Collection([])):
         pass
+
+
+@needs_node
+@pytest.mark.parametrize("kind", ["can", "cup", "box"])
+def test_a_scene_holds_a_solid_round_its_origin(tmp_path, kind):
+    model, record = solids.model_of(kind), frame_record(Frame(None, 0, 0.0), [solids.seen(kind, 30)[1]], solids.CAMERA)
+
+    result = loaded(tmp_path / "a.gltf", [record], [model])
+
+    assert [issue for issue in result["issues"] if issue["severity"] < 2] == []
+    scene = json.loads((tmp_path / "a.gltf").read_text())
+    printed, bare = (scene["accessors"][part["attributes"]["POSITION"]] for part in scene["meshes"][0]["primitives"])
+    bounds = np.minimum(printed["min"], bare["min"]), np.maximum(printed["max"], bare["max"])
+    np.testing.assert_allclose(bounds, np.outer((-0.5, 0.5), model.layout.extent), atol=1e-4)
+    assert printed["max"][2] == pytest.approx(bounds[1][2])  # Its front faces +z.
+
+
+@pytest.mark.parametrize("kind", ["can", "box"])
+def test_a_solid_stays_on_the_footage_while_the_focal_length_is_learned(kind):
+    tracker, run, shots = (
+        Tracker([solids.model_of(kind)]),
+        Matchmove(),
+        [solids.shot_of(kind, 20 + k) for k in range(20)],
+    )
+    for index, shot in enumerate(shots):
+        sightings = tracker.update(shot.frame, index / 30)
+        run.add(frame_record(Frame(None, index, index / 30), sightings, tracker.camera))
+
+    path = run.solve()[0]
+
+    front, lens = np.array([[-0.015, -0.04, -0.03], [0.015, 0.04, -0.03]]), run.camera
+    assert lens["fx"] == pytest.approx(solids.CAMERA.fx, rel=0.05)
+    for shot, world_from_camera in zip(shots, path.values(), strict=True):
+        xyz = ((front * (1, -1, -1) - world_from_camera[:3, 3]) @ world_from_camera[:3, :3]) * (1, -1, -1)
+        pixels = xyz[:, :2] / xyz[:, 2:] * lens["fx"] + (lens["cx"], lens["cy"])
+        np.testing.assert_allclose(pixels, solids.CAMERA.project(shot.pose.apply(front)), atol=1.5)

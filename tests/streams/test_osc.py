@@ -1,4 +1,5 @@
 import errno
+import math
 import socket
 from dataclasses import replace
 
@@ -34,10 +35,12 @@ def test_each_frame_is_one_bundle_and_a_loss_is_told_once(scene, listener, host)
 
     expected = [
         ("/recognizer/frame", 40, 4 / 3, 640, 480, 1),
+        ("/recognizer/camera", camera.fx, camera.fy, camera.cx, camera.cy, 0),
         ("/recognizer/sighting", name, 0.9, *sighting.size, "m"),
         ("/recognizer/corners", name, *sighting.corners.flat),
         ("/recognizer/pose", name, *pose.translation, *pose.quaternion),
         ("/recognizer/smoothed_pose", name, *smoothed.translation, *smoothed.quaternion),
+        ("/recognizer/outline", name, *sighting.outline.flat),
         ("/recognizer/id", name, 0),
     ]
     assert received(listener) == [pytest.approx(message, abs=1e-3) for message in expected]
@@ -113,3 +116,20 @@ def test_a_crowd_is_split_into_datagrams_that_every_system_sends(scene, listener
         assert len(datagram) <= 9216
         ids += [message.params[1] for message in OscBundle(datagram) if message.address == "/recognizer/id"]
     assert ids == list(range(60))
+
+
+def test_a_shape_a_face_and_a_mesh_have_addresses_of_their_own(scene, listener):
+    record = frame_record(scene[0], [scene[1]], scene[2])
+    shape = {"kind": "box", "width_m": 0.5, "height_m": 0.25, "depth_m": 1.0}
+    record["sightings"][0] |= {"shape": shape, "face": "back", "mesh": [[[1.0, 2.0], None]]}
+
+    def sent(**options):
+        with OscStream(f"127.0.0.1:{listener.getsockname()[1]}", **options) as stream:
+            stream.send(record)
+        return {address.removeprefix("/recognizer/"): values for address, *values in received(listener)}
+
+    named, numbers = sent(), sent(numbers_for=["coffee"])
+
+    assert (named["shape"], named["face"]) == (["coffee", "box", 0.5, 0.25, 1], ["coffee", "back"])
+    assert (numbers["coffee/shape"], numbers["coffee/face"]) == ([0.5, 0.25, 1], [2])
+    assert numbers["coffee/mesh"] == pytest.approx([1, 2, math.nan, math.nan], nan_ok=True)

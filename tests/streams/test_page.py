@@ -53,6 +53,9 @@ def test_the_page_stands_an_object_on_the_target_and_follows_the_stream(scene, t
         tab.wait_for("Tracking", lambda: restarted.send(seen, frame.image))
     assert tab.exceptions == []
 
+    for x, y in np.rint((sighting.outline + np.roll(sighting.outline, 1, axis=0)) / 2).astype(int)[[0, 2]]:
+        np.testing.assert_allclose(tracking[y, x], (40, 190, 255), atol=40)  # The outline's sides.
+
     # The gem of page.js, projected here by the library: z is out of the print there, and into it here.
     tips = np.array([[0.2, 0, 0], [0, 0.2, 0], [0, 0, 0.3]])
     gem = (np.vstack([tips, -tips]) - (0, 0, 0.36)) * min(sighting.size)

@@ -89,7 +89,7 @@ def track(
         Path | None, typer.Option(metavar="FILE", help="A calibration from OpenCV, ROS or Kalibr, or an .npz.")
     ] = None,
     fov: Annotated[
-        float | None, typer.Option(metavar="DEGREES", help="Field of view across the longer side; 60 by default.")
+        float | None, typer.Option(metavar="DEGREES", help="Field of view across the longer side, if known.")
     ] = None,
     width: Annotated[
         list[str] | None,
@@ -142,10 +142,7 @@ def track(
         outputs = stack.enter_context(Outputs(frames, interruption, loop=loop))
         outlets = Outlets(mirrored=mirrored)
         outlets.exports = [
-            outputs.enter_context(
-                exported(path, targets, source=frames, fit_fov=fov is None and calibrated is None, force=force)
-            )
-            for path in export or []
+            outputs.enter_context(exported(path, targets, source=frames, force=force)) for path in export or []
         ]
         for picture_of, path in (artist.picture_of, out), (partial(artist.matte_of, Matte(targets)), matte_out):
             if path is not None:

@@ -12,7 +12,7 @@ class Result:
     frame: Frame[Bytes]
     sightings: list[Sighting]
     events: list[Event]
-    camera: Camera
+    camera: Camera  # The one that these poses are for. Without a calibration, it changes from frame to frame.
 
 
 class Follower:
@@ -20,10 +20,15 @@ class Follower:
 
     def __init__(self, tracker: Tracker) -> None:
         self.tracker = tracker
-        self._optics: object = None  # The last frame's camera and size.
+        self._optics: tuple[Camera | None, object] | None = None  # The last frame's given camera, and its size.
+
+    def forget_lens(self) -> None:
+        """Take the next frame for another camera's, so that a focal length that was learned does not apply to it."""
+        if self._optics and self._optics[0] is None:
+            self._optics = None
 
     def update(self, frame: Frame[Bytes], camera: Camera | None, *, cut: bool) -> Result:
-        """A `camera` of None leaves the guess to the tracker."""
+        """A `camera` of None leaves the tracker to learn the focal length."""
         if (optics := (camera, frame.image.shape[:2])) != self._optics:
             self.tracker.camera, self._optics = camera, optics
         elif cut:

@@ -28,5 +28,7 @@ def run_frames(
     follower, alone = Follower(tracker), not source.continuous if each_frame is None else each_frame
     for frame in frames:
         height, width = frame.image.shape[:2]
+        if alone:
+            follower.forget_lens()
         result = follower.update(frame, optics(width, height), cut=alone or frame.index == 0)  # A loop starts again.
         yield result, outlets.send(result, source)

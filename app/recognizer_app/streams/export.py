@@ -33,14 +33,12 @@ _COLUMNS = (
 
 @contextmanager
 def exported(
-    path: PathLike, models: Collection, *, source: Source[Any] | None = None, fit_fov: bool = False, force: bool = False
+    path: PathLike, models: Collection, *, source: Source[Any] | None = None, force: bool = False
 ) -> Iterator[Exporter]:
     """Yield the function that takes each record of a `source`. The file appears at the end.
 
     If the block is left by an exception, an older file stays. The records so far are kept under another name, which
     a note on the exception gives.
-
-    With `fit_fov`, a scene's guessed field of view gives way to one that fits the run clearly better.
     """
     if (kind := _KINDS.get(Path(path).suffix.lower())) is None:
         raise OutputError(f"{path}: cannot write: an export's name must end in .py, .glb, .gltf or .csv")
@@ -57,7 +55,7 @@ def exported(
         count += 1
 
     with suppress(_Unfinished), atomic_output(path) as scratch:
-        with _table(scratch) if kind == "table" else _scene(scratch, Scene(models, fit_fov=fit_fov), source) as add:
+        with _table(scratch) if kind == "table" else _scene(scratch, Scene(models), source) as add:
             try:
                 yield export
             except BaseException as error:  # Here it would be taken for a failure to write.

@@ -1,4 +1,4 @@
-"""A run as a glTF 2.0 scene: a moving camera, and a rectangle with its picture for each print."""
+"""A run as a glTF 2.0 scene: a moving camera, and each print in its shape, with its picture."""
 
 import base64
 import json
@@ -12,18 +12,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer import Collection, Model, Pose
+from recognizer.drawing import triangles_of
 from recognizer.io import BLANK_SEAL
 from recognizer_app.streams.matchmove import Matchmove, Motion
 from recognizer_app.streams.record import CameraRecord, Record
 
 _FLOAT, _VERTICES = 5126, 34962  # OpenGL's constants.
-_TWO_TRIANGLES = np.array([[0, 0], [0, 1], [1, 1], [0, 0], [1, 1], [1, 0]])  # In the picture, from its top left.
+_BARE = {"baseColorFactor": [0.5, 0.5, 0.5, 1], "metallicFactor": 0}  # Where a solid has no picture.
 _UNLIT = "KHR_materials_unlit"
 
 
 class Scene:
-    def __init__(self, models: Collection, *, fit_fov: bool) -> None:
-        self._models, self._run = models, Matchmove(fit_fov=fit_fov)
+    def __init__(self, models: Collection) -> None:
+        self._models, self._run = models, Matchmove()
         self.times_s: list[float] = []  # Of all frames, also those in which nothing was found.
 
     @property
@@ -40,7 +41,7 @@ class Scene:
         camera, prints = self._run.solve()
         if self.camera is not None:
             document.node({"name": "Camera", "camera": document.add("cameras", _lens(self.camera))}, camera)
-        meshes = {name: document.rectangle(self._models[name], size) for name, size in self._run.sizes.items()}
+        meshes = {name: document.mesh(self._models[name], size) for name, size in self._run.sizes.items()}
         for (name, number), motion in prints.items():
             document.node({"name": f"{name} {number}" if number else name, "mesh": meshes[name]}, motion)
         return document.encoded(binary)
@@ -71,18 +72,24 @@ class _Document:
                 sampler = self.add("tracks", {"input": clock, "output": self._accessor(values)})
                 self.add("channels", {"sampler": sampler, "target": {"node": node, "path": path}})
 
-    def rectangle(self, model: Model, size: list[float]) -> int:
+    def mesh(self, model: Model, size: list[float]) -> int:
         jpeg = cv2.imencode(".jpg", model.picture)[1].tobytes()
         image = self.add("images", {"bufferView": self._view(jpeg), "mimeType": "image/jpeg"})
         surface = {"baseColorTexture": {"index": self.add("textures", {"source": image})}, "metallicFactor": 0}
         material = {"name": model.name, "pbrMetallicRoughness": surface, "extensions": {_UNLIT: {}}}
-        xyz = np.column_stack([(_TWO_TRIANGLES - 0.5) * (size[0], -size[1]), np.zeros(len(_TWO_TRIANGLES))])
+        xyz, places = triangles_of(model)
+        xyz = xyz * (1, -1, -1) * (*np.divide(size, model.print_size), 1)  # The size is the one that was tracked.
+        printed = np.isfinite(places).all(axis=(1, 2))
         attributes = {
-            "POSITION": self._accessor(xyz, target=_VERTICES),
-            "TEXCOORD_0": self._accessor(_TWO_TRIANGLES, target=_VERTICES),
+            "POSITION": self._accessor(xyz[printed].reshape(-1, 3), target=_VERTICES),
+            "TEXCOORD_0": self._accessor(places[printed].reshape(-1, 2), target=_VERTICES),
         }
-        primitive = {"attributes": attributes, "material": self.add("materials", material)}
-        return self.add("meshes", {"name": model.name, "primitives": [primitive]})
+        primitives = [{"attributes": attributes, "material": self.add("materials", material)}]
+        if not printed.all():
+            bare = self.add("materials", material | {"name": f"{model.name} bare", "pbrMetallicRoughness": _BARE})
+            attributes = {"POSITION": self._accessor(xyz[~printed].reshape(-1, 3), target=_VERTICES)}
+            primitives.append({"attributes": attributes, "material": bare})
+        return self.add("meshes", {"name": model.name, "primitives": primitives})
 
     def encoded(self, binary: bool) -> bytes:
         root: dict[str, Any] = {"asset": {"version": "2.0", "generator": BLANK_SEAL}, **self._lists}

@@ -37,10 +37,15 @@ class OscStream:
         self._has_worked = False
 
     def send(self, record: Record) -> None:
-        """Send a record."""
-        size = record["camera"]["width"], record["camera"]["height"]
-        first: Message = "frame", [record["frame"], float(record["time"]), *size, len(record["sightings"])]
-        self.send_messages([first, *self._layout.messages(record)])
+        """Send a record. Poses come after their camera, whose focal length may differ from the last frame's."""
+        camera, count = record["camera"], len(record["sightings"])
+        first: list[Message] = [
+            ("frame", [record["frame"], float(record["time"]), camera["width"], camera["height"], count])
+        ]
+        if count:
+            intrinsics = map(float, (camera["fx"], camera["fy"], camera["cx"], camera["cy"]))
+            first.append(("camera", [*intrinsics, int(camera["guessed"])]))
+        self.send_messages([*first, *self._layout.messages(record)])
 
     def send_messages(self, messages: Iterable[Message]) -> None:
         """Send one frame's messages. Once some have gone out, a failure only drops that frame, as UDP may anyway."""

@@ -1,8 +1,10 @@
 """The two ways to tell OSC's receivers which print a message is about."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from anyascii import anyascii
 
@@ -10,6 +12,7 @@ from recognizer_app.streams.record import Record, SightingRecord
 
 Message = tuple[str, Sequence[str | float]]  # The address after /recognizer/, and the arguments.
 
+_FACES = "front", "right", "back", "left", "top", "bottom"  # Their numbers count from 0.
 _MAX_ABSENT = 64  # So many prints that are out of view are still said to be so in each frame: the last that were seen.
 
 
@@ -26,6 +29,10 @@ class ByName:
             yield "sighting", [name, sighting["confidence"], *sighting["size"], sighting["units"]]
             for field, numbers in _geometry(sighting):
                 yield field, [name, *numbers]
+            if sighting["shape"]:
+                yield "shape", [name, sighting["shape"]["kind"], *_lengths(sighting["shape"])]
+            if sighting["face"]:
+                yield "face", [name, sighting["face"]]
             yield "id", [name, sighting["id"]]
         yield from (("lost", [name]) for name in before if name not in self._in_view)
         for event in record["events"]:
@@ -59,6 +66,10 @@ class ByAddress:
             yield f"{address}/confidence", [sighting["confidence"]]
             yield f"{address}/size", sighting["size"]
             yield from ((f"{address}/{field}", numbers) for field, numbers in _geometry(sighting))
+            if sighting["shape"]:
+                yield f"{address}/shape", _lengths(sighting["shape"])
+            if sighting["face"]:
+                yield f"{address}/face", [_FACES.index(sighting["face"])]
         yield from ((f"{address}/visible", [0]) for address in absent)
 
     def _address_of(self, sighting: SightingRecord) -> str:
@@ -88,3 +99,10 @@ def _geometry(sighting: SightingRecord) -> Iterator[tuple[str, list[float]]]:
     for field, pose in ("pose", sighting["pose"]), ("smoothed_pose", sighting["smoothed_pose"]):
         if pose is not None:
             yield field, [*pose["translation"], *pose["quaternion"]]
+    yield "outline", [value for point in sighting["outline"] for value in point]
+    if sighting["mesh"]:
+        yield "mesh", [value for row in sighting["mesh"] for point in row for value in point or (math.nan, math.nan)]
+
+
+def _lengths(shape: dict[str, Any]) -> list[float]:
+    return [length for field, length in shape.items() if field != "kind"]

@@ -1,4 +1,4 @@
-// Stands an object on each target, over the camera's frame. Start a prototype by changing makeObject.
+// Outlines each target and stands an object on it, over the camera's frame. Start a prototype by changing makeObject.
 /** @import {Camera} from "../web/runtime/geometry/camera.js" */
 /** @import {Sighting} from "../web/runtime/tracking/sighting.js" */
 /** @import {TrackerEvent} from "../web/runtime/tracking/tracker.js" */
@@ -54,19 +54,39 @@ function forget(id) {
 }
 
 /**
+ * Returns how far a solid's front is from its centre, which is the origin of its pose.
+ * @param {Record<string, any> | null | undefined} shape
+ */
+function frontOf(shape) {
+  return shape ? (shape.depth_m ?? shape.diameter_m ?? (shape.top_diameter_m + shape.bottom_diameter_m) / 2) / 2 : 0;
+}
+
+/** @param {Sighting} sighting */
+function drawOutline({ outline }) {
+  const context = frameCanvas.getContext("2d");
+  if (!context) return;
+  Object.assign(context, { strokeStyle: "#ffbe28", lineWidth: frameCanvas.height / 240, lineJoin: "round" });
+  context.beginPath();
+  for (const [x, y] of outline) context.lineTo(x + 0.5, y + 0.5); // A canvas counts from a pixel's corner.
+  context.closePath();
+  context.stroke();
+}
+
+/**
  * @param {Sighting} sighting
  * @param {{width: number, height: number}} frame
  */
-function place({ id, name, smoothed_pose, size, corners }, { width, height }) {
+function place({ id, name, smoothed_pose, size, shape, outline }, { width, height }) {
   if (!smoothed_pose) return;
   const { group, object, label } = anchors.get(id) ?? addAnchor(id);
   group.matrix.fromArray(smoothed_pose.opengl_matrix);
   group.matrixWorldNeedsUpdate = group.visible = true;
   object.scale.setScalar(Math.min(...size));
+  object.position.z = frontOf(shape);
   label.textContent = name; // Never innerHTML: a name comes from a model file.
   label.hidden = false;
-  label.style.left = `${(100 * corners.reduce((sum, [x]) => sum + x, 0)) / 4 / width}%`;
-  label.style.top = `${Math.min((100 * Math.max(...corners.map(([, y]) => y))) / height, 90)}%`;
+  label.style.left = `${(100 * outline.reduce((sum, [x]) => sum + x, 0)) / outline.length / width}%`;
+  label.style.top = `${Math.min((100 * Math.max(...outline.map(([, y]) => y))) / height, 90)}%`;
 }
 
 /** @param {Sighting[]} sightings */
@@ -91,12 +111,13 @@ function show(record, bitmap) {
     stage.style.setProperty("--aspect", `${width / height}`);
   }
   frameCanvas.getContext("2d")?.drawImage(bitmap, 0, 0);
-  camera.projectionMatrix.fromArray(opengl_projection);
+  record.sightings.forEach(drawOutline);
+  camera.projectionMatrix.fromArray(opengl_projection); // Without a calibration, it changes from frame to frame.
   sceneCanvas.style.transform = mirrored ? "scaleX(-1)" : ""; // Poses are those of the true camera.
   for (const { kind, id } of record.events) if (kind === "lost") forget(id);
   showSightings(record.sightings);
   const state = record.sightings.length ? "Tracking" : "Searching";
-  status.textContent = guessed ? `${state} · the field of view is a guess` : state;
+  status.textContent = guessed ? `${state} · the field of view is an estimate` : state;
 }
 
 // Each record is followed by its frame. They are drawn together, so that the object never slides over the picture.

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from typing import NotRequired, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class SightingRecord(TypedDict):
     id: int
     corners: list[list[float]]
     homography: list[list[float]]
+    outline: list[list[float]]
+    shape: dict[str, Any] | None
+    face: str | None
     mesh: list[list[list[float] | None]] | None
     confidence: float
     tracked: bool

@@ -24,6 +24,7 @@ class Report:
         self._seen = Counter(dict.fromkeys(names if len(names) <= _MAX_LISTED else (), 0))
         self._frames = 0
         self._camera: Camera | None = None
+        self._learned = False  # Whether the tracker has changed that camera's focal length.
         self._bar = ExitStack()
         self._progress: ProgressCallback | None = None
 
@@ -50,6 +51,8 @@ class Report:
                 what = _described(by_id[event.id]) if event.kind == "found" else event.name
                 _show(f"{frame.time_s:7.1f} s  {event.kind} {what}")
         self._seen.update({sighting.name for sighting in sightings})
+        if (last := self._camera) and self._source.continuous:
+            self._learned |= (last.width, last.height) == (camera.width, camera.height) and last.fx != camera.fx
         self._camera = camera
         self._frames += 1
 
@@ -62,8 +65,9 @@ class Report:
             for name, count in self._seen.items():
                 _show(f"{name}: found in {count} of {self._frames} frames ({100 * count // self._frames}%)")
         if self._camera.guessed:
+            origin = "was estimated from the prints" if self._learned else "is a guess"
             _show(
-                f"The field of view, {max(self._camera.fov_degrees):.0f} degrees, is a guess, so poses are "
+                f"The field of view, {max(self._camera.fov_degrees):.0f} degrees, {origin}, so poses are "
                 "approximate. See recognizer-calibrate."
             )
         for path in written:
@@ -71,7 +75,7 @@ class Report:
 
 
 def _described(sighting: Sighting) -> str:
-    x, y = sighting.corners.mean(axis=0)
+    x, y = (sighting.outline if sighting.shape else sighting.corners).mean(axis=0)
     text = f"{sighting.name} at ({x:.0f}, {y:.0f}), confidence {sighting.confidence:.2f}"
     if sighting.pose is None:
         return text

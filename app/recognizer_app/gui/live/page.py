@@ -174,7 +174,7 @@ class LivePage(QWidget):
         self.readout.favourite = favourite.entry.name if favourite else ""
         self.readout.copies = self._targets.settings.copies
         self.readout.add(view)
-        self.display.lens.set_title("Guessed" if view.camera.guessed else "Calibrated")
+        self.display.lens.set_title(_origin_of(view.camera))
         if view.guidance is not None:
             self.guide.show_guidance(view.guidance)
         self._see({sighting.name for sighting in view.sightings or []})
@@ -263,3 +263,9 @@ def _clock(seconds: int) -> str:
 
 def _stamped(name: str) -> str:
     return time.strftime(f"{name} %Y-%m-%d %H.%M.%S")
+
+
+def _origin_of(camera: Camera) -> str:
+    if not camera.guessed:
+        return "Calibrated"
+    return "Guessed" if camera == Camera.guess(camera.width, camera.height) else "Estimated"

@@ -89,7 +89,10 @@ class Following:
         self._prepare()
         return True
 
-    def update(self, frame: Frame[Bytes], camera: Camera, *, cut: bool) -> Result:
+    def forget_lens(self) -> None:
+        self._follower.forget_lens()
+
+    def update(self, frame: Frame[Bytes], camera: Camera | None, *, cut: bool) -> Result:
         result = self._follower.update(frame, camera, cut=cut)
         for event in result.events:
             if event.kind == "found":

@@ -13,7 +13,7 @@ import recognizer
 from recognizer import Camera, InputError, RecognizerError, Tracker
 from recognizer.calibration import Calibrator
 from recognizer.io import refuse_clashes, write_picture
-from recognizer.sources import CameraDevice, DemoClip, Frame, list_cameras, open_source
+from recognizer.sources import CameraDevice, DemoClip, Frame, Source, list_cameras, open_source
 from recognizer_app.aliases import Bytes
 from recognizer_app.errors import message_for
 from recognizer_app.loop.outlets import Outlets
@@ -86,10 +86,15 @@ class Live(Playing[Bytes]):
         self._calibrator = None
         return str(Path(spec).absolute()) if isinstance(spec, str) and os.path.exists(spec) else None  # noqa: PTH110
 
+    def play(self, source: Source[Bytes] | None) -> None:
+        super().play(source)
+        self._following.forget_lens()
+        self._shown = None
+
     def still(self) -> tuple[Bytes, Camera]:
         """Return the frame on show, unmirrored and without overlays."""
         image = self.current_frame().image
-        return image, self._camera_for(image)
+        return image, self._shown.camera if self._shown else Camera.guess(image.shape[1], image.shape[0])
 
     def hold(self) -> None:
         """Keep what is on show now for `snapshot`, while the user thinks of a name."""
@@ -142,14 +147,17 @@ class Live(Playing[Bytes]):
 
     def present(self, frame: Frame[Bytes], *, fresh: bool) -> None:
         assert self.player is not None
-        camera, image = self._camera_for(frame.image), frame.image
+        known, image = self._known_camera(frame.image), frame.image
+        camera = known or Camera.guess(image.shape[1], image.shape[0])
         timings: dict[str, float] = {}
         sightings, guidance = None, None
         if self._warm and self._calibrator is not None:
             image, guidance = self._guide(self._calibrator, image)
         elif self._ready:
-            result = self._following.update(frame, camera, cut=self.player.cut and fresh)
-            sightings, timings = result.sightings, self._following.timings
+            if fresh and not self.player.source.continuous:
+                self._following.forget_lens()
+            result = self._following.update(frame, known, cut=self.player.cut and fresh)
+            camera, sightings, timings = result.camera, result.sightings, self._following.timings
             with self._carrying_on():
                 self._outlets.send(result, self.player.source)
 
@@ -209,7 +217,8 @@ class Live(Playing[Bytes]):
         finally:
             self.emit(self._outputs)  # Even if it is the same: the user's switch has moved.
 
-    def _camera_for(self, image: Bytes) -> Camera:
+    def _known_camera(self, image: Bytes) -> Camera | None:
+        """Without one, the tracker learns the focal length."""
         assert self.player is not None
         source, (height, width) = self.player.source, image.shape[:2]
         try:
@@ -217,7 +226,7 @@ class Live(Playing[Bytes]):
                 return camera.scaled_to(width, height)
         except InputError as error:
             self.report(Notice(f"{source.name}: {error}"))
-        return Camera.guess(width, height)
+        return None
 
     def _guide(self, calibrator: Calibrator, image: Bytes) -> tuple[Bytes, Guidance]:
         calibrator.mirror = self._settings.mirror
