@@ -16,10 +16,13 @@ from PIL import Image
 import recognizer
 from recognizer.drawing import Canvas, Overlay
 from recognizer_app.web import export_site, served
+from tests.artwork import BOX_M, faces, label
 from tests.chromium import THREE, needs_three, new_tab
-from tests.staging import FIXTURES, clutter, stage
+from tests.staging import CAMERA, FIXTURES, asset, clutter, stage
 from tests.test_docs import ROOT, blocks
+from tests.tracking import test_solids as solids
 from tests.web.props import MAGENTA, bands, clip, film, shrinking_solid, solid, still
+from tools.shapes import box, cup, held, sheet
 from tools.web.chromium import wait_until
 
 UPRIGHT, TURNED = (390, 844), (844, 390)
@@ -169,7 +172,7 @@ def test_a_film_plays_inline_with_sound_and_pauses_when_its_target_is_lost(phone
         phone.shows(frame, outline, TURNED)
         assert not phone.tab.evaluate(f"{it}.muted")
         phone.aim(clutter())
-        phone.until(f"{it}.paused && !document.querySelector('.print')")
+        phone.until(f"{it}.paused && document.getElementById('stage').hidden")
 
 
 @pytest.mark.parametrize("name", ["a.mov", "a.png", "a.svg"])
@@ -232,6 +235,96 @@ def test_a_shaped_target_gets_an_overlay_of_its_shape(phone, coffee, tmp_path):
     phone.visit(TURNED)
     phone.tap()
     phone.shows(scene.frame, cv2.perspectiveTransform(edge.astype(float), scene.homography)[:, 0], TURNED)
+
+
+SURFACES = {
+    "sheet": lambda: sheet(asset("astronaut"), clutter(), 70, np.random.default_rng(0), 0),
+    "can": lambda: solids.round_shot(170, width_px=240),  # Its seam is in view.
+    "half": lambda: solids.round_shot(50, degrees=180, width_px=240),
+    "fan": lambda: solids.round_shot(30, solids.CUP, width_px=240),
+    "box": lambda: solids.box_shot(35, 25),
+    "some": lambda: solids.box_shot(55, pictures=solids.SOME),
+}
+
+
+@pytest.mark.parametrize(("name", "fit"), [*product(SURFACES, ["cover"]), ("box", "contain"), ("half", "stretch")])
+def test_a_picture_follows_the_surface_as_in_a_video(phone, astronaut, tmp_path, name, fit):
+    model, frame = astronaut if name == "sheet" else solids.model(name), SURFACES[name]().frame
+    squares = np.uint8([MAGENTA, (0, 255, 0)])[np.indices((3, 8)).sum(axis=0) % 2].repeat(100, 0).repeat(100, 1)
+    cv2.imwrite(str(path := tmp_path / "a.png"), squares)
+    export_site([model], phone.folder, {None: path}, fit=fit, matte=False)
+    canvas, tracker = Canvas(frame), recognizer.Tracker([model])
+    with Overlay(path, [model], fit=fit, matte=False, light=False) as overlay:
+        canvas.overlay([tracker.update(frame) for _ in range(3)][-1][0], overlay)
+    painted = (cv2.absdiff(canvas.image, frame).max(axis=2) > 30).sum()
+    assert painted > 10_000
+    phone.visit((640, 480), STAND_IN)
+    phone.aim(frame)
+    phone.tap()
+
+    def alike():
+        cv2.imwrite(str(tmp_path / "both.png"), np.hstack([shot := phone.tab.screenshot(), canvas.image]))
+        wrong = np.uint8(cv2.absdiff(shot, canvas.image).max(axis=2) > 64)
+        return cv2.erode(wrong, np.ones((4, 4))).sum() < 0.005 * painted  # Edges differ, as the bleeds do.
+
+    wait_until(alike, f"a video's overlay; see {tmp_path / 'both.png'}")
+
+
+@pytest.mark.parametrize("name", ["can", "box"])
+def test_a_finger_stays_in_front_of_a_solid_and_no_seam_shows(phone, tmp_path, name):
+    frame, finger = SURFACES[name]().frame, cv2.line(np.zeros((480, 640), np.uint8), (240, 479), (340, 290), 255, 40)
+    (sighting,) = recognizer.Detector([solids.model(name)]).detect(frame)
+    inside = cv2.fillPoly(np.zeros_like(finger), [np.int32(sighting.outline)], 255)
+    seen, hidden = (cv2.erode(area, np.ones((13, 13))) > 0 for area in (inside & ~finger, inside & finger))
+    frame[finger > 0] = 130, 150, 195
+    export_site([solids.model(name)], phone.folder, {None: still(tmp_path / "a.png")})
+    phone.visit((640, 480), STAND_IN, "?matte=always")
+    phone.aim(frame)
+    phone.tap()
+
+    def right():
+        cv2.imwrite(str(tmp_path / "screenshot.png"), shot := phone.tab.screenshot())
+        painted = np.abs(shot - np.array(MAGENTA)).max(axis=2) < 70
+        return painted[seen].mean() > 0.97 and painted[hidden].mean() < 0.1 and painted[190:230, 260:380].all()
+
+    wait_until(right, f"the overlay; see {tmp_path / 'screenshot.png'}")
+
+
+@needs_three
+@pytest.mark.parametrize(("name", "side", "height"), [("can", 0.076, 0.1), ("box", 0.08, 0.16)])
+def test_a_model_stands_on_top_of_a_can_or_a_box(phone, tmp_path, name, side, height):
+    export_site([solids.model(name)], phone.folder, {None: solid(tmp_path / "a.glb")}, three_js=THREE)
+    pose, rng = held(190, 1.3 * side, 20, 50), np.random.default_rng(0)
+    if name == "can":
+        frame = cup(label(), clutter(), pose, rng, diameters=solids.CAN, height=height).frame
+    else:
+        frame = box(faces(), clutter(), pose, rng, sizes=BOX_M).frame
+    square = np.array([[-1, -1, -1], [1, -1, -1], [1, -1, 1], [-1, -1, 1]]) * (0.4 * side, height / 2, 0.4 * side)
+    wanted = cv2.fillPoly(np.zeros((480, 640), np.uint8), [np.int32(CAMERA.project(pose.apply(square)))], 1) > 0
+    phone.visit((640, 480), STAND_IN)
+    phone.aim(frame)
+    phone.tap()
+
+    def right():
+        cv2.imwrite(str(tmp_path / "screenshot.png"), shot := phone.tab.screenshot())
+        painted = np.abs(shot - np.array(MAGENTA)).max(axis=2) < 70
+        return (painted & wanted).sum() > 0.8 * (painted | wanted).sum()
+
+    wait_until(right, f"the model; see {tmp_path / 'screenshot.png'}")
+
+
+def test_a_collection_of_solids_is_shown_by_their_fronts_and_outlined(phone, tmp_path):
+    export_site([recognizer.Collection([solids.model("can"), solids.model("some")])], phone.folder)
+    hint = cv2.imread(str(phone.folder / "targets" / "some.jpg"))
+    assert cv2.absdiff(hint, cv2.resize(faces()["right"], hint.shape[1::-1], interpolation=cv2.INTER_AREA)).mean() < 15
+    frame = SURFACES["can"]().frame
+    phone.visit((640, 480), STAND_IN)
+    phone.aim(frame)
+    phone.tap()
+    phone.tab.wait_for("Found can")
+    cv2.imwrite(str(tmp_path / "named.png"), phone.tab.screenshot())
+    drawn = phone.tab.evaluate("[...document.querySelector('polygon').points].map(({x, y}) => [x, y])")
+    assert solids.overlap(np.array(drawn), *solids.seen_strips(SURFACES["can"]().pose)) > 0.95
 
 
 @needs_three

@@ -31,7 +31,7 @@ BAD = {
     "it is a collection": lambda: (FIXTURES / "targets" / "version-1.targets").read_bytes(),
     "truncated or damaged: its end is missing": lambda: SOUND[:-100],
     "does not match its checksum": lambda: SOUND[:9000] + bytes(8) + SOUND[9008:],
-    "format version 3 is newer": lambda: archive_of(opened(SOUND)[0] | {"version": 3}, opened(SOUND)[1]),
+    "format version 4 is newer": lambda: archive_of(opened(SOUND)[0] | {"version": 4}, opened(SOUND)[1]),
     "larger than the limit of 50 MB": lambda: bytes(50_000_001),
     "the limit of 50 MB": lambda: with_array("values", np.zeros(50_000_000, np.uint8), zipfile.ZIP_DEFLATED),
     "more than 4 megapixels": huge_picture,

@@ -18,15 +18,14 @@ from tools.web.chromium import ScriptError
 INTRINSICS = {name: getattr(CAMERA, name) for name in ("fx", "fy", "cx", "cy", "width", "height")}
 MATTE = """async (address, frames) => {
   const { Matte } = await import("./runtime/drawing/matte.js");
-  const models = [await load(address)];
-  const [tracker, matte] = [new Tracker(models), new Matte(models)];
-  let cover, found = 0;
+  const [tracker, matte] = [new Tracker([await load(address)]), new Matte()];
+  let seen, found = 0;
   for (const frame of await Promise.all(frames.map(frameOf))) {
     const sightings = tracker.update(frame);
     found += sightings.length;
-    cover = matte.update(frame, sightings);
+    [seen] = matte.update(frame, sightings).values();
   }
-  return [found, cover && { ...cover, data: [...cover.data.filter((_, i) => i % 4 === 3)] }];
+  return [found, seen && { ...seen, data: [...seen.data] }];
 }"""
 
 
@@ -158,10 +157,11 @@ def test_the_matte_holds_a_finger_and_not_a_shadow(browser, name):
     covered = np.where(finger[..., None], np.uint8((120, 140, 190)), shaded)
 
     def matte_of(frame):
-        found, cover = browser.run(MATTE, browser.model(target), [browser.frame(frame)] * 3)
+        found, seen = browser.run(MATTE, browser.model(target), [browser.frame(frame)] * 3)
         assert found == 3
-        alpha = np.uint8(cover["data"]).reshape(cover["height"], -1) if cover else np.zeros((1, 1), np.uint8)
-        return cv2.resize(alpha, (640, 480))[inside > 0] > 127
+        levels = np.uint8(seen["data"]).reshape(seen["height"], -1) if seen else np.full((1, 1), 255, np.uint8)
+        hidden = cv2.warpPerspective(cv2.resize(255 - levels, target.size), scene.homography, (640, 480))
+        return hidden[inside > 0] > 127
 
     matte, truth = matte_of(covered), finger[inside > 0] > 0
     assert (matte & truth).sum() / (matte | truth).sum() > 0.75
@@ -193,7 +193,7 @@ def test_a_wrong_call_is_told_what_is_wrong(browser, call, words):
 
 def test_exactly_the_manuals_names_are_exported(browser):
     names = browser.run("async () => Object.keys(await import('./recognizer.js'))")
-    assert names == ["Detector", "InputError", "Tracker", "load"]
+    assert names == ["Detector", "InputError", "Tracker", "load", "toFrame"]
 
 
 def test_the_runtime_is_small():

@@ -3,4 +3,5 @@
 export { InputError } from "./runtime/errors.js";
 export { load } from "./runtime/targets/model.js";
 export { Detector } from "./runtime/tracking/detector.js";
+export { toFrame } from "./runtime/tracking/sighting.js";
 export { Tracker } from "./runtime/tracking/tracker.js";

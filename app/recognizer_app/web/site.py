@@ -12,10 +12,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from anyascii import anyascii
 from PIL import Image
 
-from recognizer import Cancelled, Collection, InputError, Model, OutputError, Progress, Tracker
+from recognizer import Box, Cancelled, Collection, InputError, Model, OutputError, Progress, Tracker
+from recognizer.drawing import triangles_of
 from recognizer.io import open_input
 from recognizer_app.aliases import PathLike, ProgressCallback
 from recognizer_app.errors import cause_of
@@ -124,6 +126,17 @@ def _three_files(copy: PathLike | None) -> dict[Path, str]:
     return {package / name: name for name in _THREE_FILES}
 
 
+def _hint(model: Model) -> Image.Image:
+    """Return a small picture to know a target by: the whole of it, or the first printed face of a box."""
+    picture = Image.fromarray(model.picture[..., ::-1])
+    if isinstance(model.shape, Box):
+        face = next(places for places in triangles_of(model)[1] if np.isfinite(places).all()) * picture.size
+        (left, top), (right, bottom) = np.floor(face.min(axis=0)), np.ceil(face.max(axis=0))
+        picture = picture.crop((left, top, right, bottom))
+    picture.thumbnail((_HINT_SIDE, _HINT_SIDE))
+    return picture
+
+
 class _Site:
     """A site that is being put together in a scratch folder."""
 
@@ -156,11 +169,9 @@ class _Site:
                 raise InputError(
                     f"{model.name}: the model is larger than a browser's limit of {_MAX_MODEL_BYTES / 1e6:g} MB"
                 )
-        picture = Image.fromarray(model.picture[..., ::-1])
         if (counts := model.mask) is not None:
             Image.merge("LA", [Image.fromarray(counts)] * 2).save(mask)
-        picture.thumbnail((_HINT_SIDE, _HINT_SIDE))
-        picture.save(hint, quality=85)
+        _hint(model).save(hint, quality=85)
         self._targets.append(
             {
                 "name": model.name,

@@ -3,12 +3,12 @@
 /** @import {Result} from "./remote.js" */
 import { element, fill } from "./elements.js";
 
+export const SHARPNESS = 2; // Pixels that are drawn for each that is tracked, along a side.
+
 export class Stage {
   #view = element("view", HTMLDivElement);
   #stage = element("stage", HTMLDivElement);
   #frame = element("frame", HTMLCanvasElement);
-  #cover = element("cover", HTMLCanvasElement);
-  #matte = new OffscreenCanvas(1, 1);
   #size = { width: 1, height: 1 };
 
   constructor() {
@@ -19,23 +19,13 @@ export class Stage {
    * @param {OffscreenCanvas} picture The frame, at any size.
    * @param {Result} result
    */
-  show(picture, { sightings, camera, cover }) {
+  show(picture, { sightings, camera }) {
     if (camera.width !== this.#size.width || camera.height !== this.#size.height) {
       this.#size = camera;
       this.#fit();
     }
     this.#stage.hidden = !sightings.length;
-    this.#cover.hidden = !cover;
     if (sightings.length) fill(this.#frame, picture, picture);
-    if (cover) {
-      // What is in front of the prints is drawn once more, over their overlays.
-      const { data, width, height } = cover;
-      Object.assign(this.#matte, { width, height });
-      this.#matte.getContext("2d")?.putImageData(new ImageData(data, width, height), 0, 0);
-      const pen = fill(this.#cover, this.#matte, picture);
-      pen.globalCompositeOperation = "source-in";
-      pen.drawImage(picture, 0, 0);
-    }
   }
 
   clear() {

@@ -1,7 +1,10 @@
 // Tracks off the page's thread. It answers each request with its result, or with an error's words.
 /** @import {Site} from "./site.js" */
 import { load, Tracker } from "../recognizer.js";
+import { sortedBy } from "../runtime/arrays.js";
 import { Matte } from "../runtime/drawing/matte.js";
+import { panelsOf } from "../runtime/drawing/panels.js";
+import { layerOf } from "./layers.js";
 import { Pace } from "./pace.js";
 
 const canvas = new OffscreenCanvas(1, 1);
@@ -12,6 +15,7 @@ export class Work {
   /** @type {Matte | null} */
   #matte = null;
   #matteAlways = false;
+  #bare = new Set(); // The names of the targets that take no picture or film.
   #pace = new Pace();
 
   /**
@@ -22,7 +26,10 @@ export class Work {
     const models = [];
     for (const { model } of targets) models.push(await load(new URL(model, base))); // In turn, to spare memory.
     this.#tracker = new Tracker(models, { copies });
-    this.#matte = matte ? new Matte(models) : null;
+    this.#matte = matte ? new Matte() : null;
+    this.#bare = new Set(
+      targets.filter(({ overlay }) => overlay === null || overlay?.kind === "solid").map(({ name }) => name),
+    );
     this.#matteAlways = new URL(base).searchParams.get("matte") === "always";
   }
 
@@ -34,16 +41,21 @@ export class Work {
   track(bitmap, timeS, cut) {
     const [{ width, height }, startMs] = [bitmap, performance.now()];
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    pen.globalCompositeOperation = "copy";
     pen.drawImage(bitmap, 0, 0);
     bitmap.close();
     const frame = pen.getImageData(0, 0, width, height);
     if (cut) this.#tracker.reset();
     const { glance, matte } = this.#pace.allows(timeS);
     const sightings = this.#tracker.update(frame, timeS, { glance });
-    const cover = matte || this.#matteAlways ? this.#matte?.update(frame, sightings) : null;
+    const dressed = sightings.filter(({ name }) => !this.#bare.has(name));
+    const mattes = matte || this.#matteAlways ? this.#matte?.update(frame, dressed) : null;
+    const layers = sortedBy(dressed, ({ confidence }) => confidence) // Of two that overlap, the upper is the less hidden.
+      .flatMap(panelsOf)
+      .map((panel) => layerOf(panel, mattes?.get(panel.key)));
     if (sightings.some(({ tracked }) => tracked)) this.#pace.account(performance.now() - startMs, timeS);
     const { events, camera } = this.#tracker;
-    return { sightings, events, camera: /** @type {NonNullable<typeof camera>} */ (camera), cover };
+    return { sightings, events, camera: /** @type {NonNullable<typeof camera>} */ (camera), layers };
   }
 }
 

@@ -8,6 +8,8 @@
 
 const PAGE = 65_536;
 const SLOTS = 256; // For a call's arguments.
+const SLAB = 16_384; // Small tensors are cut from buffers of this size, as a buffer of its own costs more than a call.
+const TRAY = 262_144; // A call's small arguments are laid side by side, in so many bytes.
 
 /** @type {Record<string, (slots: number) => number>} */
 let functions;
@@ -16,11 +18,12 @@ let memory;
 /** @type {Promise<void> | undefined} */
 let starting;
 let [slots, bytes] = [new Float64Array(), new Uint8Array()];
-let [slotsAt, slotCount, end] = [0, 0, 0];
+let [slotsAt, slotCount, trayEnd, end] = [0, 0, 0, 0];
+let [slab, slabEnd] = [new ArrayBuffer(SLAB), 0];
 /** @type {{address: number, size: number}[]} In the order of their addresses. */
 const gaps = [];
 /** @type {{data: Uint8Array, address: number}[]} */
-const copied = [];
+let copied = [];
 /** @type {Map<string, {address: number, size: number}>} */
 const buffers = new Map();
 const collected = new FinalizationRegistry((/** @type {{address: number, size: number}} */ block) => release(block));
@@ -37,7 +40,7 @@ export function start(download) {
       functions = /** @type {typeof functions} */ (exports);
       memory = /** @type {WebAssembly.Memory} */ (exports.memory);
       slotsAt = /** @type {WebAssembly.Global} */ (exports.__heap_base).value;
-      end = slotsAt + 8 * SLOTS;
+      end = slotsAt + 8 * SLOTS + TRAY;
       take(0);
     })
     .catch((error) => {
@@ -57,12 +60,20 @@ export const memoryBytes = () => memory.buffer.byteLength;
  * @returns {Tensor}
  */
 export function zeros(element, ...shape) {
-  const buffer = new ArrayBuffer(sizeOf(element, shape));
-  return { data: new (typeof element === "number" ? Uint8Array : element)(buffer), shape };
+  const [size, View] = [sizeOf(element, shape), typeof element === "number" ? Uint8Array : element];
+  if (size > SLAB / 4) return { data: new View(new ArrayBuffer(size)), shape };
+  if (slabEnd + size > SLAB) [slab, slabEnd] = [new ArrayBuffer(SLAB), 0];
+  const data = new View(slab, slabEnd, size / View.BYTES_PER_ELEMENT);
+  slabEnd += aligned(size);
+  return { data, shape };
 }
 
-/** @type {(values: ArrayLike<number>) => Tensor} */
-export const vector = (values) => ({ data: Float64Array.from(values), shape: [values.length] });
+/** @param {ArrayLike<number>} values */
+export function vector(values) {
+  const tensor = zeros(Float64Array, values.length);
+  tensor.data.set(values);
+  return tensor;
+}
 
 /**
  * Returns a view of some rows of a tensor that is not resident.
@@ -80,10 +91,11 @@ export function rowsOf({ data, shape: [rows, ...rest] }, count, first = 0) {
  * @param {Element} element
  * @param {number[]} shape
  * @param {ArrayLike<number>} [values]
+ * @returns {Tensor}
  */
 export function resident(element, shape, values) {
   const block = take(sizeOf(element, shape));
-  const tensor = at(block.address, element, shape);
+  const tensor = new Resident(block.address, element, shape);
   collected.register(tensor, block);
   if (values) tensor.data.set(values);
   else tensor.data.fill(0);
@@ -95,6 +107,7 @@ export function resident(element, shape, values) {
  * @param {string} purpose
  * @param {Element} element
  * @param {number[]} shape
+ * @returns {Tensor}
  */
 export function buffer(purpose, element, ...shape) {
   let block = buffers.get(purpose);
@@ -103,7 +116,7 @@ export function buffer(purpose, element, ...shape) {
     buffers.delete(purpose);
     buffers.set(purpose, (block = take(sizeOf(element, shape))));
   }
-  return at(block.address, element, shape);
+  return new Resident(block.address, element, shape);
 }
 
 /** @param {number | boolean} value The next argument. */
@@ -119,17 +132,20 @@ export function put(value) {
 export function putArray(tensor, axes, itemBytes) {
   let { address } = tensor;
   if (tensor.shape.length !== axes || (!address && tensor.data.byteLength !== sizeOf(itemBytes, tensor.shape))) {
-    slotCount = copied.length = 0;
+    slotCount = trayEnd = copied.length = 0;
     throw new TypeError("an argument of a kernel has the wrong form");
   }
   if (!address) {
     const data = new Uint8Array(tensor.data.buffer, tensor.data.byteOffset, tensor.data.byteLength);
-    address = /** @type {number} */ (buffer(`argument ${copied.length}`, 1, data.length).address);
+    if (trayEnd + data.length <= TRAY) {
+      address = slotsAt + 8 * SLOTS + trayEnd;
+      trayEnd += aligned(data.length);
+    } else address = /** @type {number} */ (buffer(`argument ${copied.length}`, 1, data.length).address);
     bytes.set(data, address);
     copied.push({ data, address });
   }
   put(address);
-  tensor.shape.forEach(put);
+  for (const side of tensor.shape) put(side);
 }
 
 /**
@@ -137,27 +153,47 @@ export function putArray(tensor, axes, itemBytes) {
  * @param {string} name
  */
 export function call(name) {
-  const given = copied.splice(0);
-  slotCount = 0;
+  const given = copied;
+  copied = [];
+  slotCount = trayEnd = 0;
   if (functions[name](slotsAt)) throw new Error(`the kernel ${name} has failed`);
   for (const { data, address } of given) data.set(bytes.subarray(address, address + data.length));
   return slots;
 }
 
-/** @type {(element: Element, shape: number[]) => number} */
-const sizeOf = (element, shape) =>
-  shape.reduce((size, side) => size * side, typeof element === "number" ? element : element.BYTES_PER_ELEMENT);
+/** @type {(size: number) => number} */
+const aligned = (size) => (size + 15) & ~15;
 
-/** @type {(address: number, element: Element, shape: number[]) => Tensor} */
-const at = (address, element, shape) => ({
-  address,
-  shape,
-  // A view is made at each read, since growing the memory ends the old ones.
+/** @type {(element: Element, shape: number[]) => number} */
+function sizeOf(element, shape) {
+  let size = typeof element === "number" ? element : element.BYTES_PER_ELEMENT;
+  for (const side of shape) size *= side;
+  return size;
+}
+
+class Resident {
+  /** @type {Numbers | undefined} Growing the memory empties it. */
+  #view;
+  #element;
+
+  /**
+   * @param {number} address
+   * @param {Element} element
+   * @param {number[]} shape
+   */
+  constructor(address, element, shape) {
+    this.address = address;
+    this.shape = shape;
+    this.#element = element;
+  }
+
   get data() {
-    if (typeof element === "number") return new Uint8Array(memory.buffer, address, sizeOf(element, shape));
-    return new element(memory.buffer, address, sizeOf(1, shape));
-  },
-});
+    if (this.#view?.length) return this.#view;
+    const View = typeof this.#element === "number" ? Uint8Array : this.#element;
+    const length = sizeOf(this.#element, this.shape) / View.BYTES_PER_ELEMENT;
+    return (this.#view = new View(memory.buffer, this.address, length));
+  }
+}
 
 /**
  * Returns a block from the first gap that is large enough, or from the end of the memory.

@@ -1,6 +1,7 @@
 // A shape with its artwork, from the fields of a model's file. Impossible ones raise a RangeError.
 /** @import {Tensor} from "../wasm.js" */
-import { FACES, LONGEST_M, MAX_FAN, MAX_FRAME_SIDE, SHORTEST_M, WHOLE_TURN } from "../kernels.js";
+import { faceRegion, FACES, unrolledSize } from "../kernels.js";
+import { LONGEST_M, MAX_FAN, MAX_FRAME_SIDE, SHORTEST_M, WHOLE_TURN } from "../kernels.js";
 import { vector } from "../wasm.js";
 
 /** @typedef {{kind: "cylinder" | "cone" | "box"} & Record<string, number | string>} Shape As in the JSON record. */
@@ -35,6 +36,24 @@ export function layoutOf(shape, [width, height], fan, faces) {
   const solid = isBox ? [a, b, c, 0] : [a / 2, b / 2, height, 2 * Math.PI * (turns > 1 - WHOLE_TURN ? 1 : turns)];
   const extent = isBox ? lengths : [Math.max(a, b), height, Math.max(a, b)];
   return { shape, solid: vector(solid), extent, fan: vector(fan ?? []), faces: sizes };
+}
+
+/**
+ * Returns a box's face as left, top, width and height, in shares of the unrolled picture.
+ * @type {(layout: Layout, face: string) => number[]}
+ */
+export const regionOf = ({ solid }, face) => faceRegion(solid, FACES.indexOf(face));
+
+/**
+ * Returns where a pixel of a sheet's or a label's picture lies on the unit square.
+ * @type {(model: {size: number[], layout: Layout | null}, xy: number[]) => number[]}
+ */
+export function onSquare({ size, layout }, xy) {
+  if (!layout?.fan.data.length) return xy.map((at, i) => (at + 0.5) / size[i]);
+  const [[top, bottom, , wrap], fan] = [layout.solid.data, layout.fan.data];
+  const taper = (top - bottom) / unrolledSize(layout.solid)[1];
+  const [x, y] = xy.map((at, i) => ((at - fan[i]) / fan[2]) * taper);
+  return [Math.atan2(x, -y) / (wrap * taper) + 0.5, (top - Math.hypot(x, y)) / (top - bottom)];
 }
 
 /**

@@ -1,16 +1,19 @@
 // What the detector and the tracker report: the fields of the JSON record, which docs/streams.md describes.
+/** @import {Model} from "../targets/model.js" */
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Alignment} from "./naming/instance.js" */
 /** @import {Reference} from "./reference.js" */
 import { range } from "../arrays.js";
-import { product, scaling } from "../geometry/matrices.js";
+import { InputError } from "../errors.js";
+import { onSquare } from "../geometry/layout.js";
 import { poseRecord } from "../geometry/pose.js";
 import { FACES, fullestFace, MAX_OUTLINE, MESH_CELLS, reportSheet, reportSolid, traceOutline } from "../kernels.js";
+import { faceWarp, FLAT, projectAll } from "../kernels.js";
 import { rowsOf, zeros } from "../wasm.js";
 import { isBent, isFlat, meshOf } from "./warp.js";
 
-/** @type {WeakMap<object, Tensor>} A sighting is plain data, which can be posted, so its warp is kept here. */
-const warps = new WeakMap();
+/** @type {WeakMap<object, {model: Model, warp: Tensor}>} Kept here, as a sighting is plain data that can be posted. */
+const placements = new WeakMap();
 
 /** @typedef {ReturnType<typeof sightingOf>} Sighting */
 
@@ -44,12 +47,40 @@ export function sightingOf({ reference: { model }, alignment }, id, tracked = fa
     pose: pose ? poseRecord(pose.data) : null,
     smoothed_pose: smoothed ? poseRecord(smoothed.data) : null,
   };
-  warps.set(sighting, warp);
+  placements.set(sighting, { model, warp });
   return sighting;
 }
 
-/** @type {(sighting: Sighting) => Tensor} */
-export const warpOf = (sighting) => /** @type {Tensor} */ (warps.get(sighting));
+/** @param {Sighting} sighting */
+export function placementOf(sighting) {
+  const placement = placements.get(sighting);
+  if (!placement) throw new InputError("expected a sighting as a detector or a tracker gave it, and not a copy");
+  return placement;
+}
+
+/**
+ * Returns where pixels of a target's picture lie in the frame, or null for each that faces away.
+ * @param {Sighting} sighting
+ * @param {number[][]} points
+ * @param {string | null} [face] Of a box: the one whose picture is meant, or else the front.
+ */
+export function toFrame(sighting, points, face) {
+  let { model, warp } = placementOf(sighting);
+  if (!Array.isArray(points) || !points.every((xy) => Array.isArray(xy) && xy.length === 2)) {
+    throw new InputError("expected a list of points, each as [x, y]");
+  }
+  if (model.layout?.faces.size) {
+    const [{ faces }, flat] = [model.layout, zeros(Float64Array, FLAT)];
+    const size = faces.get((face ??= "front"));
+    if (!size) throw new InputError(`the box has no picture of a face ${face}; it has ${[...faces.keys()].join(", ")}`);
+    if (!faceWarp(warp, FACES.indexOf(face), flat)) return points.map(() => null);
+    [model, warp] = [{ ...model, size, layout: null }, flat];
+  }
+  const xy = zeros(Float64Array, points.length, 2);
+  xy.data.set(points.flatMap((point) => onSquare(model, point)));
+  projectAll(warp, xy);
+  return listed(xy).map((point) => (Number.isNaN(point[0]) ? null : point));
+}
 
 /** @param {Tensor} warp */
 function outlineOf(warp) {
@@ -67,12 +98,3 @@ function listedMesh(warp) {
 
 /** @type {(matrix: Tensor) => number[][]} */
 const listed = ({ data, shape: [rows, n] }) => range(rows).map((row) => [...data.subarray(row * n, row * n + n)]);
-
-/**
- * Returns the homography from the unit square to a print's outline.
- * @param {Sighting} sighting
- * @param {number[]} size The model's.
- */
-export function frameFromSquare({ homography }, [width, height]) {
-  return product(homography.flat(), scaling(width, height, -0.5, -0.5));
-}
