@@ -95,7 +95,8 @@ def find_peaks(smoothed: Matrix[np.uint16], margin: int, per_cell: int, xy: Matr
     strongest, count = scratch((cells, MAX_PER_CELL), np.int32), 0
     for y in range(margin - 3, height - margin + 3 if columns else 0):
         left, row = margin - 5, y - 3 - margin
-        _respond(smoothed[y - 2, left:], smoothed[y, left:], smoothed[y + 2, left:], responses[y & 7, :reach])
+        pixels, at = view(smoothed, 0, smoothed.size, np.uint16), y * width + left
+        _respond(pixels[at - 2 * width :], pixels[at:], pixels[at + 2 * width :], responses[y & 7, :reach])
         if row < 0:
             continue
 

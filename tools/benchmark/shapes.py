@@ -1,13 +1,14 @@
 """Prints that are not flat, generated and real."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 import recognizer
-from tools.benchmark.bench import Bench, Figure, picture_of
+from tools.benchmark.bench import Bench, Figure, milliseconds, picture_of
+from tools.planar import Peer
 from tools.shapes import Shot, cup, held, real_shots, sheet
 
 SHOTS_PER_TARGET = 9
@@ -53,6 +54,30 @@ def solids(bench: Bench) -> Iterator[Figure]:
         errors = np.array([shot.rms(found) for shot, found in _run(solid_model(bench, folder), folder)])
         yield Figure(f"Hits, of {len(errors)}: `{folder.name}`", np.sum(errors <= REAL_HIT_PX))
         yield Figure(f"Wrong: `{folder.name}`", np.sum((errors > WRONG_PX) & np.isfinite(errors)), less_is_better=True)
+
+
+def bending_times(bench: Bench) -> Iterator[tuple[float, float]]:
+    folder = bench.data / "shapes" / "bent" / "bag"
+    yield from _times(bench.model(folder / "target.png"), folder / "target.png", real_shots(folder))
+
+
+def turning_times(bench: Bench) -> Iterator[tuple[float, float]]:
+    for target in bench.scene_targets[:4]:
+        yield from _times(can_model(bench, target, DIAMETERS["cans"], 360), target, turning_can(bench, target))
+
+
+def turning_can(bench: Bench, target: Path) -> Iterator[Shot]:
+    """Yield a can that turns once in two seconds."""
+    rng, diameters = np.random.default_rng(bench.seed), DIAMETERS["cans"]
+    for frame in range(60):
+        pose = held(190, diameters[0], 6 * frame, 15 * np.sin(frame / 10), 10)
+        yield cup(picture_of(target), bench.negatives[0], pose, rng, diameters=diameters, height=1.5 * diameters[0])
+
+
+def _times(model: recognizer.Model, target: Path, shots: Iterable[Shot]) -> list[tuple[float, float]]:
+    """Return our time and ORB's for each frame, but the first few, which load the kernels."""
+    tracker, orb = recognizer.Tracker([model]), Peer("ORB", picture_of(target))
+    return [(milliseconds(tracker.update, shot.frame), milliseconds(orb, shot.frame)) for shot in shots][3:]
 
 
 def can_model(bench: Bench, target: Path, diameters: tuple[float, float], wrap: float) -> recognizer.Model:

@@ -16,6 +16,7 @@ from recognizer.drawing import Canvas, Overlay
 from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer_app.cli.playback import Interruption, frames_of
 from recognizer_app.streams import OscStream, WebSocketStream, exported, frame_record
+from tools.benchmark import web
 from tools.benchmark.bench import Bench, print_table
 
 MARKS = (1_000, 10_000, 50_000, 100_000, 200_000)
@@ -28,6 +29,7 @@ def run(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         heads = ["Frames with every output", "Events", "Resident memory, MB", "Open files", "Threads"]
         print_table(heads, _output_rows(Path(folder), stack))
+    web.soak(bench)
 
 
 def _rows(bench: Bench) -> Iterator[list[object]]:

@@ -11,12 +11,15 @@ import cv2
 import numpy as np
 
 import recognizer
+from tools.benchmark import shapes
 from tools.benchmark.bench import Bench, errors_of, finder, milliseconds, picture_of, print_table
 from tools.planar import HIT_PX, WRONG_PX, Peer, Picture, video_shots
+from tools.shapes import real_shots
 from tools.web.browser import Browser, open_browser
 
 FRAMES_PER_VIDEO = 120
 THROTTLE = 4
+SOAK_FRAMES = 100_000
 _BATCH = 10  # Frames that are timed together, so that the cost of asking the browser hardly counts.
 _STAGE = """async (frames) => {
   kept.bitmaps?.forEach((bitmap) => bitmap.close());
@@ -30,10 +33,12 @@ _OPEN = """async (sites) => {
   }
 }"""
 # The size of the kernels' memory after a tenth of the frames, and after all. The last picture is shown once in 20.
+# A further call goes on with the same tracker.
 SOAK = """async (addresses, pictures, count) => {
   const [{ memoryBytes }, { Matte }] = [await import("./runtime/wasm.js"), await import("./runtime/drawing/matte.js")];
-  const [models, frames] = [await Promise.all(addresses.map(load)), await Promise.all(pictures.map(frameOf))];
-  const [tracker, matte, sizes] = [new Tracker(models, { holdS: 0 }), new Matte(models), []];
+  const models = (kept.soaked ??= await Promise.all(addresses.map(load)));
+  const [frames, sizes] = [await Promise.all(pictures.map(frameOf)), []];
+  const [tracker, matte] = (kept.soaking ??= [new Tracker(models, { holdS: 0 }), new Matte(models)]);
   for (let i = 1; i <= count; i++) {
     const frame = frames[i % 20 ? i % (frames.length - 1) : frames.length - 1];
     matte.update(frame, tracker.update(frame));
@@ -53,7 +58,34 @@ def run(bench: Bench) -> None:
         print(f"{false} false finds of {len(bench.scene_targets)} targets in {len(bench.negatives)} photographs.\n")
         print_table(["In the browser", "Times native ORB's speed", "Mean, ms", "ORB, ms"], _speeds(bench, browser))
         print_table([f"Frames a second, throttled {THROTTLE} times", "Mean", "Worst video"], _slow(bench, browser))
+        print_table(["Hits, of shapes", "Python", "Browser"], _shapes(bench, browser))
     print(f"The runtime is {runtime_bytes() / 1000:.0f} KB, each file under gzip.\n")
+
+
+def soak(bench: Bench) -> None:
+    """Track and matte the frames of a video, with a stranger among them, for an hour's worth."""
+    folder = bench.data / "planar" / "videos" / "comic_poster"
+    frames = [shot.frame for shot in islice(video_shots(folder), 12)]
+    frames.append(cv2.resize(bench.negatives[0], frames[0].shape[1::-1]))
+    with open_browser() as browser:
+        pictures = [browser.frame(frame, f"frame-{i}.bin") for i, frame in enumerate(frames)]
+        addresses, step = [browser.model(bench.model(folder / "target.png"))], SOAK_FRAMES // 10
+        rows = (
+            [done, browser.run(SOAK, addresses, pictures, step)[1] / 1e6] for done in range(step, SOAK_FRAMES + 1, step)
+        )
+        print_table(["Frames in the browser", "The kernels' memory, MB"], rows)
+
+
+def _shapes(bench: Bench, browser: Browser) -> Iterator[list[object]]:
+    """The browser has a hit where Python has, and its corners are within a pixel of Python's."""
+    for name in "round/hope_alphabet_soup", "boxes/hope_cookies", "boxes/hope_macaroni_and_cheese":
+        models = [shapes.solid_model(bench, folder := bench.data / "shapes" / name)]
+        ours, theirs, hits = recognizer.Detector(models).detect, browser.finder("Detector", models), []
+        for shot in real_shots(folder):
+            found, other = ours(shot.frame), theirs(shot.frame)
+            same = found and other and np.abs(found[0].corners - other[0]["corners"]).max() < 1
+            hits.append([hit := shot.rms(found) <= HIT_PX, bool(hit and same)])
+        yield [f"`{folder.name}`", *np.sum(hits, axis=0).tolist()]
 
 
 def runtime_bytes() -> int:

@@ -186,7 +186,7 @@ def train(
     an SVG gives them.
 
     With a `shape`, the picture is the label of a Cylinder or a Cone, which goes all the way round unless it has a
-    width. For a Box it is a mapping from the names of faces to their pictures, or a folder of such; so is a mask.
+    width. For a Box it is a mapping from the names of faces to their pictures, or a folder of such. Masks are a mapping.
 
     `mask` is a picture of the same shape: white, true or, if it has transparency, opaque where the picture counts.
     The model holds nothing of the rest.
@@ -217,7 +217,7 @@ def _subject_of(
         if isinstance(picture, str | os.PathLike) and Path(picture).is_dir():
             picture = named_after_faces(Path(picture))
         if not (isinstance(picture, Mapping) and isinstance(mask, Mapping | None)):
-            raise InputError(f"{origin}: a box needs its pictures, and any masks, by face: as a folder or a mapping")
+            raise InputError(f"{origin}: a box needs a folder or a mapping of its faces, and a mapping of any masks")
         return box_of(picture, origin, shape, mask, background)
     if isinstance(picture, Mapping) or isinstance(mask, Mapping):
         raise InputError(f"{origin}: pictures by face need a box and its sizes, as shape=recognizer.Box(...)")

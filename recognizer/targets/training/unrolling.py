@@ -154,7 +154,7 @@ def _fan_in(pixels: Bytes, cone: Cone, height_m: float) -> Layout | None:
         inked = np.asarray(cv2.inRange(page, np.subtract(corner, _BLANK), np.add(corner, _BLANK)) == 0, np.uint8)
     solid = cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # Without specks or ringing.
     turns = np.linspace(1, 0.1, 325)
-    unit = [Layout(cone, (turn * circumference(cone), height_m), (0.0, 0.0, 1.0)) for turn in turns]
+    unit = [Layout(cone, (float(turn) * circumference(cone), height_m), (0.0, 0.0, 1.0)) for turn in turns]
     edges = np.array([_lattice(each, 2, 33).reshape(-1, 2) for each in unit])
     lows, spans = edges.min(axis=1), np.ptp(edges, axis=1)
     for left, top, width, height in cv2.boundingRect(solid), cv2.boundingRect(inked), (0, 0, *page.shape[1::-1]):

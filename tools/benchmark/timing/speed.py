@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 import recognizer
-from tools.benchmark import lookalikes
+from tools.benchmark import lookalikes, shapes
 from tools.benchmark.bench import Bench, milliseconds, picture_of, print_table
 from tools.planar import Peer, Picture, video_shots
 
@@ -63,6 +63,8 @@ def run(bench: Bench) -> None:
             race("No target in view, at 640 x 480", detector.detect, milliseconds(orb, frame), frame, "No target")
 
     times["Tracking six cards of a deck at 1280 x 720"] = list(lookalikes.tracking_times(bench))
+    times["Tracking a bag as it bends"] = list(shapes.bending_times(bench))
+    times["Tracking a can as it turns"] = list(shapes.turning_times(bench))
     rows = []
     for label, pairs in times.items():
         ours, peer = np.array(pairs).T
