@@ -94,6 +94,10 @@ def _file_bytes(listed: Listed) -> int:
 
 def _thumbnail_of(model: Model) -> QImage:
     picture = model.picture
+    if (layout := model.layout) and layout.faces:  # One face stands for a box.
+        corner, extent = np.reshape(layout.region(next(iter(layout.faces))), (2, 2)) * model.stored_size
+        (left, top), (right, bottom) = corner.astype(int), np.ceil(corner + extent).astype(int)
+        picture = picture[top:bottom, left:right]
     side = min(picture.shape[:2])
     top, left = ((length - side) // 2 for length in picture.shape[:2])
     return to_qimage(reduced(picture[top : top + side, left : left + side], _THUMBNAIL_SIDE))

@@ -41,7 +41,8 @@ def what_to_change(entry: Entry, rating: Rating | None, resolution: tuple[int, i
             advice.insert(
                 0, "The print is too small: it would have to be nearer than a webcam focuses. Print it larger."
             )
-    return "\n\n".join(advice) or "Nothing. Print it, or show it on a screen, and hold it up to the camera."
+    make = "glue it together" if entry.solid else "or show it on a screen"
+    return "\n\n".join(advice) or f"Nothing. Print it, {make}, and hold it up to the camera."
 
 
 def _reach_in_widths(min_width_px: int, resolution: tuple[int, int]) -> float:
