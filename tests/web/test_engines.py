@@ -126,6 +126,17 @@ def test_the_print_shows_through_a_transparent_film(visitor, tmp_path):
     visitor.sees()
 
 
+@pytest.mark.parametrize("setting", ["", "window.VideoFrame = undefined"], ids=["as it is", "without video frames"])
+def test_a_bitmap_is_read_as_red_green_and_blue(visitor, tmp_path, setting):
+    visitor.start(still(tmp_path / "a.png"), TURNED)
+    read = """(async () => {
+      const [{ pixelsOf }, canvas] = [await import("./page/pixels.js"), new OffscreenCanvas(3, 2)];
+      Object.assign(canvas.getContext("2d"), { fillStyle: "rgb(200 100 30)" }).fillRect(0, 0, 3, 2);
+      return [...(await pixelsOf(canvas.transferToImageBitmap())).data].filter((_, i) => i % 4 < 3);
+    })()"""
+    assert visitor.engine.evaluate(f"{setting}; {read}") == [200, 100, 30] * 6
+
+
 def test_every_engine_is_driven_alike(engine):
     for screen in TURNED, (320, 568), UPRIGHT:
         engine.resize(*screen)

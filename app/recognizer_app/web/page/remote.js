@@ -1,7 +1,7 @@
 // The page's side of worker.js.
 /** @import {Work} from "./worker.js" */
 
-/** @typedef {ReturnType<Work["track"]>} Result */
+/** @typedef {Awaited<ReturnType<Work["track"]>>} Result */
 
 export class Remote {
   #worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });

@@ -6,9 +6,7 @@ import { Matte } from "../runtime/drawing/matte.js";
 import { panelsOf } from "../runtime/drawing/panels.js";
 import { layerOf } from "./layers.js";
 import { Pace } from "./pace.js";
-
-const canvas = new OffscreenCanvas(1, 1);
-const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
+import { pixelsOf } from "./pixels.js";
 
 export class Work {
   #tracker = new Tracker([]);
@@ -38,13 +36,9 @@ export class Work {
    * @param {number} timeS
    * @param {boolean} cut Whether the camera has been off since the last frame.
    */
-  track(bitmap, timeS, cut) {
-    const [{ width, height }, startMs] = [bitmap, performance.now()];
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    pen.globalCompositeOperation = "copy";
-    pen.drawImage(bitmap, 0, 0);
-    bitmap.close();
-    const frame = pen.getImageData(0, 0, width, height);
+  async track(bitmap, timeS, cut) {
+    const startMs = performance.now();
+    const frame = await pixelsOf(bitmap);
     if (cut) this.#tracker.reset();
     const { glance, matte } = this.#pace.allows(timeS);
     const sightings = this.#tracker.update(frame, timeS, { glance });

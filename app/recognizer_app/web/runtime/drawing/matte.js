@@ -16,7 +16,7 @@ const MIN_CELLS = 4; // Along a side.
 
 /** It remembers each print by its id, so give it the frames in order. Only one may be in use at a time. */
 export class Matte {
-  /** @type {Map<string, {slot: number, memory: Tensor, visible: Tensor, light: Tensor, isSwapped?: boolean}>} */
+  /** @type {Map<string, {slot: number, memory: Tensor, visible: Tensor, light: Tensor, isSwapped: boolean | undefined}>} */
   #prints = new Map();
 
   /**
@@ -64,7 +64,7 @@ export class Matte {
     memory.data.fill(0);
     visible.data.fill(1);
     light.data.fill(0);
-    return { slot, memory, visible, light };
+    return { slot, memory, visible, light, isSwapped: /** @type {boolean | undefined} */ (undefined) };
   }
 }
 

@@ -1,0 +1,47 @@
+// Reads a bitmap's pixels. A video frame copies them into the same bytes each time, at half the cost of a canvas.
+/** @import {Colour} from "../runtime/arrays.js" */
+
+const canvas = new OffscreenCanvas(1, 1);
+const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
+let bytes = new Uint8Array();
+let canCopy = true;
+
+/**
+ * Returns pixels that are valid until the next call, and closes the bitmap.
+ * @param {ImageBitmap} bitmap
+ * @returns {Promise<Colour>}
+ */
+export async function pixelsOf(bitmap) {
+  const { width, height } = bitmap;
+  try {
+    const data = canCopy && (await copied(bitmap).catch(() => null));
+    if (data) return { data, width, height };
+    canCopy = false;
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    pen.drawImage(bitmap, 0, 0);
+    return pen.getImageData(0, 0, width, height);
+  } finally {
+    bitmap.close();
+  }
+}
+
+/**
+ * Fails in a browser without video frames. One that ignores the format gets null.
+ * @param {ImageBitmap} bitmap
+ */
+async function copied(bitmap) {
+  const [frame, size] = [new VideoFrame(bitmap, { timestamp: 0, alpha: "discard" }), 4 * bitmap.width * bitmap.height];
+  const data = bytes.length === size ? bytes : (bytes = new Uint8Array(size));
+  let isHeeded = false;
+  try {
+    await frame.copyTo(data, {
+      get format() {
+        isHeeded = true;
+        return /** @type {const} */ ("RGBX");
+      },
+    });
+  } finally {
+    frame.close();
+  }
+  return isHeeded ? data : null;
+}
