@@ -66,6 +66,7 @@ LIBRARY = {
         train(picture, *, mask=None, background="white", height_m=None)
         train(picture, *, shape=None), Training(picture, *, shape=None), Model.shape, Detector(models, *, camera=None)
         Cylinder(diameter_m), Cone(top_diameter_m, bottom_diameter_m), Box(width_m, height_m, depth_m)
+        Collection.shapes, train_collection(pictures, path, *, shape=None)
         Cylinder.to_dict(), Cone.to_dict(), Box.to_dict()
         Sighting.shape, Sighting.face, Sighting.outline, Sighting.to_frame(picture_xy, face=None)
         Tracker.reset()
@@ -120,7 +121,7 @@ LIBRARY = {
         Canvas.overlay(sighting, overlay, time_s=0)
         Overlay(content, models, *, fit="cover", matte=True, light=True), Overlay.close()
         Film.picture_at, Film.shots, Film.close()
-        triangles_of(model)
+        triangles_of(model), write_pdf(path, picture, *, artwork=None)
         Matte(models), Matte.update(frame, sighting, camera=None, *, mirrored=False)
         Canvas.matches(sighting, picture, size, colour=...)
         Canvas.text(text, xy, ink=..., ground=...)
@@ -181,8 +182,8 @@ FLAGS = {
     "recognizer": "--source",
     "recognizer-train": """--out -o --width --name --preset --size-kb --lambda --training --keypoints --views --ferns
         --tests --bits --max-tilt --min-scale --max-scale --noise --blur --seed --height --mask --background --jobs
-        --force""",
-    "recognizer-info": "--json --coverage --print --paper --list --target --extract --force",
+        --force --cylinder --cone --box""",
+    "recognizer-info": "--json --coverage --print --paper --list --target --extract --force --artwork",
     "recognizer-track": """--force --source --json --out -o --osc --serve --port --three-js --calibration --fov --width
         --smoothing --resolution --each-frame --follow --loop --list-cameras --copies --hold --mirrored --overlay --fit
         --matte --no-matte --light --no-light --draw --matte-out --export --osc-numbers""",
@@ -274,7 +275,7 @@ def test_errors_keep_their_bases():
 
 
 def test_bundled_models_and_joints_keep_their_names():
-    assert not missing("astronaut chelsea coffee hubble tissue", recognizer.bundled_models())
+    assert not missing("astronaut chelsea coffee hubble tissue can box", recognizer.bundled_models())
     assert list(depth.JOINTS) == JOINTS.split()
     assert list(depth.PARTS) == PARTS.split()  # A label is an index into these.
 
@@ -305,7 +306,7 @@ def test_track_keeps_its_json_fields(capsys):
 
 def test_info_keeps_its_json_fields(capsys):
     record = printed_json("recognizer-info", ["coffee"], capsys)
-    assert not missing(f"name size width_m height_m keypoints lambda {SUMMARY}", record)
+    assert not missing(f"name size width_m height_m keypoints lambda shape wrap_degrees faces {SUMMARY}", record)
     assert not missing("score max_tilt_degrees min_width_px advice", record["rating"])
 
 

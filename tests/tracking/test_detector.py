@@ -46,7 +46,7 @@ def test_confidence_falls_with_cover(astronaut):
 
 def test_nothing_is_found_in_other_pictures_or_in_a_mirror():
     models = [recognizer.load(name) for name in recognizer.bundled_models()]
-    frames = [clutter(), *(stage(model.name).frame[:, ::-1] for model in models)]
+    frames = [clutter(), *(stage(model.picture if model.shape else model.name).frame[:, ::-1] for model in models)]
     assert [Detector(models).detect(frame) for frame in frames] == [[]] * len(frames)
 
 

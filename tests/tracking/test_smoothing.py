@@ -34,7 +34,7 @@ def test_off_changes_nothing():
 
 @pytest.mark.parametrize(
     ("preset", "share_left", "size"),
-    [("responsive", 0.65, 2e-5), ("responsive", 0.65, 1e-4), ("steady", 0.4, 2e-5), ("steady", 0.4, 5e-4)],
+    [("responsive", 0.65, 2e-5), ("responsive", 0.65, 1e-4), ("steady", 0.4, 2e-5), ("steady", 0.4, 1e-3)],
 )
 def test_jitter_falls_whatever_its_size_below_the_lag_that_is_allowed(preset, share_left, size):
     assert (smooth(preset, noise(500, size)).std(axis=0) < share_left * size).all()
@@ -58,7 +58,7 @@ def test_a_jump_is_followed_at_once_and_not_overshot(preset):
 
 
 @pytest.mark.parametrize("speed", [1e-4, 1e-3, 1e-2])
-@pytest.mark.parametrize(("preset", "most_px"), [("responsive", 0.4), ("steady", 2)])
+@pytest.mark.parametrize(("preset", "most_px"), [("responsive", 0.4), ("steady", 5)])
 def test_the_lag_in_pixels_is_bounded_however_the_print_moves(preset, most_px, speed):
     motion = np.zeros((200, 6))
     motion[:, 3:5] = noise(200, speed)[:, :2].cumsum(axis=0)

@@ -117,7 +117,7 @@ def test_a_folders_pictures_are_named_after_their_faces(tmp_path):
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        ([], "no pictures|at least one face"),
+        ([], "no pictures"),
         (["side.png"], "named after its faces"),
         (["top.png", "top.jpg"], "both top"),
     ],
@@ -129,11 +129,19 @@ def test_a_folder_of_other_pictures_is_refused(tmp_path, names, cause):
         recognizer.train(tmp_path, QUICK, shape=Box(*BOX_M))
 
 
+def test_a_solid_doubles_only_the_options_that_were_left_alone():
+    usual, given = (
+        recognizer.TrainingOptions().doubled(),
+        recognizer.TrainingOptions(keypoints=400, size_kb=360).doubled(),
+    )
+    assert (usual.keypoints, usual.size_kb, given.keypoints, given.size_kb) == (800, 720, 400, 360)
+
+
 CAN, BOX, FRONT = {"shape": Cylinder(0.07)}, {"shape": Box(*BOX_M)}, {"front": faces()["front"]}
 REFUSED = {
     "wider than its cylinder": (label(), CAN | {"width_m": 0.25}),
     "wider than its cone": (label(), {"shape": Cone(*CUP), "width_m": 0.3, "height_m": 0.1}),
-    "wider than": (fan(label(), CUP, 0.1)[0], {"shape": Cone(*CUP), "width_m": 0.3, "height_m": 0.1}),
+    "a fan needs no width": (fan(label(), CUP, 0.1)[0], {"shape": Cone(*CUP), "width_m": 0.3, "height_m": 0.1}),
     "needs its label's height": (label(), {"shape": Cone(*CUP)}),
     "height": (label(), CAN | {"height_m": -1}),
     "width": (label(), CAN | {"width_m": np.nan}),
@@ -142,8 +150,8 @@ REFUSED = {
     "Cylinder, Cone or Box, got type": (label(), {"shape": Cylinder}),
     "by face need a box": (FRONT, {}),
     "pictures by face need": (label(), CAN | {"mask": FRONT}),
-    "as a folder or a mapping": (label(), BOX),
-    "any masks, by face": (FRONT, BOX | {"mask": faces()["front"]}),
+    "a folder or a mapping": (label(), BOX),
+    "a mapping of any masks": (FRONT, BOX | {"mask": faces()["front"]}),
     "takes no width or height": (FRONT, BOX | {"width_m": 0.12}),
     "at least one face": ({}, BOX),
     "no face 'side'": ({"side": faces()["left"]}, BOX),

@@ -5,6 +5,7 @@ from recognizer.features.views import FrameView, room_for
 from recognizer.tracking.search.hypotheses import hypotheses
 from recognizer.tracking.search.verification import refine
 from recognizer.tracking.surfaces.surface import Sheet
+from tests.staging import CAMERA
 
 AFFINE = np.array([[0.5, -0.3, 250], [0.35, 0.6, 40]])
 COUNT = 200
@@ -27,7 +28,7 @@ def test_eight_right_matches_in_two_hundred_give_their_map():
     (best,) = drawn(np.arange(5, 200, 25), 1)
     assert best.support == 8
     np.testing.assert_allclose(best.affine, AFFINE.ravel(), atol=1e-3)
-    (warp,) = Sheet((1, 1)).warps_from(best.affine, best.box, (500, 500), (1, 1, 0, 0))
+    (warp,) = Sheet((1, 1)).warps_from(best.affine, best.box, (500, 500), CAMERA)
     assert refine(best, 500, 500, warp.parameters)[0] == 8
     np.testing.assert_allclose(warp.project([0.5, 0.5]), AFFINE @ [249.5, 249.5, 1], atol=0.2)
 

@@ -5,12 +5,12 @@ from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.scene import Scene
 from recognizer.tracking.search.search import Search
 from recognizer.tracking.timing import Stopwatch
-from tests.staging import stage
+from tests.staging import CAMERA, stage
 
 
 def searched(models, frame):
     catalogue = Catalogue(models)
-    scene = Scene(pyramid_of(frame), (600.0, 600.0, 320.0, 240.0), catalogue, 1)
+    scene = Scene(pyramid_of(frame), CAMERA, catalogue, 1)
     Search(catalogue, 1).run(scene, Stopwatch())
     return scene.instances
 

@@ -15,8 +15,8 @@ SOLIDS = {"can": (3, 3, 10, 2 * np.pi), "cup": (4, 2.5, 9, 4), "box": (6, 8, 4, 
 pytestmark = pytest.mark.parametrize("kind", SOLIDS)
 
 
-def warp_of(kind, width_px=200, angles=(30, 20, 10), pinhole=CAMERA):
-    return np.concatenate([held(width_px, 6, *angles).matrix[:3].ravel(), pinhole, CAMERA, SOLIDS[kind]])
+def warp_of(kind, width_px=200, angles=(30, 20, 10), pinhole=CAMERA, firmness=1.0):
+    return np.concatenate([held(width_px, 6, *angles).matrix[:3].ravel(), pinhole, CAMERA, [firmness], SOLIDS[kind]])
 
 
 def printed(warp):
@@ -61,10 +61,10 @@ def test_slopes_match_finite_differences(kind):
 
 def test_one_step_removes_nearly_all_of_a_small_error(kind):
     """That holds only if all nine derivatives are right."""
-    points, warp = measured(warp_of(kind)), warp_of(kind, 201, (30.3, 19.8, 10.2), (606, 606, 321, 238))
+    points, warp = measured(warp_of(kind)), warp_of(kind, 201, (30.3, 19.8, 10.2), (606, 606, 321, 238), 1e-6)
     errors = []
     for _ in range(2):
-        posed.step(warp, points, 1e4, 1e-6)
+        posed.step(warp, points, 1e4)
         errors.append(np.nanmean(points["error"]))
     assert errors[1] < 0.02 * errors[0]
 
@@ -81,4 +81,10 @@ def test_the_pinhole_gives_way_to_the_true_focal_length(kind, focal):
     points = measured(warp_of(kind, 200 * 600 / focal, pinhole=(focal, focal, *CAMERA[2:])))
     fitted = Warp(warp_of(kind)).refit(points, 200, 1)
     assert fitted.parameters[posed.PINHOLE] == pytest.approx(focal, rel=0.01)
-    assert tuple(fitted.parameters[posed.CAMERA : posed.SOLID]) == CAMERA
+    assert tuple(fitted.parameters[posed.CAMERA : posed.FIRMNESS]) == CAMERA
+
+
+def test_a_calibrated_pinhole_holds(kind):
+    points = measured(warp_of(kind, 240, pinhole=(500, 500, 340, 220)))
+    fitted = Warp(warp_of(kind, firmness=posed.FIRMNESSES[0])).refit(points, 200, 1)
+    np.testing.assert_allclose(fitted.parameters[posed.PINHOLE : posed.CAMERA], CAMERA, atol=0.1)
