@@ -3,20 +3,20 @@
 import { clamp, sum } from "../runtime/arrays.js";
 
 const SVG = "http://www.w3.org/2000/svg";
+const SCALE = 0.25; // Of a name, from the sizes in page.css to the frame's pixels.
 
 /**
- * Returns an element that marks a sighting.
+ * Returns the elements that mark a sighting.
  * @param {Sighting} sighting
  * @param {import("../runtime/arrays.js").Size} frame
  */
-export function markOf({ name, outline }, { width, height }) {
-  const [mark, polygon, text] = ["svg", "polygon", "text"].map((tag) => document.createElementNS(SVG, tag));
+export function marksOf({ name, outline }, { width, height }) {
+  const [svg, polygon] = ["svg", "polygon"].map((tag) => document.createElementNS(SVG, tag));
+  svg.appendChild(polygon).setAttribute("points", outline.join(" "));
   const [x, y] = [width, height].map((side, i) => sum(outline.map((at) => clamp(at[i], 0, side))) / outline.length);
-  mark.setAttribute("class", "print");
-  polygon.setAttribute("points", outline.join(" "));
-  for (const [key, value] of Object.entries({ class: "name", x: x || 0, y: y || 0 }))
-    text.setAttribute(key, `${value}`);
-  text.textContent = name; // Never innerHTML: a name comes from a model file.
-  mark.append(polygon, text);
-  return mark;
+  const plate = Object.assign(document.createElement("div"), { className: "print" });
+  // Never innerHTML: a name comes from a model file.
+  plate.append(Object.assign(document.createElement("div"), { className: "name", textContent: name }));
+  plate.style.transform = `translate(${x}px, ${y}px) scale(${SCALE}) translate(-50%, -50%)`;
+  return [svg, plate];
 }

@@ -2,7 +2,7 @@
 /** @import {Result} from "./remote.js" */
 /** @import {Site} from "./site.js" */
 import { element } from "./elements.js";
-import { markOf } from "./names.js";
+import { marksOf } from "./names.js";
 import { Painter } from "./painter.js";
 
 export class Overlays {
@@ -60,7 +60,7 @@ export class Overlays {
       play(film);
     }
     const bare = sightings.filter(({ name }) => !this.#targets.get(name)?.overlay);
-    element("names", HTMLDivElement).replaceChildren(...bare.map((sighting) => markOf(sighting, camera)));
+    element("names", HTMLDivElement).replaceChildren(...bare.flatMap((sighting) => marksOf(sighting, camera)));
     if (layers.length && (!this.#painter || this.#painter.isLost)) {
       this.#painter = new Painter();
       element("overlays", HTMLDivElement).replaceChildren(this.#painter.canvas);
