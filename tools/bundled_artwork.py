@@ -1,15 +1,10 @@
-"""The artwork of the bundled can and box, composed from the bundled photographs.
-
-These are mirrored, so that neither solid is taken for one of the flat targets.
-"""
+"""The artwork of the bundled can and box. No other bundled target has any of its photographs."""
 
 from pathlib import Path
 
 import cv2
 import numpy as np
-
-import recognizer
-from recognizer.bundled import ASSETS
+from skimage import data
 
 _PX_PER_MM = 7
 _CREAM, _NAVY, _RED, _GOLD = (222, 240, 250), (70, 36, 18), (44, 44, 190), (60, 190, 250)
@@ -22,9 +17,11 @@ class _Sheet:
         self.pixels = np.full((round(height * _PX_PER_MM), round(width * _PX_PER_MM), 3), colour, np.uint8)
 
     def photograph(self, name: str, left: float, top: float, width: float, height: float, at: float = 0.5) -> "_Sheet":
-        """Fill a rectangle with a photograph. `at` says which part stays of the side that is too long."""
+        """Fill a rectangle with one of scikit-image's photographs. `at` says which part stays of the side that is too long."""
         x, y, across, down = (round(each * _PX_PER_MM) for each in (left, top, width, height))
-        whole = recognizer.read_picture(ASSETS / f"{name}.jpg")[:, ::-1]
+        whole = np.ascontiguousarray(
+            np.broadcast_to(np.atleast_3d(rgb := getattr(data, name)()), (*rgb.shape[:2], 3))[..., ::-1]
+        )
         zoom = 1.01 * max(across / whole.shape[1], down / whole.shape[0])
         whole = cv2.resize(whole, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA)
         row, column = (round(at * spare) for spare in np.subtract(whole.shape[:2], (down, across)))
@@ -45,35 +42,34 @@ class _Sheet:
 
 
 def write_can(path: Path) -> None:
-    label = _Sheet(207, 90, _CREAM).photograph("coffee", 66, 22, 75, 54).photograph("chelsea", 4, 5, 57, 46)
+    label = _Sheet(207, 90, _CREAM).photograph("camera", 66, 22, 75, 54).photograph("grass", 4, 5, 57, 46)
     label.text("COLD BREW", 103.5, 17, 11.5, _RED).text("No. 7 dark roast, 330 ml", 103.5, 85, 6, _NAVY)
-    label.text("Wakes the cat|by half past six.|Shake, chill & pour!", 32, 62, 5.4, _NAVY).text(
+    label.text("Lifts you off|by half past six.|Shake, chill & pour!", 32, 62, 5.4, _NAVY).text(
         "EST. 2013", 32, 86, 7, _RED
     )
-    label.photograph("tissue", 146, 44, 57, 41).text("JUST|4 kcal", 174, 16, 12, _NAVY)
+    label.photograph("coins", 146, 44, 57, 41).text("JUST|4 kcal", 174, 16, 12, _NAVY)
     label.text("water + beans + time", 174, 39, 5.2, _RED).save(path)
 
 
 def write_box(folder: Path) -> None:
     faces = {
         "front": _Sheet(80, 100, _NAVY)
-        .photograph("chelsea", 5, 22, 70, 62, at=0.6)
+        .photograph("rocket", 5, 22, 70, 62, at=0.6)
         .text("MOON TEA", 40, 16, 12, _GOLD)
         .text("20 bags for lift-off", 40, 94, 7, _CREAM),
         "back": _Sheet(80, 100, _NAVY)
-        .photograph("hubble", 0, 0, 80, 100)
         .text("HOW TO|BREW IT", 40, 17, 13, _CREAM)
         .text("1. Boil 250 ml|2. Wait 4 minutes|3. Gaze upwards", 40, 52, 7, _GOLD)
         .text("Good until 2061", 40, 91, 7, _CREAM),
         "left": _Sheet(35, 100, _CREAM)
-        .photograph("tissue", 3, 3, 29, 42)
-        .text("Quiet|as a|cat in|orbit", 17.5, 58, 9.5, _NAVY),
+        .photograph("gravel", 3, 3, 29, 42)
+        .text("Quiet|as a|low|orbit", 17.5, 58, 9.5, _NAVY),
         "right": _Sheet(35, 100, _CREAM)
-        .photograph("coffee", 3, 55, 29, 42)
+        .photograph("brick", 3, 55, 29, 42)
         .text("ZERO|gravity,|FULL|flavour", 17.5, 13, 7.4, _RED),
-        "top": _Sheet(80, 35, _RED).photograph("tissue", 3, 3, 24, 29).text("OPEN|this hatch", 53, 15, 8, _CREAM),
+        "top": _Sheet(80, 35, _RED).photograph("gravel", 3, 3, 24, 29).text("OPEN|this hatch", 53, 15, 8, _CREAM),
         "bottom": _Sheet(80, 35, _GOLD)
-        .photograph("hubble", 55, 3, 22, 29)
+        .photograph("brick", 55, 3, 22, 29)
         .text("Packed on Earth|Lot 384-400 km|Net 50 g", 28, 11, 5.4, _NAVY),
     }
     for face, sheet in faces.items():

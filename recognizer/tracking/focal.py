@@ -15,7 +15,7 @@ from recognizer.geometry.rigid import Intrinsics, copy
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.surfaces import posed
 from recognizer.tracking.surfaces.points import Point, Points
-from recognizer.tracking.surfaces.warp import BENT, FLAT, projected
+from recognizer.tracking.surfaces.warp import BENT, FLAT
 
 SUMS = 8  # What is kept of a print: the weighted sums of 1, a (2), b (2), a a, a b and b b.
 _MEMORY_S = 0.6  # Of those sums. A zoom is followed about as late. A third of it passes for independent evidence.
@@ -83,7 +83,10 @@ def _axis(
 def _of_solid(warp: Vector[float64], patches: Points, focal: float) -> tuple[float, float]:
     trial, points = scratch(len(warp), float64), scratch(len(patches), Point)
     copy(warp, trial)
-    projected(warp, patches, points)
-    q = (warp[posed.PINHOLE] / focal) ** 2
-    information = posed.step(trial, points, 1.0) / (2 * q) ** 2
-    return information, information * q
+    trial[posed.FIRMNESS], information = posed.FIRMNESSES[2], 0.0
+    for i in range(len(points)):
+        points[i] = patches[i]
+    for _ in range(2):
+        information = posed.step(trial, points, 1e4) / _ERRORS[2] ** 2
+    q = (trial[posed.PINHOLE] / focal) ** 2
+    return information / (2 * q) ** 2, information / (4 * q)

@@ -48,12 +48,14 @@ def subject_of(
     width_m: float | None,
     height_m: float | None,
     max_side: float = STORED_SIDE,
+    *,
+    any_size: bool = False,
 ) -> Subject:
-    """Read and prepare the arguments of `train`, or raise InputError."""
+    """Read and prepare the arguments of `train`, or raise InputError. A box's face may have `any_size`."""
     ground = _bgr_of(background)
     check_length(height_m, "height")
     artwork = read_artwork(picture, origin)
-    size = _checked_size(artwork.pixels, origin)
+    size = (artwork.pixels.shape[1], len(artwork.pixels)) if any_size else _checked_size(artwork.pixels, origin)
     print_aspect = _print_aspect(size, width_m, height_m)
     if width_m is None and height_m is not None:
         check_length(width_m := height_m * size[0] / size[1], "width")
@@ -102,7 +104,7 @@ def _print_aspect(size: tuple[int, int], width_m: float | None, height_m: float 
 
 def _stored_size(size: tuple[int, int], print_aspect: float | None, max_side: float) -> tuple[int, int]:
     side, stretch = min(math.sqrt(size[0] * size[1]), max_side), math.sqrt(print_aspect or size[1] / size[0])
-    return round(side / stretch), round(side * stretch)
+    return max(round(side / stretch), 1), max(round(side * stretch), 1)
 
 
 def read_mask(mask: PictureLike | Bools, size: tuple[int, int], stored_size: tuple[int, int]) -> Bools:

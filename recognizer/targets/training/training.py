@@ -186,7 +186,8 @@ def train(
     an SVG gives them.
 
     With a `shape`, the picture is the label of a Cylinder or a Cone, which goes all the way round unless it has a
-    width. For a Box it is a mapping from the names of faces to their pictures, or a folder of such. Masks are a mapping.
+    width. For a Box it is a mapping from the names of faces to their pictures, or a folder of such.
+    A box's masks are such a mapping too.
 
     `mask` is a picture of the same shape: white, true or, if it has transparency, opaque where the picture counts.
     The model holds nothing of the rest.

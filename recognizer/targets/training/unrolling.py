@@ -20,7 +20,7 @@ from recognizer.io.artwork import PictureLike, origin_of, read_artwork
 from recognizer.io.folders import Suffixes, files_in
 from recognizer.targets.blanking import blanked
 from recognizer.targets.parts import MAX_ASPECT, check_length
-from recognizer.targets.training.subject import STORED_SIDE, Colour, Subject, read_mask, resized, subject_of
+from recognizer.targets.training.subject import MIN_SIDE, STORED_SIDE, Colour, Subject, read_mask, resized, subject_of
 
 Faces = Mapping[str, PictureLike]
 
@@ -47,7 +47,7 @@ def label_of(
         raise InputError(f"{origin}: a cone needs its label's height, along its axis")
     artwork = read_artwork(picture, origin)
     pixels, (height, width) = artwork.pixels, artwork.pixels.shape[:2]
-    if isinstance(shape, Cone) and (layout := _fan_in(pixels, shape, cast(float, height_m))):
+    if isinstance(shape, Cone) and (layout := _fan_in(pixels, origin, shape, cast(float, height_m))):
         if width_m and abs(width_m / layout.size_m[0] - 1) > 2 * _FAN_FIT:
             sizes = f"{format_length(layout.size_m[0])} wide at its middle, not {format_length(width_m)}"
             raise InputError(f"{origin}: on this cone the fan is {sizes}; a fan needs no width")
@@ -63,8 +63,10 @@ def label_of(
             raise InputError(f"{origin}: {error}") from error
         if not given and layout.aspect * width / height < 1 / _STRETCHED:
             warnings.warn(
-                f"{origin} is stretched to go all the way round; if it does not, give its width", stacklevel=4
+                f"{origin} is stretched to go all the way round; if it does not, give its width", stacklevel=5
             )
+    if not 1 / MAX_ASPECT <= layout.aspect <= MAX_ASPECT:
+        raise InputError(f"{origin}: the label is too long and narrow; the limit is {MAX_ASPECT}:1")
     label = subject_of(pixels, origin, mask, background, 1.0, layout.aspect, _stored_side(layout))
     return _on(layout, replace(label, size=(width, height)))
 
@@ -136,10 +138,10 @@ def _face(
     if abs(math.log(width / height * height_m / width_m)) > _FACE_PROPORTIONS:
         sizes = f"it is {width} x {height} px, and the {face} is {format_length(width_m)} x {format_length(height_m)}"
         raise InputError(f"{origin}: its proportions do not fit the box: {sizes}")
-    return subject_of(artwork.pixels, origin, mask, background, None, None)
+    return subject_of(artwork.pixels, origin, mask, background, None, None, any_size=True)
 
 
-def _fan_in(pixels: Bytes, cone: Cone, height_m: float) -> Layout | None:
+def _fan_in(pixels: Bytes, origin: str, cone: Cone, height_m: float) -> Layout | None:
     """Return the layout of the fan that a page shows, or None if it is a rectangle.
 
     A fan is blank outside its arcs. Its proportions tell how far round it goes, and its edge that it is no mere motif.
@@ -165,7 +167,23 @@ def _fan_in(pixels: Bytes, cone: Cone, height_m: float) -> Layout | None:
         layout = replace(unit[best], fan=(x, y, float(scale)))
         if misfits[best] < _FAN_FIT and _is_outlined(inked, layout, surely=best == 0 and width == page.shape[1]):
             return layout
+    if _lies_between_arcs(solid):
+        raise InputError(
+            f"{origin}: it is a fan, but not of this cone: check the top and bottom diameters, and the height"
+        )
     return None
+
+
+def _lies_between_arcs(inked: Bytes) -> bool:
+    """Return whether the top and the bottom of a page's ink are smooth, and curve the same way."""
+    left, _, width, height = cv2.boundingRect(inked)
+    middle, sags = inked[:, left + width // 4 : left + 3 * width // 4], []
+    if middle.shape[1] < MIN_SIDE:
+        return False
+    for edge in middle.argmax(axis=0), -middle[::-1].argmax(axis=0):
+        curve = np.polynomial.Polynomial.fit(x := np.arange(len(edge)), edge, 2)
+        sags.append(curve.coef[2] / height if (curve(x) - edge).std() < 1 + height / 500 else 0.0)
+    return bool(sags[0] * sags[1] > 0 and min(np.abs(sags)) > _FAN_FIT / 4)
 
 
 def _is_outlined(inked: Bytes, layout: Layout, *, surely: bool) -> bool:

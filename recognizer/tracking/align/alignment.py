@@ -66,6 +66,9 @@ class Alignment:
     side: float  # Of a square as large as its part in view, in pixels of the frame.
     miss_px: float  # How far off the start was.
 
+    def beats(self, other: "Alignment") -> bool:
+        return (self.whole, self.share) > (other.whole, other.share)
+
 
 def align(picture: Picture, frame: Pyramid, start: Warp, prior: Prior) -> Alignment | None:
     """Return a picture's alignment from a rough warp, or None if the frame does not show it there."""

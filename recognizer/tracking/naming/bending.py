@@ -62,7 +62,7 @@ def _reposed(found: Instance) -> Instance:
             other = instance_at(
                 found.reference, found.frame, found.alignment.warp.turned(quarters).loosened(), _SEARCHING
             )
-            found = other if other and other.alignment.share > found.alignment.share else found
+            found = other if other and other.alignment.beats(found.alignment) else found
     return found
 
 

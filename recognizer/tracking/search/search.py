@@ -7,7 +7,7 @@ from recognizer.tracking.naming.instance import Instance
 from recognizer.tracking.reference import Reference
 from recognizer.tracking.search.catalogue import Catalogue
 from recognizer.tracking.search.growing import grown
-from recognizer.tracking.search.hypotheses import Hypothesis
+from recognizer.tracking.search.hypotheses import STRONG_SUPPORT, Hypothesis
 from recognizer.tracking.search.matching import DEPTH, HYPOTHESES, Pool, Request
 from recognizer.tracking.search.rounds import FOLLOWING, WAITING, WHOLE, Pace, Round, plan_for
 from recognizer.tracking.search.scene import Scene
@@ -110,7 +110,7 @@ class Search:
                 drawn_away.add(reference)
             elif scene.wants(reference):
                 found, many = verified(hypothesis, reference, scene.frame, scene.camera, self._catalogue.families)
-                self._has_lead |= many and not found
+                self._has_lead |= not found and (many or hypothesis.support >= STRONG_SUPPORT)
                 if found:
                     drawn_away.add(reference)
                     if instance := scene.admit(found):

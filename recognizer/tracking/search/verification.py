@@ -49,7 +49,7 @@ def verified(
     for each in sorted(starts, key=lambda each: each is not start):
         if not (found and found.alignment.share >= BEYOND_DOUBT):
             other = instance_at(reference, frame, each, Prior(0.0 if many else math.inf, NEAR_RADIUS))
-            found = other if other and not (found and found.alignment.share >= other.alignment.share) else found
+            found = other if other and (not found or other.alignment.beats(found.alignment)) else found
     if found and hypothesis.support == 1 and not _stands_alone(found):
         found = None
     elif found:

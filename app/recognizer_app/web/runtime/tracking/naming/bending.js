@@ -7,7 +7,7 @@ import { BEND_GAIN, BENDS, BENT_SHARES, BEYOND_DOUBT, FLAT, flatten, NEAR_RADIUS
 import { shiftBetween, strays } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { isBent, isPosed, loosened, turned } from "../warp.js";
-import { instanceAt } from "./instance.js";
+import { beats, instanceAt } from "./instance.js";
 
 const SEARCHING = { missPx: Infinity, maxRadius: NEAR_RADIUS, share: BENT_SHARES[1] };
 
@@ -45,7 +45,7 @@ function reposed(found, quarters) {
   const { warp, share } = found.alignment;
   const other =
     share < BEYOND_DOUBT && instanceAt(found.reference, found.frame, loosened(turned(warp, quarters)), SEARCHING);
-  return other && other.alignment.share > share ? other : found;
+  return other && beats(other, found) ? other : found;
 }
 
 /** @param {Instance} bent */

@@ -81,3 +81,6 @@ export function instanceAt(reference, frame, start, given) {
   const alignment = { warp, patches: rowsOf(patches, count), share, correlation, blurred, whole, scale, side, missPx };
   return count ? new Instance(reference, alignment, frame) : null;
 }
+
+/** @type {(one: Instance, other: Instance) => boolean} */
+export const beats = ({ alignment: a }, { alignment: b }) => (Number(a.whole) - Number(b.whole) || a.share - b.share) > 0;

@@ -5,7 +5,7 @@
 /** @import {Round} from "./rounds.js" */
 /** @import {Scene} from "./scene.js" */
 import { cached, sortedBy } from "../../arrays.js";
-import { centreOf, DEPTH, FOLLOWING, HYPOTHESES, MAX_DRAWS, WHOLE } from "../../kernels.js";
+import { centreOf, DEPTH, FOLLOWING, HYPOTHESES, MAX_DRAWS, STRONG_SUPPORT, WHOLE } from "../../kernels.js";
 import { Pool } from "./matching.js";
 import { planFor } from "./rounds.js";
 import { grown, verified } from "./verification.js";
@@ -101,7 +101,7 @@ export class Search {
       if (admitted.some(explains) || scene.hasSeen(reference, hypothesis)) drawnAway.add(reference);
       else if (scene.wants(reference)) {
         const { found, many } = verified(hypothesis, reference, scene);
-        this.#hasLead ||= many && !found;
+        this.#hasLead ||= !found && (many || hypothesis.support >= STRONG_SUPPORT);
         if (found) drawnAway.add(reference);
         const instance = found && scene.admit(found);
         if (instance) admitted.push(instance);

@@ -8,7 +8,7 @@ import { BENT_MATCHES, BENT_SHARES, BEYOND_DOUBT, breadthOf, growBest, isPlausib
 import { MANY_MATCHES, MIN_BREADTH, MIN_PART, NEAR_RADIUS, PATCH, refine } from "../../kernels.js";
 import { rowsOf, zeros } from "../../wasm.js";
 import { asItLies, bentAt } from "../naming/bending.js";
-import { instanceAt } from "../naming/instance.js";
+import { beats, instanceAt } from "../naming/instance.js";
 import { warpsFrom } from "../surface.js";
 import { isFlat, loosened } from "../warp.js";
 
@@ -43,7 +43,7 @@ export function verified(hypothesis, reference, { frame, camera, catalogue: { fa
     const share = /** @type {number} */ (found?.alignment.share ?? 0);
     const other =
       share < BEYOND_DOUBT && instanceAt(reference, frame, warp, { missPx: many ? 0 : Infinity, maxRadius });
-    if (other && other.alignment.share > share) found = other;
+    if (other && (!found || beats(other, found))) found = other;
   }
   if (found && hypothesis.support === 1 && !standsAlone(found)) found = null;
   else if (found) found = isFlat(start) && families.hasOthers(reference) ? found : asItLies(found);
