@@ -4,7 +4,8 @@
 const canvas = new OffscreenCanvas(1, 1);
 const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
 let bytes = new Uint8Array();
-let canCopy = true;
+// Video frames that cannot convert their pixels, as WebKit's, lack the later `rotation` too. None is made there.
+let canCopy = "rotation" in (globalThis.VideoFrame?.prototype ?? {});
 
 /**
  * Returns pixels that are valid until the next call, and closes the bitmap.
@@ -26,7 +27,7 @@ export async function pixelsOf(bitmap) {
 }
 
 /**
- * Fails in a browser without video frames. One that ignores the format gets null.
+ * Returns null in a browser that ignores the format.
  * @param {ImageBitmap} bitmap
  */
 async function copied(bitmap) {
