@@ -17,7 +17,7 @@ class _Sheet:
         self.pixels = np.full((round(height * _PX_PER_MM), round(width * _PX_PER_MM), 3), colour, np.uint8)
 
     def photograph(self, name: str, left: float, top: float, width: float, height: float, at: float = 0.5) -> "_Sheet":
-        """Fill a rectangle with one of scikit-image's photographs. `at` says which part stays of the side that is too long."""
+        """Fill a rectangle with a photograph of scikit-image's. `at` says which part stays of its longer side."""
         x, y, across, down = (round(each * _PX_PER_MM) for each in (left, top, width, height))
         whole = np.ascontiguousarray(
             np.broadcast_to(np.atleast_3d(rgb := getattr(data, name)()), (*rgb.shape[:2], 3))[..., ::-1]

@@ -10,7 +10,7 @@ from recognizer.geometry.camera import Camera
 from recognizer.geometry.pose import pose_of
 from recognizer.tracking.align.alignment import SETTLED, Prior
 from recognizer.tracking.focal import SUMS, weigh_focal
-from recognizer.tracking.naming.bending import BENT_SHARES, as_it_lies
+from recognizer.tracking.naming.bending import BEND_GAIN, BENT_SHARES, as_it_lies
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.sighting import Sighting, sighting_of
 from recognizer.tracking.smoothing import PoseSmoother
@@ -52,7 +52,7 @@ class Track:
         """Align the target where its motion should have taken it or, failing that, where it was."""
         last, self._frames = self.alignment, self._frames + 1
         miss_px, share = last.miss_px, min(max(last.share - USUAL_DROP, MOSTLY_HIDDEN), SETTLED)
-        if regrowing := self._frames % REGROW_FRAMES == 0 and last.share < BENT_SHARES[1]:
+        if regrowing := self._frames % REGROW_FRAMES == 0 and last.share < (BENT_SHARES[1] if last.warp.is_bent else 1 / BEND_GAIN):
             miss_px, share = 0.0, BENT_SHARES[1] if last.warp.is_bent else SETTLED
         found = None
         if self._before is not None and not self.missing:

@@ -165,8 +165,8 @@ def _batches(browser: Browser, call: str, frames: Sequence[Picture]) -> Iterator
 
 def _work(browser: Browser, call: str) -> float:
     """Make a call for each `frame` of the batch, and return the milliseconds that it took by the clock."""
-    each = f"for (const frame of kept.frames) {call};"
-    return browser.run(f"() => {{ const start = performance.now(); {each} return performance.now() - start; }}")
+    each = f"for (const frame of kept.frames) await {call};"
+    return browser.run(f"async () => {{ const start = performance.now(); {each} return performance.now() - start; }}")
 
 
 def _at_640_by_480(frame: Picture) -> Picture:

@@ -4,7 +4,7 @@
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Instance} from "./naming/instance.js" */
 import { clamp, range, sortedBy } from "../arrays.js";
-import { BENT_SHARES, extrapolate, REGROW_FRAMES, shiftBetween, smoothPose, SUMS, weighFocal } from "../kernels.js";
+import { BEND_GAIN, BENT_SHARES, extrapolate, REGROW_FRAMES, shiftBetween, smoothPose, SUMS, weighFocal } from "../kernels.js";
 import { MAX_STEPS_AHEAD, MOMENTUM, MOSTLY_HIDDEN, SAME_PART, SETTLED, USUAL_DROP } from "../kernels.js";
 import { vector, zeros } from "../wasm.js";
 import { asItLies } from "./naming/bending.js";
@@ -57,7 +57,7 @@ export class Track {
   follow(frame, timeS) {
     const last = this.alignment;
     let [missPx, share] = [last.missPx, clamp(last.share - USUAL_DROP, MOSTLY_HIDDEN, SETTLED)];
-    const regrowing = ++this.#frames % REGROW_FRAMES === 0 && last.share < BENT_SHARES[1];
+    const regrowing = ++this.#frames % REGROW_FRAMES === 0 && last.share < (isBent(last.warp) ? BENT_SHARES[1] : 1 / BEND_GAIN);
     if (regrowing) [missPx, share] = [0, isBent(last.warp) ? BENT_SHARES[1] : SETTLED];
     let found = null;
     if (this.#before && !this.missing) {
