@@ -19,7 +19,8 @@ from recognizer.targets.training.views import BLUR_STEPS, Layer, View, Windows
 
 # The scales at which keypoints are learned, as the side of a square of the picture's area, and each one's share of
 # the keypoints. The fine scales serve close-ups, and the coarse ones small and steep targets.
-_SCALES = {480: 0.17, 340: 0.15, 240: 0.16, 170: 0.17, 120: 0.14, 85: 0.1, 60: 0.07, 42: 0.04}
+_SCALES = {540: 0.17, 380: 0.14, 270: 0.15, 190: 0.16, 130: 0.14, 90: 0.11, 62: 0.08, 44: 0.05}
+_MAX_ENLARGEMENT = 1.5  # Of a small picture. Its print may be seen from as near as any other.
 _UPRIGHT_SIDE = 480
 CATCH_PX = 1.8  # A corner this close to a keypoint counts as that keypoint.
 _SLACK_PX = 2  # How far from the middle of a tile a corner can lie, with all its tests inside.
@@ -95,7 +96,7 @@ class Sampler:
         self._margin = pattern.prepared.margin
         side = side or math.sqrt(grey.size)
         scales = {min(_UPRIGHT_SIDE, side): 1.0} if options.upright else _SCALES
-        scales = {wanted: share for wanted, share in scales.items() if wanted <= 1.2 * side}
+        scales = {wanted: share for wanted, share in scales.items() if wanted <= _MAX_ENLARGEMENT * side}
         self.layers = [Layer(grey, wanted / side, self._margin + 1, options, mask, overlap) for wanted in scales]
         self.shares = np.array(list(scales.values())) / sum(scales.values())
 
