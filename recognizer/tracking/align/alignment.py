@@ -23,6 +23,7 @@ from recognizer.tracking.surfaces.warp import BENT, Warp, extent, project, refit
 # Levels.
 _MIN_SIDE = 20  # A print smaller than this has no room for patches.
 _COARSEST = 60, 16  # At the coarsest level it is still this many pixels across, and this many at its narrowest.
+_STREAKED = 0.6  # Times the first, for a tracked print that is not where it should be. Its frame may be streaked.
 _FINEST_BIAS = 0.3  # In octaves. A level at which the stored picture is enlarged by up to 1.6 still adds precision.
 
 # Passes. Lengths are in pixels of the level. A pass costs its patches times its radius squared.
@@ -88,7 +89,8 @@ def align_into(
     result = scratch(len(warp), float64)
     copy(warp, start)
     # Finer than the stored picture, there is nothing more to align.
-    coarsest = max(math.floor(math.log2(max(min(side / _COARSEST[0], thickness / _COARSEST[1]), 1.0))), 0)
+    least = _COARSEST[0] * (_STREAKED if prior.max_radius > NEAR_RADIUS and not prior.miss_px else 1.0)
+    coarsest = max(math.floor(math.log2(max(min(side / least, thickness / _COARSEST[1]), 1.0))), 0)
     finest = sharpest = min(math.floor(max(math.log2(max(scale, 1e-9)) + _FINEST_BIAS, 0.0)), coarsest)
     widest = float(prior.max_radius << coarsest)
     miss = min(prior.miss_px, widest) if prior.miss_px > 0 else float(_RADIUS << coarsest)

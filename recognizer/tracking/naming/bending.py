@@ -18,9 +18,10 @@ from recognizer.tracking.surfaces.points import Point, error_of
 from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, shift_between
 
 # In RMS distance over the print's side, a bend starts so far from the plane that was found, and ends so near to any.
-BENDS = 0.0075, 0.003
+BENDS = 0.0076, 0.003
 BEND_GAIN = 1.18  # Times as many patches have to agree with it as with the plane. A lens or a scan's error gives less.
-_STRAYING = 0.005  # Trying one costs ten planes. So the patches must first be found this far off, in the same measure.
+# Trying one costs ten planes. So patches must first be found this far off the plane, times the agreeing share squared.
+_STRAYING = 0.0065
 # The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
 BENT_SHARES = 0.5, 0.97
 SHARP = 0.905  # Their mean correlation. Patches that are streaked by motion slide about, which a bend would follow.
@@ -30,6 +31,11 @@ _SEARCHING = Prior(math.inf, NEAR_RADIUS, share=BENT_SHARES[1])
 def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | None:
     """Return the instance of a print that is clearly bent, from a rough warp."""
     found = instance_at(reference, frame, start, _SEARCHING)
+    while found and found.alignment.share < BENT_SHARES[1] and _flattened(found)[1] > 2 * BENDS[0]:
+        further = instance_at(reference, frame, found.alignment.warp, _SEARCHING)  # A strong bend is found bit by bit.
+        if not (further and further.alignment.share > found.alignment.share + 1 / MAX_PATCHES):
+            break
+        found = further
     if not (found and found.alignment.whole):
         return None
     share, sharp = found.alignment.share, found.alignment.correlation > SHARP * found.alignment.share
@@ -46,7 +52,7 @@ def as_it_lies(found: Instance) -> Instance:
         flat, bend = _flattened(found)
         return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
     if BEND_GAIN * alignment.share > 1 or not strays(
-        reference.picture, frame, alignment.scale, alignment.side, alignment.warp.parameters
+        reference.picture, frame, alignment.scale, alignment.side, alignment.share, alignment.warp.parameters
     ):
         return found
     bent = bent_at(reference, frame, alignment.warp.loosened())
@@ -79,12 +85,12 @@ def _apart(bent: Instance, flat: Warp) -> float:
 
 
 @kernel
-def strays(picture: Picture, frame: Pyramid, scale: float, side: float, warp: Vector[float64]) -> bool:
+def strays(picture: Picture, frame: Pyramid, scale: float, side: float, share: float, warp: Vector[float64]) -> bool:
     """Return whether patches lie off a flat warp, at the level at which the print is some 100 px across."""
     level, patches = max(int(math.log2(side / 100)), 0), scratch(3 * MAX_PATCHES // 4, Point)
     count, squares = 0, 0.0
     for p in patches[: measure(picture, frame, warp, scale, level, NEAR_RADIUS, frame.made[0] <= level, patches)]:
         x, y, _ = project(warp, p.u, p.v)
         if p.weight > BEYOND_DOUBT:
-            count, squares = count + 1, squares + min(error_of(p, x, y) * (1 << level) / side, 4 * _STRAYING) ** 2
-    return squares > count * _STRAYING**2
+            count, squares = count + 1, squares + min(error_of(p, x, y) * (1 << level) / side, 3 * _STRAYING) ** 2
+    return squares > count * (_STRAYING * max(share**2, 0.4)) ** 2

@@ -68,7 +68,7 @@ def _is_confirmed(instance: Instance, rivals: Sequence[Votes], tracked: bool) ->
     """A photograph that beats all its look-alikes where they differ may disagree elsewhere: it is worn, or folded."""
     comparison, two_toned = instance.comparison, instance.reference.two_toned
     unbeaten = all(votes.winner > 0 for votes in rivals)
-    if (two_toned or not (rivals and unbeaten)) and is_unknown(comparison, two_toned):
+    if (two_toned or not (rivals and unbeaten)) and is_unknown(comparison, two_toned, instance.alignment.blurred):
         return False
     return tracked or (unbeaten and not is_island(comparison))
 

@@ -24,7 +24,9 @@ from recognizer.tracking.surfaces.points import Points, weight_of
 
 # Against a patch's weight of 1, at a cutoff of 1. Less follows creases, and flaps in plain regions.
 _STIFFNESS = 0.0001
-_MEMORY = 0.00001  # How firmly a knot stays where it was. It holds the parts that a hand hides.
+# How firmly a knot stays where it was, which holds the parts that are plain or hidden: while a bend is being found, and
+# once it is tracked. A bent warp's last parameter says which.
+_MEMORIES = 0.00002, 0.001
 
 
 @kernel
@@ -57,10 +59,11 @@ def refit_knots(warp: Vector[float64], points: Points, cutoff: float) -> None:
         if weight_of(p, cutoff):
             scale, count = scale + (p.xx + p.yy) * abs(a * d - b * c), count + 1
     per_stiffness = count / (scale * _STIFFNESS * cutoff**2)  # That makes the data's units those of the knots.
+    memory = _MEMORIES[int(warp[-1])] / (_STIFFNESS * cutoff**2)
     add_roughness(band, warp[9:])
     for k in range(UNKNOWNS):
-        band[k, DIAGONAL] += _MEMORY / (_STIFFNESS * cutoff**2)
-        knots[k] = warp[9 + k] * _MEMORY / (_STIFFNESS * cutoff**2)
+        band[k, DIAGONAL] += memory
+        knots[k] = warp[9 + k] * memory
     for p in points:
         weight = weight_of(p, cutoff) * per_stiffness
         if weight:

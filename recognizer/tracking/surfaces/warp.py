@@ -21,7 +21,7 @@ from recognizer.tracking.surfaces import bend, posed
 from recognizer.tracking.surfaces.points import Point, Points, error_of, weight_of
 from recognizer.tracking.surfaces.posed import FIRMNESS, FIRMNESSES, POSED, SOLID
 
-FLAT, BENT = 9, 9 + UNKNOWNS  # The numbers of their parameters, which with POSED tell the kinds apart.
+FLAT, BENT = 9, 9 + UNKNOWNS + 1  # The numbers of their parameters, which with POSED tell the kinds apart.
 
 # How firmly a refit holds on to its start, against a point's weight of 1. It settles only what the points leave open.
 _STIFFNESS = 2.0, 10.0  # For the affine part, and for the perspective.
@@ -243,6 +243,8 @@ def extrapolate(
     # Two homographies can be subtracted once they give a point in view the same depth.
     ratio = (now[6] * u + now[7] * v + now[8]) / max(before[6] * u + before[7] * v + before[8], 1e-9)
     copy(now, out)
+    if len(now) == BENT:
+        out[-1] = 1
     for i in range(FLAT if len(now) == len(before) else 0):  # A bend is expected to stay as it is.
         out[i] = now[i] + steps * (now[i] - ratio * before[i])
 

@@ -4,7 +4,7 @@
 /** @import {Reference} from "../reference.js" */
 /** @import {Instance} from "./instance.js" */
 import { BEND_GAIN, BENDS, BENT_SHARES, BEYOND_DOUBT, FLAT, flatten, NEAR_RADIUS, SHARP } from "../../kernels.js";
-import { shiftBetween, strays } from "../../kernels.js";
+import { MAX_PATCHES, shiftBetween, strays } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { isBent, isPosed, loosened, turned } from "../warp.js";
 import { beats, instanceAt } from "./instance.js";
@@ -16,7 +16,12 @@ const SEARCHING = { missPx: Infinity, maxRadius: NEAR_RADIUS, share: BENT_SHARES
  * @type {(reference: Reference, frame: Pyramid, start: Tensor) => Instance | null}
  */
 export function bentAt(reference, frame, start) {
-  const found = instanceAt(reference, frame, start, SEARCHING);
+  let found = instanceAt(reference, frame, start, SEARCHING);
+  while (found && found.alignment.share < BENT_SHARES[1] && apart(found, flattened(found)) > 2 * BENDS[0]) {
+    const further = instanceAt(reference, frame, found.alignment.warp, SEARCHING);
+    if (!(further && further.alignment.share > found.alignment.share + 1 / MAX_PATCHES)) break;
+    found = further;
+  }
   if (!found?.alignment.whole) return null;
   const { share, correlation } = found.alignment;
   const least = correlation > SHARP * share && !reference.twoToned ? BENT_SHARES[0] : BEYOND_DOUBT;
@@ -35,7 +40,7 @@ export function asItLies(found) {
     const flat = flattened(found);
     return (apart(found, flat) < BENDS[1] && instanceAt(reference, frame, flat)) || found;
   }
-  if (BEND_GAIN * share > 1 || !strays(reference.picture, frame, scale, side, warp)) return found;
+  if (BEND_GAIN * share > 1 || !strays(reference.picture, frame, scale, side, share, warp)) return found;
   const bent = bentAt(reference, frame, loosened(warp));
   return bent && bent.alignment.share > BEND_GAIN * share && apart(bent, warp) > BENDS[0] ? bent : found;
 }

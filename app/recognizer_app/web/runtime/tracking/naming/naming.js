@@ -62,9 +62,9 @@ function isBeyondDoubt(instance) {
 }
 
 /** @type {(instance: Instance, rivals: ReturnType<typeof vote>[], tracked: boolean) => boolean} */
-function isConfirmed({ comparison, reference }, rivals, tracked) {
+function isConfirmed({ comparison, reference, alignment }, rivals, tracked) {
   const [{ twoToned }, unbeaten] = [reference, rivals.every(({ winner }) => winner > 0)];
-  if ((twoToned || !(rivals.length && unbeaten)) && isUnknown(comparison, twoToned)) return false;
+  if ((twoToned || !(rivals.length && unbeaten)) && isUnknown(comparison, twoToned, alignment.blurred)) return false;
   return tracked || (unbeaten && !isIsland(comparison));
 }
 
