@@ -66,5 +66,7 @@ class Pose:
 
 def pose_of(entries: Floats) -> Pose:
     """Return the pose whose [R | t] has these twelve entries, as kernels hold it."""
-    matrix = entries.reshape(3, 4)
-    return Pose(matrix[:, :3].copy(), matrix[:, 3].copy())
+    matrix, pose = entries.reshape(3, 4), object.__new__(Pose)  # Its checks would cost a twentieth of a tracked frame.
+    object.__setattr__(pose, "rotation", matrix[:, :3].copy())
+    object.__setattr__(pose, "translation", matrix[:, 3].copy())
+    return pose

@@ -10,14 +10,14 @@ from recognizer.geometry.camera import Camera
 from recognizer.geometry.pose import pose_of
 from recognizer.tracking.align.alignment import SETTLED, Prior
 from recognizer.tracking.focal import SUMS, weigh_focal
-from recognizer.tracking.naming.bending import BEND_GAIN, BENT_SHARES, as_it_lies
+from recognizer.tracking.naming.bending import as_it_lies, bent_at
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.sighting import Sighting, sighting_of
 from recognizer.tracking.smoothing import PoseSmoother
 from recognizer.tracking.surfaces.points import Points
 from recognizer.tracking.surfaces.warp import Warp, extrapolate, shift_between
 
-REGROW_FRAMES = 6  # So often, a print reaches out for the parts that it has lost: they may have bent away.
+RECOVERY = 0.003  # Of the share that is expected of a print, in a frame: its shape is tried again about once a second.
 MOMENTUM = 0.9  # The share of its last motion that a print is expected to repeat.
 MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
 USUAL_DROP = 0.15  # A share of agreeing patches seldom falls by more in a frame, or when a symmetrical print is turned.
@@ -38,7 +38,7 @@ class Track:
         self.time_s = time_s  # When it was last seen.
         self._before: Warp | None = None  # Where it was followed from,
         self._interval_s = 0.0  # and how long that took.
-        self._frames = 0
+        self._usual_share = self.alignment.share
         self._pose = np.zeros(12)
         self._focal_sums = np.zeros(SUMS)
         self._smoother = PoseSmoother(smoothing)
@@ -50,10 +50,8 @@ class Track:
 
     def follow(self, frame: Pyramid, time_s: float) -> Instance | None:
         """Align the target where its motion should have taken it or, failing that, where it was."""
-        last, self._frames = self.alignment, self._frames + 1
+        last = self.alignment
         miss_px, share = last.miss_px, min(max(last.share - USUAL_DROP, MOSTLY_HIDDEN), SETTLED)
-        if regrowing := self._frames % REGROW_FRAMES == 0 and last.share < (BENT_SHARES[1] if last.warp.is_bent else 1 / BEND_GAIN):
-            miss_px, share = 0.0, BENT_SHARES[1] if last.warp.is_bent else SETTLED
         found = None
         if self._before is not None and not self.missing:
             steps = (
@@ -63,9 +61,16 @@ class Track:
             extrapolate(last.warp.parameters, self._before.parameters, last.patches, MOMENTUM * steps, ahead)
             found = self._near(frame, Warp(ahead), Prior(miss_px, share=share))
         found = found or self._near(frame, last.warp, Prior(share=share))
-        if found and (regrowing or last.warp.is_bent or found.alignment.share < last.share - USUAL_DROP / 2):
-            return as_it_lies(found)
-        return found
+        if found is None:
+            return None
+        # Its shape is in question when its share sinks, and again after a while if that stays low.
+        sinking = found.alignment.share < self._usual_share - USUAL_DROP / 2
+        self._usual_share = (
+            found.alignment.share if sinking else max(min(self._usual_share + RECOVERY, 1), found.alignment.share)
+        )
+        if sinking and last.warp.is_bent and (again := bent_at(self.reference, frame, found.alignment.warp)):
+            found = again if again.alignment.beats(found.alignment) else found
+        return as_it_lies(found) if sinking or last.warp.is_bent else found
 
     def advance(self, instance: Instance, time_s: float, *, followed: bool) -> None:
         """Move on to a new frame. A print that had to be searched for has jumped, which tells nothing of its speed."""

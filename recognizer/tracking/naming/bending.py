@@ -7,6 +7,7 @@ from numpy import float64
 
 from recognizer.arrays import Vector
 from recognizer.features.pyramid import Pyramid
+from recognizer.geometry.rigid import copy
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.align.alignment import MAX_PATCHES, NEAR_RADIUS, Prior
 from recognizer.tracking.align.patches import measure
@@ -14,14 +15,13 @@ from recognizer.tracking.align.picture import Picture
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.naming import BEYOND_DOUBT
 from recognizer.tracking.reference import Reference
-from recognizer.tracking.surfaces.points import Point, error_of
-from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, project, shift_between
+from recognizer.tracking.surfaces.points import Point
+from recognizer.tracking.surfaces.warp import FLAT, Warp, flatten, refit, shift_between
 
 # In RMS distance over the print's side, a bend starts so far from the plane that was found, and ends so near to any.
-BENDS = 0.0076, 0.003
+BENDS = 0.0065, 0.003
+MIN_BEND_PX = 1.5  # Nor does it start below this, which a small print's own flaws reach, and which nobody sees.
 BEND_GAIN = 1.18  # Times as many patches have to agree with it as with the plane. A lens or a scan's error gives less.
-# Trying one costs ten planes. So patches must first be found this far off the plane, times the agreeing share squared.
-_STRAYING = 0.0065
 # The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
 BENT_SHARES = 0.5, 0.97
 SHARP = 0.905  # Their mean correlation. Patches that are streaked by motion slide about, which a bend would follow.
@@ -51,14 +51,14 @@ def as_it_lies(found: Instance) -> Instance:
     if alignment.warp.is_bent:
         flat, bend = _flattened(found)
         return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
-    if BEND_GAIN * alignment.share > 1 or not strays(
-        reference.picture, frame, alignment.scale, alignment.side, alignment.share, alignment.warp.parameters
-    ):
+    if BEND_GAIN * alignment.share > 1:
         return found
-    bent = bent_at(reference, frame, alignment.warp.loosened())
-    if not (bent and bent.alignment.share > BEND_GAIN * alignment.share):
+    start, least = alignment.warp.loosened(), max(BENDS[0], MIN_BEND_PX / alignment.side)
+    if probe_bend(reference.picture, frame, alignment.scale, alignment.side, start.parameters) < least:
         return found
-    return bent if _apart(bent, alignment.warp) > BENDS[0] else found
+    bent = bent_at(reference, frame, start)
+    better = bent and bent.alignment.share > BEND_GAIN * alignment.share and _apart(bent, alignment.warp) > least
+    return bent if bent and better else found
 
 
 def _reposed(found: Instance) -> Instance:
@@ -85,12 +85,15 @@ def _apart(bent: Instance, flat: Warp) -> float:
 
 
 @kernel
-def strays(picture: Picture, frame: Pyramid, scale: float, side: float, share: float, warp: Vector[float64]) -> bool:
-    """Return whether patches lie off a flat warp, at the level at which the print is some 100 px across."""
+def probe_bend(picture: Picture, frame: Pyramid, scale: float, side: float, warp: Vector[float64]) -> float:
+    """Take one coarse step from a plane towards a bend, at a twentieth of the cost of all. Return how far it may go.
+
+    The first step is stiff, and makes five sixths of the way.
+    """
     level, patches = max(int(math.log2(side / 100)), 0), scratch(3 * MAX_PATCHES // 4, Point)
-    count, squares = 0, 0.0
-    for p in patches[: measure(picture, frame, warp, scale, level, NEAR_RADIUS, frame.made[0] <= level, patches)]:
-        x, y, _ = project(warp, p.u, p.v)
-        if p.weight > BEYOND_DOUBT:
-            count, squares = count + 1, squares + min(error_of(p, x, y) * (1 << level) / side, 3 * _STRAYING) ** 2
-    return squares > count * (_STRAYING * max(share**2, 0.4)) ** 2
+    flat = scratch(FLAT, float64)
+    copy(warp[:FLAT], flat)
+    patches = patches[: measure(picture, frame, flat, scale, level, NEAR_RADIUS, frame.made[0] <= level, patches)]
+    refit(warp, patches, NEAR_RADIUS, NEAR_RADIUS)
+    shift, strain = shift_between(flat, warp, patches)
+    return 1.2 * math.sqrt(shift**2 + strain**2) / side if len(patches) else 0.0

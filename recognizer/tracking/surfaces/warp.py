@@ -150,7 +150,7 @@ def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: flo
             if len(warp) == BENT:
                 flexing = True
                 continue
-        cutoff = max((_NARROWING**2 if flexing else _NARROWING) * cutoff, last_cutoff) if cutoff > last_cutoff else 0.0
+        cutoff = max((_NARROWING**3 if flexing else _NARROWING) * cutoff, last_cutoff) if cutoff > last_cutoff else 0.0
 
 
 @kernel

@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?fe47844097a0525c", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?c7b5634da6eadb4d", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -16,9 +16,9 @@ export const KERNELS = new URL("kernels.wasm?fe47844097a0525c", import.meta.url)
 export const ANCHOR_CELL = 8;
 export const ANGLES = 64;
 export const BATCH = 128;
-export const BENDS = [0.0075, 0.003];
+export const BENDS = [0.0065, 0.003];
 export const BEND_GAIN = 1.18;
-export const BENT = 209;
+export const BENT = 210;
 export const BENT_MATCHES = 8;
 export const BENT_PATCHES = 3;
 export const BENT_SHARES = [0.5, 0.97];
@@ -72,6 +72,7 @@ export const MAX_TESTS = 16;
 export const MAX_VOTING = 8;
 export const MAX_WIDTH_M = 10000.0;
 export const MESH_CELLS = 8;
+export const MIN_BEND_PX = 1.5;
 export const MIN_BREADTH = 1.2;
 export const MIN_KEY_BITS = 8;
 export const MIN_MAJORITY = 1.3;
@@ -87,7 +88,7 @@ export const PATCH = 12;
 export const POSED = 25;
 export const Point = 72;
 export const RECHECK_FRAMES = 15;
-export const REGROW_FRAMES = 6;
+export const RECOVERY = 0.003;
 export const RIGHT_WAY_UP = 0.45;
 export const SAME_PART = 0.75;
 export const SAME_SHAPE = 1.06;
@@ -168,8 +169,8 @@ export const isIsland = (comparison) => { putArray(comparison.expected.grey, 2, 
 export const isPlausible = (hypothesis, picture, frame) => { put(hypothesis.support); putArray(hypothesis.affine, 1, 8); putArray(hypothesis.box, 1, 8); putArray(hypothesis.table, 2, 4); put(hypothesis.matches); putArray(picture.colour, 3, 1); put(picture.red); put(picture.width); put(picture.height); putArray(picture.pixels, 1, 1); putArray(picture.made, 1, 4); putArray(frame.colour, 3, 1); put(frame.red); put(frame.width); put(frame.height); putArray(frame.pixels, 1, 1); putArray(frame.made, 1, 4); const r = call("isPlausible"); return !!r[0]; };
 /** @type {(picture: Pyramid) => boolean} */
 export const isTwoToned = (picture) => { putArray(picture.colour, 3, 1); put(picture.red); put(picture.width); put(picture.height); putArray(picture.pixels, 1, 1); putArray(picture.made, 1, 4); const r = call("isTwoToned"); return !!r[0]; };
-/** @type {(comparison: Comparison, twoToned: boolean) => boolean} */
-export const isUnknown = (comparison, twoToned) => { putArray(comparison.expected.grey, 2, 1); putArray(comparison.expected.cells, 2, 44); putArray(comparison.seen.grey, 2, 1); putArray(comparison.seen.cells, 2, 44); putArray(comparison.verdicts, 2, 12); put(comparison.fit); put(comparison.overlap); put(comparison.misfit); put(twoToned); const r = call("isUnknown"); return !!r[0]; };
+/** @type {(comparison: Comparison, twoToned: boolean, blurred: boolean) => boolean} */
+export const isUnknown = (comparison, twoToned, blurred) => { putArray(comparison.expected.grey, 2, 1); putArray(comparison.expected.cells, 2, 44); putArray(comparison.seen.grey, 2, 1); putArray(comparison.seen.cells, 2, 44); putArray(comparison.verdicts, 2, 12); put(comparison.fit); put(comparison.overlap); put(comparison.misfit); put(twoToned); put(blurred); const r = call("isUnknown"); return !!r[0]; };
 /** @type {(ferns: Ferns, keypoints: Tensor, leastScale: number, out: Ferns) => number[]} */
 export const keepCoarse = (ferns, keypoints, leastScale, out) => { putArray(ferns.starts, 1, 4); putArray(ferns.classes, 1, 2); putArray(ferns.values, 1, 1); put(ferns.low); put(ferns.high); putArray(keypoints, 2, 4); put(leastScale); putArray(out.starts, 1, 4); putArray(out.classes, 1, 2); putArray(out.values, 1, 1); put(out.low); put(out.high); const r = call("keepCoarse"); return [r[0], r[1], r[2]]; };
 /** @type {(warp: Tensor, points: Tensor, size: number[], camera: number[], pose: Tensor) => boolean} */
@@ -192,6 +193,8 @@ export const posedWarp = (affine, box, width, height, solid, camera, guessed, si
 export const prepare = (pyramid, mask, small) => { putArray(pyramid.colour, 3, 1); put(pyramid.red); put(pyramid.width); put(pyramid.height); putArray(pyramid.pixels, 1, 1); putArray(pyramid.made, 1, 4); putArray(mask, 2, 1); putArray(small, 3, 1); const r = call("prepare"); return r[0]; };
 /** @type {(image: Tensor, mask: Tensor, width: number, height: number, memory: Tensor) => void} */
 export const prepareMatte = (image, mask, width, height, memory) => { putArray(image, 3, 1); putArray(mask, 3, 1); put(width); put(height); putArray(memory, 1, 4); call("prepareMatte"); };
+/** @type {(picture: Picture, frame: Pyramid, scale: number, side: number, warp: Tensor) => number} */
+export const probeBend = (picture, frame, scale, side, warp) => { putArray(picture.pyramid.colour, 3, 1); put(picture.pyramid.red); put(picture.pyramid.width); put(picture.pyramid.height); putArray(picture.pyramid.pixels, 1, 1); putArray(picture.pyramid.made, 1, 4); putArray(picture.anchors, 2, 2); putArray(picture.spans, 2, 4); putArray(frame.colour, 3, 1); put(frame.red); put(frame.width); put(frame.height); putArray(frame.pixels, 1, 1); putArray(frame.made, 1, 4); put(scale); put(side); putArray(warp, 1, 8); const r = call("probeBend"); return r[0]; };
 /** @type {(warp: Tensor, xy: Tensor) => void} */
 export const projectAll = (warp, xy) => { putArray(warp, 1, 8); putArray(xy, 2, 8); call("projectAll"); };
 /** @type {(corners: Corners, votes: Tensor, keypoints: Tensor, depth: number, oriented: boolean, effort: number, table: Tensor, rows: Tensor) => number[]} */
@@ -218,8 +221,6 @@ export const shiftBetween = (before, after, patches) => { putArray(before, 1, 8)
 export const showCodes = (bits, places, frames, answers) => { putArray(bits, 2, 8); putArray(places, 2, 4); putArray(frames, 2, 4); putArray(answers, 2, 8); call("showCodes"); };
 /** @type {(pose: Tensor, timeS: number, extent: number[], focal: number, preset: number[], state: Tensor) => void} */
 export const smoothPose = (pose, timeS, extent, focal, preset, state) => { putArray(pose, 1, 8); put(timeS); put(extent[0]); put(extent[1]); put(extent[2]); put(focal); put(preset[0]); put(preset[1]); put(preset[2]); putArray(state, 2, 8); call("smoothPose"); };
-/** @type {(picture: Picture, frame: Pyramid, scale: number, side: number, warp: Tensor) => boolean} */
-export const strays = (picture, frame, scale, side, warp) => { putArray(picture.pyramid.colour, 3, 1); put(picture.pyramid.red); put(picture.pyramid.width); put(picture.pyramid.height); putArray(picture.pyramid.pixels, 1, 1); putArray(picture.pyramid.made, 1, 4); putArray(picture.anchors, 2, 2); putArray(picture.spans, 2, 4); putArray(frame.colour, 3, 1); put(frame.red); put(frame.width); put(frame.height); putArray(frame.pixels, 1, 1); putArray(frame.made, 1, 4); put(scale); put(side); putArray(warp, 1, 8); const r = call("strays"); return !!r[0]; };
 /** @type {(warp: Tensor, patches: Tensor) => boolean} */
 export const touches = (warp, patches) => { putArray(warp, 1, 8); putArray(patches, 1, 72); const r = call("touches"); return !!r[0]; };
 /** @type {(warp: Tensor, xy: Tensor) => number} */

@@ -4,11 +4,11 @@
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Instance} from "./naming/instance.js" */
 import { clamp, range, sortedBy } from "../arrays.js";
-import { BEND_GAIN, BENT_SHARES, extrapolate, REGROW_FRAMES, shiftBetween, smoothPose, SUMS, weighFocal } from "../kernels.js";
+import { RECOVERY, extrapolate, shiftBetween, smoothPose, SUMS, weighFocal } from "../kernels.js";
 import { MAX_STEPS_AHEAD, MOMENTUM, MOSTLY_HIDDEN, SAME_PART, SETTLED, USUAL_DROP } from "../kernels.js";
 import { vector, zeros } from "../wasm.js";
-import { asItLies } from "./naming/bending.js";
-import { instanceAt } from "./naming/instance.js";
+import { asItLies, bentAt } from "./naming/bending.js";
+import { beats, instanceAt } from "./naming/instance.js";
 import { sightingOf } from "./sighting.js";
 import { locate } from "./surface.js";
 import { isBent, turned } from "./warp.js";
@@ -23,7 +23,7 @@ export class Track {
   /** @type {Tensor | null} Where it was followed from. */
   #before = null;
   #intervalS = 0;
-  #frames = 0;
+  #usualShare;
   #focalSums = zeros(Float64Array, SUMS);
   #pose = zeros(Float64Array, 12);
   #smoothed = zeros(Float64Array, 2, 12);
@@ -37,6 +37,7 @@ export class Track {
     this.reference = reference;
     this.alignment = alignment;
     this.smoothing = smoothing;
+    this.#usualShare = alignment.share;
     this.timeS = this.reportedS = timeS;
   }
 
@@ -56,9 +57,7 @@ export class Track {
    */
   follow(frame, timeS) {
     const last = this.alignment;
-    let [missPx, share] = [last.missPx, clamp(last.share - USUAL_DROP, MOSTLY_HIDDEN, SETTLED)];
-    const regrowing = ++this.#frames % REGROW_FRAMES === 0 && last.share < (isBent(last.warp) ? BENT_SHARES[1] : 1 / BEND_GAIN);
-    if (regrowing) [missPx, share] = [0, isBent(last.warp) ? BENT_SHARES[1] : SETTLED];
+    const [missPx, share] = [last.missPx, clamp(last.share - USUAL_DROP, MOSTLY_HIDDEN, SETTLED)];
     let found = null;
     if (this.#before && !this.missing) {
       const [steps, ahead] = [this.#intervalS > 0 ? (timeS - this.timeS) / this.#intervalS : 1, vector(last.warp.data)];
@@ -66,9 +65,12 @@ export class Track {
       found = this.#near(frame, ahead, { missPx, share });
     }
     found ??= this.#near(frame, last.warp, { share });
-    return found && (regrowing || isBent(last.warp) || found.alignment.share < last.share - USUAL_DROP / 2)
-      ? asItLies(found)
-      : found;
+    if (!found) return null;
+    const sinking = found.alignment.share < this.#usualShare - USUAL_DROP / 2;
+    this.#usualShare = Math.max(sinking ? 0 : Math.min(this.#usualShare + RECOVERY, 1), found.alignment.share);
+    const again = sinking && isBent(last.warp) && bentAt(this.reference, frame, found.alignment.warp);
+    if (again && beats(again, found)) found = again;
+    return sinking || isBent(last.warp) ? asItLies(found) : found;
   }
 
   /**

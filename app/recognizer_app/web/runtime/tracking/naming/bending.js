@@ -4,7 +4,7 @@
 /** @import {Reference} from "../reference.js" */
 /** @import {Instance} from "./instance.js" */
 import { BEND_GAIN, BENDS, BENT_SHARES, BEYOND_DOUBT, FLAT, flatten, NEAR_RADIUS, SHARP } from "../../kernels.js";
-import { MAX_PATCHES, shiftBetween, strays } from "../../kernels.js";
+import { MAX_PATCHES, MIN_BEND_PX, probeBend, shiftBetween } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { isBent, isPosed, loosened, turned } from "../warp.js";
 import { beats, instanceAt } from "./instance.js";
@@ -40,9 +40,10 @@ export function asItLies(found) {
     const flat = flattened(found);
     return (apart(found, flat) < BENDS[1] && instanceAt(reference, frame, flat)) || found;
   }
-  if (BEND_GAIN * share > 1 || !strays(reference.picture, frame, scale, side, share, warp)) return found;
-  const bent = bentAt(reference, frame, loosened(warp));
-  return bent && bent.alignment.share > BEND_GAIN * share && apart(bent, warp) > BENDS[0] ? bent : found;
+  if (BEND_GAIN * share > 1) return found;
+  const [start, least] = [loosened(warp), Math.max(BENDS[0], MIN_BEND_PX / side)];
+  const bent = probeBend(reference.picture, frame, scale, side, start) >= least && bentAt(reference, frame, start);
+  return bent && bent.alignment.share > BEND_GAIN * share && apart(bent, warp) > least ? bent : found;
 }
 
 /** @type {(found: Instance, quarters: number) => Instance} */

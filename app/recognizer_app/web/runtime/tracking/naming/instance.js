@@ -83,4 +83,5 @@ export function instanceAt(reference, frame, start, given) {
 }
 
 /** @type {(one: Instance, other: Instance) => boolean} */
-export const beats = ({ alignment: a }, { alignment: b }) => (Number(a.whole) - Number(b.whole) || a.share - b.share) > 0;
+export const beats = ({ alignment: a }, { alignment: b }) =>
+  (Number(a.whole) - Number(b.whole) || a.share - b.share) > 0;
