@@ -64,7 +64,7 @@ class Track:
         if found is None:
             return None
         # Its shape is in question when its share sinks, and again after a while if that stays low.
-        sinking = found.alignment.share < self._usual_share - USUAL_DROP / 2
+        sinking = found.alignment.share < self._usual_share - USUAL_DROP / (1 if last.warp.is_bent else 2)
         self._usual_share = (
             found.alignment.share if sinking else max(min(self._usual_share + RECOVERY, 1), found.alignment.share)
         )

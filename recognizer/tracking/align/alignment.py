@@ -27,7 +27,7 @@ _STREAKED = 0.6  # Times the first, for a tracked print that is not where it sho
 _FINEST_BIAS = 0.3  # In octaves. A level at which the stored picture is enlarged by up to 1.6 still adds precision.
 
 # Passes. Lengths are in pixels of the level. A pass costs its patches times its radius squared.
-MAX_PATCHES = 64  # In the last pass, which sets the precision. Motion hides the noise, and then half will do.
+MAX_PATCHES = 64  # In the last pass, which sets the precision. Motion hides the noise, and then two thirds will do.
 BENT_PATCHES = 3  # Times as many, for a warp that may bend.
 _FEW_PATCHES = 20  # In a pass that only has to lead to the next.
 _RADIUS = 2  # A level is chosen so that this reaches, if one is coarse enough.
@@ -101,9 +101,9 @@ def align_into(
         level = min(max(math.ceil(math.log2(miss / _RADIUS)), finest), level if locked else coarsest)
         radius = min(max(math.ceil(miss / (1 << level)), 1), prior.max_radius)
         last = level == finest and radius <= _RADIUS
-        wanted = MAX_PATCHES // 2 if last or (locked and not smooth) else _FEW_PATCHES
+        wanted = 2 * MAX_PATCHES // 3 if last or (locked and not smooth) else _FEW_PATCHES
         wanted = MAX_PATCHES if prior.certain or (last and (radius == 1 or not smooth)) else wanted
-        wanted = (wanted + _FEW_PATCHES // 2) * BENT_PATCHES if len(warp) == BENT else wanted
+        wanted = max(wanted, 3 * _FEW_PATCHES // 2) * BENT_PATCHES if len(warp) == BENT else wanted
         sparse = frame.made[0] <= level and (smooth or level == 0)
         copy(warp if locked else start, trial)
         tried = measure(picture, frame, trial, scale, level, radius, sparse, measured[: min(wanted, len(measured))])

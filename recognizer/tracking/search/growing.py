@@ -22,7 +22,7 @@ _AREA = _SIDE**2
 _FIRST_STEP = 1.6  # Between samples, in pixels of the keypoint's patch.
 # The correlation of a window's slopes that is needed before each step of its fit, and after the last.
 _NEEDED = 0.3, 0.45, 0.55, 0.6
-_SURE = 0.66  # Of a wider window. Less lets through many that then fail to align.
+_SURE = 0.62  # Of a wider window. Less lets through many that then fail to align.
 
 
 def grown(lone: Hypothesis, seeds: int, picture: Pyramid, frame: Pyramid) -> Hypothesis | None:

@@ -14,7 +14,7 @@ CORNERS_PER_CELL = 7, 5, 3  # In those three ranges. A squeezed view keeps as ma
 # no tilt up to 80 degrees much further than that from one of them. A solid's faces are small and mostly tilted, so that
 # they give few matches, and six milder views give each of those more chances.
 SQUEEZES, DIRECTIONS = (4.3, 1.8), 6
-SEEDS = 20, 12, 6  # Lone matches that are grown: in the coarse views, a fine one, and each squeezed one.
+SEEDS = 20, 12, 7  # Lone matches that are grown: in the coarse views, a fine one, and each squeezed one.
 SMALL_SIDE = 100  # Pixels. Keypoints that were learned with the target smaller than this are its coarse ones.
 NARROW = 160  # Pixels. A squeezed view that is narrower has room for a small target only.
 

@@ -26,8 +26,8 @@ from recognizer.tracking.surfaces.warp import project, refit
 _PLAUSIBLE = 0.65, 0.1
 _MATCH_WEIGHT = 0.3  # Against the stiffness of a refit: a corner is less exact than a patch.
 # What grew from a lone match may be one edge, which agrees with any other. So the patches that agree have to be this
-# many abreast, times their share.
-MIN_BREADTH = 1.2
+# many abreast, and this many in all, both times their share.
+LONE = 1.2, 8
 BENT_MATCHES = 8  # With so many agreeing, a hypothesis that fails as a plane is tried as a bend.
 MANY_MATCHES = 12  # So many agree on a warp only where a part of the picture is really there,
 MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this share of it.
@@ -50,24 +50,24 @@ def verified(
         if not (found and found.alignment.share >= BEYOND_DOUBT):
             other = instance_at(reference, frame, each, Prior(0.0 if many else math.inf, NEAR_RADIUS))
             found = other if other and (not found or other.alignment.beats(found.alignment)) else found
-    if found and hypothesis.support == 1 and not _stands_alone(found):
-        found = None
-    elif found:
+    if found:
         found = found if start.is_flat and families.has_others(reference) else as_it_lies(found)
     elif start.is_flat and agreeing >= BENT_MATCHES and not families.has_others(reference):
         refine(hypothesis, *reference.size, (loose := start.loosened()).parameters)
         found = bent_at(reference, frame, loose)
+    if found and hypothesis.support == 1 and not _stands_alone(found):
+        found = None
     if found is None and many and spread > MIN_PART * reference.in_view:
         found = instance_at(reference, frame, start, Prior(max_radius=NEAR_RADIUS, certain=True))
     return found, many
 
 
 def _stands_alone(found: Instance) -> bool:
-    """In ink on paper, one motif is like many others. So more than half of such a print has to agree."""
+    """A lone match is no evidence, so the alignment has to be: the more so for a bend, or for one motif in ink."""
     alignment = found.alignment
-    if found.reference.two_toned and alignment.share < BENT_SHARES[0]:
-        return False
-    return alignment.whole and alignment.share * breadth_of(alignment.patches) > MIN_BREADTH * PATCH
+    least = BEYOND_DOUBT if alignment.warp.is_bent else BENT_SHARES[0] if found.reference.two_toned else 0
+    broad = alignment.share * breadth_of(alignment.patches) > LONE[0] * PATCH
+    return alignment.whole and alignment.share >= least and broad and alignment.share * len(alignment.patches) > LONE[1]
 
 
 @kernel

@@ -23,10 +23,10 @@ from recognizer.jit import kernel, scratch
 from recognizer.tracking.surfaces.points import Points, weight_of
 
 # Against a patch's weight of 1, at a cutoff of 1. Less follows creases, and flaps in plain regions.
-_STIFFNESS = 0.0001
+_STIFFNESS = 0.00006
 # How firmly a knot stays where it was, which holds the parts that are plain or hidden: while a bend is being found, and
 # once it is tracked. A bent warp's last parameter says which.
-_MEMORIES = 0.00002, 0.001
+_MEMORIES = 0.00002, 0.002
 
 
 @kernel

@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?c7b5634da6eadb4d", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?6dcca10ce1de190e", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -50,6 +50,7 @@ export const GUESSES = [2, 5, 4];
 export const HYPOTHESES = 2;
 export const LEVEL_PIXELS = [3072, 100000, 600000];
 export const LISTED = 8;
+export const LONE = [1.2, 8];
 export const LONGEST_M = 10000.0;
 export const MANY_MATCHES = 12;
 export const MAX_ASPECT = 12;
@@ -73,7 +74,6 @@ export const MAX_VOTING = 8;
 export const MAX_WIDTH_M = 10000.0;
 export const MESH_CELLS = 8;
 export const MIN_BEND_PX = 1.5;
-export const MIN_BREADTH = 1.2;
 export const MIN_KEY_BITS = 8;
 export const MIN_MAJORITY = 1.3;
 export const MIN_PART = 0.19;
@@ -93,7 +93,7 @@ export const RIGHT_WAY_UP = 0.45;
 export const SAME_PART = 0.75;
 export const SAME_SHAPE = 1.06;
 export const SAME_SPOT = 0.1;
-export const SEEDS = [20, 12, 6];
+export const SEEDS = [20, 12, 7];
 export const SETTLED = 0.75;
 export const SHARED = [0.15, 0.5];
 export const SHARP = 0.905;

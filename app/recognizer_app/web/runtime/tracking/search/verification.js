@@ -5,12 +5,12 @@
 /** @import {Scene} from "./scene.js" */
 import { sortedBy } from "../../arrays.js";
 import { BENT_MATCHES, BENT_SHARES, BEYOND_DOUBT, breadthOf, growBest, isPlausible } from "../../kernels.js";
-import { MANY_MATCHES, MIN_BREADTH, MIN_PART, NEAR_RADIUS, PATCH, refine } from "../../kernels.js";
+import { MANY_MATCHES, LONE, MIN_PART, NEAR_RADIUS, PATCH, refine } from "../../kernels.js";
 import { rowsOf, zeros } from "../../wasm.js";
 import { asItLies, bentAt } from "../naming/bending.js";
 import { beats, instanceAt } from "../naming/instance.js";
 import { warpsFrom } from "../surface.js";
-import { isFlat, loosened } from "../warp.js";
+import { isBent, isFlat, loosened } from "../warp.js";
 
 /**
  * Returns the hypothesis that grows furthest from one of a table's strongest matches, if any does.
@@ -45,11 +45,11 @@ export function verified(hypothesis, reference, { frame, camera, catalogue: { fa
       share < BEYOND_DOUBT && instanceAt(reference, frame, warp, { missPx: many ? 0 : Infinity, maxRadius });
     if (other && (!found || beats(other, found))) found = other;
   }
-  if (found && hypothesis.support === 1 && !standsAlone(found)) found = null;
-  else if (found) found = isFlat(start) && families.hasOthers(reference) ? found : asItLies(found);
+  if (found) found = isFlat(start) && families.hasOthers(reference) ? found : asItLies(found);
   else if (isFlat(start) && agreeing >= BENT_MATCHES && !families.hasOthers(reference)) {
     found = bentAt(reference, frame, refined(loosened(start)).warp);
   }
+  if (found && hypothesis.support === 1 && !standsAlone(found)) found = null;
   if (many && spread > MIN_PART * reference.inView) {
     found ??= instanceAt(reference, frame, start, { maxRadius, certain: true });
   }
@@ -57,5 +57,7 @@ export function verified(hypothesis, reference, { frame, camera, catalogue: { fa
 }
 
 /** @type {(found: Instance) => boolean} */
-const standsAlone = ({ reference, alignment: { whole, share, patches } }) =>
-  whole && !(reference.twoToned && share < BENT_SHARES[0]) && share * breadthOf(patches) > MIN_BREADTH * PATCH;
+function standsAlone({ reference, alignment: { whole, share, patches, warp } }) {
+  const least = isBent(warp) ? BEYOND_DOUBT : reference.twoToned ? BENT_SHARES[0] : 0;
+  return whole && share >= least && share * breadthOf(patches) > LONE[0] * PATCH && share * patches.shape[0] > LONE[1];
+}
