@@ -9,14 +9,14 @@ from recognizer.features.views import FrameView
 # Levels, by their pixels. A smaller one than the first has no room for patches. Those below the second cost so little
 # that they are searched in every frame. Those above the third keep fewer corners, and are never squeezed.
 LEVEL_PIXELS = 64 * 48, 100_000, 600_000
-CORNERS_PER_CELL = 7, 5, 3  # In those three ranges. A squeezed view keeps as many as a fine level.
-# Training covers tilts that shorten a target up to about 2.5 times. Six views that each undo a shortening by 4.3 leave
+CORNERS_PER_CELL = 7, 5, 3  # In those three ranges. A squeezed view keeps as many as a coarse level.
+# Training covers tilts that shorten a target up to about 2.5 times. Six views that each undo a shortening by 4 leave
 # no tilt up to 80 degrees much further than that from one of them. A solid's faces are small and mostly tilted, so that
 # they give few matches, and six milder views give each of those more chances.
-SQUEEZES, DIRECTIONS = (4.3, 1.8), 6
+SQUEEZES, DIRECTIONS = (4.0, 1.8), 6
 SEEDS = 20, 12, 7  # Lone matches that are grown: in the coarse views, a fine one, and each squeezed one.
 SMALL_SIDE = 100  # Pixels. Keypoints that were learned with the target smaller than this are its coarse ones.
-NARROW = 160  # Pixels. A squeezed view that is narrower has room for a small target only.
+NARROW = 180  # Pixels. A squeezed view that is narrower has room for a small target only.
 
 # A pace says every how many frames a coarse, a fine and a squeezed view each get their turn.
 Pace = tuple[int, int, int]
@@ -52,7 +52,7 @@ def plan_for(
     coarse = tuple(view for view in levels if pixels[view.level] < cheap)
     level = min(level for level, size in pixels.items() if level >= 0 and size < large)
     due = [math.pi * i / DIRECTIONS for i in range(DIRECTIONS) if (frame - 2 - 3 * i) % pace[2] == 0]
-    steep, oblique = (tuple(FrameView(level, CORNERS_PER_CELL[1], squeeze, way) for way in due) for squeeze in SQUEEZES)
+    steep, oblique = (tuple(FrameView(level, CORNERS_PER_CELL[0], squeeze, way) for way in due) for squeeze in SQUEEZES)
     narrow = max(width, height) / 2**level / SQUEEZES[0] < NARROW
     rounds = (
         Round(coarse[-1:], 0, 0, coarse_keypoints=True),

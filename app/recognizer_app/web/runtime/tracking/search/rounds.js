@@ -23,7 +23,7 @@ export function planFor(width, height, upright, solids, pace = WHOLE, frame = 0)
   const level = Math.min(...levels.filter((each) => each >= 0 && pixels(each) < large));
   const due = range(DIRECTIONS).filter((i) => (frame - 2 - 3 * i) % pace[2] === 0);
   const [steep, oblique] = SQUEEZES.map((squeeze) =>
-    due.map((i) => ({ level, cornersPerCell: CORNERS_PER_CELL[1], squeeze, direction: (Math.PI * i) / DIRECTIONS })),
+    due.map((i) => ({ level, cornersPerCell: CORNERS_PER_CELL[0], squeeze, direction: (Math.PI * i) / DIRECTIONS })),
   );
   const narrow = Math.max(width, height) / 2 ** level / SQUEEZES[0] < NARROW;
   return [
