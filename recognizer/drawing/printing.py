@@ -81,7 +81,7 @@ def _write_cutout(path: PathLike, model: Model, artwork: PathLike | None, paper:
     if not (fitting := pages(paper)):
         what = f"its {'net' if cutout.folds else 'label'} of {format_length(width_m)} x {format_length(height_m)}"
         other = next((f"it fits {each.capitalize()}" for each in PAPERS if pages(each)), "nor on any other")
-        raise InputError(f"{model.name}: {what} does not fit on {paper.capitalize()} paper; {other}")
+        raise InputError(f"{model.name}: {what} does not fit on {paper.capitalize()} paper with its tabs; {other}")
     steps = "Cut out" + (", fold at the dashes" if cutout.folds else "") + (", glue the grey" if cutout.tabs else "")
     printed = cutout.drawn(model, artwork, 1000 * _PX_PER_MM)
     write_page(path, _page(printed, fitting[0], title, f"{steps}."), _PX_PER_MM)

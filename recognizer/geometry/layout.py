@@ -1,7 +1,7 @@
 """How the pictures that a user gave lie on a target's unrolled picture, which is what is stored and tracked."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +11,11 @@ from recognizer.arrays import Floats, Vector
 from recognizer.errors import InputError
 from recognizer.geometry.lengths import format_length
 from recognizer.geometry.shapes import Box, Cylinder, Shape
-from recognizer.geometry.solids import FACES, Solid, face_region, unrolled_size
+from recognizer.geometry.solids import FACES, Solid, face_region, share_in_view, unrolled_size
 from recognizer.jit import kernel
 
 WHOLE_TURN = 0.01  # A label within this share of the way round goes all the way: its sizes were rounded.
+MIN_IN_VIEW = 0.05  # Of an atlas, its largest face. A stick of 12:1 has three times that.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +31,18 @@ class Layout:
     def __post_init__(self) -> None:
         if isinstance(self.shape, Box) != bool(self.faces) or not set(self.faces) <= set(FACES):
             raise InputError("its faces do not fit its shape")
+        if share_in_view(self.solid) < MIN_IN_VIEW:
+            raise InputError("the box is too long and narrow")
         if self.fan and (isinstance(self.shape, Box) or self.solid[0] == self.solid[1] or not self.fan[2] > 0):
             raise InputError("its fan does not fit its shape")
         if not isinstance(self.shape, Box) and self.size_m[0] > (1 + WHOLE_TURN) * (most := circumference(self.shape)):
             sizes = f"{format_length(self.size_m[0])} wide, and the way round is only {format_length(most)}"
             raise InputError(f"the label is wider than its {type(self.shape).__name__.lower()}: it is {sizes}")
+
+    def scaled(self, factor: float) -> "Layout":
+        shape = type(self.shape)(*(factor * length for length in astuple(self.shape)))
+        fan = self.fan and (self.fan[0], self.fan[1], self.fan[2] / factor)
+        return Layout(shape, (factor * self.size_m[0], factor * self.size_m[1]), fan, self.faces)
 
     @cached_property
     def solid(self) -> Floats:

@@ -29,7 +29,11 @@ class Model(Parts):
         return replace(self, name=name)
 
     def with_width(self, width_m: float | None) -> "Model":
-        """Return this model with a printed width in metres, or with none. The print keeps its proportions."""
+        """Return this model with a printed width in metres, or with none. A print or a shape keeps its proportions."""
+        self.check_labels(self.name, width_m)
+        if self.layout and width_m is not None and width_m != self.width_m:
+            layout = self.layout.scaled(width_m / self.layout.size_m[0])
+            return replace(self, width_m=layout.size_m[0], layout=layout)
         if width_m != self.width_m:
             check_resizable(self.name, self.shape)
         return replace(self, width_m=width_m)

@@ -3,7 +3,8 @@
 A print's two axes are equally long and at right angles. As in Zhang, "A flexible new technique for camera
 calibration", that gives two equations a + q b = 0 in its homography, where q is the focal length squared. A picture's
 proportions are often a little off, which shifts both by the same amount in every frame. So the shift is an unknown of
-each print, and what tells q is how the equations change as the print sways. A solid's own pinhole tells q directly.
+each print, and what tells q is how the equations change as the print sways. A box's own pinhole tells q directly.
+A can's does not: a label that is 2% taller than was said looks just like a lens that is 20% wider.
 """
 
 import math
@@ -12,10 +13,11 @@ from numpy import float64
 
 from recognizer.arrays import Vector
 from recognizer.geometry.rigid import Intrinsics, copy
+from recognizer.geometry.solids import is_box
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.surfaces import posed
 from recognizer.tracking.surfaces.points import Point, Points
-from recognizer.tracking.surfaces.warp import BENT, FLAT
+from recognizer.tracking.surfaces.warp import FLAT
 
 SUMS = 8  # What is kept of a print: the weighted sums of 1, a (2), b (2), a a, a b and b b.
 _MEMORY_S = 0.6  # Of those sums. A zoom is followed about as late. A third of it passes for independent evidence.
@@ -36,7 +38,8 @@ def weigh_focal(
 ) -> tuple[float, float]:
     """Add a frame to a print's sums. Return the information on q over the camera's, and that times its estimate."""
     if len(warp) != FLAT:
-        return (0.0, 0.0) if len(warp) == BENT else _of_solid(warp, patches, camera[0])
+        is_a_box = len(warp) == posed.POSED and is_box(warp[posed.SOLID :])
+        return _of_box(warp, patches, camera[0]) if is_a_box else (0.0, 0.0)
     focal, _, cx, cy = camera
     (x1, y1, z1), (x2, y2, z2) = _axis(warp, 0, size[0], focal, cx, cy), _axis(warp, 1, size[1], focal, cx, cy)
     norm = x1 * x1 + y1 * y1 + z1 * z1 + x2 * x2 + y2 * y2 + z2 * z2
@@ -80,13 +83,17 @@ def _axis(
 
 
 @kernel
-def _of_solid(warp: Vector[float64], patches: Points, focal: float) -> tuple[float, float]:
-    trial, points = scratch(len(warp), float64), scratch(len(patches), Point)
-    copy(warp, trial)
-    trial[posed.FIRMNESS], information = posed.FIRMNESSES[2], 0.0
+def _of_box(warp: Vector[float64], patches: Points, focal: float) -> tuple[float, float]:
+    """Its sizes are a little off too, so it is tried what that does."""
+    trial, points, qs = scratch(len(warp), float64), scratch(len(patches), Point), scratch(3, float64)
     for i in range(len(points)):
         points[i] = patches[i]
-    for _ in range(2):
-        information = posed.step(trial, points, 1e4) / _ERRORS[2] ** 2
-    q = (trial[posed.PINHOLE] / focal) ** 2
-    return information / (2 * q) ** 2, information / (4 * q)
+    for size in range(2, -1, -1):
+        copy(warp, trial)
+        trial[posed.FIRMNESS] = posed.FIRMNESSES[2]
+        trial[posed.SOLID + size] *= 1 + _ERRORS[1] * (size > 0)
+        posed.step(trial, points, 1e4)
+        variance = _ERRORS[2] ** 2 / posed.step(trial, points, 1e4)
+        qs[size] = (trial[posed.PINHOLE] / focal) ** 2
+    information = 1 / (4 * qs[0] ** 2 * variance + (qs[1] - qs[0]) ** 2 + (qs[2] - qs[0]) ** 2)
+    return information, information * qs[0]

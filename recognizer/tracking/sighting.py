@@ -42,7 +42,7 @@ class Sighting:
     size: tuple[float, float]  # The target's width and height, in `units`.
     units: Literal["m", "widths"]  # Of `size` and the poses: metres where the printed width is known.
     tracked: bool = False  # Followed from the frame before, rather than found afresh.
-    pose: Pose | None = None  # From a tracker only.
+    pose: Pose | None = None  # From a detector only with a camera or a shape.
     smoothed_pose: Pose | None = None
     id: int = 0  # From a tracker, the same for one print while it is tracked. A detector counts each frame's from 1.
     face: str | None = None  # Of a box, the one that shows most. The homography and the corners are its picture's.
@@ -132,7 +132,7 @@ def sighting_of(
         report_sheet(warp, alignment.patches, *model.size, homography, corners, matches)
     else:
         face = FACES[fullest_face(warp, alignment.patches)] if layout.faces else None
-        size, fan = layout.faces[face] if face else model.size, np.array(layout.fan or (), np.float64)
+        size, fan = layout.faces.get(face or "", model.size), np.array(layout.fan or (), np.float64)
         report_solid(warp, alignment.patches, FACES.index(face or "front"), fan, *size, homography, corners)
         list_matches(alignment.patches, *model.size, matches)
     return Sighting(

@@ -82,7 +82,7 @@ def test_a_cups_label_is_a_fan(tmp_path, artwork):
         model = replace(model, size=label().shape[1::-1], layout=Layout(CUP, (model.width_m, CUP_HEIGHT_M)))
     write_picture(path := tmp_path / "artwork.png", label() if artwork == "rectangle" else fan_of(label()))
     write_pdf(tmp_path / "cup.pdf", model, artwork=artwork and path, paper="a3")
-    assert place_of(fan_of(label(), PX_PER_M), rendered(tmp_path / "cup.pdf")).min() > 0
+    assert place_of(fan_of(label() if artwork else model.picture, PX_PER_M), rendered(tmp_path / "cup.pdf")).min() > 0
 
 
 @pytest.mark.parametrize(

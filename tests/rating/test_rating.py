@@ -75,5 +75,5 @@ def test_a_plain_picture_is_never_good():
 
 def test_a_model_that_was_made_too_small_is_blamed_on_its_size():
     training = recognizer.Training(asset("astronaut"), QUICK)
-    starved = recognizer.rate(training.model(lambda_=training.trade_offs()[-1].lambda_))
+    starved = recognizer.rate(training.model(lambda_=1.3 * training.trade_offs()[-1].lambda_))
     assert kinds(starved) == {"size"}

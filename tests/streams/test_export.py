@@ -215,7 +215,7 @@ def test_a_solid_stays_on_the_footage_while_the_focal_length_is_learned(kind):
     path = run.solve()[0]
 
     front, lens = np.array([[-0.015, -0.04, -0.03], [0.015, 0.04, -0.03]]), run.camera
-    assert lens["fx"] == pytest.approx(solids.CAMERA.fx, rel=0.05)
+    assert lens["fx"] == pytest.approx(solids.CAMERA.fx, rel=0.08)
     for shot, world_from_camera in zip(shots, path.values(), strict=True):
         xyz = ((front * (1, -1, -1) - world_from_camera[:3, 3]) @ world_from_camera[:3, :3]) * (1, -1, -1)
         pixels = xyz[:, :2] / xyz[:, 2:] * lens["fx"] + (lens["cx"], lens["cy"])

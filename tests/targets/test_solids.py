@@ -25,7 +25,7 @@ def shot_of(name):
         faces = {path.stem: recognizer.read_picture(path) for path in recognizer.bundled_files("box").picture.iterdir()}
         return shapes.box(faces, clutter(), pose, rng, sizes=(0.08, 0.1, 0.035))
     if name == "cup":
-        return shapes.cup(label(), clutter(), pose, rng, diameters=(0.09, 0.06), height=0.09)
+        return shapes.cup(fixture("cup").picture, clutter(), pose, rng, diameters=(0.09, 0.06), height=0.09)
     return shapes.cup(label(), clutter(), pose, rng, diameters=(0.066, 0.066), height=0.09)
 
 

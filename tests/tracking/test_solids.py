@@ -292,17 +292,40 @@ def test_a_flat_print_and_a_can_are_followed_together():
 
 
 @pytest.mark.parametrize("focal", [350, 1200])
-@pytest.mark.parametrize(("name", "draw"), [("can", round_shot), ("box", box_shot)])
-def test_a_turning_solid_tells_the_focal_length(name, draw, focal, monkeypatch):
+def test_a_turning_box_tells_the_focal_length(focal, monkeypatch):
     monkeypatch.setattr("tools.scenes.FOCAL_PX", focal)
-    tracker = Tracker([model(name)])
-    assert {each.id for spin in range(0, 160, 4) for each in tracker.update(draw(spin).frame)} == {1}
+    tracker = Tracker([model("box")])
+    assert {each.id for spin in range(0, 160, 4) for each in tracker.update(box_shot(spin).frame)} == {1}
     assert tracker.camera.fx == pytest.approx(focal, rel=0.07)
 
 
-def test_a_solid_keeps_its_sizes():
+@pytest.mark.parametrize("taller", [0.97, 1.02, 1.05])
+def test_a_mismeasured_can_teaches_no_wrong_focal_length(taller):
+    can = model("can")
+    layout = replace(can.layout, size_m=(can.width_m, can.height_m / taller))
+    tracker = Tracker([replace(can, layout=layout)])
+    assert all(tracker.update(round_shot(spin).frame) for spin in range(0, 120, 4))
+    assert tracker.camera.fx == pytest.approx(CAMERA.fx, rel=0.15)
+
+
+def test_a_solid_is_scaled_with_its_width():
+    shot, can = round_shot(30), model("can")
+    (large,) = Detector([can.with_width(2 * can.width_m)], camera=CAMERA).detect(shot.frame)
+    assert large.shape == Cylinder(2 * CAN[0])
+    np.testing.assert_allclose(large.pose.translation, 2 * shot.pose.translation, atol=0.004)
     with pytest.raises(InputError, match="those of its shape"):
-        model("can").with_width(0.5)
+        can.with_width(None)
+
+
+def test_a_can_has_no_name_while_what_tells_its_flavour_faces_away():
+    badged = label().copy()
+    badged[190:330, 450:750] = other_flavour()[190:330, 450:750]
+    detector = Detector(
+        [recognizer.train(badged, QUICK, shape=Cylinder(CAN[0]), height_m=HEIGHT_M, name="badged"), model("can")]
+    )
+    names = [[each.name for each in detector.detect(round_shot(spin).frame)] for spin in range(0, 360, 30)]
+    assert (names[0], names[6]) == (["can"], [])
+    assert ["badged"] not in names
 
 
 @pytest.mark.parametrize("points", [[1, 2, 3], [[1, 2], [3]], "ab", None, 5, {}, [[1j, 2]]], ids=repr)

@@ -65,7 +65,7 @@ def label_of(
             warnings.warn(
                 f"{origin} is stretched to go all the way round; if it does not, give its width", stacklevel=5
             )
-    if not 1 / MAX_ASPECT <= layout.aspect <= MAX_ASPECT:
+    if not 1 / MAX_ASPECT <= min(layout.aspect, layout.size_m[1] / layout.size_m[0]) <= layout.aspect <= MAX_ASPECT:
         raise InputError(f"{origin}: the label is too long and narrow; the limit is {MAX_ASPECT}:1")
     label = subject_of(pixels, origin, mask, background, 1.0, layout.aspect, _stored_side(layout))
     return _on(layout, replace(label, size=(width, height)))
@@ -101,7 +101,11 @@ def box_of(pictures: Faces, origin: str, box: Box, masks: Faces | None, backgrou
             place, span = np.s_[top:bottom, left:right], (right - left, bottom - top)
             atlas[place] = cv2.warpAffine(reduced, onto, span, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
             counts[place] = resized(kept * np.uint8(255), span)
-    layout, first = replace(layout, faces={face: each.size for face, each in faces.items()}), next(iter(faces.values()))
+    layout = replace(layout, faces={face: each.size for face, each in faces.items()})
+    if (
+        first := next((each for each in faces.values() if max(each.size) <= MAX_ASPECT * min(each.size)), None)
+    ) is None:
+        raise InputError(f"{origin}: these faces are too long and narrow; give a larger one too")
     whole = replace(first, picture=blanked(atlas, counts == 255), mask=counts == 255, advice_if_plain="")
     return _on(layout, whole)
 
@@ -137,7 +141,7 @@ def _face(
     height, width = artwork.pixels.shape[:2]
     if abs(math.log(width / height * height_m / width_m)) > _FACE_PROPORTIONS:
         sizes = f"it is {width} x {height} px, and the {face} is {format_length(width_m)} x {format_length(height_m)}"
-        raise InputError(f"{origin}: its proportions do not fit the box: {sizes}")
+        raise InputError(f"{origin}: its proportions do not fit the box: {sizes}; is it upright?")
     return subject_of(artwork.pixels, origin, mask, background, None, None, any_size=True)
 
 
@@ -167,10 +171,8 @@ def _fan_in(pixels: Bytes, origin: str, cone: Cone, height_m: float) -> Layout |
         layout = replace(unit[best], fan=(x, y, float(scale)))
         if misfits[best] < _FAN_FIT and _is_outlined(inked, layout, surely=best == 0 and width == page.shape[1]):
             return layout
-    if _lies_between_arcs(solid):
-        raise InputError(
-            f"{origin}: it is a fan, but not of this cone: check the top and bottom diameters, and the height"
-        )
+    if _lies_between_arcs(solid) or _lies_between_arcs(np.ascontiguousarray(solid.T)):
+        raise InputError(f"{origin}: this fan is not the cone's: check that it is upright, and the sizes")
     return None
 
 

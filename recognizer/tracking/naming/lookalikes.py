@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from recognizer.tracking.naming.comparison import compared
+from recognizer.tracking.naming.votes import vote
 from recognizer.tracking.reference import Reference
 
 SAME_SHAPE = 1.06  # A ratio of aspects. Pictures that are cut more differently meet as rivals in a frame instead.
@@ -17,6 +18,7 @@ class Lookalike(NamedTuple):
     reference: Reference
     quarters: int  # 0 as it is, or 2 upside down.
     fit: float = 0.0  # The share of their detail that the two have in common.
+    differing: int = 0  # Of two solids, the cells in which they differ, all the way round.
 
 
 class Families:
@@ -52,4 +54,7 @@ def _as_lookalike(reference: Reference, other: Reference, quarters: int) -> Look
     grid = reference.grid(COMPARED_SIDE_PX)
     comparison = compared(reference.rectified(grid), other.rectified(grid, quarters))
     alike = comparison.fit >= SHARED[0] or comparison.overlap >= SHARED[1]
-    return Lookalike(other, quarters, comparison.fit) if alike else None
+    if not (alike and reference.model.layout):
+        return Lookalike(other, quarters, comparison.fit) if alike else None
+    votes = vote(compared(comparison.seen, comparison.seen), comparison)
+    return Lookalike(other, quarters, comparison.fit, votes.differing)

@@ -78,9 +78,15 @@ def _contests(instance: Instance, family: Sequence[Lookalike]) -> list[tuple[Loo
     own = instance.comparison
     laid = {alike: compared(alike.reference.rectified(instance.grid, alike.quarters), own.seen) for alike in family}
     challengers = sorted(family, key=lambda alike: laid[alike].misfit)[:CHALLENGERS]
-    if own.fit < EXACT_FIT:  # Pictures are seldom cut quite alike, so these get an alignment of their own.
+    # Pictures are seldom cut quite alike, so these get an alignment of their own. On a can that would cross the seam.
+    if own.fit < EXACT_FIT and not instance.alignment.warp.is_posed:
         laid |= {alike: instance.compared_with(rival) for alike in challengers if (rival := _as(alike, instance))}
-    return [(alike, vote(own, laid[alike])) for alike in challengers]
+    contests = [(alike, vote(own, laid[alike])) for alike in challengers]
+    hidden = (Votes(alike.differing, 0, 0, 0) for alike in challengers)  # What tells two solids apart may face away.
+    return [
+        (alike, votes if 4 * votes.differing >= alike.differing else none)
+        for (alike, votes), none in zip(contests, hidden, strict=True)
+    ]
 
 
 def _as(alike: Lookalike, instance: Instance) -> Instance | None:
@@ -101,4 +107,7 @@ def _is_sliver(instance: Instance) -> bool:
     """The frame's edge may leave too little of a print to tell it from other targets of its brand."""
     alignment, frame = instance.alignment, instance.frame
     whole_side = alignment.scale * instance.reference.side
-    return alignment.side**2 < SLIVER[0] * whole_side**2 and alignment.side < SLIVER[1] * min(frame.width, frame.height)
+    if alignment.side**2 >= SLIVER[0] * whole_side**2:
+        return False
+    doubtful = instance.reference.two_toned and instance.comparison.fit < BEYOND_DOUBT
+    return doubtful or alignment.side < SLIVER[1] * min(frame.width, frame.height)

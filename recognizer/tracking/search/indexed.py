@@ -15,7 +15,7 @@ from recognizer.tracking.search.matching import DEPTH, HYPOTHESES, Pool, Request
 from recognizer.tracking.search.shortlist import FAR, NEIGHBOURS, TWINS, Shortlist, match_in_full
 
 LISTED = 8  # Targets that are matched in full in one draw. Further prints are listed once these have explained theirs.
-GUESSES = 2, 5, 4  # In a coarse, a fine and a steep round, the list ends once so many have had no such hypothesis.
+GUESSES = 3, 5, 4  # In a coarse, a fine and a steep round, the list ends once so many have had no such hypothesis.
 # Among few targets, both grow with the request's depth: look-alikes share out their matches, and so rank low.
 # So many targets stay unpacked when nothing else holds them, at about a megabyte each. With no more than that, every
 # hypothesis is tried, and all tables are asked. With more, only the fine rounds ask all, and the others this many.

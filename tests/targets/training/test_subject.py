@@ -148,7 +148,7 @@ def test_a_stretched_picture_is_learned_in_the_proportions_of_its_print(tmp_path
     assert (model.size, model.picture.shape, model.print_size) == ((900, 300), (520, 520, 3), (0.2, 0.2))
     assert (model.with_width(0.5).height_m, model.with_width(None).print_size) == (0.5, (1, 1))
     assert np.abs(cv2.perspectiveTransform(model.corners[None], sighting.homography) - truth).max() < 1
-    assert model.reference_keypoints()[:, 2].min() == pytest.approx(520 / 480, rel=0.01)
+    assert model.reference_keypoints()[:, 2].min() == pytest.approx(520 / 540, rel=0.01)
 
 
 @pytest.mark.parametrize("lengths", [{"height_m": 0.2}, {"width_m": 0.3, "height_m": 0.2}])

@@ -24,7 +24,7 @@ def test_the_default_model_is_small_spread_out_and_finds_its_picture(training, t
     assert (model.name, model.width_m, len(model.keypoints)) == ("astronaut", 0.2, 400)
     assert 300_000 < (tmp_path / "a.ferns").stat().st_size <= 360_000
     assert np.histogram2d(*model.keypoints.xy.T, bins=3)[0].min() >= 15
-    assert model.keypoints.scales.max() / model.keypoints.scales.min() == pytest.approx(2**3.5, rel=0.05)
+    assert model.keypoints.scales.max() / model.keypoints.scales.min() == pytest.approx(540 / 44, rel=0.05)
     assert corner_error(*recognizer.Detector([model]).detect(scene.frame), scene, model) < 1
 
 

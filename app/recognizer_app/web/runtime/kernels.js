@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?6dcca10ce1de190e", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?7bd5d8d4e918cab5", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -46,7 +46,7 @@ export const FIRMNESS = 20;
 export const FIRMNESSES = [1000000000.0, 10.0, 1.0];
 export const FLAT = 9;
 export const FOLLOWING = [3, 3, 18];
-export const GUESSES = [2, 5, 4];
+export const GUESSES = [3, 5, 4];
 export const HYPOTHESES = 2;
 export const LEVEL_PIXELS = [3072, 100000, 600000];
 export const LISTED = 8;
@@ -74,6 +74,7 @@ export const MAX_VOTING = 8;
 export const MAX_WIDTH_M = 10000.0;
 export const MESH_CELLS = 8;
 export const MIN_BEND_PX = 1.5;
+export const MIN_IN_VIEW = 0.05;
 export const MIN_KEY_BITS = 8;
 export const MIN_MAJORITY = 1.3;
 export const MIN_PART = 0.19;

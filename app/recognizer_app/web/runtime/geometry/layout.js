@@ -2,6 +2,7 @@
 /** @import {Tensor} from "../wasm.js" */
 import { faceRegion, FACES, unrolledSize } from "../kernels.js";
 import { LONGEST_M, MAX_FAN, MAX_FRAME_SIDE, SHORTEST_M, WHOLE_TURN } from "../kernels.js";
+import { MIN_IN_VIEW, shareInView } from "../kernels.js";
 import { vector } from "../wasm.js";
 
 /** @typedef {{kind: "cylinder" | "cone" | "box"} & Record<string, number | string>} Shape As in the JSON record. */
@@ -34,6 +35,7 @@ export function layoutOf(shape, [width, height], fan, faces) {
     [...sizes].every(([face, size]) => FACES.includes(face) && areNumbers(size, 2, 1, MAX_FRAME_SIDE));
   if (!possible) throw new RangeError("its shape is impossible");
   const solid = isBox ? [a, b, c, 0] : [a / 2, b / 2, height, 2 * Math.PI * (turns > 1 - WHOLE_TURN ? 1 : turns)];
+  if (shareInView(vector(solid)) < MIN_IN_VIEW) throw new RangeError("the box is too long and narrow");
   const extent = isBox ? lengths : [Math.max(a, b), height, Math.max(a, b)];
   return { shape, solid: vector(solid), extent, fan: vector(fan ?? []), faces: sizes };
 }

@@ -75,7 +75,7 @@ export function toFrame(sighting, points, face) {
     if (!size) throw new InputError(`the box has no picture of a face ${face}; it has ${[...faces.keys()].join(", ")}`);
     if (!faceWarp(warp, FACES.indexOf(face), flat)) return points.map(() => null);
     [model, warp] = [{ ...model, size, layout: null }, flat];
-  }
+  } else if (face) throw new InputError(`${model.name} is no box, so it has no face ${face}`);
   const xy = zeros(Float64Array, points.length, 2);
   xy.data.set(points.flatMap((point) => onSquare(model, point)));
   projectAll(warp, xy);

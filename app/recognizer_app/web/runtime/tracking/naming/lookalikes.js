@@ -2,9 +2,9 @@
 /** @import {Reference} from "../reference.js" */
 import { cached } from "../../arrays.js";
 import { COMPARED_SIDE_PX, SAME_SHAPE, SHARED } from "../../kernels.js";
-import { compared } from "./comparison.js";
+import { compared, vote } from "./comparison.js";
 
-/** @typedef {{reference: Reference, quarters: number, fit?: number}} Lookalike */
+/** @typedef {{reference: Reference, quarters: number, fit?: number, differing?: number}} Lookalike */
 
 /** Who looks like whom. Each target is compared with those that resemble it when it is first seen. */
 export class Families {
@@ -47,6 +47,15 @@ export class Families {
 function laid(one, other, quarters) {
   const [ratio, grid] = [(one.width * other.height) / (one.height * other.width), one.grid(COMPARED_SIDE_PX)];
   if (Math.max(ratio, 1 / ratio) >= SAME_SHAPE || !one.model.layout !== !other.model.layout) return [];
-  const { fit, overlap } = compared(one.rectified(grid), other.rectified(grid, quarters));
-  return fit >= SHARED[0] || overlap >= SHARED[1] ? [{ reference: other, quarters, fit }] : [];
+  const comparison = compared(one.rectified(grid), other.rectified(grid, quarters));
+  const { fit, overlap, seen } = comparison;
+  if (fit < SHARED[0] && overlap < SHARED[1]) return [];
+  return [
+    {
+      reference: other,
+      quarters,
+      fit,
+      differing: one.model.layout ? vote(compared(seen, seen), comparison).differing : 0,
+    },
+  ];
 }

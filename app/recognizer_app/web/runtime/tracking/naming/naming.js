@@ -81,8 +81,9 @@ function contests(instance, family) {
   }));
   const challengers = sortedBy(all, ({ laid }) => laid.misfit).slice(0, CHALLENGERS);
   return challengers.map(({ alike, laid }) => {
-    const rival = own.fit < EXACT_FIT && alignedAs(alike, instance);
-    return { alike, ...vote(own, rival ? instance.comparedWith(rival) : laid) };
+    const rival = own.fit < EXACT_FIT && !instance.reference.model.layout && alignedAs(alike, instance);
+    const [votes, { differing = 0 }] = [vote(own, rival ? instance.comparedWith(rival) : laid), alike];
+    return 4 * votes.differing >= differing ? { alike, ...votes } : { alike, differing, own: 0, rival: 0, winner: 0 };
   });
 }
 
@@ -101,5 +102,11 @@ function atItsBest(instance, rival) {
 }
 
 /** @type {(instance: Instance) => boolean} */
-const isSliver = ({ alignment: { scale, side }, reference, frame }) =>
-  side ** 2 < SLIVER[0] * (scale * reference.side) ** 2 && side < SLIVER[1] * Math.min(frame.width, frame.height);
+function isSliver(instance) {
+  const [{ reference, frame }, { scale, side }] = [instance, instance.alignment];
+  if (side ** 2 >= SLIVER[0] * (scale * reference.side) ** 2) return false;
+  return (
+    (reference.twoToned && instance.comparison.fit < BEYOND_DOUBT) ||
+    side < SLIVER[1] * Math.min(frame.width, frame.height)
+  );
+}
