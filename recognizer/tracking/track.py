@@ -17,7 +17,7 @@ from recognizer.tracking.smoothing import PoseSmoother
 from recognizer.tracking.surfaces.points import Points
 from recognizer.tracking.surfaces.warp import Warp, extrapolate, shift_between
 
-RECOVERY = 0.003  # Of the share that is expected of a print, in a frame: its shape is tried again about once a second.
+RECOVERY = 0.003  # Of the share that is expected of a print, in a frame: its shape is tried again every other second.
 MOMENTUM = 0.9  # The share of its last motion that a print is expected to repeat.
 MAX_STEPS_AHEAD = 3  # After dropped frames, motion is carried on for at most this many steps.
 USUAL_DROP = 0.15  # A share of agreeing patches seldom falls by more in a frame, or when a symmetrical print is turned.
@@ -64,9 +64,11 @@ class Track:
         if found is None:
             return None
         # Its shape is in question when its share sinks, and again after a while if that stays low.
-        sinking = found.alignment.share < self._usual_share - USUAL_DROP / (1 if last.warp.is_bent else 2)
+        sinking = found.alignment.share < self._usual_share - USUAL_DROP
         self._usual_share = (
-            found.alignment.share if sinking else max(min(self._usual_share + RECOVERY, 1), found.alignment.share)
+            found.alignment.share
+            if sinking
+            else max(min(self._usual_share + RECOVERY * (not last.warp.is_bent), 1), found.alignment.share)
         )
         if sinking and last.warp.is_bent and (again := bent_at(self.reference, frame, found.alignment.warp)):
             found = again if again.alignment.beats(found.alignment) else found

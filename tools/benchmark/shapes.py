@@ -75,9 +75,12 @@ def turning_can(bench: Bench, target: Path) -> Iterator[Shot]:
 
 
 def _times(model: recognizer.Model, target: Path, shots: Iterable[Shot]) -> list[tuple[float, float]]:
-    """Return our time and ORB's for each frame, but the first few, which load the kernels."""
-    tracker, orb = recognizer.Tracker([model]), Peer("ORB", picture_of(target))
-    return [(milliseconds(tracker.update, shot.frame), milliseconds(orb, shot.frame)) for shot in shots][3:]
+    """Return our time and ORB's for each frame. An untimed run loads the kernels."""
+    tracker, orb, shots = recognizer.Tracker([model]), Peer("ORB", picture_of(target)), list(shots)
+    for shot in shots:
+        tracker.update(shot.frame)
+    tracker.reset()
+    return [(milliseconds(tracker.update, shot.frame), milliseconds(orb, shot.frame)) for shot in shots]
 
 
 def can_model(bench: Bench, target: Path, diameters: tuple[float, float], wrap: float) -> recognizer.Model:

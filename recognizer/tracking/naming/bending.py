@@ -30,9 +30,9 @@ _SEARCHING = Prior(math.inf, NEAR_RADIUS, share=BENT_SHARES[1])
 
 def bent_at(reference: Reference, frame: Pyramid, start: Warp) -> Instance | None:
     """Return the instance of a print that is clearly bent, from a rough warp."""
-    found = instance_at(reference, frame, start, _SEARCHING)
-    while found and found.alignment.share < BENT_SHARES[1] and _flattened(found)[1] > 2 * BENDS[0]:
-        further = instance_at(reference, frame, found.alignment.warp, _SEARCHING)  # A strong bend is found bit by bit.
+    found = instance_at(reference, frame, start, Prior(0.0, NEAR_RADIUS, share=BENT_SHARES[0]))
+    while found and found.alignment.share < BENT_SHARES[1] and _flattened(found)[1] > 1.5 * BENDS[1]:
+        further = instance_at(reference, frame, found.alignment.warp, _SEARCHING)  # It is found bit by bit.
         if not (further and further.alignment.share > found.alignment.share + 1 / MAX_PATCHES):
             break
         found = further

@@ -66,8 +66,11 @@ export class Track {
     }
     found ??= this.#near(frame, last.warp, { share });
     if (!found) return null;
-    const sinking = found.alignment.share < this.#usualShare - USUAL_DROP / (isBent(last.warp) ? 1 : 2);
-    this.#usualShare = Math.max(sinking ? 0 : Math.min(this.#usualShare + RECOVERY, 1), found.alignment.share);
+    const sinking = found.alignment.share < this.#usualShare - USUAL_DROP;
+    this.#usualShare = Math.max(
+      sinking ? 0 : Math.min(this.#usualShare + (isBent(last.warp) ? 0 : RECOVERY), 1),
+      found.alignment.share,
+    );
     const again = sinking && isBent(last.warp) && bentAt(this.reference, frame, found.alignment.warp);
     if (again && beats(again, found)) found = again;
     return sinking || isBent(last.warp) ? asItLies(found) : found;

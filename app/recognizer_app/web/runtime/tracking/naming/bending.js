@@ -16,8 +16,8 @@ const SEARCHING = { missPx: Infinity, maxRadius: NEAR_RADIUS, share: BENT_SHARES
  * @type {(reference: Reference, frame: Pyramid, start: Tensor) => Instance | null}
  */
 export function bentAt(reference, frame, start) {
-  let found = instanceAt(reference, frame, start, SEARCHING);
-  while (found && found.alignment.share < BENT_SHARES[1] && apart(found, flattened(found)) > 2 * BENDS[0]) {
+  let found = instanceAt(reference, frame, start, { maxRadius: NEAR_RADIUS, share: BENT_SHARES[0] });
+  while (found && found.alignment.share < BENT_SHARES[1] && apart(found, flattened(found)) > 1.5 * BENDS[1]) {
     const further = instanceAt(reference, frame, found.alignment.warp, SEARCHING);
     if (!(further && further.alignment.share > found.alignment.share + 1 / MAX_PATCHES)) break;
     found = further;
