@@ -12,7 +12,7 @@ from recognizer.jit import clear, kernel, scratch
 
 _MAX_STEPS = 25
 _LEAST_NOISE_PX = 0.4  # Points that are few, or taken from a fitted homography, hide their noise.
-MAX_INDEPENDENT = 33  # Neighbouring points err together, so that more add no evidence.
+_MAX_INDEPENDENT = 33  # Neighbouring points err together, so that more add no evidence.
 _USUAL_TURN = math.radians(3)  # From one frame to the next.
 _CONTINUITY = 6.0  # Higher holds on to the last frame's side for longer, also when that was the wrong one.
 
@@ -33,7 +33,7 @@ def planar_pose(points: Matrix[float64], camera: Intrinsics, pose: Vector[float6
         first_order_pose(u, v, slopes, 1 - 2 * side, both[side])
         errors[side] = _refine(points, centre_x, centre_y, camera, both[side])
     # The noise is judged by the better fit, so that a wrong focal length or a bent print counts as noise too.
-    variance = max(min(errors[0], errors[1]), _LEAST_NOISE_PX**2) / (2 * min(count, MAX_INDEPENDENT) - 6)
+    variance = max(min(errors[0], errors[1]), _LEAST_NOISE_PX**2) / (2 * min(count, _MAX_INDEPENDENT) - 6)
     for side in range(2 if pose[11] else 0):
         x, y, z = turn_between(pose, both[side])  # The cost of turning has a heavy tail: hands jerk.
         errors[side] += variance * _CONTINUITY * math.log(1 + (x * x + y * y + z * z) / _USUAL_TURN**2)

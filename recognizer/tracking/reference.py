@@ -9,7 +9,7 @@ from recognizer.arrays import Floats
 from recognizer.geometry.solids import share_in_view
 from recognizer.targets.model import Model
 from recognizer.tracking.align.picture import picture_of
-from recognizer.tracking.naming.paper import is_two_toned
+from recognizer.tracking.naming.paper import TWO_TONES, two_tones
 from recognizer.tracking.naming.rectified import Grid, Rectified, grid_for, rectified
 from recognizer.tracking.surfaces.surface import Body, Sheet, Surface
 from recognizer.tracking.surfaces.warp import Warp
@@ -33,8 +33,13 @@ class Reference:
         self._rectified: dict[tuple[Grid, int], Rectified] = {}
 
     @cached_property
+    def tones(self) -> float:
+        return two_tones(self.picture.pyramid)
+
+    @property
     def two_toned(self) -> bool:
-        return is_two_toned(self.picture.pyramid)
+        """Whether it is ink on paper."""
+        return self.tones > TWO_TONES[0]
 
     def grid(self, side_px: float) -> Grid:
         return grid_for(*self.size, side_px, self.in_view)

@@ -68,9 +68,12 @@ def _is_confirmed(instance: Instance, rivals: Sequence[Votes], tracked: bool) ->
     """A photograph that beats all its look-alikes where they differ may disagree elsewhere: it is worn, or folded."""
     comparison, two_toned = instance.comparison, instance.reference.two_toned
     unbeaten = all(votes.winner > 0 for votes in rivals)
-    if (two_toned or not (rivals and unbeaten)) and is_unknown(comparison, two_toned, instance.alignment.blurred):
+    if (two_toned or not (rivals and unbeaten)) and is_unknown(
+        comparison, instance.reference.tones, instance.alignment.blurred
+    ):
         return False
-    return tracked or (unbeaten and not is_island(comparison))
+    vague = two_toned and (instance.alignment.blurred or comparison.fit < 1 - BEYOND_DOUBT)  # Clubs pass for spades.
+    return tracked or (unbeaten and not vague and not is_island(comparison))
 
 
 def _contests(instance: Instance, family: Sequence[Lookalike]) -> list[tuple[Lookalike, Votes]]:

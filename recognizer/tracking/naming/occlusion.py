@@ -15,7 +15,7 @@ from recognizer.tracking.naming.comparison import (
     cells_of,
     verdicts_of,
 )
-from recognizer.tracking.naming.paper import shows_other_ink
+from recognizer.tracking.naming.paper import TWO_TONES, shows_other_ink
 from recognizer.tracking.surfaces.points import add_to_spread, area_of_spread
 
 _MAX_REACH = 24  # An occluder's area over its width at the edge, in cells: a finger across the print, or a hand.
@@ -28,14 +28,16 @@ _ISLAND_AREA = 0.45  # A print in a frame or a sleeve shows more of its middle t
 
 
 @kernel
-def is_unknown(comparison: Comparison, two_toned: bool, blurred: bool) -> bool:
+def is_unknown(comparison: Comparison, tones: float, blurred: bool) -> bool:
     """Return whether a print is something other than the picture, and not merely hidden in part."""
     verdicts, due = verdicts_of(comparison.verdicts), cells_of(comparison.expected)
     foreign, pockets, detailed = scratch(len(verdicts), bool_), 0, 0
     _find_pockets(comparison.verdicts, foreign)
     for k in range(len(verdicts)):  # Creases and shadows add detail to plain cells.
-        pockets, detailed = pockets + (foreign[k] & due[k].detailed), detailed + (verdicts[k].known & due[k].detailed)
-    return pockets > _MAX_POCKETS * (1 + blurred) * detailed or (two_toned and shows_other_ink(comparison))
+        pockets, detailed = pockets + (foreign[k] & due[k].detailed), detailed + verdicts[k].detailed
+    return pockets > _MAX_POCKETS * (1 + blurred) * detailed or (
+        tones > TWO_TONES[0] and shows_other_ink(comparison, tones)
+    )
 
 
 @kernel

@@ -14,7 +14,9 @@ from recognizer.jit import kernel, scratch
 from recognizer.tracking.naming.comparison import SAME_COLOUR, Comparison, median
 from recognizer.tracking.naming.rectified import DARK, Rectified
 
-_TWO_TONES = 0.8  # The share of the variance that two greys explain. Photographs have about 0.7, and print 0.9.
+# The share of the variance that two greys explain. Photographs have about 0.7; texts and plain covers more than the
+# first; and cards and codes more than the second.
+TWO_TONES = 0.8, 0.92
 _PAPER = 0.48, 20  # One of the two is half of the picture or more, within so many grey levels.
 # Of the cells that agree: so many show something else among them, where one more pip gives 0.08. And their mean
 # mismatch, which is 0.1 for a blurred print, and 0.25 for another text, whose lines agree while its letters do not.
@@ -22,7 +24,7 @@ _OTHER_PRINT = 0.045, 0.2
 
 
 @kernel
-def shows_other_ink(comparison: Comparison) -> bool:
+def shows_other_ink(comparison: Comparison, tones: float) -> bool:
     """Return whether cells disagree, on the print's own paper, with agreeing cells on either side of them."""
     verdicts, due = comparison.verdicts, comparison.expected.cells
     (rows, columns), covered = verdicts.shape, scratch(verdicts.shape, bool_)
@@ -38,7 +40,8 @@ def shows_other_ink(comparison: Comparison) -> bool:
         j, i = k // columns, k % columns
         between = 0 < spans[j, 0] <= i < spans[j, 1] or 0 < spans[rows + i, 0] <= j < spans[rows + i, 1]
         foreign += between and verdicts[j, i].detailed > verdicts[j, i].alike and not _touches(covered, j, i, False)
-    return foreign > _OTHER_PRINT[0] * agreeing or mismatch > _OTHER_PRINT[1] * agreeing
+    allowed = _OTHER_PRINT[0] if tones > TWO_TONES[1] else 6 * _OTHER_PRINT[0]  # A cover may have a sticker, or glare.
+    return foreign > allowed * agreeing or mismatch > _OTHER_PRINT[1] * agreeing
 
 
 @kernel
@@ -91,8 +94,8 @@ def _brightest(image: Rectified, out: Matrix[float32]) -> float:
 
 
 @kernel
-def is_two_toned(picture: Pyramid) -> bool:
-    """Return whether a picture is ink on paper, as codes and texts are. The split is Otsu's."""
+def two_tones(picture: Pyramid) -> float:
+    """Return the share of its variance that Otsu's two greys explain, or zero if neither is its paper."""
     grey, counts = level_of(picture, 0), scratch(256, np.float64)
     for y in range(0, len(grey), 3):
         for x in range(0, grey.shape[1], 3):
@@ -105,4 +108,4 @@ def is_two_toned(picture: Pyramid) -> bool:
             paper += counts[near] * (below <= total / 2 < below + counts[tone])
         below, below_moment = below + counts[tone], below_moment + counts[tone] * tone
         between = max(between, (moment * below - below_moment * total) ** 2 / max(below * (total - below), 1.0))
-    return paper >= _PAPER[0] * total and between > _TWO_TONES * (squares * total - moment**2)
+    return between / max(squares * total - moment**2, 1.0) if paper >= _PAPER[0] * total else 0.0

@@ -9,7 +9,7 @@ from numpy import float64
 from recognizer.arrays import Floats, Vector
 from recognizer.geometry import homography
 from recognizer.geometry.camera import Camera
-from recognizer.geometry.planar import MAX_INDEPENDENT, planar_pose
+from recognizer.geometry.planar import planar_pose
 from recognizer.geometry.rigid import Intrinsics, copy
 from recognizer.geometry.solids import Solid, is_box
 from recognizer.jit import kernel, scratch
@@ -110,7 +110,7 @@ def locate_plane(
     warp: Vector[float64], points: Points, size: tuple[float, float], camera: Intrinsics, pose: Vector[float64]
 ) -> bool:
     """The points' own positions slide along edges. The warp has weighed that, so the pose follows the warp."""
-    rows = scratch((min(len(points), MAX_INDEPENDENT), 4), float64)  # The first ones are spread over the print.
+    rows = scratch((len(points), 4), float64)
     for i in range(len(rows)):
         u, v = points[i].u, points[i].v
         rows[i, 0], rows[i, 1] = (u - 0.5) * size[0], (v - 0.5) * size[1]

@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?0a5237afb9255511", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?ed7f9206707bb12c", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -114,6 +114,7 @@ export const TABLES = 32;
 export const TABLE_SHAPE = [9, 512];
 export const TESTS = 12;
 export const TWINS = [12, 5, 8];
+export const TWO_TONES = [0.8, 0.92];
 export const USUAL_DROP = 0.15;
 export const Verdict = 12;
 export const WAITING = [1, 2, 4];
@@ -168,10 +169,8 @@ export const hasNews = (grid, excused) => { putArray(grid, 2, 12); putArray(excu
 export const isIsland = (comparison) => { putArray(comparison.expected.grey, 2, 1); putArray(comparison.expected.cells, 2, 44); putArray(comparison.seen.grey, 2, 1); putArray(comparison.seen.cells, 2, 44); putArray(comparison.verdicts, 2, 12); put(comparison.fit); put(comparison.overlap); put(comparison.misfit); const r = call("isIsland"); return !!r[0]; };
 /** @type {(hypothesis: Hypothesis, picture: Pyramid, frame: Pyramid) => boolean} */
 export const isPlausible = (hypothesis, picture, frame) => { put(hypothesis.support); putArray(hypothesis.affine, 1, 8); putArray(hypothesis.box, 1, 8); putArray(hypothesis.table, 2, 4); put(hypothesis.matches); putArray(picture.colour, 3, 1); put(picture.red); put(picture.width); put(picture.height); putArray(picture.pixels, 1, 1); putArray(picture.made, 1, 4); putArray(frame.colour, 3, 1); put(frame.red); put(frame.width); put(frame.height); putArray(frame.pixels, 1, 1); putArray(frame.made, 1, 4); const r = call("isPlausible"); return !!r[0]; };
-/** @type {(picture: Pyramid) => boolean} */
-export const isTwoToned = (picture) => { putArray(picture.colour, 3, 1); put(picture.red); put(picture.width); put(picture.height); putArray(picture.pixels, 1, 1); putArray(picture.made, 1, 4); const r = call("isTwoToned"); return !!r[0]; };
-/** @type {(comparison: Comparison, twoToned: boolean, blurred: boolean) => boolean} */
-export const isUnknown = (comparison, twoToned, blurred) => { putArray(comparison.expected.grey, 2, 1); putArray(comparison.expected.cells, 2, 44); putArray(comparison.seen.grey, 2, 1); putArray(comparison.seen.cells, 2, 44); putArray(comparison.verdicts, 2, 12); put(comparison.fit); put(comparison.overlap); put(comparison.misfit); put(twoToned); put(blurred); const r = call("isUnknown"); return !!r[0]; };
+/** @type {(comparison: Comparison, tones: number, blurred: boolean) => boolean} */
+export const isUnknown = (comparison, tones, blurred) => { putArray(comparison.expected.grey, 2, 1); putArray(comparison.expected.cells, 2, 44); putArray(comparison.seen.grey, 2, 1); putArray(comparison.seen.cells, 2, 44); putArray(comparison.verdicts, 2, 12); put(comparison.fit); put(comparison.overlap); put(comparison.misfit); put(tones); put(blurred); const r = call("isUnknown"); return !!r[0]; };
 /** @type {(ferns: Ferns, keypoints: Tensor, leastScale: number, out: Ferns) => number[]} */
 export const keepCoarse = (ferns, keypoints, leastScale, out) => { putArray(ferns.starts, 1, 4); putArray(ferns.classes, 1, 2); putArray(ferns.values, 1, 1); put(ferns.low); put(ferns.high); putArray(keypoints, 2, 4); put(leastScale); putArray(out.starts, 1, 4); putArray(out.classes, 1, 2); putArray(out.values, 1, 1); put(out.low); put(out.high); const r = call("keepCoarse"); return [r[0], r[1], r[2]]; };
 /** @type {(warp: Tensor, points: Tensor, size: number[], camera: number[], pose: Tensor) => boolean} */
@@ -230,6 +229,8 @@ export const traceOutline = (warp, xy) => { putArray(warp, 1, 8); putArray(xy, 2
 export const transfer = (warp, one, other, out) => { putArray(warp, 1, 8); putArray(one, 1, 8); putArray(other, 1, 8); putArray(out, 1, 8); call("transfer"); };
 /** @type {(warp: Tensor, quarters: number) => void} */
 export const turnPicture = (warp, quarters) => { putArray(warp, 1, 8); put(quarters); call("turnPicture"); };
+/** @type {(picture: Pyramid) => number} */
+export const twoTones = (picture) => { putArray(picture.colour, 3, 1); put(picture.red); put(picture.width); put(picture.height); putArray(picture.pixels, 1, 1); putArray(picture.made, 1, 4); const r = call("twoTones"); return r[0]; };
 /** @type {(warp: Tensor, width: number, height: number, mesh: Tensor) => void} */
 export const unprojectMesh = (warp, width, height, mesh) => { putArray(warp, 1, 8); put(width); put(height); putArray(mesh, 3, 8); call("unprojectMesh"); };
 /** @type {(solid: Tensor) => number[]} */

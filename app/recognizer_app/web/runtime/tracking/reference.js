@@ -5,7 +5,7 @@
 /** @import {Grid} from "./naming/comparison.js" */
 import { cached } from "../arrays.js";
 import { pyramidBytes } from "../features/pyramid.js";
-import { ANCHOR_CELL, COLOUR_SIDE, isTwoToned, prepare, shareInView, SOLID_EFFORT } from "../kernels.js";
+import { ANCHOR_CELL, COLOUR_SIDE, prepare, shareInView, SOLID_EFFORT, TWO_TONES, twoTones } from "../kernels.js";
 import { resident, vector, zeros } from "../wasm.js";
 import { gridFor, rectified } from "./naming/comparison.js";
 import { meshOf, turned } from "./warp.js";
@@ -34,7 +34,8 @@ export class Reference {
     const anchors = resident(Int16Array, [Math.ceil(pixels.shape[0] / ANCHOR_CELL ** 2) + 2, 2]);
     /** @type {Picture} */
     this.picture = { pyramid, anchors, spans: resident(Int32Array, [levels, 2]) };
-    this.twoToned = isTwoToned(pyramid);
+    this.tones = twoTones(pyramid);
+    this.twoToned = this.tones > TWO_TONES[0];
   }
 
   /** @param {number} sidePx */

@@ -148,7 +148,7 @@ export class Tracker {
       disturbed ||= tracked && (suspect || !followed.has(instance));
     }
     const pace = disturbed || !this.#frames ? WHOLE : followed.size ? FOLLOWING : WAITING;
-    if (!scene.complete && (glance || pace !== FOLLOWING)) new Search(scene).run(pace, ++this.#searches);
+    if (!scene.complete && (glance || !followed.size)) new Search(scene).run(pace, ++this.#searches);
     return followed;
   }
 

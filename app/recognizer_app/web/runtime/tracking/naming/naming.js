@@ -64,8 +64,10 @@ function isBeyondDoubt(instance) {
 /** @type {(instance: Instance, rivals: ReturnType<typeof vote>[], tracked: boolean) => boolean} */
 function isConfirmed({ comparison, reference, alignment }, rivals, tracked) {
   const [{ twoToned }, unbeaten] = [reference, rivals.every(({ winner }) => winner > 0)];
-  if ((twoToned || !(rivals.length && unbeaten)) && isUnknown(comparison, twoToned, alignment.blurred)) return false;
-  return tracked || (unbeaten && !isIsland(comparison));
+  if ((twoToned || !(rivals.length && unbeaten)) && isUnknown(comparison, reference.tones, alignment.blurred))
+    return false;
+  const vague = twoToned && (alignment.blurred || comparison.fit < 1 - BEYOND_DOUBT);
+  return tracked || (unbeaten && !vague && !isIsland(comparison));
 }
 
 /**
