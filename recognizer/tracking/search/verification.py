@@ -28,6 +28,7 @@ _MATCH_WEIGHT = 0.3  # Against the stiffness of a refit: a corner is less exact 
 # What grew from a lone match may be one edge, which agrees with any other. So the patches that agree have to be this
 # many abreast, and this many in all, both times their share.
 LONE = 1.2, 8
+MIN_BREADTH = 0.7  # Likewise the first, for a few matches. Chance has given 0.5.
 BENT_MATCHES = 8  # With so many agreeing, a hypothesis that fails as a plane is tried as a bend.
 MANY_MATCHES = 12  # So many agree on a warp only where a part of the picture is really there,
 MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this share of it.
@@ -56,6 +57,8 @@ def verified(
         refine(hypothesis, *reference.size, (loose := start.loosened()).parameters)
         found = bent_at(reference, frame, loose)
     if found and hypothesis.support == 1 and not _stands_alone(found):
+        found = None
+    if found and not many and found.alignment.share * breadth_of(found.alignment.patches) < MIN_BREADTH * PATCH:
         found = None
     if found is None and many and spread > MIN_PART * reference.in_view:
         found = instance_at(reference, frame, start, Prior(max_radius=NEAR_RADIUS, certain=True))

@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?ed7f9206707bb12c", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?1ab76ab8903839bf", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -74,6 +74,7 @@ export const MAX_VOTING = 8;
 export const MAX_WIDTH_M = 10000.0;
 export const MESH_CELLS = 8;
 export const MIN_BEND_PX = 1.5;
+export const MIN_BREADTH = 0.7;
 export const MIN_IN_VIEW = 0.05;
 export const MIN_KEY_BITS = 8;
 export const MIN_MAJORITY = 1.3;

@@ -5,7 +5,7 @@
 /** @import {Scene} from "./scene.js" */
 import { sortedBy } from "../../arrays.js";
 import { BENT_MATCHES, BENT_SHARES, BEYOND_DOUBT, breadthOf, growBest, isPlausible } from "../../kernels.js";
-import { MANY_MATCHES, LONE, MIN_PART, NEAR_RADIUS, PATCH, refine } from "../../kernels.js";
+import { MANY_MATCHES, LONE, MIN_BREADTH, MIN_PART, NEAR_RADIUS, PATCH, refine } from "../../kernels.js";
 import { rowsOf, zeros } from "../../wasm.js";
 import { asItLies, bentAt } from "../naming/bending.js";
 import { beats, instanceAt } from "../naming/instance.js";
@@ -50,6 +50,7 @@ export function verified(hypothesis, reference, { frame, camera, catalogue: { fa
     found = bentAt(reference, frame, refined(loosened(start)).warp);
   }
   if (found && hypothesis.support === 1 && !standsAlone(found)) found = null;
+  if (found && !many && found.alignment.share * breadthOf(found.alignment.patches) < MIN_BREADTH * PATCH) found = null;
   if (many && spread > MIN_PART * reference.inView) {
     found ??= instanceAt(reference, frame, start, { maxRadius, certain: true });
   }
