@@ -14,6 +14,7 @@ from recognizer.io.files import PathLike
 from recognizer.io.frames import checked_frame, to_bgr
 from recognizer.io.pdf import write_page
 from recognizer.targets.model import Model
+from recognizer.targets.parts import check_resizable
 
 _PAPERS_MM = {"a4": (210.0, 297.0), "letter": (215.9, 279.4), "a3": (297.0, 420.0)}
 PAPERS = tuple(_PAPERS_MM)
@@ -42,6 +43,8 @@ def write_pdf(
     from its reduced copy or from the full-size `artwork` that it was trained on.
     """
     if isinstance(picture, Model):
+        if width_m not in (None, picture.width_m):
+            check_resizable(picture.name, picture.shape)
         model, title = picture.with_width(picture.width_m if width_m is None else width_m), title or picture.name
         if model.shape:
             _write_cutout(path, model, artwork, paper, title)
@@ -81,7 +84,7 @@ def _write_cutout(path: PathLike, model: Model, artwork: PathLike | None, paper:
     if not (fitting := pages(paper)):
         what = f"its {'net' if cutout.folds else 'label'} of {format_length(width_m)} x {format_length(height_m)}"
         other = next((f"it fits {each.capitalize()}" for each in PAPERS if pages(each)), "nor on any other")
-        raise InputError(f"{model.name}: {what} does not fit on {paper.capitalize()} paper with its tabs; {other}")
+        raise InputError(f"{model.name}: {what} does not fit on {paper.capitalize()} paper; {other}")
     steps = "Cut out" + (", fold at the dashes" if cutout.folds else "") + (", glue the grey" if cutout.tabs else "")
     printed = cutout.drawn(model, artwork, 1000 * _PX_PER_MM)
     write_page(path, _page(printed, fitting[0], title, f"{steps}."), _PX_PER_MM)

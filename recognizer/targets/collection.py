@@ -20,7 +20,7 @@ from recognizer.targets.folders import files_under
 from recognizer.targets.index import Index, index_of
 from recognizer.targets.model import Model, load
 from recognizer.targets.packed import Label, Packed
-from recognizer.targets.parts import Parts
+from recognizer.targets.parts import Parts, check_resizable
 
 _KEPT_MODELS = 32  # The last to be unpacked. Each takes about a megabyte.
 
@@ -103,6 +103,8 @@ class Collection(Sequence[Model]):
         changed = Collection(self)
         for place, (name, member) in enumerate(zip(self.names, self._members, strict=True)):
             if name in widths_m:
+                if isinstance(member, Model) and widths_m[name] != member.width_m:  # A packed one refuses too.
+                    check_resizable(name, member.shape)
                 changed._members[place] = member.with_width(None if (given := widths_m[name]) is None else float(given))
         return changed
 

@@ -38,7 +38,7 @@ class PoseSmoother:
         `extent` is the width, height and depth of what is posed.
         """
         smooth_pose(pose, float(time_s), extent, focal, self._preset, self._state)
-        return self._state[0].copy()
+        return np.array(self._state[0])
 
 
 @kernel

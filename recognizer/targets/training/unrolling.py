@@ -158,7 +158,7 @@ def _fan_in(pixels: Bytes, origin: str, cone: Cone, height_m: float) -> Layout |
         inked = np.asarray(page[..., 3] >= 128, np.uint8)
     else:
         inked = np.asarray(cv2.inRange(page, np.subtract(corner, _BLANK), np.add(corner, _BLANK)) == 0, np.uint8)
-    solid = cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # Without specks or ringing.
+    solid = cast(Bytes, cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)))  # No specks or ringing.
     turns = np.linspace(1, 0.1, 325)
     unit = [Layout(cone, (float(turn) * circumference(cone), height_m), (0.0, 0.0, 1.0)) for turn in turns]
     edges = np.array([_lattice(each, 2, 33).reshape(-1, 2) for each in unit])

@@ -8,6 +8,7 @@ from recognizer.tracking.naming.comparison import compared
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.lookalikes import Families, Lookalike
 from recognizer.tracking.naming.occlusion import has_news, is_island, is_unknown
+from recognizer.tracking.naming.paper import TWO_TONES
 from recognizer.tracking.naming.votes import Votes, vote
 
 CHALLENGERS = 3  # The look-alikes that fit best. Whoever beats these beats the others. So often may a name change.
@@ -72,7 +73,8 @@ def _is_confirmed(instance: Instance, rivals: Sequence[Votes], tracked: bool) ->
         comparison, instance.reference.tones, instance.alignment.blurred
     ):
         return False
-    vague = two_toned and (instance.alignment.blurred or comparison.fit < 1 - BEYOND_DOUBT)  # Clubs pass for spades.
+    smudged = instance.alignment.blurred and instance.reference.tones > TWO_TONES[1]  # Clubs then pass for spades.
+    vague = smudged or (two_toned and comparison.fit < 1 - BEYOND_DOUBT)
     return tracked or (unbeaten and not vague and not is_island(comparison))
 
 

@@ -3,7 +3,7 @@
 /** @import {Families, Lookalike} from "./lookalikes.js" */
 import { sortedBy } from "../../arrays.js";
 import { BEYOND_DOUBT, CHALLENGERS, EXACT_FIT, MIN_MAJORITY, RIGHT_WAY_UP, SLIVER } from "../../kernels.js";
-import { hasNews, isIsland, isUnknown } from "../../kernels.js";
+import { hasNews, isIsland, isUnknown, TWO_TONES } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { inPlaceOf } from "../surface.js";
 import { turned } from "../warp.js";
@@ -66,7 +66,8 @@ function isConfirmed({ comparison, reference, alignment }, rivals, tracked) {
   const [{ twoToned }, unbeaten] = [reference, rivals.every(({ winner }) => winner > 0)];
   if ((twoToned || !(rivals.length && unbeaten)) && isUnknown(comparison, reference.tones, alignment.blurred))
     return false;
-  const vague = twoToned && (alignment.blurred || comparison.fit < 1 - BEYOND_DOUBT);
+  const vague =
+    (alignment.blurred && reference.tones > TWO_TONES[1]) || (twoToned && comparison.fit < 1 - BEYOND_DOUBT);
   return tracked || (unbeaten && !vague && !isIsland(comparison));
 }
 
