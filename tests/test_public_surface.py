@@ -224,7 +224,7 @@ def test_exactly_the_listed_names_are_exported(module):
 
 
 def test_the_manual_lists_the_same_modules():
-    section = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8").partition("## What is public")[2]
+    section = (Path(__file__).parents[1] / "docs/reference/api.md").read_text("utf-8").partition("## What is public")[2]
     assert set(re.findall(r"^\| `([\w.]+)`", section, re.MULTILINE)) == LIBRARY.keys()
 
 

@@ -18,7 +18,7 @@ def test_the_fields_are_fixed_and_documented(scene):
     record = parsed(replace(frame, path=Path("shots/a.png")), [sighting], camera)
     (seen,) = record["sightings"]
     fields = [list(record), list(seen), list(seen["pose"]), list(record["camera"])]
-    documented = re.findall(r"`(\w+)`", (Path(__file__).parents[2] / "docs/streams.md").read_text("utf-8"))
+    documented = re.findall(r"`(\w+)`", (Path(__file__).parents[2] / "docs/reference/streams.md").read_text("utf-8"))
 
     assert fields == [
         ["version", "frame", "time", "sightings", "camera", "events", "file"],

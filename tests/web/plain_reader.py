@@ -1,4 +1,4 @@
-"""A reader of .ferns files that knows only docs/file-formats.md. The numbers are those of its steps."""
+"""A reader of .ferns files that knows only docs/reference/file-formats.md. The numbers are those of its steps."""
 
 import io
 import json

@@ -366,7 +366,7 @@ def test_the_print_shows_through_glass(phone, coffee, tmp_path):
 @needs_three
 def test_the_manuals_example_stands_a_cube_on_the_print(phone, coffee):
     export_site([coffee], phone.folder, three_js=THREE)
-    script = "".join(code for language, code in blocks(ROOT / "docs" / "web.md") if language == "js")
+    script = "".join(code for language, code in blocks(ROOT / "docs/reference/web.md") if language == "js")
     (phone.folder / "index.html").write_text(EXAMPLE_PAGE.replace("SCRIPT", script))
     frame = stage("coffee", tilt=40, width_px=400).frame
     tracker = recognizer.Tracker([coffee])

@@ -1,4 +1,4 @@
-"""Both runtimes pass the test vectors of docs/file-formats.md."""
+"""Both runtimes pass the test vectors of docs/reference/file-formats.md."""
 
 import json
 

@@ -1,1 +1,1 @@
-"""The benchmark of picture tracking, beside OpenCV's ORB and SIFT. docs/benchmarks.md holds its results."""
+"""The benchmark of picture tracking, beside OpenCV's ORB and SIFT. docs/internals/benchmarks.md holds its results."""

@@ -1,4 +1,4 @@
-"""Write the test vectors of docs/file-formats.md: what each stage makes of one small frame."""
+"""Write the test vectors of docs/reference/file-formats.md: what each stage makes of one small frame."""
 
 import json
 import zlib
