@@ -16,6 +16,8 @@ from recognizer.geometry.shapes import Box, Cone, Cylinder
 from recognizer.io.pictures import read_picture
 from recognizer.jit import compile_on_all_cores, on_first_compile
 from recognizer.progress import Progress
+from recognizer.projects.entries import Layer, Target
+from recognizer.projects.project import Project
 from recognizer.rating.advice import Advice
 from recognizer.rating.rating import Rating, rate
 from recognizer.rating.survey import Survey, survey
@@ -42,15 +44,18 @@ __all__ = [
     "Detector",
     "Event",
     "InputError",
+    "Layer",
     "Model",
     "OutputError",
     "Pose",
     "Progress",
+    "Project",
     "Rating",
     "RecognizerError",
     "Sighting",
     "SourceError",
     "Survey",
+    "Target",
     "Tracker",
     "TradeOff",
     "Training",

@@ -1,4 +1,4 @@
-"""Trees to the arrays of a file and back. docs/online-forest.md gives the layout.
+"""Trees to the arrays of a file and back. docs/reference/online-forest.md gives the layout.
 
 Whatever can be derived is not stored, so that a file cannot contradict itself there; the rest is checked.
 """

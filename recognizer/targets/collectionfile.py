@@ -1,4 +1,4 @@
-"""The .targets file, which docs/file-formats.md describes."""
+"""The .targets file, which docs/reference/file-formats.md describes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace

@@ -1,4 +1,4 @@
-"""The .ferns file, which docs/file-formats.md describes."""
+"""The .ferns file, which docs/reference/file-formats.md describes."""
 
 import io
 from dataclasses import asdict, fields, replace

@@ -80,7 +80,7 @@ class Sighting:
         return self.placement.to_frame(xy, face)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return it as in the JSON record, in plain values. docs/streams.md describes each field."""
+        """Return it as in the JSON record, in plain values. docs/reference/streams.md describes each field."""
         return {
             "name": self.name,
             "id": self.id,

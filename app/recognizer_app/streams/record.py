@@ -1,4 +1,4 @@
-"""What is known of one frame, as plain values. docs/streams.md describes each field."""
+"""What is known of one frame, as plain values. docs/reference/streams.md describes each field."""
 
 import json
 from collections.abc import Iterable

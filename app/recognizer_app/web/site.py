@@ -1,4 +1,4 @@
-"""Exporting models and their overlays as a static site. docs/web.md describes its files."""
+"""Exporting models and their overlays as a static site. docs/reference/web.md describes its files."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-// site.json: what an export says of the targets. docs/web.md describes it.
+// site.json: what an export says of the targets. docs/reference/web.md describes it.
 
 const VERSIONS = [1, 2];
 

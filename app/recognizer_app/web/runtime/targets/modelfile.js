@@ -1,4 +1,4 @@
-// The .ferns file, which docs/file-formats.md describes. Impossible contents raise a RangeError.
+// The .ferns file, which docs/reference/file-formats.md describes. Impossible contents raise a RangeError.
 /** @import {Size} from "../arrays.js" */
 /** @import {Model} from "./model.js" */
 import { Pattern } from "../features/pattern.js";

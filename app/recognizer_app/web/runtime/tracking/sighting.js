@@ -1,4 +1,4 @@
-// What the detector and the tracker report: the fields of the JSON record, which docs/streams.md describes.
+// What the detector and the tracker report: the fields of the JSON record, which docs/reference/streams.md describes.
 /** @import {Model} from "../targets/model.js" */
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Alignment} from "./naming/instance.js" */

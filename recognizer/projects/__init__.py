@@ -1,0 +1,1 @@
+"""Projects: what is shown on which print."""

@@ -1,0 +1,93 @@
+"""The TOML text of a project, to and from plain tables. docs/reference/projects.md describes it."""
+
+import json
+import re
+import tomllib
+from contextlib import suppress
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from recognizer.errors import InputError, cause_of
+from recognizer.io.files import PathLike, atomic_output, open_input
+from recognizer.projects.values import shown
+
+Table = dict[str, Any]
+
+VERSION = 1
+MAX_BYTES = 10_000_000  # Ten thousand targets, each with a few layers.
+PATH_KEYS = "model", "file", "sound", "logo", "picture"
+
+_PATH_VALUE = re.compile(rf'\b((?:{"|".join(PATH_KEYS)})[ \t]{{0,80}}=[ \t]{{0,80}})("[^"\n]*"|\'[^\'\n]*\')')
+_SEPARATOR = re.compile(r'\\\\|\\(?!u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|"\Z)')
+_LISTS = {"target": ("model", "name"), "layer": ("file",)}  # The keys by which a table is known again.
+
+
+def read(path: PathLike) -> Table:
+    """Return a project's tables, without the version, or raise InputError."""
+    text = _text_of(path)
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"\(at line (\d+)", str(error))
+        is_curly = line and re.search(r"=\s*[\u201c\u201d\u201e\u2018\u00ab]", text.split("\n")[int(line[1]) - 1])
+        hint = '; use straight quotes (")' if is_curly else ""
+        raise InputError(f"{path}: this is not valid TOML: {cause_of(error)}{hint}") from None
+    version = table.pop("version", None)
+    if type(version) is int and version > VERSION:
+        raise InputError(f"{path}: the project is from a newer release of recognizer")
+    if type(version) is not int or version != VERSION:
+        found = "" if version is None else f", not {shown(version)}"
+        raise InputError(f"{path}: version: a project starts with the line `version = {VERSION}`{found}")
+    return table
+
+
+def write(path: PathLike, table: Table) -> None:
+    """Write the tables atomically. A project that is already there keeps its comments and its layout."""
+    document = tomlkit.document()
+    with suppress(InputError, TOMLKitError):
+        read(path)
+        document = tomlkit.parse(_text_of(path))
+    _update(document, {"version": VERSION, **table})
+    data = tomlkit.dumps(document).encode("utf-8", "replace")
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path}: the project is larger than the limit of {MAX_BYTES / 1e6:g} MB")
+    with atomic_output(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def _text_of(path: PathLike) -> str:
+    """Return the text, with `/` for the backslashes of Windows' paths, which TOML would take for escapes."""
+    with open_input(path, MAX_BYTES) as stream:
+        raw = stream.read()
+    try:
+        text = raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}: line {line} is not UTF-8 text: save the project with that encoding") from None
+    return _PATH_VALUE.sub(lambda found: found[1] + _SEPARATOR.sub("/", found[2]), text)
+
+
+def _update(old: Any, new: Table) -> None:
+    """Give a table of tomlkit's the values of `new`, touching only those that differ."""
+    for key in old.keys() - new.keys():
+        del old[key]
+    for key, value in new.items():
+        if key in _LISTS:
+            old[key] = _updated_list(old.get(key, []), value, _LISTS[key])
+        elif old.get(key) != value:
+            old[key] = value
+
+
+def _updated_list(old: list[Any], new: list[Table], identity: tuple[str, ...]) -> Any:
+    known: dict[str, list[Any]] = {}
+    for table in filter(lambda each: isinstance(each, tomlkit.items.Table), old if isinstance(old, list) else []):
+        known.setdefault(json.dumps([*map(table.get, identity)], default=str), []).append(table)
+    tables = tomlkit.aot()
+    for values in new:
+        same = known.get(json.dumps([*map(values.get, identity)]))
+        table = same.pop(0) if same else tomlkit.table()
+        _update(table, values)
+        tables.append(table)
+    return tables
