@@ -3,15 +3,14 @@
 from contextlib import ExitStack
 from pathlib import Path
 from time import sleep
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from recognizer import OutputError
 from recognizer_app.cli.common import Force, long_progress, new_app, printable, run, say
-from recognizer_app.cli.models import MODEL_HELP, load_models, model_files
-from recognizer_app.cli.tracking.artist import overlay_files
-from recognizer_app.web import Fit, InTheWayError, export_site, served
+from recognizer_app.cli.models import MODEL_HELP, project_of
+from recognizer_app.web import InTheWayError, export_site, served
 
 app = new_app()
 
@@ -24,11 +23,15 @@ def export(
         list[str] | None,
         typer.Option(metavar="[NAME=]FILE", help="Lay a picture, animation, video or .glb on one target, or on all."),
     ] = None,
-    fit: Annotated[Fit, typer.Option(help="For an overlay of other proportions than the print.")] = "cover",
+    fit: Annotated[
+        Literal["cover", "contain", "stretch"], typer.Option(help="For an overlay of other proportions than the print.")
+    ] = "cover",
     matte: Annotated[
-        bool, typer.Option(help="Keep fingers in front of the overlay, if the phone is fast enough.")
-    ] = True,
-    copies: Annotated[int, typer.Option(metavar="N", help="How many prints of one target may have an overlay.")] = 1,
+        bool | None, typer.Option(help="Keep fingers in front of the overlay, if the phone is fast enough.")
+    ] = None,
+    copies: Annotated[
+        int | None, typer.Option(metavar="N", help="How many prints of one target may have an overlay.")
+    ] = None,
     three_js: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="A copy of three.js to put in the site, for a .glb.")
     ] = None,
@@ -41,16 +44,12 @@ def export(
     """Make a web page that tracks the targets on a phone. To try it: recognizer-export coffee -o site --serve"""
     if port is not None and not serve:
         raise typer.BadParameter("--port needs --serve")
-    targets = load_models(models)
-    overlays = overlay_files(overlay or [], targets.names)
+    project = project_of(models, overlays=overlay or [], fit=fit, matte=matte, copies=copies)
     with ExitStack() as stack:
         address = stack.enter_context(served(out, port or 0)) if serve else None  # A busy port fails before the work.
         with long_progress(str(out)) as progress:
             try:
-                export_site(
-                    targets, out, overlays, fit=fit, matte=matte, copies=copies, three_js=three_js,
-                    inputs=model_files(models), force=force, progress=progress,
-                )  # fmt: skip
+                export_site(project, out, three_js=three_js, force=force, progress=progress)
             except InTheWayError as error:
                 raise OutputError(f"{error}, or replace it with --force") from error
         print(printable(f"Wrote {out}. Put it on any HTTPS host, and open it on a phone."), flush=True)

@@ -2,6 +2,6 @@
 
 from recognizer_app.web.folder import InTheWayError
 from recognizer_app.web.serving import served
-from recognizer_app.web.site import MAX_TARGETS, Fit, export_site
+from recognizer_app.web.site import export_site
 
-__all__ = ["MAX_TARGETS", "Fit", "InTheWayError", "export_site", "served"]
+__all__ = ["InTheWayError", "export_site", "served"]

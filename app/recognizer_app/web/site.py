@@ -10,13 +10,13 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from anyascii import anyascii
 from PIL import Image
 
-from recognizer import Box, Cancelled, Collection, InputError, Model, OutputError, Progress, Tracker
+from recognizer import Box, Cancelled, Collection, InputError, Layer, Model, OutputError, Progress, Project, Target
 from recognizer.drawing import triangles_of
 from recognizer.io import open_input
 from recognizer_app.aliases import PathLike, ProgressCallback
@@ -25,9 +25,8 @@ from recognizer_app.streams.page import THREE_VERSION
 from recognizer_app.web.content import Content, prepared
 from recognizer_app.web.folder import Folder
 
-# The runtime's limits.
-MAX_TARGETS = 64
-_MAX_MODEL_BYTES = 50_000_000
+MAX_TARGETS = 10_000  # As many as a collection holds.
+_MAX_MODEL_BYTES = 50_000_000  # The runtime's limit.
 
 _VERSION = 2
 _SOURCES = Path(__file__).parent
@@ -40,30 +39,23 @@ _THREE_FILES = (
     "examples/jsm/environments/RoomEnvironment.js",
 )
 
-Fit = Literal["cover", "contain", "stretch"]
-
 
 def export_site(
-    models: Iterable[Model | Collection],
-    folder: PathLike,
-    overlays: Mapping[str | None, PathLike] | None = None,
+    project: Project,
+    out: PathLike,
     *,
-    fit: Fit = "cover",
-    matte: bool = True,
-    copies: int = 1,
     three_js: PathLike | None = None,
-    inputs: Iterable[PathLike] = (),
     force: bool = False,
     progress: ProgressCallback | None = None,
     cancel: threading.Event | None = None,
 ) -> None:
-    """Write a site that tracks `models`. Bad input and cancelling leave the folder as it was.
+    """Write a site that shows a project. Bad input and cancelling leave the folder as it was.
 
-    `overlays` has a picture, video or .glb for each target's name, and under None for all the others. `three_js` is a
-    copy of three.js's package, or the `build` folder in it, which a .glb would otherwise fetch from a CDN.
+    `three_js` is a copy of three.js's package, or the `build` folder in it, which a .glb would otherwise fetch from a
+    CDN.
 
     Edits to an earlier export are kept. One that clashes with this export, or another's file in the way, is refused
-    unless `force` is given. The overlays, and the `inputs` from which the models were read, are never touched.
+    unless `force` is given. The project's own files are never touched.
     """
 
     def report(stage: str, fraction: float) -> None:
@@ -72,13 +64,13 @@ def export_site(
         if cancel is not None and cancel.is_set():
             raise Cancelled("cancelled")
 
-    targets, overlays = Collection(models), overlays or {}
-    _check(targets, overlays, copies)
-    sources = list(dict.fromkeys(map(Path, overlays.values())))
+    targets = project.models
+    _check(targets)
+    sources = list(dict.fromkeys(layer.file for name in targets.names for layer in project.target(name).layers))
     steps = len(sources) + len(targets) + 1
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            place = Folder(Path(folder), [*sources, *_model_files(inputs), *_three_files(three_js)], force=force)
+            place = Folder(Path(out), [*project.files, *_three_files(three_js)], force=force)
             site = _Site(Path(scratch))
             site.reserve("overlays", place.users_files("overlays"))
             contents: dict[Path, Content] = {}
@@ -90,32 +82,26 @@ def export_site(
                 )
             for done, model in enumerate(targets, len(sources)):
                 report("Packing the targets", done / steps)
-                overlay = overlays.get(model.name, overlays.get(None))
-                site.add_target(model, None if overlay is None else contents[Path(overlay)])
+                site.add_target(model, project.target(model.name), contents)
             needs_three = three_js is not None or any(content.kind == "solid" for content in contents.values())
-            site.add_page(site.three_address(three_js) if needs_three else None, fit=fit, matte=matte, copies=copies)
+            keys = "title", "text", "language", "colour", "words", "matte", "light", "copies"
+            options = {key: getattr(project, key) for key in keys}
+            site.add_page(site.three_address(three_js) if needs_three else None, **options)
             report("Writing the site", 1 - 1 / steps)
             place.install(Path(scratch))
     except OSError as error:
-        raise OutputError(f"{error.filename or folder}: cannot write: {cause_of(error)}") from error
+        raise OutputError(f"{error.filename or out}: cannot write: {cause_of(error)}") from error
     for source in sources:
-        if source.resolve().is_relative_to(Path(folder).resolve()):
+        if source.resolve().is_relative_to(Path(out).resolve()):
             warnings.warn(f"{source} lies in the site, and would be published with all that it holds", stacklevel=2)
 
 
-def _check(targets: Collection, overlays: Mapping[str | None, PathLike], copies: int) -> None:
-    if not 1 <= len(targets) <= MAX_TARGETS:
-        raise InputError(f"a site has 1 to {MAX_TARGETS} targets, got {len(targets):,}")
+def _check(targets: Collection) -> None:
+    if not targets:
+        raise InputError("a site needs a target")
     for name, count in Counter(targets.names).most_common(1):
         if count > 1:
             raise InputError(f"{count} targets are named {name!r}, so a page could not tell them apart")
-    if unknown := overlays.keys() - {None, *targets.names}:
-        raise InputError(f"there is an overlay for {unknown.pop()!r}, but no target of that name")
-    Tracker([], copies=copies)  # It has the same limits as the browser's.
-
-
-def _model_files(inputs: Iterable[PathLike]) -> list[Path]:
-    return [file for path in map(Path, inputs) for file in (path, *path.glob("*.ferns"))]
 
 
 def _three_files(copy: PathLike | None) -> dict[Path, str]:
@@ -160,7 +146,7 @@ class _Site:
         path.parent.mkdir(exist_ok=True)
         return path
 
-    def add_target(self, model: Model, overlay: Content | None) -> None:
+    def add_target(self, model: Model, entry: Target, contents: Mapping[Path, Content]) -> None:
         stem = self.stem("targets", model.name)
         file, hint, mask = (stem.with_suffix(suffix) for suffix in (".ferns", ".jpg", ".png"))
         model.save(file)
@@ -179,7 +165,9 @@ class _Site:
                 "model": self._address(file),
                 "hint": self._address(hint),
                 "mask": None if counts is None else self._address(mask),
-                "overlay": overlay and self._entry(overlay),
+                "title": entry.title,
+                "link": entry.link,
+                "layers": [self._entry(layer, contents[layer.file]) for layer in entry.layers],
             }
         )
 
@@ -196,7 +184,7 @@ class _Site:
         return "./three/"
 
     def add_page(self, three_address: str | None, **options: object) -> None:
-        for path in (_SOURCES / "recognizer.js", *_SOURCES.glob("runtime/**/*.*"), *_SOURCES.glob("page/*.*")):
+        for path in (*_SOURCES.glob("*.js"), *_SOURCES.glob("runtime/**/*.*"), *_SOURCES.glob("page/**/*.*")):
             self._copy(path, path.relative_to(_SOURCES).as_posix())
         imports = {"three": f"{three_address}build/three.module.js", "three/addons/": f"{three_address}examples/jsm/"}
         import_map = f'<script type="importmap">{json.dumps({"imports": imports})}</script>' if three_address else ""
@@ -205,9 +193,10 @@ class _Site:
         site = {"version": _VERSION, **options, "targets": self._targets}
         (self._root / "site.json").write_text(json.dumps(site, indent=1), "utf-8")
 
-    def _entry(self, overlay: Content) -> dict[str, str]:
+    def _entry(self, layer: Layer, overlay: Content) -> dict[str, Any]:
+        own = {key: getattr(layer, key) for key in layer.changed_keys() if key not in ("file", "key", "alpha", "mute")}
         alpha = {"alpha": "stacked"} if overlay.stacked else {}
-        return {"kind": overlay.kind, "file": self._address(overlay.file), **alpha}
+        return {"kind": overlay.kind, "file": self._address(overlay.file), **alpha, **own}
 
     def _copy(self, source: Path, name: str) -> None:
         (self._root / name).parent.mkdir(parents=True, exist_ok=True)
