@@ -7,6 +7,7 @@ from recognizer.io.frame_folder import FrameFolder
 from recognizer.io.kinds import other_kind
 from recognizer.io.marks import BLANK_SEAL, seal
 from recognizer.io.outputs import check_replaceable, refuse_clashes
+from recognizer.io.pages.pdf import page_names
 from recognizer.io.pictures import write_picture
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "keep_unfinished",
     "open_input",
     "other_kind",
+    "page_names",
     "refuse_clashes",
     "seal",
     "write_picture",

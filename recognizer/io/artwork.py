@@ -4,6 +4,7 @@ import io
 import os
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from typing import BinaryIO
 
 import numpy as np
@@ -16,13 +17,14 @@ from recognizer.io.frames import checked_frame
 from recognizer.io.pages import read_page
 from recognizer.io.pictures import MAX_FILE_BYTES, decode_picture, pixels_of
 
-PictureLike = PathLike | Bytes | Image.Image | bytes | bytearray | memoryview | BinaryIO
-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Artwork:
     pixels: Bytes  # Grey, BGR or BGRA
     width_m: float | None = None  # That of its page, if it has one.
+
+
+PictureLike = PathLike | Bytes | Image.Image | bytes | bytearray | memoryview | BinaryIO | Artwork
 
 
 def origin_of(picture: PictureLike) -> str | None:
@@ -33,16 +35,22 @@ def origin_of(picture: PictureLike) -> str | None:
     return str(path) if path and isinstance(path, str | os.PathLike) else None
 
 
-def read_artwork(picture: PictureLike, name: str) -> Artwork:
+def read_artwork(picture: PictureLike, name: str, page: int | None = None) -> Artwork:
     """Return a picture upright, in 8 bits of sRGB, with its transparency. Errors start with its path or `name`."""
+    if page is not None and (not isinstance(page, Integral) or page < 1):
+        raise InputError(f"a page's number is a whole number from 1, got {page!r}")
+    if page not in (None, 1) and isinstance(picture, np.ndarray | Image.Image):
+        raise InputError(f"{name}: it is not a PDF, so it has no page {page}")
+    if isinstance(picture, Artwork):
+        return picture
     if isinstance(picture, np.ndarray):
         return Artwork(checked_frame(picture))
     if isinstance(picture, Image.Image):
         return Artwork(checked_frame(pixels_of(picture, name)))
     if isinstance(picture, str | os.PathLike):
         with open_input(picture, MAX_FILE_BYTES) as stream:
-            return _decoded(stream, name)
-    return _decoded(io.BytesIO(_contents(picture, name)), name)
+            return _decoded(stream, name, page)
+    return _decoded(io.BytesIO(_contents(picture, name)), name, page)
 
 
 def _contents(file: object, name: str) -> bytes | bytearray | memoryview:
@@ -63,8 +71,8 @@ def _contents(file: object, name: str) -> bytes | bytearray | memoryview:
     return contents
 
 
-def _decoded(stream: BinaryIO, name: str) -> Artwork:
+def _decoded(stream: BinaryIO, name: str, number: int | None) -> Artwork:
     decode = partial(decode_picture, alpha=True)
-    if page := read_page(stream, name, decode):
+    if page := read_page(stream, name, decode, number):
         return Artwork(pixels_of(page.image, name), page.width_m)
     return Artwork(decode(stream, name))

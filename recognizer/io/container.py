@@ -1,7 +1,7 @@
 """The container of every model file: a ZIP archive of one JSON manifest and raw little-endian arrays.
 
-docs/reference/file-formats.md describes it for readers in other languages. Reading runs no code, checks each member's CRC-32,
-and never unpacks more than the stated limit.
+docs/reference/file-formats.md describes it for readers in other languages. Reading runs no code, checks each member's
+CRC-32, and never unpacks more than the stated limit.
 """
 
 import io

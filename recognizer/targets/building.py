@@ -13,6 +13,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,7 @@ from recognizer.progress import ProgressCallback, Reporter
 from recognizer.targets import collection, collectionfile
 from recognizer.targets.codes import Codes, codes_of
 from recognizer.targets.collection import Collection
-from recognizer.targets.folders import named_pictures
+from recognizer.targets.folders import Sheet, named_pictures, named_sheets
 from recognizer.targets.model import Model
 from recognizer.targets.packed import Packed
 from recognizer.targets.roster import Roster
@@ -54,7 +55,7 @@ class CollectionUpdate:
 @dataclass(frozen=True, slots=True)
 class _Job:
     name: str
-    picture: Path
+    picture: Sheet
     source: str  # The digest that the picture had.
     model: Path  # Where it goes.
 
@@ -102,11 +103,12 @@ class _Recipe:
     def train(self, job: _Job) -> str | None:
         """Write the model, or return why the picture has none."""
         try:
-            if _digest(contents := _contents_of(job.picture), self.salt()) != job.source:
+            if _digests(job.picture, contents := _contents_of(job.picture.file), self.salt())[0] != job.source:
                 return "it was changed or renamed during the training; train again"
             model = train(
-                _Copy(contents, job.picture), self.options, name=job.name, width_m=self.width_m,
-                height_m=self.height_m, mask=self._mask_file(), background=self.background, shape=self.shape,
+                _Copy(contents, str(job.picture)), self.options, name=job.name, page=job.picture.page,
+                width_m=self.width_m, height_m=self.height_m, mask=self._mask_file(), background=self.background,
+                shape=self.shape,
             )  # fmt: skip
         except InputError as error:
             return str(error)
@@ -140,7 +142,9 @@ def train_collection(
     progress: ProgressCallback | None = None,
     cancel: threading.Event | None = None,
 ) -> CollectionUpdate:
-    """Add a model of each picture to the .targets file at `path`, given a folder, or several folders and files.
+    """Add a model of each picture, and of each page of a PDF, to the .targets file at `path`.
+
+    `pictures` is a folder or a file, or several.
 
     A target leaves the file only if its picture is gone from one of these folders. A picture that has the name of
     another picture's target is skipped. With `force` it replaces that target, and a file that cannot be read as a
@@ -158,10 +162,10 @@ def train_collection(
     report, mask_bytes = Reporter(progress, cancel), b"" if mask is None else _contents_of(mask)
     recipe = _Recipe(options or TrainingOptions(), width_m, height_m, mask, background, mask_bytes, shape)
     given = [pictures] if isinstance(pictures, str | os.PathLike) else list(pictures)
-    named = named_pictures(given, but=mask)
+    named = named_sheets(named_pictures(given, but=mask))
     collectionfile.check_size(len(named), len(named) * recipe.options.keypoints)
     recipe.check()
-    salt = recipe.salt()
+    salt, contents_of = recipe.salt(), lru_cache(1)(_contents_of)  # A PDF is read once for all its pages.
     with closing(shelf := _Shelf(Path(path), force)):
         roster = Roster(path, (packed.label for packed, _ in shelf.names.values()), given)
         named = roster.with_known_names(named)
@@ -171,11 +175,11 @@ def train_collection(
             report("Looking for changes", 0.0)
             try:
                 Model.check_labels(name, width_m)
-                source, contents = _digest(data := _contents_of(picture), salt), _digest(data)
+                source, contents = _digests(picture, contents_of(picture.file), salt)
                 given_now = recipe.given
                 if not force:
                     earlier = shelf.of_contents(name, contents) or shelf.names.get(name)
-                    had = _given_to(earlier[0], picture, recipe) if earlier else set()
+                    had = _given_to(earlier[0], picture.file, recipe) if earlier else set()
                     if earlier and had and earlier[0].label.contents == contents and recipe.is_plain:
                         source, given_now = earlier[0].label.source, had  # It stays as it is.
                     if roster.is_anothers(name, picture, source):
@@ -320,5 +324,11 @@ def _digest(contents: bytes, salt: bytes = b"") -> str:
     return digest.hexdigest()[:32]
 
 
-def _about(picture: Path, cause: str) -> str:
+def _digests(picture: Sheet, contents: bytes, salt: bytes) -> tuple[str, str]:
+    """Return the digest of a picture with its recipe, and that of the picture alone."""
+    page = b"%d" % picture.page if picture.page > 1 else b""
+    return _digest(contents, salt + page), _digest(contents, page)
+
+
+def _about(picture: Sheet, cause: str) -> str:
     return f"{picture}: {cause.removeprefix(f'{picture}: ')}"

@@ -2,16 +2,40 @@
 
 import os
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from natsort import natsorted, ns
 
 from recognizer.errors import InputError, cause_of
 from recognizer.io.files import PathLike
 from recognizer.io.folders import Suffixes
+from recognizer.io.pages.pdf import page_names
 from recognizer.targets.collectionfile import MAX_TARGETS
+
+PAGE_MARK = "#page="  # As in an address of a PDF.
+
+
+class Sheet(NamedTuple):
+    """A picture's file, or one page of a PDF."""
+
+    file: Path
+    page: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}{PAGE_MARK}{self.page}" if self.page > 1 else str(self.file)
+
+
+def named_sheets(pictures: Mapping[str, Path]) -> dict[str, Sheet]:
+    """Return the pictures, with the further pages of each PDF after its first."""
+    sheets = {}
+    for name, file in pictures.items():
+        names = page_names(file, name) if file.suffix.lower() == ".pdf" else None
+        for page, each in enumerate(names or [name], 1):
+            is_taken = page > 1 and (each in pictures or each in sheets)
+            sheets[f"{name}{PAGE_MARK}{page}" if is_taken else each] = Sheet(file, page)
+    return sheets
 
 
 def named_pictures(paths: Iterable[PathLike], but: PathLike | None = None) -> dict[str, Path]:

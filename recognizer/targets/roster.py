@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from recognizer.io.files import PathLike
+from recognizer.io.pages.pdf import page_names
+from recognizer.targets.folders import PAGE_MARK, Sheet
 from recognizer.targets.packed import Label
 
 
@@ -20,33 +22,38 @@ class Roster:
         self._labels = {label.name: label for label in labels}
         self._folders = {Path(each): Path(os.path.realpath(each)) for each in given if os.path.isdir(each)}  # noqa: PTH112
 
-    def record_of(self, picture: Path) -> str:
+    def record_of(self, sheet: Sheet) -> str:
         """Return what a label says of where its picture is."""
+        picture = sheet.file
         folder = self._folder_of(picture) or picture.parent
         place = Path(os.path.realpath(folder), picture.relative_to(folder))
         with suppress(ValueError):  # On Windows, it may be on another drive.
             place = Path(os.path.relpath(place, self._base))
-        return place.as_posix()
+        return place.as_posix() + (f"{PAGE_MARK}{sheet.page}" if sheet.page > 1 else "")
 
-    def with_known_names(self, named: Mapping[str, Path]) -> dict[str, Path]:
+    def with_known_names(self, named: Mapping[str, Sheet]) -> dict[str, Sheet]:
         """Return the pictures by name, where one that has a target keeps that one's name however it was reached."""
         known = {label.picture: name for name, label in self._labels.items() if name not in named}
         return {known.pop(self.record_of(picture), name): picture for name, picture in named.items()}
 
-    def is_anothers(self, name: str, picture: Path, source: str) -> bool:
+    def is_anothers(self, name: str, picture: Sheet, source: str) -> bool:
         """Tell whether the file holds a target of this name that is of another picture, and is to stay."""
         label = self._labels.get(name)
         if label is None or label.source == source or label.picture == self.record_of(picture):
             return False
-        return not self._is_gone(label) if label.picture else self._folder_of(picture) is None
+        return not self._is_gone(label) if label.picture else self._folder_of(picture.file) is None
 
-    def leaving(self, named: Mapping[str, Path], sources: Mapping[str, str]) -> list[str]:
+    def leaving(self, named: Mapping[str, Sheet], sources: Mapping[str, str]) -> list[str]:
         """Return the names of the targets whose pictures are gone from a given folder, or now go by another name."""
         records = set(map(self.record_of, named.values()))
-        in_folders = {source for name, source in sources.items() if self._folder_of(named[name])}
+        in_folders = {source for name, source in sources.items() if self._folder_of(named[name].file)}
 
-        def leaves(label: Label) -> bool:  # Of one that does not say where its picture was, only a renaming shows.
-            return label.picture in records or self._is_gone(label) if label.picture else label.source in in_folders
+        def leaves(label: Label) -> bool:
+            if not label.picture:  # Of one that does not say where its picture was, only a renaming shows.
+                return label.source in in_folders
+            if (file := _file_of(label)) in records:  # Its page is gone, unless the PDF merely fails to open.
+                return label.picture in records or page_names(self._base / file, "") is not None
+            return self._is_gone(label)
 
         return [name for name, label in self._labels.items() if name not in named and leaves(label)]
 
@@ -54,5 +61,10 @@ class Roster:
         return next(filter(picture.is_relative_to, self._folders), None)
 
     def _is_gone(self, label: Label) -> bool:
-        place = Path(os.path.normpath(self._base / label.picture))
+        place = Path(os.path.normpath(self._base / _file_of(label)))
         return any(map(place.is_relative_to, self._folders.values())) and not os.path.lexists(place)
+
+
+def _file_of(label: Label) -> str:
+    file, mark, page = label.picture.rpartition(PAGE_MARK)
+    return file if mark and page.isdigit() else label.picture

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 import recognizer
-from recognizer import Collection, Model, Rating, format_length
+from recognizer import Collection, Model, Project, Rating, format_length
 from recognizer.drawing import write_pdf
 from recognizer.io import check_replaceable, refuse_clashes, write_picture
 from recognizer_app.aliases import Paper
 from recognizer_app.cli.common import Force, long_progress, new_app, printable, run, say
-from recognizer_app.cli.models import MODEL_HELP, model_files
+from recognizer_app.cli.models import MODEL_HELP
 from recognizer_app.cli.summary import print_summary, print_survey, some_of, summary_record, survey_record
 
 app = new_app()
@@ -46,11 +46,18 @@ def info(
         raise typer.BadParameter("--artwork is for --print")
     if extract and extract.suffix.lower() != ".ferns":
         raise typer.BadParameter("--extract needs a file name that ends in .ferns")
-    parts = [Collection.load(name) for name in names]
+    projects = [Project.load(name) for name in names]
+    parts = [project.models for project in projects]
     everything = Collection(parts)
     if (writes := extract or coverage or pdf) and target is None and len(everything) != 1:
         raise typer.BadParameter("--extract, --coverage and --print are for one model; choose it with --target NAME")
-    _check_outputs([*model_files(names), *filter(None, [artwork])], extract, coverage, pdf, force)
+    _check_outputs(
+        [*(file for project in projects for file in project.files), *filter(None, [artwork])],
+        extract,
+        coverage,
+        pdf,
+        force,
+    )
 
     if listed:
         for name in everything.names:

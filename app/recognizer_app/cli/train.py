@@ -57,6 +57,15 @@ def train(
         str | None,
         typer.Option(metavar="WxHxD", help="A folder is one box, such as 12x16x4cm, with pictures named after faces."),
     ] = None,
+    page: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="One page of a PDF. With -o NAME.targets, all are trained.")
+    ] = None,
+    corners: Annotated[
+        str | None,
+        typer.Option(
+            metavar="X,Y,X,Y,X,Y,X,Y", help="It is a photograph, with the print's corners here, from top-left."
+        ),
+    ] = None,
     mask: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A picture that is white, or opaque, where the target counts.")
     ] = None,
@@ -95,16 +104,18 @@ def train(
     shape = _shape_of(cylinder, cone, box)
     if cone is not None and height is None:
         raise InputError("--cone needs the label's height along the axis too, such as --height 10cm")
+    part = {"--page": page, "--corners": corners}
     if box is None:
         collection = _collection_for(images, out)
     else:
         collection = None
-        _check_boxes(images, out, {"--width": width, "--height": height, "--mask": mask})
+        _check_boxes(images, out, {"--width": width, "--height": height, "--mask": mask, **part})
         images = [each.resolve() if each.name in ("", "..") else each for each in images]  # For their names.
     if size_kb is not None and lambda_ is not None:
         raise typer.BadParameter("give --size-kb or --lambda, not both")
-    if name is not None and (len(images) > 1 or collection):
-        raise typer.BadParameter("--name is for one picture and its own model")
+    for option, value in {"--name": name, **part}.items():
+        if value is not None and (len(images) > 1 or collection):
+            raise typer.BadParameter(f"{option} is for one picture and its own model")
     ensemble = {"training": training, "keypoints": keypoints, "ferns": ferns, "tests": tests, "seed": seed}
     ranges = {
         "max_tilt_degrees": max_tilt,
@@ -127,8 +138,9 @@ def train(
     )
     inputs = [*images, *([mask] if mask else [])]
     if collection is None:
-        refuse_clashes(paths := _outputs(images, out), inputs)
-        complete = _train_each(dict(zip(paths, images, strict=True)), options, name, how, force)
+        refuse_clashes(paths := _outputs(images, out, page), inputs)
+        one = {"name": name, "page": page, "corners": _corners_of(corners)}
+        complete = _train_each(dict(zip(paths, images, strict=True)), options, {**how, **one}, force)
     else:
         refuse_clashes([collection], inputs)
         complete = _train_collection(images, collection, options, jobs, how, force)
@@ -156,6 +168,15 @@ def _lengths(option: str, text: str, separator: str, count: int, expected: str) 
     return [cast(float, parse_length_of(option, part + unit if part[-1].isdigit() else part)) for part in parts]
 
 
+def _corners_of(text: str | None) -> list[tuple[float, float]] | None:
+    if text is None:
+        return None
+    words = re.findall(r"[^\s,;()\[\]]+", text)
+    if len(words) != 8 or not all(re.fullmatch(r"-?[0-9]{1,9}(\.[0-9]*)?", word) for word in words):
+        raise InputError(f"--corners: expected x and y of four corners in pixels, eight numbers in all, got {text!r}")
+    return [(float(x), float(y)) for x, y in zip(words[::2], words[1::2], strict=True)]
+
+
 def _check_boxes(folders: list[Path], out: str | None, unwanted: dict[str, object]) -> None:
     for option, value in unwanted.items():
         if value is not None:
@@ -167,14 +188,14 @@ def _check_boxes(folders: list[Path], out: str | None, unwanted: dict[str, objec
             raise InputError(f"{folder}: --box needs a folder of pictures named after the faces, such as front.png")
 
 
-def _train_each(images: dict[Path, Path], options: TrainingOptions, name: str | None, how: _Print, force: bool) -> bool:
+def _train_each(images: dict[Path, Path], options: TrainingOptions, how: dict[str, Any], force: bool) -> bool:
     """Write to each path a model of its picture, and return whether all could be used."""
     trained: list[Model] = []
     for path, image in images.items():
         try:  # One bad picture does not cost the others their models.
             check_replaceable(path, "ferns", force=force)
             with progress_bar(image.name) as progress:
-                model = recognizer.train(image, options, name=name, progress=progress, **how)
+                model = recognizer.train(image, options, progress=progress, **how)
             model.save(path)
         except RecognizerError as error:
             say(f"error: {error}")
@@ -222,12 +243,13 @@ def _collection_for(images: list[Path], out: str | None) -> str | None:
     return f"{images[0]}.targets"
 
 
-def _outputs(images: list[Path], out: str | None) -> list[Path]:
+def _outputs(images: list[Path], out: str | None, page: int | None) -> list[Path]:
     """Return where each model goes."""
+    ending = ".ferns" if page in (None, 1) else f"-{page}.ferns"
     if out is None:
-        return [image.parent / f"{image.stem}.ferns" for image in images]
+        return [image.parent / f"{image.stem}{ending}" for image in images]
     if os.path.isdir(out):  # noqa: PTH112 - Path.is_dir raises where it may not look.
-        return [Path(out, f"{image.stem}.ferns") for image in images]
+        return [Path(out, f"{image.stem}{ending}") for image in images]
     if len(images) > 1 or out.endswith(("/", os.sep)):
         raise InputError(f"{out}: there is no such folder to write the models to")
     return [Path(out)]

@@ -1,4 +1,4 @@
-"""The program that `process.py` starts: `renderers.py pdf SIDE` or `renderers.py svg`, with the file on stdin.
+"""The program that `process.py` starts: `renderers.py pdf SIDE PAGE` or `renderers.py svg`, with the file on stdin.
 
 It writes one line of JSON, and then the picture. Of recognizer it imports only this folder, so that it starts at once.
 """
@@ -21,8 +21,8 @@ _STANDARD_FONTS = (
 )
 
 
-def _pdf(data: bytes, side: str) -> Drawn:
-    """Return the first page as printed and trimmed, in rows of BGRA."""
+def _pdf(data: bytes, side: str, number: str) -> Drawn:
+    """Return a page as printed and trimmed, in rows of BGRA."""
     import pypdfium2 as pdfium
 
     try:
@@ -32,11 +32,13 @@ def _pdf(data: bytes, side: str) -> Drawn:
             return {"locked": True}, b""
         raise
     with closing(document), closing(pdfium.PdfDocument.new()) as copy:
-        page = document[0]
+        if int(number) > len(document) > 0:
+            return {"pages": len(document)}, b""
+        page = document[int(number) - 1]
         _trim(page)
         scale = (int(side) - 0.01) / max(page.get_size())  # A hair less, because pixels are rounded up.
         bitmap = page.render(scale, fill_color=(255, 255, 255, 0), optimize_mode="print")
-        copy.import_pages(document, [0])
+        copy.import_pages(document, [int(number) - 1])
         points = page.get_width() * _user_unit(copy)
         facts = {"size": (bitmap.width, bitmap.height), "points": points, "pages": len(document)}
         return facts | {"missing_fonts": _missing_fonts(page)}, bytes(bitmap.buffer)
@@ -100,5 +102,5 @@ def _svg(data: bytes) -> Drawn:
 
 if __name__ == "__main__":
     contents = sys.stdin.buffer.read()
-    facts, picture = _pdf(contents, sys.argv[2]) if sys.argv[1] == "pdf" else _svg(contents)
+    facts, picture = _pdf(contents, *sys.argv[2:]) if sys.argv[1] == "pdf" else _svg(contents)
     sys.stdout.buffer.writelines([json.dumps(facts).encode(), b"\n", picture])

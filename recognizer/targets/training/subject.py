@@ -7,12 +7,14 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import ImageColor
 
 from recognizer.arrays import Bools, Bytes
 from recognizer.errors import InputError
 from recognizer.geometry.layout import Layout
-from recognizer.io.artwork import PictureLike, origin_of, read_artwork
+from recognizer.geometry.rectification import rectify
+from recognizer.io.artwork import Artwork, PictureLike, origin_of, read_artwork
 from recognizer.io.frames import MAX_FRAME_SIDE, to_bgr, to_grey
 from recognizer.targets.blanking import blanked
 from recognizer.targets.parts import MAX_ASPECT, MAX_WIDTH_M, MIN_WIDTH_M, check_length
@@ -26,6 +28,7 @@ _SAME_PROPORTIONS = 1e-3  # A print that differs from its picture by less differ
 _MASK_PROPORTIONS = 0.01  # A mask saved at another resolution has its sides rounded.
 _LIGHT_INK = 190  # Grey level. Lighter ink would hardly show on paper, so it is meant for a dark ground.
 _RIM = 0.04  # Of the side: about half a patch of alignment, when the print is 150 px across.
+_CORNER_OVERHANG = 0.05  # Of the photograph. Further out, the corners were read off a copy of another size.
 _DETAIL = 1e-3  # The texture of a clear corner.
 
 
@@ -75,6 +78,22 @@ def subject_of(
         elif to_grey(contrasting).std() > 2 * to_grey(reduced).std():
             advice = f" on {background}; give --background none, or the colour that it is printed on"
     return Subject(size, blanked(reduced, kept), None if counts.all() else counts, width_m, print_aspect, advice)
+
+
+def photographed(
+    photograph: Artwork, mask: PictureLike | Bools | None, corners: ArrayLike, origin: str
+) -> tuple[Artwork, Bytes | None]:
+    """Return the print that has these corners in a photograph, face on; and the same part of the photograph's mask."""
+    size = photograph.pixels.shape[1], len(photograph.pixels)
+    try:
+        pixels = rectify(photograph.pixels, corners)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{origin}: {error}") from error
+    if (np.abs(np.divide(corners, size) - 0.5) > 0.5 + _CORNER_OVERHANG).any():
+        raise InputError(f"{origin}: a corner lies outside the picture, which is {size[0]} x {size[1]} px")
+    if mask is None:
+        return Artwork(pixels), None
+    return Artwork(pixels), rectify(read_mask(mask, size, size) * np.uint8(255), corners)
 
 
 def resized(picture: Bytes, size: tuple[int, int]) -> Bytes:

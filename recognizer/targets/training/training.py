@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bools, Bytes
 from recognizer.errors import InputError
@@ -16,7 +17,7 @@ from recognizer.ferns.compression import QuantisedFerns
 from recognizer.ferns.values import discriminative, generative
 from recognizer.geometry.shapes import Box, Cone, Cylinder, Shape
 from recognizer.geometry.solids import share_in_view
-from recognizer.io.artwork import PictureLike, origin_of
+from recognizer.io.artwork import PictureLike, origin_of, read_artwork
 from recognizer.io.frames import to_grey
 from recognizer.io.pictures import encode_jpeg
 from recognizer.progress import ProgressCallback, Reporter
@@ -24,7 +25,7 @@ from recognizer.targets.model import Model
 from recognizer.targets.parts import Keypoints, TrainingSummary
 from recognizer.targets.training.learning import learn
 from recognizer.targets.training.options import TrainingOptions
-from recognizer.targets.training.subject import Colour, Subject, resized, subject_of
+from recognizer.targets.training.subject import Colour, Subject, photographed, resized, subject_of
 from recognizer.targets.training.unrolling import Faces, box_of, label_of, named_after_faces
 
 _DELTA = 0.05  # The paper's prior of 1 would outweigh the few hundred samples that a keypoint has here.
@@ -68,13 +69,22 @@ class Training:
         background: Colour | None = "white",
         height_m: float | None = None,
         shape: Shape | None = None,
+        page: int | None = None,
+        corners: ArrayLike | None = None,
     ) -> None:
         report = Reporter(progress, cancel)
         origin = (None if isinstance(picture, Mapping) else origin_of(picture)) or "target"
-        self._name = (Path(origin).stem or "target") if name is None else name
+        usual_name = (Path(origin).stem or "target") + ("" if page in (None, 1) else f"-{page}")
+        self._name = usual_name if name is None else name
         Model.check_labels(self._name, width_m)
 
         report("Reading the picture", 0.0)
+        if page is not None or corners is not None:
+            if isinstance(shape, Box) or isinstance(picture, Mapping) or isinstance(mask, Mapping):
+                raise InputError(f"{origin}: a box takes no page and no corners; give a picture of each face")
+            picture = read_artwork(picture, origin, page)
+            if corners is not None:
+                picture, mask = photographed(picture, mask, corners, origin)
         self._subject = subject = _subject_of(picture, origin, shape, mask, background, width_m, height_m)
         self.options = options = _options_for(subject, options or TrainingOptions())
         try:
@@ -178,12 +188,15 @@ def train(
     background: Colour | None = "white",
     height_m: float | None = None,
     shape: Shape | None = None,
+    page: int | None = None,
+    corners: ArrayLike | None = None,
 ) -> Model:
     """Return a model of a picture: a path, a grey, BGR or BGRA array, a Pillow image, a file's bytes or an open file.
 
     `name` defaults to the file's stem. `width_m` and `height_m` are the print's, in metres. Either follows from the
     other, so give both only if the print has other proportions than the picture. With neither, the page of a PDF or
-    an SVG gives them.
+    an SVG gives them. `page` is a PDF's, from 1. `corners` are those of the print in a photograph of it: four (x, y),
+    from its top-left round either way. The model is then of the print alone, face on.
 
     With a `shape`, the picture is the label of a Cylinder or a Cone, which goes all the way round unless it has a
     width. For a Box it is a mapping from the names of faces to their pictures, or a folder of such.
@@ -199,7 +212,7 @@ def train(
     """
     return Training(
         picture, options, name=name, width_m=width_m, progress=progress, cancel=cancel,
-        mask=mask, background=background, height_m=height_m, shape=shape,
+        mask=mask, background=background, height_m=height_m, shape=shape, page=page, corners=corners,
     ).model()  # fmt: skip
 
 
