@@ -83,6 +83,7 @@ class Target(Entry):
     width_m: float | None = None  # The printed width of flat targets, if not their own.
     enabled: bool = True
     picture: Path | None = None  # The artwork that it was trained on, with which the app can train it again.
+    edits: Path | None = None  # The app's record of how it cropped, masked and shaped that artwork.
     title: str = ""
     link: str | None = None
     sound: Path | None = None  # A guide, which plays once while it is in view.

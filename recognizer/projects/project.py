@@ -15,7 +15,7 @@ from recognizer.projects import projectfile
 from recognizer.projects.cast import cast_of
 from recognizer.projects.entries import Entry, Layer, Target
 from recognizer.projects.pairing import paired
-from recognizer.projects.tables import arguments_of, table_of
+from recognizer.projects.tables import arguments_of, defaults_of, table_of
 from recognizer.projects.values import nearest, shown
 from recognizer.targets.collection import Collection
 
@@ -66,7 +66,7 @@ class Project(Entry):
 
     def save(self, path: PathLike) -> None:
         """Write a .toml file atomically, with paths relative to it. One that is already there keeps its comments."""
-        projectfile.write(path, table_of(self, Path(path).parent))
+        projectfile.write(path, table_of(self, Path(path).parent), defaults_of(Project, Target, Layer))
 
     @property
     def models(self) -> Collection:
@@ -86,11 +86,15 @@ class Project(Entry):
         files = [
             *(file for path in models for file in (path.rglob("*.[fF][eE][rR][nN][sS]") if path.is_dir() else [path])),
             *(layer.file for entry in self.targets for layer in entry.layers),
-            *(file for entry in self.targets for file in (entry.sound, entry.picture)),
+            *(file for entry in self.targets for file in (entry.sound, entry.picture, entry.edits)),
             self.logo,
             Path(self.origin) if self.origin else None,
         ]
         return list(dict.fromkeys(filter(None, files)))
+
+    def with_models(self, models: Mapping[str, Collection]) -> Self:
+        """Return this project with models that are open already, by what its entries' `model` says. No file is read."""
+        return replace(self, _loaded=self._loaded | dict(models))
 
     def with_targets_of(self, other: "Project") -> Self:
         """Return this project with another's targets too. It keeps its own settings, unless it has only targets."""

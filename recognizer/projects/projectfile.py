@@ -17,7 +17,7 @@ Table = dict[str, Any]
 
 VERSION = 1
 MAX_BYTES = 10_000_000  # Ten thousand targets, each with a few layers.
-PATH_KEYS = "model", "file", "sound", "logo", "picture"
+PATH_KEYS = "model", "file", "sound", "logo", "picture", "edits"
 
 _PATH_VALUE = re.compile(rf'\b((?:{"|".join(PATH_KEYS)})[ \t]{{0,80}}=[ \t]{{0,80}})("[^"\n]*"|\'[^\'\n]*\')')
 _SEPARATOR = re.compile(r'\\\\|\\(?!u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|"\Z)')
@@ -43,13 +43,13 @@ def read(path: PathLike) -> Table:
     return table
 
 
-def write(path: PathLike, table: Table) -> None:
+def write(path: PathLike, table: Table, defaults: Table) -> None:
     """Write the tables atomically. A project that is already there keeps its comments and its layout."""
     document = tomlkit.document()
     with suppress(InputError, TOMLKitError):
         read(path)
         document = tomlkit.parse(_text_of(path))
-    _update(document, {"version": VERSION, **table})
+    _update(document, {"version": VERSION, **table}, defaults)
     data = tomlkit.dumps(document).encode("utf-8", "replace")
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: the project is larger than the limit of {MAX_BYTES / 1e6:g} MB")
@@ -69,25 +69,28 @@ def _text_of(path: PathLike) -> str:
     return _PATH_VALUE.sub(lambda found: found[1] + _SEPARATOR.sub("/", found[2]), text)
 
 
-def _update(old: Any, new: Table) -> None:
+def _update(old: Any, new: Table, defaults: Table) -> None:
     """Give a table of tomlkit's the values of `new`, touching only those that differ."""
     for key in old.keys() - new.keys():
-        del old[key]
+        if old[key] != defaults.get(key):
+            del old[key]
     for key, value in new.items():
         if key in _LISTS:
-            old[key] = _updated_list(old.get(key, []), value, _LISTS[key])
+            tables = tomlkit.aot()
+            for table, values in zip(_counterparts(old.get(key), value, _LISTS[key]), value, strict=True):
+                _update(table, values, defaults)
+                tables.append(table)
+            old[key] = tables
         elif old.get(key) != value:
             old[key] = value
 
 
-def _updated_list(old: list[Any], new: list[Table], identity: tuple[str, ...]) -> Any:
-    known: dict[str, list[Any]] = {}
-    for table in filter(lambda each: isinstance(each, tomlkit.items.Table), old if isinstance(old, list) else []):
-        known.setdefault(json.dumps([*map(table.get, identity)], default=str), []).append(table)
-    tables = tomlkit.aot()
-    for values in new:
-        same = known.get(json.dumps([*map(values.get, identity)]))
-        table = same.pop(0) if same else tomlkit.table()
-        _update(table, values)
-        tables.append(table)
-    return tables
+def _counterparts(old: object, new: list[Table], identity: tuple[str, ...]) -> list[Any]:
+    """Return for each new table the old one of its identity, or else a leftover at its place, or else an empty one."""
+    left = dict(enumerate(old)) if isinstance(old, tomlkit.items.AoT) else {}
+    places: dict[str, list[int]] = {}
+    for place, table in left.items():
+        places.setdefault(json.dumps([*map(table.get, identity)], default=str), []).append(place)
+    same = (places.get(json.dumps([*map(values.get, identity)])) for values in new)
+    found = [left.pop(each.pop(0)) if each else None for each in same]
+    return [left.get(place, tomlkit.table()) if table is None else table for place, table in enumerate(found)]

@@ -50,13 +50,19 @@ def table_of(entry: Entry, folder: Path) -> Table:
         elif name == "width_m":
             value = text if parse_length(text := format_length(value)) == value else f"{value:.9f}".rstrip("0") + "0 m"
         elif name == "box":
-            value = [int(each) if each.is_integer() else round(each, 6) for each in value]
+            value = [int(each) if each.is_integer() else each for each in value]
         if value != {}:
             table[_KEYS.get(name, name)] = value
     for name in _LISTS:
         if entries := getattr(entry, name, ()):
             table[_KEYS[name]] = [table_of(each, folder) for each in entries]
     return table
+
+
+def defaults_of(*kinds: type[Entry]) -> Table:
+    """Return what a file may write for a key without changing anything."""
+    usual = {each.name: each.default for kind in kinds for each in fields(kind) if each.name in RULES}
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in usual.items()}
 
 
 def _fields_by_key(kind: type[Entry]) -> dict[str, str]:
@@ -91,7 +97,7 @@ def _value_of(key: str, value: Any, folder: Path) -> Any:
     path = folder / RULES[key](value)
     with suppress(InputError):
         path = _as_on_disk(path)
-    if key == "picture":  # Only training needs it, so a project opens without.
+    if key in ("picture", "edits"):  # Only training needs them, so a project opens without.
         return path
     path = _as_on_disk(path, bundled_models() if key == "model" else ())
     return str(path.absolute()) if key == "model" and str(path) in bundled_models() else path

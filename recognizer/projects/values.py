@@ -130,7 +130,7 @@ def _words(value: Any) -> dict[str, str]:
 
 
 RULES: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("file", "sound", "logo", "picture"), _path),
+    **dict.fromkeys(("file", "sound", "logo", "picture", "edits"), _path),
     **dict.fromkeys(("matte", "light", "mute", "enabled"), _switch),
     **dict.fromkeys(("title", "animation"), partial(_text, MAX_LINE)),
     **dict.fromkeys(("name", "alias"), partial(_text, MAX_NAME_LENGTH)),

@@ -1,6 +1,8 @@
 """Each reader: how to make an input for it, and how to use all that it accepts."""
 
 import json
+import shutil
+import tomllib
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +14,7 @@ from unittest import mock
 
 import cv2
 import numpy as np
+import tomlkit
 
 import recognizer
 from recognizer import Camera, InputError, SourceError, depth
@@ -170,6 +173,28 @@ def _use_overlay(path: Path, rng: Random) -> None:
         raise InputError(str(error).replace(str(named), str(path), 1)) from error
 
 
+def _spoil_project(rng: Random) -> bytes:
+    seed = rng.choice(seeds("projects/*.toml"))
+    if rng.random() < 0.5:
+        return spoil_text(seed, rng)
+    with suppress(TypeError, ValueError, OverflowError):  # TOML has no null, and starts with a table.
+        return tomlkit.dumps(spoil_json(tomllib.loads(seed.decode()), rng)).encode(errors="replace")
+    return seed
+
+
+def _use_project(path: Path, _: Random) -> None:
+    if not (beside := path.with_name("content")).exists():
+        shutil.copytree(FIXTURES / "projects" / "content", beside)
+    named = path.replace(path.with_suffix(".toml"))
+    try:
+        project = recognizer.Project.load(named)
+    except InputError as error:
+        raise InputError(str(error).replace(str(named), str(path), 1)) from error
+    assert all(project.target(name).enabled for name in project.models.names)
+    project.save(named)
+    assert recognizer.Project.load(named) == project
+
+
 def _spoil_app(rng: Random) -> bytes:
     seed = rng.choice(seeds("app/*.json"))
     return spoil_text(seed, rng) if rng.random() < 0.2 else json.dumps(spoil_json(json.loads(seed), rng)).encode()
@@ -208,6 +233,7 @@ READERS = {
     "width": Reader(20_000, lambda rng: spoil_words(rng.choice(_WIDTHS), rng).encode(), _use_width),
     "pdf": Reader(1_500, _spoilt("pictures/*.pdf", spoil_text), _use_page),
     "svg": Reader(600, _spoilt("pictures/*.svg", spoil_text), _use_page),
+    "project": Reader(10_000, _spoil_project, _use_project),
     "app": Reader(10_000, _spoil_app, _use_app),
     "bvh": Reader(20_000, _spoilt("forest/*.bvh", spoil_text), _use_bvh),
     "forest": Reader(8_000, _spoilt("forest/rings-*.forest", spoil_model), _use_forest),
