@@ -35,6 +35,9 @@ LIBRARY = {
         TradeOff.lambda_, TradeOff.sparse_bytes, TradeOff.error
         read_picture(path)
         rate(model, others=())
+        explain(model, keypoint), fern_matches(model, frame, sightings=())
+        Explanation.patch, Explanation.views, Explanation.smoothed, Explanation.tests, Explanation.leaves
+        Explanation.keypoint, Explanation.votes, Explanation.dense_votes
         Model.with_name(name)
         Model.with_width(width_m)
         Model.save(path)
@@ -100,8 +103,9 @@ LIBRARY = {
         State.ENDED, State.UNSUPPORTED
         DemoClip(picture="coffee", resolution=None)
         DemoClip.corners(index), DemoClip.camera_from_target(index)
-        Recorder(path, fps=30, *, source=None, durable=False)
-        Recorder.write(image, time_s=None, *, cut=False), Recorder.close(*, finished=True), Recorder.discard()
+        Recorder(path, fps=30, *, source=None, durable=False, mixing=False), Cue(file, time_s, period_s=...)
+        Recorder.write(image, time_s=None, *, cut=False, cue=None)
+        Recorder.close(*, finished=True), Recorder.discard()
     """,
     "recognizer.io": """
         atomic_output(path), open_input(path, max_bytes), write_picture(path, picture), files_in(folder, suffixes)
@@ -120,7 +124,10 @@ LIBRARY = {
         Canvas.picture(sighting, picture)
         Canvas.overlay(sighting, overlay, time_s=0)
         Overlay(content, models, *, fit="cover", matte=True, light=True), Overlay.close()
-        Film.picture_at, Film.shots, Film.close()
+        Film(content, *, key=None, alpha=None), Film.picture_at, Film.shots, Film.close()
+        Film.cue_at(time_s), Film.has_sound, Film.is_still
+        Canvas.stage(sightings, stage, time_s=0)
+        Stage(project), Stage.project, Stage.has_sound, Stage.check(), Stage.covers(name), Stage.close()
         triangles_of(model), write_pdf(path, picture, *, artwork=None)
         Matte(models), Matte.update(frame, sighting, camera=None, *, mirrored=False)
         Canvas.matches(sighting, picture, size, colour=...)

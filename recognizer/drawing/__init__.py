@@ -6,5 +6,6 @@ from recognizer.drawing.matte import Matte
 from recognizer.drawing.overlay import Overlay
 from recognizer.drawing.printing import write_pdf
 from recognizer.drawing.solids import triangles_of
+from recognizer.drawing.stage import Stage
 
-__all__ = ["Canvas", "Film", "Matte", "Overlay", "triangles_of", "write_pdf"]
+__all__ = ["Canvas", "Film", "Matte", "Overlay", "Stage", "triangles_of", "write_pdf"]

@@ -1,18 +1,23 @@
 """Drawing sightings on a frame."""
 
 import itertools
+import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bytes, Floats
-from recognizer.drawing.compositing import composite
+from recognizer.drawing.gains import Gains
 from recognizer.drawing.lettering import Colour, label
-from recognizer.drawing.overlay import Layer, Overlay
-from recognizer.drawing.panels import Panel
-from recognizer.drawing.texture import premultiplied, texture
+from recognizer.drawing.overlay import Overlay
+from recognizer.drawing.panels import Span
+from recognizer.drawing.pasting import paste
+from recognizer.drawing.stage import Stage
+from recognizer.drawing.texture import premultiplied
 from recognizer.drawing.view import SHIFT, SQUARE, View, fixed
+from recognizer.errors import InputError
 from recognizer.geometry.camera import Camera
 from recognizer.geometry.layout import Layout
 from recognizer.geometry.pose import Pose
@@ -40,12 +45,12 @@ class Canvas:
     def __init__(
         self, frame: Bytes, camera: Camera | None = None, *, mirror: bool = False, mirrored: bool = False
     ) -> None:
-        self._frame = checked_frame(frame)
-        self.image = to_bgr(self._frame)
+        frame = checked_frame(frame)
+        self.image = to_bgr(frame)
         if mirror:
             cv2.flip(self.image, 1, self.image)
         height, width = self.image.shape[:2]
-        self._view = View(self._frame, camera, mirror=mirror, mirrored=mirrored)
+        self._view = View(frame, camera, mirror=mirror, mirrored=mirrored)
         self._camera = self._view.camera
         self._thickness = max(1, round(min(width, height) / 320))
         self._text_px = max(12, min(width, height) // 36)
@@ -102,13 +107,18 @@ class Canvas:
         picture = premultiplied(checked_frame(picture))
         for panel in self._view.panels(sighting):
             if (sizes := self._view.sizes(self._view.from_frame(panel.mesh()))) is not None:
-                self._paste(panel, Layer(picture, sizes))
+                paste(self._view, self.image, panel, sizes, picture, np.ones(2), Span(), Gains().on_whole)
 
     def overlay(self, sighting: Sighting, overlay: Overlay, time_s: float = 0.0) -> None:
         """Lay an overlay on the target, or on each face of a box, as it is at `time_s` on the frames' clock."""
-        for panel in self._view.panels(sighting):
-            if (layer := overlay.layer(self._frame, self._view, sighting, panel, time_s)) is not None:
-                self._paste(panel, layer)
+        overlay.draw(self._view, self.image, sighting, _checked(time_s))
+
+    def stage(self, sightings: Sequence[Sighting], stage: Stage, time_s: float = 0.0) -> None:
+        """Lay a project's layers on all the sightings of a frame. Call it for each frame, even if that has none.
+
+        A file that fails raises InputError once, after the rest is drawn. It is then left out until it is saved anew.
+        """
+        stage.draw(self._view, self.image, sightings, _checked(time_s))
 
     def matches(self, sighting: Sighting, picture: Bytes, size: tuple[int, int], colour: Colour = _AMBER) -> None:
         """Join the matches to a thumbnail at the left edge. `picture` and `size` are those of the target's model.
@@ -143,19 +153,17 @@ class Canvas:
         if len(xy := self._view.on_screen(polygon)):
             cv2.polylines(self.image, [fixed(xy)], True, colour, self._thickness, cv2.LINE_AA, SHIFT)
 
-    def _paste(self, panel: Panel, layer: Layer) -> None:
-        reach, extent = layer.sizes.reach_of(panel, layer.shown), layer.extent
-        picture, gains = texture(layer.picture, layer.sizes.near * extent), texture(layer.gains, layer.sizes.near)
-        if panel.is_closed:
-            picture, extent = panel.wrapped(picture, 1 / extent[0]), np.array([1, extent[1]])
-        mesh = self._view.from_frame(panel.mesh((reach - 1) / 2))
-        composite(picture, tuple(reach / extent), gains, tuple(reach), mesh, self.image)
-
     def _tint(self, polygon: Floats, colour: Floats) -> None:
         if (region := self._view.region(polygon)) is not None:
             left, top, mask = region
             box = self.image[top : top + mask.shape[0], left : left + mask.shape[1]]
             cv2.copyTo(cv2.transform(box, np.column_stack([0.4 * np.eye(3), 0.6 * colour])), mask, box)
+
+
+def _checked(time_s: float) -> float:
+    if not math.isfinite(time_s):
+        raise InputError(f"a frame's time must be finite, got {time_s}")
+    return time_s
 
 
 def _pose_of(sighting: Sighting) -> Pose | None:

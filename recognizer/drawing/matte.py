@@ -7,7 +7,7 @@ import numpy as np
 
 from recognizer.arrays import Bytes, Floats, Singles
 from recognizer.drawing.comparison import MIN_SIDE, memory_size, prepare_matte, update_matte
-from recognizer.drawing.panels import Panel, swapped
+from recognizer.drawing.panels import Panel, Span, swapped
 from recognizer.drawing.planes import CELL_PX
 from recognizer.drawing.raster import paint_matte
 from recognizer.drawing.view import Sizes, View
@@ -54,7 +54,8 @@ class Matte:
                 seen = self._prints.of(sighting, panel)
                 seen.update(frame, mesh, sizes)
                 reach = sizes.reach_of(panel)
-                paint_matte(seen.masked(), panel.mesh((reach - 1) / 2), float(reach.min()), _volume(matte))
+                mesh = panel.mesh(Span(panel.span.centre, reach), (reach[1] - 1) / 2)
+                paint_matte(seen.masked(), mesh, float(reach.min()), _volume(matte))
         return matte
 
 

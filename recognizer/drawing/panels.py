@@ -1,19 +1,31 @@
 """The parts of a sighting that each take one picture: a sheet, a label, or the printed faces of a box."""
 
+import math
+from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from recognizer.arrays import Bytes, Floats
+from recognizer.arrays import Floats
+from recognizer.geometry.solids import FACES
 from recognizer.tracking.placement import Placement
+from recognizer.tracking.surfaces.outline import face_warp
 from recognizer.tracking.surfaces.posed import SOLID
+from recognizer.tracking.surfaces.warp import FLAT, Warp
 
 _Level = TypeVar("_Level", np.uint8, np.float32)
 
-_SHEET_QUADS = 32, 32  # Rows and columns of a mesh.
-_LABEL_QUADS = 16, 128  # The quad at the horizon is squeezed to end there. This keeps it under a pixel wide.
+_SHEET = np.dstack(np.meshgrid(*[np.linspace(-0.5, 0.5, 33)] * 2))  # The nodes of a mesh, about its centre.
+_LABEL_QUADS = 16, 128  # Rows and columns. The quad that is squeezed to end at the horizon is under a pixel wide.
+
+
+class Span(NamedTuple):
+    """A rectangle on a panel or beyond it, in shares of the panel's width and height."""
+
+    centre: Floats = np.full(2, 0.5)
+    size: Floats = np.ones(2)
 
 
 class Panel(NamedTuple):
@@ -24,43 +36,73 @@ class Panel(NamedTuple):
     placement: Placement
     size: tuple[float, float]  # Its proportions, unrolled.
     face: str | None = None
-    is_closed: bool = False
-    is_swapped: bool = False
+    is_printed: bool = True
 
-    def mesh(self, margin: ArrayLike = 0.0) -> Floats:
-        """Return a lattice of positions in the frame, evenly spaced over the picture. NaN is not seen.
+    @property
+    def turn(self) -> float:
+        """How many times its width the way round is. Only a label has one."""
+        warp = self.placement.warp
+        return math.tau / float(warp.parameters[SOLID + 3]) if warp.is_posed else math.inf
 
-        It reaches past each edge by `margin`, a share of the picture's width and height, which may be negative. A label
-        reaches as far past its horizon as past its top. All that is drawn on a print is placed by this alone.
+    @property
+    def is_closed(self) -> bool:
+        return self.turn == 1
+
+    @property
+    def is_swapped(self) -> bool:
+        return self.is_closed and self.faces_away(0.5)
+
+    @property
+    def span(self) -> Span:
+        """Where its own mesh lies."""
+        return Span(np.array([1.0, 0.5])) if self.is_swapped else Span()
+
+    def faces_away(self, u: float) -> bool:
+        """Return whether a place across a label is on its far side."""
+        pose = self._section(Span(np.array([u, 0.5]))).parameters[:12].reshape(3, 4)
+        return bool(pose[:, 2] @ pose[:, 3] < 0)
+
+    def mesh(self, span: Span | None = None, swell: float = 0.0) -> Floats:
+        """Return a lattice of positions in the frame, evenly spaced over a span or the panel. NaN is not seen.
+
+        A label reaches past its horizon by `swell`, a share of its height. All that is drawn on a print is placed by
+        this alone.
         """
-        (u, v), warp = np.broadcast_to(margin, 2).tolist(), self.placement.warp
-        if warp.is_posed:
-            warp = warp.turned(2 if self.is_swapped else 0)
-            warp.parameters[SOLID : SOLID + 2] += max(v, 0.0) * self.size[1]
-        quads = _LABEL_QUADS if warp.is_posed else _SHEET_QUADS
-        return self.placement.lens(warp.mesh(*quads, (0.0 if self.is_closed else u, v)))
+        span, warp = span or self.span, self.placement.warp
+        if not warp.is_posed:
+            return self.placement.lens(warp.project(span.centre + _SHEET * span.size))
+        section = self._section(span)
+        section.parameters[SOLID : SOLID + 2] += swell * self.size[1]
+        return self.placement.lens(section.mesh(*_LABEL_QUADS))
 
-    def wrapped(self, picture: Bytes, share: float = 1.0) -> Bytes:
-        """Return the middle `share` of a BGRA picture's width, for a closed label's mesh. Past 1, it is clear."""
-        width = picture.shape[1]
-        extra = max(round((share - 1) * width / 2), 1 - width // 2)  # Two columns stay.
-        if extra:
-            picture = np.pad(picture, ((0, 0), (extra, extra), (0, 0))) if extra > 0 else picture[:, -extra:extra]
-        return swapped(picture) if self.is_swapped else np.ascontiguousarray(picture)
+    def _section(self, span: Span) -> Warp:
+        """Return the warp of a label that is just a span of this one, on the same cone."""
+        parameters = self.placement.warp.parameters.copy()
+        pose, (top, bottom, height, wrap) = parameters[:12].reshape(3, 4), parameters[SOLID:].tolist()
+        (u, v), (wide, high) = span.centre.tolist(), span.size.tolist()
+        pose[:, 3] += pose[:, 1] * (v - 0.5) * height
+        sine, cosine = math.sin((u - 0.5) * wrap), math.cos((u - 0.5) * wrap)
+        pose[:, :3] = pose[:, :3] @ np.array([[cosine, 0, -sine], [0, 1, 0], [sine, 0, cosine]])
+        radii = top + (bottom - top) * np.array([v - high / 2, v + high / 2])
+        parameters[SOLID:] = *radii, high * height, wide * wrap
+        return Warp(parameters)
 
 
-def panels_of(placement: Placement, size: tuple[float, float]) -> list[Panel]:
-    """Return those that face the camera, the one that shows most last."""
+def panels_of(placement: Placement, size: tuple[float, float], faces: Iterable[str] = ()) -> list[Panel]:
+    """Return those that face the camera, the one that shows most last. A box has its printed faces, and `faces`."""
     if (layout := placement.layout) is None:
         return [Panel(placement, size)]
-    if layout.faces:
-        faces = ((face, placement.of_face(face)) for face in layout.faces)
-        return sorted((Panel(flat, layout.face_size_m(face), face) for face, flat in faces if flat), key=_area)
-    pose = placement.warp.parameters[:12].reshape(3, 4)
-    from_behind = bool(pose[:, 2] @ pose[:, 3] < 0)
-    return [
-        Panel(placement, (size[0], size[0] * layout.aspect), None, layout.is_closed, layout.is_closed and from_behind)
-    ]
+    if not layout.faces:
+        return [Panel(placement, (size[0], size[0] * layout.aspect))]
+    flats = ((face, _flat_face(placement, face)) for face in dict.fromkeys([*layout.faces, *faces]))
+    panels = (Panel(flat, layout.face_size_m(face), face, face in layout.faces) for face, flat in flats if flat)
+    return sorted(panels, key=_area)
+
+
+def _flat_face(placement: Placement, face: str) -> Placement | None:
+    """As `Placement.of_face`, but a face needs no picture."""
+    is_seen = face_warp(placement.warp.parameters, FACES.index(face), flat := np.empty(FLAT))
+    return Placement(Warp(flat), (1, 1), None, placement.lens) if is_seen else None
 
 
 def swapped(picture: NDArray[_Level]) -> NDArray[_Level]:

@@ -4,6 +4,7 @@ A print is a mesh. A solid is kept in homogeneous ideal pixels until it has been
 to draw a corner that lies far outside the frame, or behind the camera.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -51,7 +52,7 @@ class Sizes(NamedTuple):
         """
         sides, shares = self.sides_of(panel), np.broadcast_to(shown, 2)
         if panel.face is None:
-            return np.where([panel.is_closed, False], 1.0, shares + 1 / np.sqrt(self.near * sides))
+            return np.asarray(np.minimum(shares + 1 / np.sqrt(self.near * sides), (panel.turn, np.inf)))
         return np.asarray(np.maximum(shares + 1 / sides, (shares >= 1) * (1 + 2 * _FACE_MARGIN_PX / sides)))
 
 
@@ -59,6 +60,7 @@ class View:
     """A frame on screen. With `mirror` it is shown flipped; with `mirrored` it came as a mirror image."""
 
     def __init__(self, frame: Bytes, camera: Camera | None, *, mirror: bool = False, mirrored: bool = False) -> None:
+        self.frame = frame
         height, width = frame.shape[:2]
         self.camera = camera.scaled_to(width, height) if camera else Camera.guess(width, height)
         self._flipped, self._mirror = mirror, mirror != mirrored  # From the frame, and from the camera's own view.
@@ -66,9 +68,9 @@ class View:
     def from_frame(self, xy: Floats) -> Floats:
         return self._flip(xy, self._flipped)
 
-    def panels(self, sighting: Sighting) -> list[Panel]:
+    def panels(self, sighting: Sighting, faces: Iterable[str] = ()) -> list[Panel]:
         """Return the parts of a sighting that face the camera, in the order in which to draw them."""
-        return panels_of(self._placement_of(sighting), sighting.size)
+        return panels_of(self._placement_of(sighting), sighting.size, faces)
 
     def sizes(self, mesh: Floats) -> Sizes | None:
         """Return how large a mesh is seen, or None if it is out of view."""

@@ -6,9 +6,11 @@ from recognizer.sources.devices import CameraDevice, list_cameras
 from recognizer.sources.opening import open_source
 from recognizer.sources.source import Frame, Source, State, Status
 from recognizer.sources.video.recorder import Recorder
+from recognizer.sources.video.sound import Cue
 
 __all__ = [
     "CameraDevice",
+    "Cue",
     "DemoClip",
     "Frame",
     "Recorder",

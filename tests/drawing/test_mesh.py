@@ -20,8 +20,8 @@ SKIN = (120, 150, 210)
 def can(monkeypatch):
     """Make every sighting the can. Return one, and each pixel's place on the label."""
 
-    def mesh(self, margin=0.0, rows=32, columns=32):
-        du, dv = np.broadcast_to(margin, 2)
+    def mesh(self, span=None, swell=0.0, rows=32, columns=32):
+        du, dv = (span.size - 1) / 2 if span else (0, 0)
         angle, v = np.meshgrid(ARC * np.linspace(-0.5 - du, 0.5 + du, columns + 1), np.linspace(-dv, 1 + dv, rows + 1))
         xy = np.dstack([320 + RADIUS * np.sin(angle), TOP + HEIGHT * v + 20 * np.cos(angle)])
         return np.where(np.cos(angle)[..., None] > -0.02, xy, np.nan)

@@ -11,15 +11,15 @@ import typer
 
 import recognizer
 from recognizer import Tracker
-from recognizer.drawing import Matte, Overlay
+from recognizer.drawing import Matte, Stage
 from recognizer.io import refuse_clashes
 from recognizer.sources import list_cameras, open_source
 from recognizer_app.aliases import Smoothing
 from recognizer_app.cli.common import Force, new_app, parse_pair, printable, run, say
-from recognizer_app.cli.models import MODEL_HELP, load_models, model_files
+from recognizer_app.cli.models import MODEL_HELP, project_of
 from recognizer_app.cli.playback import Interruption, Outputs, frames_of
 from recognizer_app.cli.tracking.annotated import annotated_output
-from recognizer_app.cli.tracking.artist import overlay_files, shapes_of
+from recognizer_app.cli.tracking.artist import shapes_of, skipped_models
 from recognizer_app.cli.tracking.optics import Calibrated, MirrorCheck, uncalibrated
 from recognizer_app.cli.tracking.report import Report
 from recognizer_app.loop.artist import Artist
@@ -56,13 +56,17 @@ def track(
     ] = None,
     overlay: Annotated[
         list[str] | None,
-        typer.Option(metavar="[NAME=]FILE", help="Lay a picture, animation or video on one target, or on all."),
+        typer.Option(
+            metavar="[NAME=]FILE", help="A picture, film or sound for one target or all; or a folder of them."
+        ),
     ] = None,
     fit: Annotated[
         Literal["cover", "contain", "stretch"], typer.Option(help="For an overlay of other proportions than the print.")
     ] = "cover",
-    matte: Annotated[bool, typer.Option(help="Keep what is in front of a print in front of its overlay.")] = True,
-    light: Annotated[bool, typer.Option(help="Let the print's light fall on its overlay.")] = True,
+    matte: Annotated[
+        bool | None, typer.Option(help="Keep what is in front of a print in front of its overlay.")
+    ] = None,
+    light: Annotated[bool | None, typer.Option(help="Let the print's light fall on its overlay.")] = None,
     draw: Annotated[
         str | None,
         typer.Option(metavar="SHAPES", help="none, or some of outline,cube,axes. Without an overlay: outline,cube."),
@@ -96,7 +100,9 @@ def track(
         typer.Option(metavar="LENGTH", help="Printed width, such as 21cm: for all models, or for each."),
     ] = None,
     smoothing: Annotated[Smoothing, typer.Option(help="How the pose is smoothed.")] = "responsive",
-    copies: Annotated[int, typer.Option(metavar="N", help="How many prints of one target may be reported.")] = 1,
+    copies: Annotated[
+        int | None, typer.Option(metavar="N", help="How many prints of one target may be reported.")
+    ] = None,
     hold: Annotated[float, typer.Option(metavar="SECONDS", help="How long a missing print keeps its id.")] = 0.3,
     mirrored: Annotated[bool, typer.Option("--mirrored", help="The frames are a selfie camera's.")] = False,
     resolution: Annotated[str | None, typer.Option(metavar="WxH", help="The camera's or demo's frame size.")] = None,
@@ -122,32 +128,37 @@ def track(
     written = [path for path in (out, matte_out, *(export or [])) if path is not None]
     # A reader that leaves, such as `head`, is a normal end. typer would make it exit code 1.
     with _warnings_as_lines(), Interruption() as interruption, suppress(BrokenPipeError), ExitStack() as stack:
-        targets = load_models(models, width or [])
-        films = overlay_files(overlay or [], targets.names)
-        inputs = [*map(Path, films.values()), *model_files(models), *([calibration] if calibration else [])]
+        project = project_of(
+            models, widths=width or [], overlays=overlay or [], fit=fit, matte=matte, light=light, copies=copies
+        )
+        targets, inputs = project.models, [*project.files, *([calibration] if calibration else [])]
         refuse_clashes(written, inputs)
-        overlays = {
-            name: stack.enter_context(Overlay(file, targets, fit=fit, matte=matte, light=light))
-            for name, file in films.items()
-        }
-        shapes = shapes_of(draw, with_overlay=bool(overlays))
-        artist = Artist(lambda name: overlays.get(name, overlays.get(None)), shapes, mirrored)
-        tracker = Tracker(targets, smoothing=smoothing, copies=copies, hold_s=hold, mirrored=mirrored)
+        stage = stack.enter_context(Stage(project))
+        if out is not None:
+            stage.check()
+            if skipped := skipped_models(project):
+                say(skipped)
+        artist = Artist(stage, shapes_of(draw, with_overlay=any(map(stage.covers, targets.names))), mirrored)
+        tracker = Tracker(targets, smoothing=smoothing, copies=project.copies, hold_s=hold, mirrored=mirrored)
         calibrated = None if calibration is None else Calibrated(calibration)
         size = parse_pair(resolution, "--resolution", "1280x720")
         if size is None and calibrated and source.partition(":")[0] != "demo":
             size = calibrated.resolution
-        frames = stack.enter_context(open_source(_with_demo(source, models), resolution=size))
+        frames = stack.enter_context(
+            open_source(_with_demo(source, [each.model for each in project.targets if each.enabled]), resolution=size)
+        )
         refuse_clashes(written, [frames.name])
         outputs = stack.enter_context(Outputs(frames, interruption, loop=loop))
         outlets = Outlets(mirrored=mirrored)
         outlets.exports = [
             outputs.enter_context(exported(path, targets, source=frames, force=force)) for path in export or []
         ]
-        for picture_of, path in (artist.picture_of, out), (partial(artist.matte_of, Matte(targets)), matte_out):
-            if path is not None:
-                writer = outputs.enter_context(annotated_output(path, frames, inputs, force=force))
-                outlets.pictures.append((picture_of, writer))
+        if out is not None:
+            writer = outputs.enter_context(annotated_output(out, frames, inputs, force=force, mixing=stage.has_sound))
+            outlets.pictures.append((artist.take_of, writer))
+        if matte_out is not None:
+            writer = outputs.enter_context(annotated_output(matte_out, frames, inputs, force=force))
+            outlets.pictures.append((partial(artist.matte_of, Matte(targets)), writer))
         outputs.enter_context(outlets)  # Last, so that its pictures are written before their files are closed.
         outlets.send_osc(osc, targets.names if osc_numbers else None)
         outlets.serve((DEFAULT_PORT if port is None else port) if serve else None, three_js)

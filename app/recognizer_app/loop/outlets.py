@@ -5,17 +5,40 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from recognizer import RecognizerError
-from recognizer.sources import Frame, Source
+from recognizer.sources import Cue, Frame, Recorder, Source
 from recognizer_app.aliases import Bytes, PathLike
 from recognizer_app.loop.following import Result
 from recognizer_app.streams import Exporter, OscStream, Record, WebSocketStream, frame_record
 
-Writer = Callable[[Frame[Any], Bytes], None]  # Takes a frame, and the picture that was drawn for it.
+_Drawn = TypeVar("_Drawn")
 
 _VIDEO_BACKLOG = 4  # Pictures: enough that a slow frame in one stage does not idle the others.
+
+
+class Take(NamedTuple):
+    """What was drawn for a frame, and what plays from there on."""
+
+    picture: Bytes
+    cue: Cue | None = None
+
+
+Writer = Callable[[Frame[Any], Take], None]
+
+
+def filming(recorder: Recorder) -> Writer:
+    """Return the writer that puts a source's frames in a video."""
+    lap_s = 0.0
+
+    def film(frame: Frame[Any], take: Take) -> None:
+        nonlocal lap_s
+        if frame.index == 0:  # Through a loop, time runs on. The sound is found by the source's own.
+            lap_s = frame.time_s
+        recorder.write(take.picture, frame.time_s - lap_s, cue=take.cue)
+
+    return film
 
 
 class Outlets:
@@ -25,7 +48,7 @@ class Outlets:
         self.osc: OscStream | None = None
         self.web: WebSocketStream | None = None
         self.exports: list[Exporter] = []
-        self.pictures: list[tuple[Callable[[Result], Bytes], Writer]] = []  # What draws, and where to.
+        self.pictures: list[tuple[Callable[[Result], Take], Writer]] = []  # What draws, and where to.
         self._mirrored = mirrored
         self._drawing, self._writing = ThreadPoolExecutor(1, "drawing"), ThreadPoolExecutor(1, "writing")
         self._unwritten: deque[Future[None]] = deque()
@@ -61,7 +84,7 @@ class Outlets:
             export(record)
         return record
 
-    def film(self, draw: Callable[[], Bytes], write: Callable[[Bytes], None], source: Source[Bytes]) -> None:
+    def film(self, draw: Callable[[], _Drawn], write: Callable[[_Drawn], None], source: Source[Bytes]) -> None:
         """Have a picture drawn and written, after those before it. This raises the failure of an earlier one.
 
         A camera's picture never queues behind another. A photograph, which may be huge, is written on return.

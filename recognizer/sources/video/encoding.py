@@ -12,7 +12,7 @@ from recognizer.arrays import Bytes
 from recognizer.io.marks import seal
 from recognizer.sources.video.colours import Colours, ycbcr_from_bgr
 from recognizer.sources.video.decoding import ffmpeg_name, plane_array
-from recognizer.sources.video.sound import Soundtrack
+from recognizer.sources.video.mixing import Soundtrack, Track
 
 _TICK_S = Fraction(1, 90_000)  # MPEG's clock, on which the frames of all usual rates fall.
 # Without B-frames, frames are stored in the order that they are shown, and every container keeps their times.
@@ -29,7 +29,7 @@ _NO_BIT_RATE = {"write_btrt": "0"}  # That box is optional. FFmpeg would state 0
 
 
 class Encoder:
-    """A file that is being written. `sound` is a rate and a layout. Failures are FFmpeg's errors.
+    """A file that is being written. Failures are FFmpeg's errors.
 
     A `durable` one holds no frame back, and plays even if it is never finished.
     """
@@ -40,7 +40,7 @@ class Encoder:
         size: tuple[int, int],
         fps: float,
         colours: Colours,
-        sound: tuple[int, str] | None,
+        sound: Track | None,
         *,
         durable: bool = False,
     ) -> None:
@@ -65,7 +65,7 @@ class Encoder:
         self._least_ticks = max(round(Fraction(1, 1000) / self._tick_s), 1)  # Matroska counts milliseconds.
         self._pts = -self._least_ticks
         run_up = not durable and kind != ".avi"  # Nor can an AVI start before time 0.
-        self.sound = None if sound is None else Soundtrack(self._container, *sound, run_up=run_up)
+        self.sound = None if sound is None else Soundtrack(self._container, sound, run_up=run_up)
 
     def add(self, image: Bytes, time_s: float) -> None:
         frame = av.VideoFrame(image.shape[1], image.shape[0], "yuv420p")

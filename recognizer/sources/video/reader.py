@@ -1,8 +1,9 @@
 """Video files."""
 
 import bisect
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 
 import av
@@ -15,7 +16,7 @@ from recognizer.sources.source import Frame, Source, State, Status
 from recognizer.sources.video.colours import Colours
 from recognizer.sources.video.decoding import Decoder, Margins, ffmpeg_name, margins_of, open_file
 
-_MAX_BYTES = 10**13
+MAX_BYTES = 10**13
 _INDEXED = ("mov", "matroska", "avi")  # In others, such as a transport stream, a seek may land on the wrong frame.
 _MAX_REORDERING = 32  # A frame is shown at most this many places from where it is stored.
 _MAX_PAUSE_S = 600  # A recorded screen may stand still for minutes. A longer leap of the clock is damage.
@@ -27,7 +28,7 @@ class Video(Source[Bytes]):
 
     def __init__(self, path: PathLike, *, overlay: bool = False) -> None:
         self.name, self.path = str(path), ffmpeg_name(path)
-        open_input(path, _MAX_BYTES).close()  # For its clearer messages.
+        open_input(path, MAX_BYTES).close()  # For its clearer messages.
         self._overlay = overlay
         self._warning = ""
         self._index = _Index(self.path)
@@ -46,24 +47,26 @@ class Video(Source[Bytes]):
         self._first_s = self._clock_s(self._ahead) or 0.0
         # The first frame's time on the sound's clock. An AVI's is 0, however long the decoder holds that frame back.
         self.origin_s = 0.0 if self._kind == "avi" else self._first_s
-        self._stated_s = self._stated_duration_s()
-        self.length = min(round(self._stated_s * self.fps), self._decoder.stream.frames or 2**31 - 1) or None
+        self.stated_s = self._stated_duration_s()
+        self.length = min(round(self.stated_s * self.fps), self._decoder.stream.frames or 2**31 - 1) or None
 
     def read(self, timeout_s: float | None = None) -> Frame[Bytes] | None:
+        frame = self.read_lazily()
+        return frame and Frame(frame.image(), frame.index, frame.time_s)
+
+    def read_lazily(self) -> Frame[Callable[[], Bytes]] | None:
+        """Decode the next frame, and leave its conversion to a call of its `image`."""
         if self._status.state is State.ENDED:
             return None
-        try:
+        with self._decoding():
             if (frame := self._advance()) is None:
                 self._reach_end()
                 return None
-            image = self._decoder.picture(frame)
-        except av.FFmpegError as error:
-            raise SourceError(f"{self.name}: cannot be decoded: {cause_of(error)}") from error
         assert self._time_s is not None
         if self._decoder.damaged and not self._warning:
             self._warning = f"{self.name}: is damaged at about {self._time_s:.1f} s; what cannot be decoded is skipped"
             self._status = Status(State.RUNNING, self._warning)
-        return Frame(image, self._next - 1, self._time_s)
+        return Frame(partial(self._picture, frame), self._next - 1, self._time_s)
 
     def seek(self, index: int) -> None:
         self._status, self._ahead = Status(State.RUNNING, self._warning), None
@@ -82,6 +85,17 @@ class Video(Source[Bytes]):
         if self._container is not None:
             self._container.close()
         super().close()
+
+    def _picture(self, frame: av.VideoFrame) -> Bytes:
+        with self._decoding():
+            return self._decoder.picture(frame)
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except av.FFmpegError as error:
+            raise SourceError(f"{self.name}: cannot be decoded: {cause_of(error)}") from error
 
     def _rewind(self) -> None:
         if self._container is not None:
@@ -150,8 +164,8 @@ class Video(Source[Bytes]):
     def _reach_end(self) -> None:
         """Note the true length. Falling well short is only a warning, as a sound track can outlast the pictures."""
         if self._time_s is not None:  # Otherwise a seek went past the end, which proves nothing.
-            if self._time_s + 1 / self.fps < 0.9 * self._stated_s - 0.2:
-                reached = f"{self._time_s:.1f} s of {self._stated_s:.1f} s"
+            if self._time_s + 1 / self.fps < 0.9 * self.stated_s - 0.2:
+                reached = f"{self._time_s:.1f} s of {self.stated_s:.1f} s"
                 self._warning = f"{self.name}: ends at {reached}; it may be damaged"
             self.length, self.final_time_s = self._next, self._time_s
         self._status = Status(State.ENDED, self._warning)

@@ -20,8 +20,9 @@ from recognizer.io.frames import checked_frame, to_bgr
 from recognizer.sources.source import DEFAULT_FPS, Source
 from recognizer.sources.video.colours import Colours
 from recognizer.sources.video.encoding import Encoder
+from recognizer.sources.video.mixing import track_for
 from recognizer.sources.video.reader import Video
-from recognizer.sources.video.sound import sound_of
+from recognizer.sources.video.sound import Cue
 
 _MAX_SIDE = 4096
 _MAX_GAP_S = 1.0  # A longer pause, such as an unplugged camera, is cut down to this.
@@ -32,7 +33,8 @@ class Recorder:
     """Writes frames to an H.264 video, which appears under its name, complete, when the recorder is closed.
 
     Given the frames' `source`, the video has its sound and colours, and each frame keeps its own time. Without one,
-    it is silent and runs at a steady `fps`.
+    it is silent and runs at a steady `fps`. With `mixing`, it has sound in any case, into which each frame's `cue` is
+    mixed.
 
     The first frame sets the size; frames of another size are fitted into it. With no frames, no file is written.
 
@@ -46,7 +48,13 @@ class Recorder:
     """
 
     def __init__(
-        self, path: PathLike, fps: float = DEFAULT_FPS, *, source: Source[Any] | None = None, durable: bool = False
+        self,
+        path: PathLike,
+        fps: float = DEFAULT_FPS,
+        *,
+        source: Source[Any] | None = None,
+        durable: bool = False,
+        mixing: bool = False,
     ) -> None:
         if Path(path).suffix.lower() not in Suffixes.RECORDINGS:
             raise OutputError(f"{path}: cannot write: a video's name must end in {', '.join(Suffixes.RECORDINGS)}")
@@ -59,7 +67,9 @@ class Recorder:
         self._fps, self._durable = fps, durable or (source is not None and source.live)
         self._encoder: Encoder | None = None
         self._last: Bytes | None = None
+        self._mixing = mixing
         self._last_source = source
+        self._cue: Cue | None = None  # What plays from the last frame on.
         self._last_s = -1 / fps  # When the last frame was taken,
         self._shown_s = -1 / fps  # and when the video shows it.
         self._start_s: float | None = None  # At a steady rate, the caller's time of the video's start.
@@ -73,10 +83,12 @@ class Recorder:
         """How long the frames so far play."""
         return self._shown_s + 1 / self._fps
 
-    def write(self, image: Bytes, time_s: float | None = None, *, cut: bool = False) -> None:
+    def write(self, image: Bytes, time_s: float | None = None, *, cut: bool = False, cue: Cue | None = None) -> None:
         """Add a frame. With its `time_s`, the video plays at true speed: at a steady rate, frames are held or skipped.
 
-        `cut` says that the source was sent to another place, so that the time in between did not pass.
+        `cut` says that the source was sent to another place, so that the time in between did not pass. `cue` is what
+        plays from this frame on.
+
         When the disk is nearly full, this closes the recorder, unfinished, and raises OutputError.
         """
         if self._closed:
@@ -88,10 +100,12 @@ class Recorder:
         if self.source is not None:
             time_s = self._last_s + 1 / self._fps if time_s is None else time_s
             self._encode(image, 1 / self._fps if cut else self._interval_s(self.source, time_s))
-            self._last_s = time_s
+            self._last_s, self._cue = time_s, cue
         elif (held := 0 if time_s is None else self._frames_behind(time_s, cut)) >= 0:
             for picture in [image if self._last is None else self._last] * held + [image]:
                 self._encode(picture, 1 / self._fps)
+                self._cue = self._cue and self._cue._replace(time_s=self._cue.time_s + 1 / self._fps)
+            self._cue = cue
         self._last, self._last_source = image, self.source
 
     def close(self, *, finished: bool = True) -> None:
@@ -163,7 +177,9 @@ class Recorder:
             if self._encoder is None:
                 self._encoder = self._start(image.shape[1], image.shape[0])
             elif self._encoder.sound is not None:
-                self._encoder.sound.extend(self._shown_s + interval_s, _video(self._last_source), self._last_s)
+                self._encoder.sound.extend(
+                    self._shown_s + interval_s, _video(self._last_source), self._last_s, self._cue
+                )
             self._shown_s += interval_s
             self._encoder.add(image, self._shown_s)
         self.frames += 1
@@ -171,7 +187,7 @@ class Recorder:
     def _start(self, width: int, height: int) -> Encoder:
         video = _video(self.source)
         colours = Colours.usual(height) if video is None else video.colours
-        sound = None if video is None else sound_of(video)
+        sound = track_for(video, mixing=self._mixing)
         if self._durable:  # If the process is killed, a hidden scratch file would never be found.
             final = self.path.resolve()
             self._file = keep_unfinished(self._file, final) if final.exists() else self._file.rename(final)
@@ -180,7 +196,7 @@ class Recorder:
     def _end_file(self, encoder: Encoder) -> None:
         if encoder.sound is not None:
             video = _video(self._last_source)
-            encoder.sound.extend(self.duration_s, video, self._last_s)
+            encoder.sound.extend(self.duration_s, video, self._last_s, self._cue)
             encoder.sound.finish(play_out=video is not None and video.final_time_s == self._last_s)
         encoder.finish()
         with self._file.open("rb+") as written:  # Now, as `atomic_output` deletes what it cannot flush.

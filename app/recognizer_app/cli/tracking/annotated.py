@@ -10,12 +10,12 @@ from recognizer import OutputError
 from recognizer.io import FrameFolder, Suffixes, check_replaceable, refuse_clashes, write_picture
 from recognizer.sources import Frame, Recorder, Source
 from recognizer_app.aliases import Bytes, PathLike
-from recognizer_app.loop.outlets import Writer
+from recognizer_app.loop.outlets import Writer, filming
 
 
 @contextmanager
 def annotated_output(
-    out: str, source: Source[Any], inputs: Sequence[PathLike] = (), *, force: bool = False
+    out: str, source: Source[Any], inputs: Sequence[PathLike] = (), *, force: bool = False, mixing: bool = False
 ) -> Iterator[Writer]:
     """Yield the function that writes each of a source's frames to `out`. It spares the source and other `inputs`."""
     path = Path(out)
@@ -25,31 +25,19 @@ def annotated_output(
     refuse_clashes([path], inputs)
     if os.path.isdir(out) or out.endswith(("/", os.sep)) or not path.suffix:  # noqa: PTH112  # Path.is_dir can raise.
         with FrameFolder(path, inputs, single=source.length == 1, force=force) as folder:
-            yield lambda frame, picture: folder.write(_name_of(frame), picture, frame.path)
+            yield lambda frame, take: folder.write(_name_of(frame), take.picture, frame.path)
     elif path.suffix.lower() in Suffixes.RECORDINGS:
         check_replaceable(path, "video", force=force)
-        with Recorder(path, source.fps, source=source) as recorder:
-            yield _filming(recorder)
+        with Recorder(path, source.fps, source=source, mixing=mixing) as recorder:
+            yield filming(recorder)
     elif path.suffix.lower() not in Suffixes.PICTURES:
         kinds = f"a video ({', '.join(Suffixes.RECORDINGS)}), a picture (.png, .jpg) or a folder"
         raise OutputError(f"{out}: cannot write: unknown extension; name {kinds}")
     elif source.length == 1:
         check_replaceable(path, "picture", force=force)
-        yield lambda frame, picture: _write(path, frame, picture)
+        yield lambda frame, take: _write(path, frame, take.picture)
     else:
         raise OutputError(f"{out}: cannot write many frames to one picture; name a video (.mp4) or a folder")
-
-
-def _filming(recorder: Recorder) -> Writer:
-    lap_s = 0.0
-
-    def film(frame: Frame[Any], picture: Bytes) -> None:
-        nonlocal lap_s
-        if frame.index == 0:  # Through a loop, time runs on. The sound is found by the source's own.
-            lap_s = frame.time_s
-        recorder.write(picture, frame.time_s - lap_s)
-
-    return film
 
 
 def _name_of(frame: Frame[Any]) -> str:

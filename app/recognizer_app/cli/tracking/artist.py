@@ -1,28 +1,16 @@
 """The options that say what is drawn."""
 
-import os
-from collections.abc import Sequence
-
-from recognizer import InputError
+from recognizer import InputError, Project
 from recognizer_app.loop.artist import SHAPES, usual_shapes
 
 
-def overlay_files(options: Sequence[str], names: Sequence[str]) -> dict[str | None, str]:
-    """Return the file of each --overlay [NAME=]FILE, by target. None stands for all the others."""
-    files: dict[str | None, str] = {}
-    for option in options:
-        name, file = None, option
-        if "=" in option and not os.path.exists(option):  # noqa: PTH110 - never raises.
-            name = max((each for each in names if option.startswith(f"{each}=")), key=len, default=None)
-            if name is None:
-                raise InputError(f"--overlay {option}: no such file, and no target is named {option.split('=')[0]!r}")
-            file = option[len(name) + 1 :]
-        if not file:
-            raise InputError(f"--overlay {option}: the file's name is empty")
-        if name in files:
-            raise InputError(f"--overlay {option}: {name or 'every target'} already has the overlay {files[name]}")
-        files[name] = file
-    return files
+def skipped_models(project: Project) -> str:
+    """Return the line that says which 3D models a video leaves out, or nothing."""
+    layers = (layer for name in project.models.names for layer in project.target(name).layers)
+    if not (files := list(dict.fromkeys(layer.file for layer in layers if layer.is_3d))):
+        return ""
+    named = f"{files[0].name} is" if len(files) == 1 else f"{files[0].name} and {len(files) - 1:,} more are"
+    return f"warning: {named} left out: only a page from recognizer-export shows 3D models"
 
 
 def shapes_of(option: str | None, *, with_overlay: bool) -> list[str]:

@@ -1,0 +1,109 @@
+"""Laying pictures on a print: each fitted to its box, in the print's light, and behind its occluders."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.arrays import Bytes, Floats
+from recognizer.drawing.gains import Gains
+from recognizer.drawing.matte import Prints
+from recognizer.drawing.panels import Panel, Span
+from recognizer.drawing.pasting import paste
+from recognizer.drawing.view import Sizes, View
+from recognizer.targets.model import Model
+from recognizer.tracking.sighting import Sighting
+
+_WHOLE = 0.0, 0.0, 1.0, 1.0
+_BLEED, _BLEED_PX = 0.004, 1.5  # Beyond each edge: a share of the print for a careless cut, and pixels for blur.
+_MAX_BLEED = 0.05
+_ON_EDGE = 1.5e-3  # A box's side within this share of the print's edge is that edge: thirds are typed as 0.333.
+
+
+class Placed(NamedTuple):
+    """A layer at one moment."""
+
+    picture: Callable[[], Bytes | None]  # BGR or premultiplied BGRA. It is asked for only if it is in view.
+    fit: str
+    box: tuple[float, float, float, float] = _WHOLE
+    face: str | None = None
+
+    @property
+    def overhangs(self) -> Floats:
+        """How far it reaches past the print: [[left, top], [right, bottom]]."""
+        left, top, width, height = self.box
+        return np.array([[-left, -top], [left + width - 1, top + height - 1]])
+
+
+class _Surface(NamedTuple):
+    """What all the layers of one panel share."""
+
+    sizes: Sizes | None  # None if the panel itself is out of view.
+    bleed: Floats
+    gains: Gains
+
+
+class Painter:
+    """Lays pictures on the prints of `models`, and remembers each print from frame to frame."""
+
+    def __init__(self, models: Iterable[Model], *, matte: bool, light: bool) -> None:
+        self._prints = Prints(models)
+        self._matte, self._light = matte, light
+
+    def paint(self, view: View, image: Bytes, sighting: Sighting, layers: Sequence[Placed]) -> None:
+        """Draw a sighting's layers on the image that shows a view."""
+        panels = view.panels(sighting, [layer.face for layer in layers if layer.face])
+
+        @cache
+        def surface_of(index: int) -> _Surface:
+            if panels[index].is_printed:
+                return self._measured(view, sighting, panels[index])
+            printed = [i for i, panel in enumerate(panels) if panel.is_printed]
+            gains = surface_of(printed[-1]).gains.evened() if printed else Gains()
+            return self._measured(view, sighting, panels[index])._replace(gains=gains)
+
+        first, last = [], []  # What reaches past a box's edge is in front of its other faces.
+        for index, panel in enumerate(panels):
+            own = [(index, each) for each in layers if each.face == panel.face or (not each.face and panel.is_printed)]
+            within = list(takewhile(lambda pair: pair[1].overhangs.max() < _ON_EDGE, own))
+            first += within
+            last += own[len(within) :]
+        for index, layer in first + last:
+            _draw(view, image, panels[index], surface_of(index), layer)
+
+    def _measured(self, view: View, sighting: Sighting, panel: Panel) -> _Surface:
+        if (sizes := view.sizes(mesh := panel.mesh())) is None:
+            return _Surface(None, np.zeros(2), Gains())
+        bleed = np.minimum(_BLEED + _BLEED_PX / sizes.sides_of(panel), _MAX_BLEED) * (not panel.is_closed, 1)
+        if not panel.is_printed:
+            return _Surface(sizes, bleed, Gains())
+        seen = self._prints.of(sighting, panel)
+        if self._matte or self._light:
+            seen.update(view.frame, mesh, sizes)
+        light, visible = seen.light if self._light else None, seen.visible if self._matte else None
+        return _Surface(sizes, bleed, Gains(light, visible, seen.outline(bleed), bleed))
+
+
+def _draw(view: View, image: Bytes, panel: Panel, surface: _Surface, layer: Placed) -> None:
+    on_edge = np.abs(layer.overhangs) < _ON_EDGE
+    before, after = np.where(on_edge, surface.bleed, layer.overhangs)
+    box = Span((1 + after - before) / 2, np.maximum(1 + before + after, _ON_EDGE))
+    if on_edge.all():
+        sizes, gains = surface.sizes, surface.gains.on_whole
+    else:
+        seen = view.sizes(panel.mesh(part := Span(box.centre, np.minimum(box.size, (panel.turn, np.inf)))))
+        sizes, gains = seen and Sizes(seen.near / part.size, seen.far / part.size), surface.gains.on_part
+    if sizes is None or (picture := layer.picture()) is None:
+        return
+    extent = _fitted(np.divide(picture.shape[1::-1], panel.size), box.size, layer.fit)
+    shown = Span(box.centre, np.minimum(extent, box.size))
+    paste(view, image, panel, sizes, picture, extent, shown, gains, surface.bleed[1])
+
+
+def _fitted(shape: Floats, box: Floats, fit: str) -> Floats:
+    """Return the extent of a picture with the proportions `shape`, fitted to a box."""
+    if fit == "stretch":
+        return box
+    return np.asarray(shape * (min if fit == "contain" else max)(box / shape))
