@@ -1,4 +1,19 @@
-"""The body model: it labels depth frames, learns from labelled ones, and lives in a .forest file."""
+"""The body model: it labels depth frames, learns from labelled ones, and lives in a .forest file.
+
+To a forest's file it adds the fields `body_frames` (frames learned), `body_reviewed_frames` (how many it had learned
+when the regression and the joints last learned) and `body_screen_fitted_on` (examples), and these arrays:
+
+body_offsets          float32 (D, 4)     Each dimension's two probes, as x and y in metres.
+body_screen_weights   float64 (147)      The logistic regression that tells a person from furniture.
+body_screen_hidden    float64 (148, 64)  Rectified units that add to its log odds: their weights on the measures, then
+                                         a row of output weights.
+body_screen_examples  float64 (N, 148)   Its examples so far; empty except in a checkpoint.
+body_joint_offsets    float64 (15, 4)    For each joint, the sum of (joint - surface mode, 1).
+body_joint_moments    float64 (46, 46)   The sum of the outer products of (joints - the body's centre, 1).
+
+Version 1 lacks `body_reviewed_frames` and `body_screen_hidden`, and has only the first 117 measures. It opens with
+fixed weights for the others, which doubt anything shorter than a standing person, and it is saved as version 2.
+"""
 
 import itertools
 import threading

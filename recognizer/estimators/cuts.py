@@ -1,4 +1,7 @@
-"""The binary tests that ferns ask of a table's rows."""
+"""The binary tests that ferns ask of a table's rows.
+
+A class is rare if it has less than a fifth of an equal share of the rows. Two tests in each fern are aimed at each.
+"""
 
 from dataclasses import dataclass
 from typing import cast

@@ -57,7 +57,7 @@ class FernsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     classes_ : The labels, in the order of `predict_proba`'s columns.
-    nbytes_ : The memory that the leaves take; at most a quarter of `dense_nbytes_`.
+    nbytes_ : The memory that the leaves take; at most a quarter of `dense_nbytes_`. Each test takes 40 bytes besides.
     dense_nbytes_ : What they would take as single-precision floats.
     sparsity_ : The share of the leaf values that are zero.
     storage_ : "sparse" or "dense", whichever is smaller.

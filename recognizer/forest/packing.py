@@ -1,6 +1,28 @@
-"""Trees to the arrays of a file and back. docs/reference/online-forest.md gives the layout.
+"""Trees to the arrays of a file and back.
 
-Whatever can be derived is not stored, so that a file cannot contradict itself there; the rest is checked.
+Whatever can be derived is not stored, so that a file cannot contradict itself there; the rest is checked before any
+index is followed. docs/reference/online-forest.md gives the arrays that prediction needs. Learning needs these too,
+with D dimensions, C classes, and the field `options`, which holds the ForestOptions:
+
+tree_active           int32 (trees)      The number of active leaves.
+tree_clock            int64 (trees)      Points seen.
+tree_random           uint64 (trees)     The state of the tree's SplitMix64 generator.
+leaf_errors           int32 (leaves)     Estimation points misjudged since the clock read `leaf_since`. Their rate is
+leaf_since            int64 (leaves)     the poster's p * e, by which inactive leaves are activated.
+
+Tree number T, if it has A active leaves, adds the following. m is the option `thresholds`, and W is
+min(D, 4 + ceil(lambda + 3 sqrt(lambda))), where lambda is the option `candidates`.
+
+fringeT_leaf          int32 (A)          The leaf's row.
+fringeT_width         int32 (A)          How many of its W candidates are in use.
+fringeT_structure     int32 (A)          Structure points counted.
+fringeT_estimation    int32 (A)          Estimation points counted.
+fringeT_since         int64 (A)          The clock when the last threshold arrived.
+fringeT_dimensions    int32 (A, W)       The candidate dimensions.
+fringeT_thresholds    float32 (A, m, W)  The values of the first structure points.
+fringeT_first_labels  int32 (A, m)       Their classes.
+fringeT_totals        uint16 (A, 2, C)   Points by stream (structure, estimation) and class.
+fringeT_left          uint16 (N, m, W)   For each of the N non-zero totals in order, how many each candidate sends left.
 """
 
 from collections.abc import Mapping, Sequence

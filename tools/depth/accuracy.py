@@ -3,6 +3,9 @@
     python -m tools.depth.accuracy DATA [--model FILE] [--pictures FOLDER]
 
 A joint is hit within 10 cm in 3D; a missing joint is a miss.
+
+The real frames are from Chen, Jafari and Kehtarnavaz (UTD-MHAD, ICIP 2015), and from Haque et al., Towards Viewpoint
+Invariant 3D Human Pose Estimation (ITOP).
 """
 
 import argparse

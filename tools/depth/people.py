@@ -3,6 +3,9 @@
     python -m tools.depth.people DATA [--model FILE] [--pictures FOLDER]
 
 A head is found within 15 cm of the ray through its true place. Any further person is false.
+
+The real frames are from the repository Tomaat/CV2, Jaimez et al. (ICRA 2017), NTU RGB+D (Shahroudy et al., CVPR 2016)
+and 7-Scenes (Shotton et al., CVPR 2013).
 """
 
 import argparse

@@ -6,6 +6,17 @@ Each part keeps its measurements in the output folder, so parts can be run again
   speed       Figure 4
   tables      Table 1
   classifier  FernsClassifier() on the data of Table 1
+
+The folder of evaluation data is no part of the project. These are read from it:
+  planar/pairs/oxford_{bikes,wall,graf}
+      target.png, and for graf the other views with truth.json
+      Mikolajczyk et al., "A comparison of affine region detectors"
+  planar/videos/graffiti_print
+      video.mp4 and truth.json
+      Course material in the repository seitza/tdcv13
+  tabular/{glass,ionosphere,wine,ecoli}.csv
+      A header row, and the label in the last column
+      UCI Machine Learning Repository: German; Sigillito et al.; Forina et al.; Nakai and Horton
 """
 
 import argparse

@@ -1,4 +1,17 @@
-"""Figures 2 to 4: telling 400 keypoints apart with 25 ferns that learned from 4,000 affine views."""
+"""Figures 2 to 4: telling 400 keypoints apart with 25 ferns that learned from 4,000 affine views.
+
+The 32 px patches, the noise and the 3 x 3 box filter are the paper's too. The rest is our choice:
+
+- The picture is reduced to the area of 480 x 480 px. Its keypoints are our detector's most stable, contrasted corners.
+- Views have any rotation, scales from 0.6 to 1.5 along two axes, and noise of 5 grey levels.
+- The error is taken on 40,000 patches of 1,000 held-out views. The prior is tuned, from 0.3 to 0.003, on 10,000 others.
+- There are 3 seeds, where the paper has 100 ensembles. Each draws new views, keypoints and tests. Most of an interval
+  is the luck of the seed, which all ensembles share. The ferns of 10 to 12 tests are the first tests of those of 13.
+- Real frames are shrunk to the learned scale, and patches are cut where the true homography puts them. Keypoints near
+  the top and in the bottom quarter are left out; real_frames.py says why.
+- The default model has keypoints at several scales, and its own held-out views: tilted, blurred, and with the corner
+  detector's errors of position and angle. On real frames it is scored by the same rule, with its own keypoints.
+"""
 
 import time
 from dataclasses import replace
