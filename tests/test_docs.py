@@ -35,7 +35,7 @@ CANNOT_RUN = re.compile(r"^recognizer( |$)|--source \d|\brealsense\b|--loop")
 TOOLS_IMPORT = "matplotlib", "matplotlib.figure", "matplotlib.pyplot", "matplotlib.ticker", "river", "river.forest"
 NOT_INSTALLED = [name for name in TOOLS_IMPORT if find_spec(name.partition(".")[0]) is None]
 
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
 def blocks(page):
@@ -189,4 +189,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"](docs/{page.name})" not in prose(PAGES[0])] == []
+    paths = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
+    assert [path for path in paths if f"]({path})" not in prose(PAGES[0])] == []
