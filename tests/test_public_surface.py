@@ -194,7 +194,8 @@ FLAGS = {
     "recognizer-track": """--force --source --json --out -o --osc --serve --port --three-js --calibration --fov --width
         --smoothing --resolution --each-frame --follow --loop --list-cameras --copies --hold --mirrored --overlay --fit
         --matte --no-matte --light --no-light --draw --matte-out --export --osc-numbers""",
-    "recognizer-export": "--out -o --overlay --fit --matte --no-matte --copies --three-js --serve --port --force",
+    "recognizer-export": """--out -o --overlay --fit --matte --no-matte --copies --three-js --phone --serve --port
+        --force""",
     "recognizer-calibrate": "--board --paper --source --out -o --resolution --chessboard --force",
     "recognizer-depth label": """--model --json --out -o --labels --calibration --intrinsics --fov --people --osc
         --depth-scale --mirrored --rotate --force""",

@@ -17,23 +17,29 @@ from recognizer_app.aliases import Bytes
 
 _MAX_FPS = 30  # The page draws a film once for each of the camera's frames,
 _MAX_PIXELS = 1280 * 720  # and at most this large.
-_MIN_PIXELS = (
-    320 * 240
-)  # H.264 has one colour for four pixels, which would show in a tiny animation that fills a print.
+_MIN_PIXELS = 320 * 240  # H.264 has one colour for four pixels, which would show if a tiny animation filled a print.
 _SIDES = (16, 2048)  # Phones' decoders take these, also when the height is doubled.
 _SLACK_FRAMES = 0.1  # Timestamps are rounded. A film at the page's own rate must lose no frame to that.
 
 
-def write_film(source: Path, path: Path, report: Callable[[float], object]) -> bool:
-    """Write a film to an .mp4, and return whether it is stacked. `report` is told how far it has come."""
-    if _write(source, path, report, stacked=False):
+def write_film(
+    film: Film, source: Path, path: Path, report: Callable[[float], object], *, share: float, audible: bool
+) -> bool:
+    """Write the film of a file to an .mp4, and return whether it is stacked. `report` is told how far it has come.
+
+    Its sides are at most a `share` of those that a whole print needs.
+    """
+    pixels = max(_MAX_PIXELS * share**2, _MIN_PIXELS)
+    if _write(film, source, path, report, pixels, audible, stacked=False):
         return False
-    return _write(source, path, report, stacked=True)
+    return _write(film, source, path, report, pixels, audible, stacked=True)
 
 
-def _write(source: Path, path: Path, report: Callable[[float], object], *, stacked: bool) -> bool:
+def _write(
+    film: Film, source: Path, path: Path, report: Callable[[float], object], pixels: float, audible: bool, stacked: bool
+) -> bool:
     """Return False at the first transparent picture of a film that is not stacked. Any of its frames may be that."""
-    with closing(Film(source)) as film, open_source(source) as original:
+    with open_source(source) as original:
         own_fps = original.fps if original.continuous else _MAX_FPS
         fps = own_fps / math.ceil(own_fps / (_MAX_FPS + _SLACK_FRAMES))  # Every second or third frame is an even pace.
         with (
@@ -47,7 +53,7 @@ def _write(source: Path, path: Path, report: Callable[[float], object], *, stack
                 if not stacked and picture.shape[2] == 4 and picture[..., 3].min() < 255:
                     return False
                 report(min(time_s * own_fps / original.length, 1.0) if original.length else 0.0)
-                size = size or _size_on_page(picture)
+                size = size or _size_on_page(picture, pixels)
                 recorder.write(_laid_out(picture, size, stacked), time_s)
             unfinished.pop_all()
     return True
@@ -65,9 +71,9 @@ def _thinned(shots: Iterator[tuple[Bytes, float]], fps: float, max_fps: float) -
         yield last[0], from_s - 1 / fps
 
 
-def _size_on_page(picture: Bytes) -> tuple[int, int]:
+def _size_on_page(picture: Bytes, pixels: float) -> tuple[int, int]:
     height, width = picture.shape[:2]
-    scale = math.sqrt(min(max(width * height, _MIN_PIXELS), _MAX_PIXELS) / (width * height))
+    scale = math.sqrt(min(max(width * height, _MIN_PIXELS), pixels) / (width * height))
     scale = min(scale, _SIDES[1] / max(width, height))
     width, height = (max(round(side * scale) // 2 * 2, _SIDES[0]) for side in (width, height))
     return width, height

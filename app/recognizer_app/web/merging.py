@@ -4,7 +4,10 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
-from typing import Any, NamedTuple
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from recognizer_app.web.description import Json, text_of_site, upgraded
 
 _ABSENT = object()
 
@@ -52,18 +55,31 @@ def _changes(old: list[str], new: list[str]) -> Iterator[_Change]:
 def _merged_site(base: str, edited: str, new: str) -> str:
     """A value that both have changed is the export's, which is the later wish."""
     try:
-        sites = [json.loads(text.removeprefix("\ufeff")) for text in (base, edited, new)]
-        targets = [{target["model"]: target for target in site["targets"]} for site in sites]
+        sites = [upgraded(json.loads(text.removeprefix("\ufeff"))) for text in (base, edited, new)]
+        # The user may have changed a target's name, and a large site has no models.
+        names = {each["model"]: each["name"] for site in sites[::2] for each in site["targets"] if "model" in each}
+        targets = [{names.get(each.get("model"), each["name"]): each for each in site["targets"]} for site in sites]
         merged = _merged_keys(*targets)
-        for model in set(targets[0]).intersection(*targets[1:]):
-            merged[model] = _merged_keys(*(each[model] for each in targets))
-        site = _merged_keys(*sites) | {"version": sites[2]["version"], "targets": list(merged.values())}
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        for name in set(targets[0]).intersection(*targets[1:]):
+            merged[name] = _merged_target(*(each[name] for each in targets))
+        return text_of_site(_merged_keys(*sites) | {"targets": list(merged.values())})
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise ConflictError from error
-    return json.dumps(site, indent=1)
 
 
-def _merged_keys(base: dict[str, Any], edited: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+def _merged_target(base: Json, edited: Json, new: Json) -> Json:
+    """Edits to a layer follow its file, wherever the export now has that among the layers."""
+    merged, before, after = _merged_keys(base, edited, new), base.get("layers", []), edited.get("layers", [])
+    if "layers" in new and len(before) == len(after):
+        edits, merged["layers"] = list(zip(before, after, strict=True)), []
+        for layer in new["layers"]:
+            stem = PurePosixPath(layer["file"]).stem
+            found = [at for at, (old, _) in enumerate(edits) if PurePosixPath(old["file"]).stem == stem]
+            merged["layers"].append(_merged_keys(*edits.pop(found[0]), layer) if found else layer)
+    return merged
+
+
+def _merged_keys(base: Json, edited: Json, new: Json) -> Json:
     reordered = [key for key in edited if key in base] != [key for key in base if key in edited]
     chosen = {
         key: (edited if new.get(key, _ABSENT) == base.get(key, _ABSENT) else new).get(key, _ABSENT)

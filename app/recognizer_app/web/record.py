@@ -4,11 +4,14 @@ import hashlib
 import json
 import re
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from recognizer import OutputError
 from recognizer.io import atomic_output
+from recognizer_app.web.merging import MERGES
 
 RECORD_NAME = ".recognizer-export.json"
 _VERSION = 2
@@ -22,6 +25,14 @@ class Record:
     files: dict[str, str | None] = field(default_factory=dict)  # The digest of each as it was made, if that is known.
     texts: dict[str, str] = field(default_factory=dict)  # Likewise the whole of those whose edits can be merged.
     pending: dict[str, str] = field(default_factory=dict)  # The digests of an export that has not finished.
+    made: dict[str, dict[str, Any]] = field(default_factory=dict)  # What was converted: see `Contents.made`.
+    is_first_release: bool = False
+
+    @classmethod
+    def of(cls, files: dict[str, Path], made: dict[str, dict[str, Any]]) -> "Record":
+        """Return the record of a site's files, given by name, as they are now."""
+        texts = {name: text_of(path) for name, path in files.items() if name in MERGES}
+        return cls({name: digest_of(path) for name, path in files.items()}, texts, made=made)
 
     @classmethod
     def read(cls, folder: Path) -> "Record":
@@ -38,17 +49,19 @@ class Record:
                 {name: value and str(value) for name, value in stored[key].items() if is_inside(folder, name)}
                 for key in ("files", "texts", "pending")
             )
+            made = {key: {**facts} for key, facts in stored.get("made", {}).items() if facts["file"] in files}
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise OutputError(
                 f"{path}: it is damaged, so the last export's files are not known; use another folder"
             ) from error
-        return cls(files, texts, pending)
+        return cls(files, texts, pending, made)
 
     def write(self, folder: Path) -> None:
+        stored = {key: getattr(self, key) for key in ("files", "texts", "pending", "made")}
         with atomic_output(folder / RECORD_NAME) as scratch:
-            scratch.write_text(json.dumps({"version": _VERSION, **asdict(self)}, indent=1, sort_keys=True), "utf-8")
+            scratch.write_text(json.dumps({"version": _VERSION, **stored}, indent=1), "utf-8")
 
-    @property
+    @cached_property
     def names(self) -> set[str]:
         return {*self.files, *self.pending}
 
@@ -82,7 +95,7 @@ def _upgraded(folder: Path, names: list[str]) -> Record:
         files["index.html"] = hashlib.sha256(texts["index.html"].encode(errors="surrogateescape")).hexdigest()
     with suppress(OSError, ValueError, TypeError, KeyError):
         texts["site.json"] = _first_site(folder, names)
-    return Record({name: files[name] for name in names}, texts)
+    return Record({name: files[name] for name in names}, texts, is_first_release=True)
 
 
 def _first_site(folder: Path, names: list[str]) -> str:

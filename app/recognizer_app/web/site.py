@@ -1,43 +1,34 @@
-"""Exporting models and their overlays as a static site. docs/reference/web.md describes its files."""
+"""Exporting a project as a static site. docs/reference/web.md describes its files."""
 
-import json
-import re
-import shutil
+import os
+import string
 import tempfile
 import threading
 import warnings
-import zipfile
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from urllib.parse import quote
 
-import numpy as np
-from anyascii import anyascii
-from PIL import Image
+import segno
 
-from recognizer import Box, Cancelled, Collection, InputError, Layer, Model, OutputError, Progress, Project, Target
-from recognizer.drawing import triangles_of
-from recognizer.io import open_input
+from recognizer import Cancelled, Collection, InputError, OutputError, Progress, Project, bundled_models
 from recognizer_app.aliases import PathLike, ProgressCallback
 from recognizer_app.errors import cause_of
-from recognizer_app.streams.page import THREE_VERSION
-from recognizer_app.web.content import Content, prepared
+from recognizer_app.streams.three import THREE_VERSION
+from recognizer_app.web import content, description
+from recognizer_app.web.archive import Archive
 from recognizer_app.web.folder import Folder
+from recognizer_app.web.frontend import check_words, three_copy, write_page
+from recognizer_app.web.index import MAX_TARGETS
+from recognizer_app.web.scratch import Scratch
+from recognizer_app.web.targets import write_targets
 
-MAX_TARGETS = 10_000  # As many as a collection holds.
-_MAX_MODEL_BYTES = 50_000_000  # The runtime's limit.
+QR_FILES = ("qr.svg", "qr.png")
 
-_VERSION = 2
-_SOURCES = Path(__file__).parent
-_HINT_SIDE = 360
-_MAX_STEM = 40
-_THREE_URL = f"https://cdn.jsdelivr.net/npm/three@{THREE_VERSION}/"
-_THREE_FILES = (
-    *("LICENSE", "build/three.module.js", "build/three.core.js", "examples/jsm/loaders/GLTFLoader.js"),
-    *("examples/jsm/utils/BufferGeometryUtils.js", "examples/jsm/utils/SkeletonUtils.js"),
-    "examples/jsm/environments/RoomEnvironment.js",
-)
+_QR_SCALE = 24  # Pixels to a module: a short address prints 7 cm wide at 300 dpi.
+_LARGE_BYTES = 25_000_000  # Some hosts refuse a larger file.
+_MAX_NAMED = 3  # Files in one message.
 
 
 def export_site(
@@ -49,158 +40,100 @@ def export_site(
     progress: ProgressCallback | None = None,
     cancel: threading.Event | None = None,
 ) -> None:
-    """Write a site that shows a project. Bad input and cancelling leave the folder as it was.
+    """Write a site that shows a project, to a folder or a .zip file. Bad input and cancelling leave that as it was.
 
     `three_js` is a copy of three.js's package, or the `build` folder in it, which a .glb would otherwise fetch from a
     CDN.
 
-    Edits to an earlier export are kept. One that clashes with this export, or another's file in the way, is refused
-    unless `force` is given. The project's own files are never touched.
+    Edits to an earlier export's folder are kept. One that clashes with this export, or another's file in the way, is
+    refused unless `force` is given. The project's own files are never touched.
     """
 
-    def report(stage: str, fraction: float) -> None:
-        if progress is not None:
-            progress(Progress(stage, fraction))
-        if cancel is not None and cancel.is_set():
-            raise Cancelled("cancelled")
+    def stage(name: str, start: float, end: float) -> Callable[[float], None]:
+        def report(share: float) -> None:
+            if progress is not None:
+                progress(Progress(name, start + share * (end - start)))
+            if cancel is not None and cancel.is_set():
+                raise Cancelled("cancelled")
 
-    targets = project.models
-    _check(targets)
-    sources = list(dict.fromkeys(layer.file for name in targets.names for layer in project.target(name).layers))
-    steps = len(sources) + len(targets) + 1
+        return report
+
+    _check_targets(project)
+    check_words(project)
+    contents = content.Contents(project)
+    converted = 0.05 + 0.9 * len(contents.sources) / (len(contents.sources) + len(project.models) / 20)
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            place = Folder(Path(out), [*project.files, *_three_files(three_js)], force=force)
-            site = _Site(Path(scratch))
-            site.reserve("overlays", place.users_files("overlays"))
-            contents: dict[Path, Content] = {}
-            for source in sources:
-                contents[source] = prepared(
-                    source,
-                    site.stem("overlays", source.stem),
-                    lambda share: report("Converting a video", (len(contents) + share) / steps),
-                )
-            for done, model in enumerate(targets, len(sources)):
-                report("Packing the targets", done / steps)
-                site.add_target(model, project.target(model.name), contents)
-            needs_three = three_js is not None or any(content.kind == "solid" for content in contents.values())
-            keys = "title", "text", "language", "colour", "words", "matte", "light", "copies"
-            options = {key: getattr(project, key) for key in keys}
-            site.add_page(site.three_address(three_js) if needs_three else None, **options)
-            report("Writing the site", 1 - 1 / steps)
-            place.install(Path(scratch))
+            site, inputs = Scratch(Path(scratch)), [*project.files, *three_copy(three_js).values()]
+            place = (Archive if is_archive(out) else Folder)(Path(out), inputs, force=force)
+            _write_qr_code(project, site)
+            contents.check(place.earlier, stage("Reading the files", 0, 0.05))
+            write_page(project, site, three_copy(three_js, contents.decoders), has_solids=contents.has_solids)
+            place.check(site)  # What is in the page's way shows before hours of films are converted.
+            site.reserve(content.FOLDER, place.users_files(content.FOLDER))
+            contents.write(site, stage("Converting the files", 0.05, converted))
+            targets, index = write_targets(project.models, site, stage("Packing the targets", converted, 0.95))
+            described = description.described(project, contents, targets, index)
+            site.path(description.NAME).write_text(description.text_of_site(described), "utf-8")
+            stage("Writing the site", 0.95, 1)(0)
+            remarks = _remarks(site, contents, Path(out), has_three=three_js is not None)
+            place.install(site, contents.made)
     except OSError as error:
         raise OutputError(f"{error.filename or out}: cannot write: {cause_of(error)}") from error
-    for source in sources:
-        if source.resolve().is_relative_to(Path(out).resolve()):
-            warnings.warn(f"{source} lies in the site, and would be published with all that it holds", stacklevel=2)
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=2)
 
 
-def _check(targets: Collection) -> None:
-    if not targets:
-        raise InputError("a site needs a target")
-    for name, count in Counter(targets.names).most_common(1):
-        if count > 1:
-            raise InputError(f"{count} targets are named {name!r}, so a page could not tell them apart")
+def is_archive(out: PathLike) -> bool:
+    """Return whether `export_site` takes a name for a .zip file, and not for a folder."""
+    return Path(out).suffix.lower() == ".zip" and not os.path.isdir(out)  # noqa: PTH112 - Path.is_dir may raise.
 
 
-def _three_files(copy: PathLike | None) -> dict[Path, str]:
-    """Return the files that a site needs of a copy of three.js, each with its name in the package."""
-    if copy is None:
-        return {}
-    package = Path(copy).resolve().parent if Path(copy).resolve().name == "build" else Path(copy)
-    return {package / name: name for name in _THREE_FILES}
-
-
-def _hint(model: Model) -> Image.Image:
-    """Return a small picture to know a target by: the whole of it, or the first printed face of a box."""
-    picture = Image.fromarray(model.picture[..., ::-1])
-    if isinstance(model.shape, Box):
-        face = next(places for places in triangles_of(model)[1] if np.isfinite(places).all()) * picture.size
-        (left, top), (right, bottom) = np.floor(face.min(axis=0)), np.ceil(face.max(axis=0))
-        picture = picture.crop((left, top, right, bottom))
-    picture.thumbnail((_HINT_SIDE, _HINT_SIDE))
-    return picture
-
-
-class _Site:
-    """A site that is being put together in a scratch folder."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._stems: set[Path] = set()
-        self._targets: list[dict[str, Any]] = []
-
-    def reserve(self, folder: str, files: Iterable[Path]) -> None:
-        """Keep `stem` from giving the names of these files."""
-        self._stems.update(self._root / folder / file.stem.lower() for file in files)
-
-    def stem(self, folder: str, name: str) -> Path:
-        """Return a new path without a suffix, whose name is like `name` and safe in any address and on any disk."""
-        plain = re.sub(r"[^a-z0-9]+", "-", anyascii(name).lower())[:_MAX_STEM].strip("-") or "unnamed"
-        reserved = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", plain)  # Windows' devices.
-        path, number = self._root / folder / (f"{plain}-1" if reserved else plain), 1
-        while path in self._stems:
-            path = path.with_name(f"{plain}-{(number := number + 1)}")
-        self._stems.add(path)
-        path.parent.mkdir(exist_ok=True)
-        return path
-
-    def add_target(self, model: Model, entry: Target, contents: Mapping[Path, Content]) -> None:
-        stem = self.stem("targets", model.name)
-        file, hint, mask = (stem.with_suffix(suffix) for suffix in (".ferns", ".jpg", ".png"))
-        model.save(file)
-        with zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MAX_MODEL_BYTES:
-                raise InputError(
-                    f"{model.name}: the model is larger than a browser's limit of {_MAX_MODEL_BYTES / 1e6:g} MB"
-                )
-        if (counts := model.mask) is not None:
-            Image.merge("LA", [Image.fromarray(counts)] * 2).save(mask)
-        _hint(model).save(hint, quality=85)
-        self._targets.append(
-            {
-                "name": model.name,
-                "size": model.size,
-                "model": self._address(file),
-                "hint": self._address(hint),
-                "mask": None if counts is None else self._address(mask),
-                "title": entry.title,
-                "link": entry.link,
-                "layers": [self._entry(layer, contents[layer.file]) for layer in entry.layers],
-            }
+def _check_targets(project: Project) -> None:
+    if not 1 <= len(project.models) <= MAX_TARGETS:
+        raise InputError(f"a site has 1 to {MAX_TARGETS:,} targets, got {len(project.models):,}")
+    name, count = Counter(project.models.names).most_common(1)[0]
+    if count > 1:
+        renamed = [entry.model for entry in project.targets if entry.alias == name and entry.enabled]
+        models = [entry.model for entry in project.targets if entry.model in bundled_models()]
+        models += [str(file) for file in project.files if file.suffix.lower() in (".ferns", ".targets")]
+        holders = renamed + [model for model in models if name in Collection.load(model)]
+        raise InputError(
+            f"{count} targets are named {name!r}, in {_listed(holders)}; a page could not tell them apart, so leave"
+            " one out, or give it an `alias` in a project"
         )
 
-    def three_address(self, copy: PathLike | None) -> str:
-        """Return where the page finds three.js, having copied it in if there is a copy."""
-        if copy is None:
-            return _THREE_URL
-        for file, name in _three_files(copy).items():
-            try:
-                open_input(file, _MAX_MODEL_BYTES).close()
-            except InputError as error:
-                raise InputError(f"{error}; expected the folder that `npm install three` makes") from error
-            self._copy(file, f"three/{name}")
-        return "./three/"
 
-    def add_page(self, three_address: str | None, **options: object) -> None:
-        for path in (*_SOURCES.glob("*.js"), *_SOURCES.glob("runtime/**/*.*"), *_SOURCES.glob("page/**/*.*")):
-            self._copy(path, path.relative_to(_SOURCES).as_posix())
-        imports = {"three": f"{three_address}build/three.module.js", "three/addons/": f"{three_address}examples/jsm/"}
-        import_map = f'<script type="importmap">{json.dumps({"imports": imports})}</script>' if three_address else ""
-        page = (_SOURCES / "index.html").read_text("utf-8").replace("<!-- IMPORT_MAP -->", import_map)
-        (self._root / "index.html").write_text(page, "utf-8")
-        site = {"version": _VERSION, **options, "targets": self._targets}
-        (self._root / "site.json").write_text(json.dumps(site, indent=1), "utf-8")
+def _write_qr_code(project: Project, site: Scratch) -> None:
+    if project.url is None:
+        return
+    try:  # Scanners guess at the encoding of anything but ASCII.
+        code = segno.make_qr(quote(project.url, string.punctuation, errors="replace"), error="M")
+    except segno.DataOverflowError as error:
+        raise project.mistake("url", "it is too long for a QR code") from error
+    for name in QR_FILES:
+        code.save(str(site.path(name)), scale=_QR_SCALE, light="white")
 
-    def _entry(self, layer: Layer, overlay: Content) -> dict[str, Any]:
-        own = {key: getattr(layer, key) for key in layer.changed_keys() if key not in ("file", "key", "alpha", "mute")}
-        alpha = {"alpha": "stacked"} if overlay.stacked else {}
-        return {"kind": overlay.kind, "file": self._address(overlay.file), **alpha, **own}
 
-    def _copy(self, source: Path, name: str) -> None:
-        (self._root / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, self._root / name)
+def _remarks(site: Scratch, contents: content.Contents, out: Path, *, has_three: bool) -> list[str]:
+    """Return what whoever publishes the site should know."""
+    remarks, sizes = [], {address: path.stat().st_size for address, path in site.files().items()}
+    for address, size in sizes.items():
+        if size > _LARGE_BYTES:
+            origin = f", made from {source}," if (source := contents.source_of(address)) else ""
+            remarks.append(
+                f"{address}{origin} has {size / 1e6:.1f} MB: it loads slowly on a phone, and some hosts refuse a file"
+                f" of over {_LARGE_BYTES / 1e6:g} MB"
+            )
+    if contents.has_solids and not has_three:
+        remarks.append(
+            "visitors' phones will load three.js from the jsDelivr CDN, for the 3D models; to put it in the site,"
+            f" run `npm install three@{THREE_VERSION}` and export with --three-js node_modules/three"
+        )
+    inside = [source for source in contents.sources if source.resolve().is_relative_to(out.resolve())]
+    return remarks + [f"{source} lies in the site, and would be published with all that it holds" for source in inside]
 
-    def _address(self, path: Path) -> str:
-        return path.relative_to(self._root).as_posix()
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(names[:_MAX_NAMED]) + more
