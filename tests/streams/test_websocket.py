@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import threading
 from contextlib import closing
@@ -16,6 +17,8 @@ from websockets.uri import parse_uri
 
 from recognizer import Event, InputError, OutputError
 from recognizer_app.streams import WebSocketStream, frame_record
+from recognizer_app.streams.page import page_files
+from recognizer_app.streams.three import three_files
 from tests.sources.stand_in import wait_until
 
 
@@ -140,6 +143,17 @@ def test_bad_options_are_refused(tmp_path):
         WebSocketStream(70000)
     with pytest.raises(InputError, match=r"three\.module\.js: .*build folder"):
         WebSocketStream(0, three_js=tmp_path)
+
+
+def test_three_js_is_the_package_or_its_build_folder_under_any_name(tmp_path):
+    (tmp_path / "build").mkdir()
+    names = "build/three.module.js", "build/three.core.js", "LICENSE"
+    for name in names:
+        (tmp_path / name).write_text(name)
+    for copy in tmp_path, tmp_path / "build":
+        assert three_files(copy, ["LICENSE"]) == {name: tmp_path / name for name in names}
+    for copy in tmp_path, tmp_path / "build", shutil.copytree(tmp_path / "build", tmp_path / "copied"):
+        assert page_files(copy)["/three.core.js"].text == "build/three.core.js"
 
 
 def offer_many(stream, scene, watcher):

@@ -36,7 +36,7 @@ _UNHEARD = logging.Logger(__name__, logging.CRITICAL)  # websockets logs a trace
 class WebSocketStream:
     """A server on its own thread. Each client gets the newest record whenever it is ready for one.
 
-    `port` 0 takes any free port. `three_js` is a local copy of three.js's `build` folder, for the page at `url`.
+    `port` 0 takes any free port. `three_js` is a local copy of three.js, for the page at `url`.
     """
 
     def __init__(self, port: int = DEFAULT_PORT, three_js: PathLike | None = None) -> None:
