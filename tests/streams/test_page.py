@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from recognizer_app.streams import WebSocketStream, frame_record
-from recognizer_app.streams.page import THREE_VERSION
+from recognizer_app.streams.three import THREE_VERSION
 from tests.chromium import THREE, needs_three, new_tab
 from tests.sources.stand_in import wait_until
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from recognizer import InputError
 from recognizer_app.aliases import PathLike
 from recognizer_app.errors import cause_of
-from recognizer_app.streams.three import THREE_URL, THREE_VERSION, three_files  # noqa: F401
+from recognizer_app.streams.three import THREE_URL, three_files
 
 _HTML, _SCRIPT = "text/html; charset=utf-8", "text/javascript; charset=utf-8"
 
