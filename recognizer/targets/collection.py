@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import overload
@@ -14,7 +14,7 @@ from recognizer.errors import InputError
 from recognizer.geometry.shapes import Shape
 from recognizer.io.container import Archive, kind_of
 from recognizer.io.files import PathLike, atomic_output
-from recognizer.targets import collectionfile, modelfile
+from recognizer.targets import collectionfile, indexfile, modelfile
 from recognizer.targets.codes import Codes, codes_of, joined
 from recognizer.targets.folders import files_under
 from recognizer.targets.index import Index, index_of
@@ -80,6 +80,32 @@ class Collection(Sequence[Model]):
         copy._index = self.code_index
         copy._members = [each if isinstance(each, Model) else each.with_origin(picture="") for each in self._members]
         write(copy, path)
+
+    def save_index(
+        self,
+        path: PathLike,
+        addresses: Sequence[str],
+        *,
+        keypoints: int,
+        on_target: Callable[[int], None] | None = None,
+    ) -> None:
+        """Write what a browser's `loadCollection` reads: an index of at most so many keypoints, and a file for each
+        target, at its address relative to the index. `on_target` is told how many are done, before each.
+        """
+        self._check_names(path)
+        if len(addresses) != len(self) or len(set(addresses)) < len(self):
+            raise InputError(f"{path}: each of the {len(self):,} targets needs an address of its own")
+        if len(uncoded := set(self.uncoded)) > indexfile.MAX_WHOLE_MODELS:
+            raise InputError(
+                f"a browser takes at most {indexfile.MAX_WHOLE_MODELS} targets with other ferns than the default"
+            )
+
+        def model_at(place: int) -> Model:
+            if on_target is not None:
+                on_target(place)
+            return self[place] if place in uncoded else self.appearance(place)
+
+        indexfile.write(Path(path), addresses, self.code_index.codes, model_at, keypoints)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -164,6 +190,11 @@ class Collection(Sequence[Model]):
     def _places(self) -> dict[str, int]:
         return {name: place for place, name in reversed(list(enumerate(self.names)))}
 
+    def _check_names(self, path: PathLike) -> None:
+        for name, count in Counter(self.names).most_common(1):
+            if count > 1:
+                raise InputError(f"{path}: {count} targets are named {name!r}; give them other names with `with_name`")
+
     def _place_of(self, name: str) -> int:
         if name not in self._places:
             raise InputError(f"there is no target named {name!r} among these {len(self):,}")
@@ -195,9 +226,7 @@ def labels_of(collection: Collection) -> list[Label]:
 
 def write(collection: Collection, path: PathLike, replaced: Archive | None = None) -> None:
     """Save a collection. `replaced` is closed before the new file takes its place, which Windows insists on."""
-    for name, count in Counter(collection.names).most_common(1):
-        if count > 1:
-            raise InputError(f"{path}: {count} targets are named {name!r}; give them other names with `with_name`")
+    collection._check_names(path)
     files = (modelfile.packed(m) if isinstance(m, Model) else m.file() for m in collection._members)
     with atomic_output(path) as scratch, scratch.open("wb") as stream:
         collectionfile.write(stream, labels_of(collection), collection.code_index, files)

@@ -57,6 +57,12 @@ def packed(model: Parts) -> bytes:
     return stream.getvalue()
 
 
+def without_votes(model: Parts) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """Return the fields of the model's file, and the arrays that aligning it needs."""
+    described, arrays = _contents_of(model)
+    return described, {name: array for name, array in arrays.items() if name not in _VOTES}
+
+
 def holds_masked_parts(data: bytes, origin: str) -> bool:
     """Tell whether a file's picture may still show what its mask leaves out. Reading it as a model blanks that."""
     return _is_unblanked(Archive(io.BytesIO(data), origin, _KIND, _VERSION).contents(without=_VOTES))

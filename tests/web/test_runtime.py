@@ -193,7 +193,7 @@ def test_a_wrong_call_is_told_what_is_wrong(browser, call, words):
 
 def test_exactly_the_manuals_names_are_exported(browser):
     names = browser.run("async () => Object.keys(await import('./recognizer.js'))")
-    assert names == ["Detector", "InputError", "Tracker", "load", "toFrame"]
+    assert names == ["Detector", "InputError", "Tracker", "load", "loadCollection", "toFrame"]
 
 
 def test_the_runtime_is_small():

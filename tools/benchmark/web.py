@@ -89,10 +89,10 @@ def _shapes(bench: Bench, browser: Browser) -> Iterator[list[object]]:
 
 
 def runtime_bytes() -> int:
+    """Return the size under gzip of what every site loads. Only one with an index loads its reader."""
     web = Path(str(resources.files("recognizer_app.web")))
-    return sum(
-        len(gzip.compress(path.read_bytes(), 6)) for path in (web / "recognizer.js", *web.glob("runtime/**/*.*"))
-    )
+    paths = {web / "recognizer.js", *web.glob("runtime/**/*.*")} - {web / "runtime" / "targets" / "collection.js"}
+    return sum(len(gzip.compress(path.read_bytes(), 6)) for path in paths)
 
 
 def _hit_rates(bench: Bench, browser: Browser) -> Iterator[list[object]]:

@@ -53,6 +53,17 @@ class Browser:
         model.save(self._folder / name)
         return name
 
+    def index(self, models: recognizer.Collection, keypoints: int = 1_000_000) -> str:
+        """Return the address of a new index. Beside it, the targets' files have their places for names."""
+        (folder := self._folder / str(next(self._numbers))).mkdir()
+        addresses = [f"{place}.appearance" for place in range(len(models))]
+        models.save_index(folder / "index.codes", addresses, keypoints=keypoints)
+        return f"{folder.name}/index.codes"
+
+    def path(self, address: str) -> Path:
+        """Return the file that an address gives."""
+        return self._folder / address
+
     def finder(self, kind: str, models: Iterable[recognizer.Model], **options: object) -> "Finder":
         """Return a new "Detector" or "Tracker"."""
         name = f"kept[{next(self._numbers)}]"

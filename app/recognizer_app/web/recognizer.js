@@ -5,3 +5,10 @@ export { load } from "./runtime/targets/model.js";
 export { Detector } from "./runtime/tracking/detector.js";
 export { toFrame } from "./runtime/tracking/sighting.js";
 export { Tracker } from "./runtime/tracking/tracker.js";
+
+/**
+ * Reads the index of many targets. The code for that is fetched only now.
+ * @type {typeof import("./runtime/targets/collection.js").loadCollection}
+ */
+export const loadCollection = async (address, options) =>
+  (await import("./runtime/targets/collection.js")).loadCollection(address, options);

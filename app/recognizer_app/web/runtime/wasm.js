@@ -76,14 +76,16 @@ export function vector(values) {
 }
 
 /**
- * Returns a view of some rows of a tensor that is not resident.
+ * Returns a view of some rows of a tensor. A view does not keep a resident tensor alive.
  * @param {Tensor} tensor
  * @param {number} count
  * @returns {Tensor}
  */
-export function rowsOf({ data, shape: [rows, ...rest] }, count, first = 0) {
-  const step = data.length / rows;
-  return { data: data.subarray(first * step, (first + count) * step), shape: [count, ...rest] };
+export function rowsOf(tensor, count, first = 0) {
+  if (tensor instanceof Resident) return tensor.rows(count, first);
+  const [rows, ...rest] = tensor.shape;
+  const step = tensor.data.length / rows;
+  return { data: tensor.data.subarray(first * step, (first + count) * step), shape: [count, ...rest] };
 }
 
 /**
@@ -117,6 +119,16 @@ export function buffer(purpose, element, ...shape) {
     buffers.set(purpose, (block = take(sizeOf(element, shape))));
   }
   return new Resident(block.address, element, shape);
+}
+
+/**
+ * Lends `use` a resident tensor with any contents, whose room is free again afterwards.
+ * @type {(element: Element, shape: number[], use: (tensor: Tensor) => void) => void}
+ */
+export function borrow(element, shape, use) {
+  const block = take(sizeOf(element, shape));
+  use(new Resident(block.address, element, shape));
+  release(block);
 }
 
 /** @param {number | boolean} value The next argument. */
@@ -185,6 +197,12 @@ class Resident {
     this.address = address;
     this.shape = shape;
     this.#element = element;
+  }
+
+  /** @type {(count: number, first: number) => Tensor} */
+  rows(count, first) {
+    const rest = this.shape.slice(1);
+    return new Resident(this.address + sizeOf(this.#element, [first, ...rest]), this.#element, [count, ...rest]);
   }
 
   get data() {

@@ -3,13 +3,14 @@ import { InputError } from "../errors.js";
 import { membersOf, unpack } from "./zip.js";
 
 export const MAX_BYTES = 50_000_000; // Packed or unpacked. A usual model has a hundredth of that.
-const MAX_MANIFEST_BYTES = 1_000_000;
+const MAX_MANIFEST_BYTES = 8_000_000; // An index lists its targets there.
+const NOUNS = { ferns: "a ferns model", codes: "an index of targets", appearance: "a target of an index" };
 const DTYPES = { uint8: Uint8Array, int8: Int8Array, uint16: Uint16Array, float32: Float32Array };
 
 /** @typedef {{string: string, number: number, boolean: boolean, object: object}} FieldTypes */
 
 /** What a file holds. The accessors check type and shape, and raise a RangeError. */
-class Contents {
+export class Contents {
   #manifest;
   #members;
 
@@ -69,20 +70,20 @@ class Contents {
 /**
  * Opens a file of this kind. Another kind raises an InputError, and damage a RangeError.
  * @param {Uint8Array<ArrayBuffer>} bytes
- * @param {string} kind
+ * @param {keyof typeof NOUNS} kind
  * @param {number} newestVersion
  */
 export async function readContainer(bytes, kind, newestVersion) {
   checkSize(bytes.length);
   const members = bytes[0] === 0x50 && bytes[1] === 0x4b ? membersOf(bytes) : null;
   const listed = members?.get("manifest.json");
-  if (!members || !listed) throw new InputError(`not a ${kind} model`);
+  if (!members || !listed) throw new InputError(`not ${NOUNS[kind]}`);
   if (listed.size > MAX_MANIFEST_BYTES) throw new RangeError("its manifest is too large");
   const manifest = parsed(await unpack(listed));
   if (manifest?.format !== `recognizer-${kind}`) {
     const hint =
       manifest?.format === "recognizer-targets" ? ": it is a collection, which recognizer-export unpacks" : "";
-    throw new InputError(`not a ${kind} model${hint}`);
+    throw new InputError(`not ${NOUNS[kind]}${hint}`);
   }
   if (!Number.isInteger(manifest.version) || manifest.version < 1) throw new RangeError("it has no format version");
   if (manifest.version > newestVersion) {
@@ -94,7 +95,7 @@ export async function readContainer(bytes, kind, newestVersion) {
 
 /** @param {number} bytes */
 export function checkSize(bytes) {
-  if (bytes > MAX_BYTES) throw new InputError(`the model is larger than the limit of ${MAX_BYTES / 1e6} MB`);
+  if (bytes > MAX_BYTES) throw new InputError(`the file is larger than the limit of ${MAX_BYTES / 1e6} MB`);
 }
 
 /** @param {Uint8Array} bytes */

@@ -1,6 +1,7 @@
 // The .ferns file, which docs/reference/file-formats.md describes. Impossible contents raise a RangeError.
 /** @import {Size} from "../arrays.js" */
-/** @import {Model} from "./model.js" */
+/** @import {Contents} from "../io/container.js" */
+/** @import {Appearance, Model} from "./model.js" */
 import { Pattern } from "../features/pattern.js";
 import { layoutOf } from "../geometry/layout.js";
 import { readContainer } from "../io/container.js";
@@ -13,14 +14,21 @@ import { resident } from "../wasm.js";
 const VERSION = 3;
 const MIN_STORED_SIDE = 16;
 
-/** @typedef {Awaited<ReturnType<typeof readContainer>>} Contents */
-
 /**
  * @param {Uint8Array<ArrayBuffer>} bytes
  * @returns {Promise<Model>}
  */
 export async function readModel(bytes) {
   const contents = await readContainer(bytes, "ferns", VERSION);
+  const seen = await appearanceFrom(contents);
+  return Object.freeze({ ...seen, ferns: await fernsFrom(contents, seen.pattern, seen.keypoints.shape[0]) });
+}
+
+/**
+ * @param {Contents} contents
+ * @returns {Promise<Appearance>}
+ */
+export async function appearanceFrom(contents) {
   const name = contents.field("name", "string");
   check(within([...name].length, 1, MAX_NAME_LENGTH), `a target's name has 1 to ${MAX_NAME_LENGTH} characters`);
   const size = [contents.field("width", "number"), contents.field("height", "number")];
@@ -42,11 +50,7 @@ export async function readModel(bytes) {
     fits && Math.min(picture.width, picture.height) >= MIN_STORED_SIDE,
     "its picture does not have the stated shape",
   );
-  const points = await contents.array("points", "int8", null, 2);
-  const pairs = await contents.array("pairs", "uint16", null, null, 2);
-  const pattern = new Pattern(points.data, pairs.data, pairs.shape[0], contents.field("upright", "boolean"));
-  const keypoints = await keypointsFrom(contents, size, picture);
-  return Object.freeze({
+  return {
     name,
     size,
     printSize: [width, width * aspect],
@@ -55,10 +59,16 @@ export async function readModel(bytes) {
     layout,
     picture: checkedFrame(picture),
     mask: contents.hasArray("mask") ? await maskFrom(contents, picture) : null,
-    keypoints,
-    pattern,
-    ferns: await fernsFrom(contents, pattern, keypoints.shape[0]),
-  });
+    keypoints: await keypointsFrom(contents, size, picture),
+    pattern: await patternFrom(contents),
+  };
+}
+
+/** @param {Contents} contents */
+export async function patternFrom(contents) {
+  const points = await contents.array("points", "int8", null, 2);
+  const pairs = await contents.array("pairs", "uint16", null, null, 2);
+  return new Pattern(points.data, pairs.data, pairs.shape[0], contents.field("upright", "boolean"));
 }
 
 /**
@@ -145,9 +155,9 @@ async function fernsFrom(contents, { rows }, classCount) {
 }
 
 /** @type {(value: number, least: number, most: number) => boolean} */
-const within = (value, least, most) => value >= least && value <= most;
+export const within = (value, least, most) => value >= least && value <= most;
 
 /** @type {(holds: boolean, otherwise: string) => void} */
-const check = (holds, otherwise) => {
+export const check = (holds, otherwise) => {
   if (!holds) throw new RangeError(otherwise);
 };

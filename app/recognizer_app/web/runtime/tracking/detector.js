@@ -2,6 +2,7 @@
 /** @import {Colour} from "../arrays.js" */
 /** @import {Intrinsics} from "../geometry/camera.js" */
 /** @import {Model} from "../targets/model.js" */
+/** @import {Collection} from "./search/indexed.js" */
 import { pyramidOf } from "../features/pyramid.js";
 import { cameraFor, checkCamera } from "../geometry/camera.js";
 import { checkedFrame } from "../io/frames.js";
@@ -19,7 +20,7 @@ export class Detector {
   #camera;
 
   /**
-   * @param {Iterable<Model>} models
+   * @param {Iterable<Model> | Collection} models
    * @param {{copies?: number, camera?: Intrinsics | null}} options How many prints of one target may be reported. With
    *   a camera, sightings have poses. Those of a cylinder, a cone or a box always have one.
    */
@@ -36,7 +37,7 @@ export class Detector {
    */
   detect(frame) {
     frame = checkedFrame(frame);
-    if (!this.#catalogue.models.length) return []; // No kernel may have been loaded yet.
+    if (!this.#catalogue.count) return []; // No kernel may have been loaded yet.
     const scene = new Scene(pyramidOf(frame), cameraFor(frame, this.#camera), this.#catalogue, this.#copies);
     new Search(scene).run();
     const instances = scene.reported((a, b) => b.alignment.correlation - a.alignment.correlation);

@@ -1,6 +1,6 @@
 // A target as tracking needs it.
 /** @import {Picture} from "../kernels.js" */
-/** @import {Model} from "../targets/model.js" */
+/** @import {Appearance} from "../targets/model.js" */
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Grid} from "./naming/comparison.js" */
 import { cached } from "../arrays.js";
@@ -15,7 +15,7 @@ export class Reference {
   /** @type {Map<string, ReturnType<typeof rectified>>} */
   #rectified = new Map();
 
-  /** @param {Model} model */
+  /** @param {Appearance} model */
   constructor(model) {
     const { data, width, height } = model.picture;
     this.model = model;

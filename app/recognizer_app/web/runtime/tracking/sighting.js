@@ -1,5 +1,5 @@
 // What the detector and the tracker report: the fields of the JSON record, which docs/reference/streams.md describes.
-/** @import {Model} from "../targets/model.js" */
+/** @import {Appearance} from "../targets/model.js" */
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Alignment} from "./naming/instance.js" */
 /** @import {Reference} from "./reference.js" */
@@ -12,7 +12,7 @@ import { faceWarp, FLAT, projectAll } from "../kernels.js";
 import { rowsOf, zeros } from "../wasm.js";
 import { isBent, isFlat, meshOf } from "./warp.js";
 
-/** @type {WeakMap<object, {model: Model, warp: Tensor}>} Kept here, as a sighting is plain data that can be posted. */
+/** @type {WeakMap<object, {model: Appearance, warp: Tensor}>} Kept here, as a sighting is plain data that can be posted. */
 const placements = new WeakMap();
 
 /** @typedef {ReturnType<typeof sightingOf>} Sighting */

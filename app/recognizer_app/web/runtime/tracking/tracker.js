@@ -3,6 +3,7 @@
 /** @import {Camera, Intrinsics} from "../geometry/camera.js" */
 /** @import {Model} from "../targets/model.js" */
 /** @import {Instance} from "./naming/instance.js" */
+/** @import {Collection} from "./search/indexed.js" */
 import { sortedBy, sum } from "../arrays.js";
 import { InputError } from "../errors.js";
 import { pyramidOf } from "../features/pyramid.js";
@@ -35,7 +36,7 @@ export class Tracker {
   #catalogue;
 
   /**
-   * @param {Iterable<Model>} models
+   * @param {Iterable<Model> | Collection} models
    * @param {object} options
    * @param {Intrinsics | null} [options.camera] Without one, the field of view is guessed, and then learned.
    * @param {"off" | "responsive" | "steady"} [options.smoothing]
@@ -94,7 +95,7 @@ export class Tracker {
     const elapsedS = timeS - this.#timeS;
     this.#timeS = timeS;
     this.#endTheMissing();
-    const shown = this.#catalogue.models.length ? this.#find(frame, camera, glance) : []; // Else no kernel may be loaded.
+    const shown = this.#catalogue.count ? this.#find(frame, camera, glance) : []; // Else no kernel may be loaded.
     this.#announce(shown);
     this.#frames++;
     if (shown.length && !this.#options.camera) camera = this.#camera = refocused(camera, shown, elapsedS);
@@ -143,7 +144,7 @@ export class Tracker {
       const trusted = tracked && !suspect && this.#frames % RECHECK_FRAMES > 0;
       if (scene.admit(instance, { tracked, trusted }) === instance) {
         followed.set(instance, track);
-        if (suspect && this.#catalogue.models.length > 1) scene.suspects.add(instance);
+        if (suspect && this.#catalogue.count > 1) scene.suspects.add(instance);
       }
       disturbed ||= tracked && (suspect || !followed.has(instance));
     }

@@ -1,115 +1,122 @@
-// Many targets, which are found through an index of their codes.
-/** @import {Corners, Tables} from "../../kernels.js" */
+// Many targets, which are found through an index of their codes. They may be fetched only when a frame calls for them.
+/** @import {Pattern} from "../../features/pattern.js" */
 /** @import {Model} from "../../targets/model.js" */
-/** @import {Tensor} from "../../wasm.js" */
 /** @import {Candidate, Pool, Request} from "./matching.js" */
-import { cached, clamp, range, sum } from "../../arrays.js";
-import { answer, encode, fillTables, markCoarse, matchInFull, nearest, rank, showCodes } from "../../kernels.js";
-import { COPIES, DEPTH, FAR, FERNS, GUESSES, HYPOTHESES, LISTED, MAX_KEY_BITS, MIN_KEY_BITS } from "../../kernels.js";
-import { MIN_SHARED, NEIGHBOURS, STRONG_SUPPORT, TABLES, TESTS, TWINS, WORDS } from "../../kernels.js";
+/** @import {Codes} from "./shortlist.js" */
+import { cached, sum } from "../../arrays.js";
+import { answer, DEPTH, encode, FAR, FERNS, GUESSES, HYPOTHESES, KEPT, LISTED, matchInFull } from "../../kernels.js";
+import { nearest, NEIGHBOURS, QUICK_TABLES, STRONG_SUPPORT, TABLES, TESTS, WORDS } from "../../kernels.js";
 import { buffer, resident, rowsOf, zeros } from "../../wasm.js";
 import { Reference } from "../reference.js";
+import { codesOf, Shortlist } from "./shortlist.js";
 
-const CODE_BYTES = 2 * WORDS * 8;
+/** @typedef {{reference: Reference, codes: Codes}} Unpacked */
+/**
+ * @typedef {object} Collection A target is known by its place in `names`.
+ * @property {readonly string[]} names
+ * @property {Pattern} pattern
+ * @property {Shortlist} shortlist
+ * @property {boolean} hasSolids
+ * @property {Map<Model, number>} uncoded The targets that are not in the index, with their places.
+ * @property {number} changes How often a target has come or gone. That happens only between frames.
+ * @property {(target: number) => Unpacked | undefined} peek A target, if it is at hand.
+ * @property {(target: number, urgent: boolean) => Unpacked | undefined} need The same; else it is sent for.
+ * @property {(target: number) => boolean} isComing
+ */
+
+/**
+ * Returns models that are at hand as a collection.
+ * @param {Model[]} models
+ * @returns {Collection}
+ */
+export function collectionOf(models) {
+  const { pattern } = models.find((model) => model.pattern.coded) ?? models[0];
+  const counts = models.map((model) =>
+    pattern.coded && model.pattern.key === pattern.key ? model.keypoints.shape[0] : 0,
+  );
+  const [bits, places] = [resident(8, [sum(counts), 2 * WORDS]), resident(Float32Array, [sum(counts), 4])];
+  for (let target = 0, first = 0; target < models.length; first += counts[target++]) {
+    const [{ ferns, keypoints }, count] = [models[target], counts[target]];
+    if (!count) continue;
+    encode(ferns, zeros(Float32Array, count, FERNS, TESTS + 1), rowsOf(bits, count, first));
+    places.data.set(keypoints.data, 4 * first);
+  }
+  const [shortlist, unpacked] = [new Shortlist(codesOf(bits, places, counts)), new Map()];
+  return {
+    names: models.map(({ name }) => name),
+    pattern,
+    shortlist,
+    hasSolids: models.some(({ layout }, target) => layout && counts[target]),
+    uncoded: new Map(models.flatMap((model, target) => (counts[target] ? [] : [[model, target]]))),
+    changes: 0,
+    peek: (target) => unpacked.get(target),
+    need: (target) =>
+      cached(unpacked, target, () => ({ reference: new Reference(models[target]), codes: shortlist.codesOf(target) })),
+    isComing: () => false,
+  };
+}
 
 export class IndexedTargets {
-  /** @type {Map<number, Reference>} */
-  #references = new Map();
+  /** @type {WeakMap<Reference, number>} */
+  positions = new WeakMap();
+  /** @type {WeakMap<Reference, number[]>} */
+  #sharing = new WeakMap();
 
-  /** @param {Model[]} models They all ask the same tests, which codes answer. */
-  constructor(models) {
-    const count = sum(models.map(({ keypoints }) => keypoints.shape[0]));
-    const bits = clamp(30 - Math.clz32(count), MIN_KEY_BITS, MAX_KEY_BITS);
-    this.models = models;
-    this.pattern = models[0].pattern;
-    this.left = new Set(models);
-    this.places = resident(Float32Array, [count, 4]);
-    this.owners = resident(Uint16Array, [count]);
-    /** @type {Tables} */
-    this.tables = {
-      bits: resident(8, [count, 2 * WORDS]),
-      keyTests: resident(Uint8Array, [TABLES, bits]),
-      starts: resident(Uint32Array, [(TABLES << bits) + 1]),
-      entries: resident(Uint32Array, [count * COPIES]),
-    };
-    let first = 0;
-    this.codes = models.map(({ ferns, keypoints }, target) => {
-      const codes = zeros(8, keypoints.shape[0], 2 * WORDS);
-      encode(ferns, zeros(Float32Array, keypoints.shape[0], FERNS, TESTS + 1), codes);
-      this.tables.bits.data.set(codes.data, first * CODE_BYTES);
-      this.places.data.set(keypoints.data, first * 4);
-      this.owners.data.fill(target, first, (first += keypoints.shape[0]));
-      return { bits: codes, start: first - keypoints.shape[0] };
-    });
-    this.allowed = [zeros(Uint8Array, count), zeros(Uint8Array, count)]; // All keypoints, and the coarse ones.
-    this.allowed[0].data.fill(1);
-    markCoarse(this.places, this.owners, this.allowed[1]);
-    fillTables(this.tables, zeros(Uint16Array, count, TABLES), zeros(Uint32Array, count));
+  /** @param {Collection} collection */
+  constructor(collection) {
+    const { firsts } = collection.shortlist.codes;
+    this.collection = collection;
+    this.pattern = collection.pattern;
+    /** The names of the targets that are looked for, by their places. */
+    this.names = new Map([...collection.names.entries()].filter(([at]) => firsts[at + 1] > firsts[at]));
   }
 
   /** @type {(pool: Pool, request: Request) => Candidate[]} */
-  candidates = (pool, { round: { tier, coarseKeypoints }, depth, wanted }) => {
-    const [{ corners }, answers] = [pool, buffer("answers", 8, WORDS, pool.room)];
-    const [{ rows: neighbours, first }, allowed] = [
+  candidates(pool, { round: { tier, coarseKeypoints }, depth: deepest, wanted, awaited }) {
+    const [{ corners }, { collection }, few] = [pool, this, this.names.size <= KEPT];
+    const [{ shortlist }, depth, coarse] = [collection, few ? deepest : 1, Number(coarseKeypoints || tier === 2)];
+    const [{ rows: neighbours, first }, answers] = [
       pool.votes(this, 2 * NEIGHBOURS),
-      this.allowed[Number(coarseKeypoints || tier === 2)],
+      buffer("answers", 8, WORDS, pool.room),
     ];
     answer(corners.leaves, first, pool.count, answers);
-    nearest(this.tables, allowed, answers, corners.live, first, FAR, TABLES, neighbours);
+    const asked = few || tier === 1 ? TABLES : QUICK_TABLES;
+    nearest(shortlist.tables, shortlist.codes.allowed[coarse], answers, corners.live, first, FAR, asked, neighbours);
     let failures = 0;
-    return this.#ranked(corners, neighbours, FAR, LISTED * depth, -1).flatMap(([target]) => {
-      const [model, known] = [this.models[target], this.#references.get(target)];
-      const count = !this.left.has(model) ? 0 : known ? wanted(known) : HYPOTHESES;
+    return shortlist.ranked(corners, neighbours, FAR, LISTED * depth).flatMap(([target]) => {
+      const known = collection.peek(target);
+      const count = !this.names.has(target) ? 0 : known ? wanted(known.reference) : HYPOTHESES;
       if (!count || failures >= GUESSES[tier] * depth) return [];
-      const [{ rows, first }, { bits, start }] = [pool.votes(this.codes[target]), this.codes[target]];
-      matchInFull(bits, rowsOf(allowed, bits.shape[0], start), answers, neighbours, first, rows);
-      const found = pool.hypotheses(rows, model.keypoints, DEPTH, count);
-      failures += Number(!(found[0]?.support >= STRONG_SUPPORT));
-      return found.map((hypothesis) => ({ hypothesis, reference: this.#at(target) }));
+      const [{ bits, places, allowed }, { rows, first }] = [
+        known?.codes ?? shortlist.codesOf(target),
+        pool.votes(target),
+      ];
+      matchInFull(bits, allowed[coarse], answers, neighbours, first, rows);
+      const found = pool.hypotheses(rows, places, DEPTH, count);
+      const strong = found[0]?.support >= STRONG_SUPPORT;
+      failures += Number(!strong);
+      const reference = (strong || few) && this.#need(target, strong);
+      if (!reference && strong && collection.isComing(target)) awaited.push(found[0]);
+      return reference ? found.map((hypothesis) => ({ hypothesis, reference })) : [];
     });
-  };
+  }
 
   /**
-   * Returns one of these targets, and those that may look like it.
+   * Returns one of these targets, and those that may look like it. One that is not at hand is null, and is sent for.
    * @param {Reference} reference
    */
   resembling(reference) {
-    const [target, { keypoints }, [twins, within, tables]] = [
-      this.models.indexOf(reference.model),
-      reference.model,
-      TWINS,
-    ];
-    const [count, nothing] = [keypoints.shape[0], zeros(Uint8Array, 0)];
-    const [frames, angles, live] = [zeros(Float32Array, count, 6), zeros(Uint8Array, count), zeros(Uint8Array, count)];
-    const [answers, neighbours, none] = [zeros(8, WORDS, count), zeros(Int32Array, count, 2 * twins), zeros(1, 0, 0)];
-    const corners = {
-      frames,
-      angles,
-      live,
-      leaves: none,
-      xy: none,
-      resampled: nothing,
-      smoothed: nothing,
-      work: nothing,
-    };
-    live.data.fill(1);
-    showCodes(this.codes[target].bits, keypoints, frames, answers);
-    nearest(this.tables, this.allowed[0], answers, live, 0, within, tables, neighbours);
-    const others = this.#ranked(corners, neighbours, within, twins, target);
-    const alike = others.filter(([other, score]) => score >= MIN_SHARED && this.left.has(this.models[other]));
-    return [reference, ...alike.map(([other]) => this.#at(other))];
+    const [{ collection }, target] = [this, Number(this.positions.get(reference))];
+    const own = collection.need(target, true);
+    if (own?.reference !== reference) return [null]; // It was forgotten, so it has to be found anew.
+    const others = cached(this.#sharing, reference, () => collection.shortlist.sharing(own.codes, target));
+    return [reference, ...others.filter((other) => this.names.has(other)).map((other) => this.#need(other, true))];
   }
 
-  /** @param {number} target */
-  #at(target) {
-    return cached(this.#references, target, () => new Reference(this.models[target]));
+  /** @type {(target: number, urgent: boolean) => Reference | null} */
+  #need(target, urgent) {
+    const reference = this.collection.need(target, urgent)?.reference ?? null;
+    if (reference) this.positions.set(reference, target);
+    return reference;
   }
-
-  /** @type {(corners: Corners, neighbours: Tensor, within: number, count: number, but: number) => number[][]} */
-  #ranked = (corners, neighbours, within, count, but) => {
-    const links = buffer("links", Int32Array, neighbours.data.length / 2 + this.models.length + 1);
-    const best = zeros(Int32Array, count, 2);
-    const found = rank(corners, neighbours, within, this.places, this.owners, but, links, best);
-    return range(found).map((i) => [best.data[2 * i], best.data[2 * i + 1]]);
-  };
 }

@@ -1,6 +1,7 @@
 // Matching a frame's corners to a target's keypoints by its ferns, and drawing hypotheses from the matches.
 /** @import {Corners, FrameView, Hypothesis, Pyramid} from "../../kernels.js" */
 /** @import {Pattern} from "../../features/pattern.js" */
+/** @import {Model} from "../../targets/model.js" */
 /** @import {Tensor} from "../../wasm.js" */
 /** @import {Instance} from "../naming/instance.js" */
 /** @import {Round} from "./rounds.js" */
@@ -10,7 +11,7 @@ import { DEPTH, STRONG_SUPPORT } from "../../kernels.js";
 import { buffer, resident, rowsOf, vector, zeros } from "../../wasm.js";
 import { Reference } from "../reference.js";
 
-/** @typedef {{round: Round, depth: number, wanted: (reference: Reference) => number}} Request */
+/** @typedef {{round: Round, depth: number, wanted: (reference: Reference) => number, awaited: Hypothesis[]}} Request */
 /** @typedef {{hypothesis: Hypothesis, reference: Reference}} Candidate */
 
 /** The corners of some views of one frame, described by one pattern, and the votes that were cast on them so far. */
@@ -100,14 +101,14 @@ export class Pool {
   }
 }
 
-/** @type {WeakMap<import("../../targets/model.js").Model, FernMatcher>} */
+/** @type {WeakMap<Model, FernMatcher>} */
 const made = new WeakMap();
 
 /** One target, whose ferns vote on every corner. */
 export class FernMatcher {
-  /** @param {Reference} reference */
-  constructor(reference) {
-    const { ferns, keypoints, pattern } = reference.model;
+  /** @param {Model} model */
+  constructor(model) {
+    const [{ ferns, keypoints, pattern }, reference] = [model, new Reference(model)];
     const size = ferns.values.shape[0];
     const starts = resident(Uint32Array, ferns.starts.shape);
     const spare = { ...ferns, starts, classes: zeros(Uint16Array, size), values: zeros(Uint8Array, size) };
@@ -116,22 +117,23 @@ export class FernMatcher {
     const values = resident(Uint8Array, [count], spare.values.data.subarray(0, count));
     this.reference = reference;
     this.pattern = pattern;
+    this.ferns = ferns;
     this.coarse = count ? { starts, classes, values, low, high } : ferns;
   }
 
   /**
    * Returns a model's matcher. All detectors and trackers share it.
-   * @param {import("../../targets/model.js").Model} model
+   * @param {Model} model
    */
   static of(model) {
-    return cached(made, model, () => new FernMatcher(new Reference(model)));
+    return cached(made, model, () => new FernMatcher(model));
   }
 
   /** @type {(pool: Pool, request: Request) => Candidate[]} */
   candidates = (pool, { round, depth, wanted }) => {
     const [{ reference }, count] = [this, wanted(this.reference)];
     if (!count) return [];
-    const ferns = round.coarseKeypoints ? this.coarse : reference.model.ferns;
+    const ferns = round.coarseKeypoints ? this.coarse : this.ferns;
     const { rows, first } = pool.votes(ferns);
     classify(ferns, pool.corners.leaves, pool.corners.live, first, pool.count, rows);
     return pool

@@ -5,8 +5,9 @@
 /** @import {Instance} from "../naming/instance.js" */
 /** @import {Reference} from "../reference.js" */
 /** @import {Catalogue} from "./catalogue.js" */
+import { sortedBy } from "../../arrays.js";
 import { InputError } from "../../errors.js";
-import { CONTESTED, distanceFrom, FLAT, MAX_COPIES, SAME_SPOT, SURE_FIT, transfer } from "../../kernels.js";
+import { centreOf, CONTESTED, distanceFrom, FLAT, MAX_COPIES, SAME_SPOT, SURE_FIT, transfer } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { instanceAt } from "../naming/instance.js";
 import { named, prevails } from "../naming/naming.js";
@@ -19,6 +20,8 @@ export class Scene {
   suspects = new Set();
   /** @type {Instance[]} Unknown prints, and instances that lost their pixels to a rival. */
   refused = [];
+  /** @type {Hypothesis[]} Strong ones, of targets that are still being fetched. A new print under one has to wait. */
+  awaited = [];
   /** @type {Instance[]} */
   #unknown = [];
   /** @type {{target: Reference, rival: Reference, warps: Tensor[], tried: Set<Instance>}[]} */
@@ -39,8 +42,8 @@ export class Scene {
 
   /** Whether every target has all the prints that may be reported. */
   get complete() {
-    if (this.instances.length < this.copies * this.catalogue.models.length) return false;
-    return this.catalogue.models.every((model) => printsOf(model, this.instances).length >= this.copies);
+    const wanted = this.copies * this.catalogue.count;
+    return this.instances.length >= wanted && this.reported(() => 0).length === wanted;
   }
 
   get sure() {
@@ -54,7 +57,7 @@ export class Scene {
 
   /** @param {Reference} reference */
   wants(reference) {
-    return printsOf(reference.model, this.sure).length < this.copies;
+    return printsOf(reference, this.sure).length < this.copies;
   }
 
   /**
@@ -80,7 +83,8 @@ export class Scene {
   admit(aligned, { tracked = false, trusted = false } = {}) {
     const { families } = this.catalogue;
     const instance = trusted && !families.hasOthers(aligned.reference) ? aligned : named(aligned, families, tracked);
-    if (!instance) {
+    const waits = !tracked && this.awaited.some((hypothesis) => aligned.claims(centreOf(hypothesis)));
+    if (!instance || waits || !this.catalogue.canName(instance.reference)) {
       this.refused.push(aligned);
       this.#unknown.push(aligned);
       return null;
@@ -118,7 +122,8 @@ export class Scene {
    * @param {(a: Instance, b: Instance) => number} order
    */
   reported(order) {
-    return this.catalogue.models.flatMap((model) => printsOf(model, this.instances).sort(order).slice(0, this.copies));
+    const targets = sortedBy(new Set(this.instances.map(({ reference }) => reference)), this.catalogue.position);
+    return targets.flatMap((target) => printsOf(target, this.instances).sort(order).slice(0, this.copies));
   }
 
   /** @type {(one: Instance, other: Instance) => void} */
@@ -132,8 +137,8 @@ export class Scene {
   };
 }
 
-/** @type {(model: Reference["model"], instances: Instance[]) => Instance[]} */
-const printsOf = (model, instances) => instances.filter(({ reference }) => reference.model === model);
+/** @type {(target: Reference, instances: Instance[]) => Instance[]} */
+const printsOf = (target, instances) => instances.filter(({ reference }) => reference === target);
 
 /** @param {number} copies */
 export function checkedCopies(copies) {

@@ -38,7 +38,7 @@ export class Search {
         if (tier === 2) pool.clear();
         for (const view of round.views) pool.add(scene.frame, view, scene.explaining);
       }
-      if (round.seeds || scene.catalogue.models.length * scene.copies === 1)
+      if (round.seeds || scene.catalogue.count * scene.copies === 1)
         this.#draw({ ...round, coarseKeypoints }, pace === FOLLOWING && tier === 1);
     }
   }
@@ -64,7 +64,7 @@ export class Search {
         return HYPOTHESES * target.effort * (1 + unsure.filter(({ reference }) => reference === target).length);
       };
       const deep = !hurried && (scene.refused.length || unsure.length || this.#hasCompany);
-      const request = { round, depth: deep ? DEPTH : 1, wanted };
+      const request = { round, depth: deep ? DEPTH : 1, wanted, awaited: scene.awaited };
       const drawn = scene.catalogue.matchers.flatMap((matcher) =>
         matcher.candidates(/** @type {Pool} */ (this.#pools.get(matcher.pattern.key)), request),
       );
