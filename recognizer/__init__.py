@@ -23,12 +23,14 @@ from recognizer.rating.rating import Rating, rate
 from recognizer.rating.survey import Survey, survey
 from recognizer.targets.building import CollectionUpdate, train_collection
 from recognizer.targets.collection import Collection
+from recognizer.targets.explaining import Explanation, explain
 from recognizer.targets.folders import named_pictures
 from recognizer.targets.model import Model, load
 from recognizer.targets.training.options import TrainingOptions
 from recognizer.targets.training.training import TradeOff, Training, train
 from recognizer.tracking.detector import Detector
 from recognizer.tracking.events import Event
+from recognizer.tracking.evidence import fern_matches
 from recognizer.tracking.sighting import Sighting
 from recognizer.tracking.tracker import Tracker
 
@@ -43,6 +45,7 @@ __all__ = [
     "Cylinder",
     "Detector",
     "Event",
+    "Explanation",
     "InputError",
     "Layer",
     "Model",
@@ -63,6 +66,8 @@ __all__ = [
     "bundled_files",
     "bundled_models",
     "compile_on_all_cores",
+    "explain",
+    "fern_matches",
     "format_length",
     "load",
     "named_pictures",

@@ -24,4 +24,4 @@ def test_the_wheel_lists_every_package():
     files = [*root.glob("recognizer/**/__init__.py"), *root.glob("app/**/__init__.py")]
     found = {".".join(file.parent.relative_to(root).parts).removeprefix("app.") for file in files}
 
-    assert found == set(listed) - {"recognizer.assets", "recognizer.models"}
+    assert found == set(listed) - {"recognizer.assets", "recognizer.docs", "recognizer.models"}

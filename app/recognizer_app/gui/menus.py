@@ -46,8 +46,9 @@ def add_menus(
     train: TrainPage,
     depth: DepthPage,
     export: QAction,
+    manual: QAction,
 ) -> None:
-    about = action(window, "&About recognizer", partial(_about, window), QKeySequence.StandardKey.HelpContents)
+    about = action(window, "&About recognizer", partial(_about, window))
     close = action(window, "&Quit", window.close)
     close.setShortcuts([QKeySequence("Ctrl+Q"), QKeySequence("Ctrl+W")])
     close.setMenuRole(QAction.MenuRole.QuitRole)
@@ -70,10 +71,10 @@ def add_menus(
     for menu in (
         fill(QMenu("&File", bar), *files, None, *outputs, None, paper, None, close),
         edit,
-        fill(sidebar.menu, None, train.edit, train.again, train.options),
+        fill(sidebar.menu, None, train.edit, train.again, train.options, train.ferns),
         fill(QMenu("&Live", bar), live.sources.menu, resolution, live.guide.menu, None, *playing),
         fill(QMenu("&View", bar), *pages, None, live.controls, theme, full_screen),
-        fill(QMenu("&Help", bar), about),
+        fill(QMenu("&Help", bar), manual, about),
     ):
         bar.addMenu(menu)
 

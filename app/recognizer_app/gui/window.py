@@ -19,6 +19,7 @@ from recognizer_app.gui.kit.icons import icon
 from recognizer_app.gui.kit.widgets import box, column, label, row, sized, tool
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.live.page import LivePage
+from recognizer_app.gui.manual.window import manual_action
 from recognizer_app.gui.menus import add_menus, edit_menu
 from recognizer_app.gui.sidebar.panel import Sidebar, local_files
 from recognizer_app.gui.state.context import Context
@@ -55,7 +56,8 @@ class Window(QMainWindow):
         self._connect()
         self.edit_menu = edit_menu(self, context.history, self.sidebar)
         pages = self.live, self.train, self.depth_page
-        add_menus(self, self.targets, self.edit_menu, self.tabs, self.sidebar, *pages, self.export.begin)
+        self.manual = manual_action(self, self.disk)
+        add_menus(self, self.targets, self.edit_menu, self.tabs, self.sidebar, *pages, self.export.begin, self.manual)
         if contents.warning or store.refusal:
             self.banner.error(contents.warning or f"Changes made here will not be kept: {store.refusal}.")
 

@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 
 _MARKS = {
     "outline": ("Outline and name", "The edge of each target, as it is measured"),
-    "matches": ("Matches", "Lines from the target's picture to where its patches were found"),
+    "matches": ("Matches", "What the ferns make of this frame: dots agree with where the print is, and crosses do not"),
+    "mesh": ("Mesh", "A grid that follows the print as it bends, and the aligned patches that hold it in place"),
     "axes": ("Axes", "x is red, y is green, and z, into the print, is blue"),
     "cube": ("Cube", "A cube that stands on each target that has no overlay"),
 }

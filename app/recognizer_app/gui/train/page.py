@@ -39,6 +39,7 @@ class TrainPage(QWidget):
         self.options = action(self, "Training &Options…", self._edit_options)
         self.again = action(self, "&Train Again", self._train_again, "F5")
         self.edit = action(self, "&Edit the Picture…", self._edit_picture, "F4")
+        self.ferns = action(self, "See Its &Ferns…", self._show_ferns, "F6")
         self.title, self.stage, self.bar = Line("title"), Line("strong"), progress_bar("Training")
         self.samples = [PictureView("Synthetic view") for _ in range(_SAMPLE_GRID[0] * _SAMPLE_GRID[1])]
         self._next_sample = itertools.cycle(self.samples)
@@ -109,7 +110,8 @@ class TrainPage(QWidget):
         trainable = bool(job.problem if job else target and self._targets.store.picture_path(target.entry))
         for each in self.again, self._again, self.edit, self._edit:
             each.setEnabled(trainable)
-        self.try_it.setEnabled(target is not None and not target.problem and job is None)
+        for each in self.try_it, self.ferns:
+            each.setEnabled(target is not None and not target.problem and job is None)
         if not self.isVisible():
             return
         self.preset.setCurrentIndex(self.preset.findData(preset_of(self._targets.settings.training)))
@@ -163,6 +165,12 @@ class TrainPage(QWidget):
 
     def _edit_options(self) -> None:
         OptionsForm(self, self._targets.settings.training, lambda new: self._targets.configure(training=new)).open()
+
+    def _show_ferns(self) -> None:
+        if (target := self.target) is not None:
+            self._context.previews.open(
+                target, lambda opened: self.report.show_ferns(target, opened) if opened else None
+            )
 
     def _resize_target(self, lambda_: float) -> None:
         if self.target is not None:

@@ -4,9 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
+from PyQt6.QtGui import QAction, QResizeEvent
+from PyQt6.QtWidgets import QBoxLayout, QFrame, QSizePolicy, QWidget
 
+from recognizer_app.gui.ferns.dialog import FernsDialog
+from recognizer_app.gui.ferns.keypoints import KeypointView, best_keypoint, legend
 from recognizer_app.gui.kit.plots import SizePlot
 from recognizer_app.gui.kit.theme import verdict_colour
 from recognizer_app.gui.kit.widgets import (
@@ -27,7 +29,6 @@ from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.previews import Opened
 from recognizer_app.gui.state.targets import Target
 from recognizer_app.gui.train import answers
-from recognizer_app.gui.train.keypoints import KeypointView, Scale
 from recognizer_app.services.messages import Size
 
 _DETAILS = {
@@ -40,6 +41,8 @@ _DETAILS = {
     "Sparse": "Only the entries that earn their place. This is what is in memory.",
 }
 _PLOT_HEIGHT = 150
+_PLAIN_SIDE, _DOTTED_SIDE = 200, 320  # The picture's least height, where its width allows. The page scrolls instead.
+_CARD_EDGES = 54  # The margins of the picture's card, the gap beside it, and a scroll bar.
 
 
 class Report(QWidget):
@@ -54,12 +57,17 @@ class Report(QWidget):
         self.advice, self._size_hint = label(wrap=True), Line("muted", Qt.AlignmentFlag.AlignRight)
         tip = "Tint the picture green where it has detail, and red where it is plain"
         self.tint = Switch("Show where it is plain", lambda _: self._draw(), tip)
-        self.details = Switch("Details", lambda _: self._draw(), "The keypoints, the compression and the options")
+        self.details = Switch("Details", lambda _: self._draw(), "The compression and the options")
+        self.keypoints = Switch("Keypoints", lambda _: self._draw(), "Click one, to see how the ferns recognise it")
+        self.picture.activated.connect(self._show_own_ferns)
         self._width = button("Set the printed width…", set_width.trigger)
         self._overlay = button("Choose…", set_overlay.trigger, "A picture or film to lay on the print")
-        self._legend = box(row(label("Recognised: never", "muted"), Scale(), label("always", "muted"), None, gap=6))
+        self._legend = legend()
         self._details = box(row(sized(self.facts, 270), column(*options, None), None, gap=28))
-        self._top = box(row(self._picture_card(), self._answers_card(), gap=12))
+        self._answers = self._answers_card()
+        self._pair = row(self._picture_card(), self._answers, gap=12)
+        self._pair.setStretch(0, 1)
+        self._top = box(self._pair)
         details = box(column(row(self.details, None), self._details, margin=14), "card")
         cards = column(self._top, self._size_card(), details, gap=12)
         cards.setStretchFactor(self._top, 1)
@@ -86,12 +94,28 @@ class Report(QWidget):
         self.tint.setEnabled(rating is not None)
         self._draw()
 
+    def show_ferns(self, target: Target, opened: Opened) -> None:
+        """Explain the keypoint that is chosen on the target's picture, or else its best."""
+        on_show = self.picture.model is not None and self._shown is not None and self._shown[1].key == opened.key
+        keypoint = self.picture.current if on_show else best_keypoint(opened.model)
+        if not any(each.isVisible() for each in self.findChildren(FernsDialog)):  # After a second click.
+            FernsDialog(self, self._context, target, opened, keypoint).open()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._fit()
+
+    def _show_own_ferns(self) -> None:
+        if self._shown is not None:
+            self.show_ferns(*self._shown)
+
     def _picture_card(self) -> QFrame:
         overlay = row(self.overlay, self._overlay)
         overlay.setStretchFactor(self.overlay, 1)
-        self.picture.setMinimumHeight(_PLOT_HEIGHT)
+        ferns = button("See its ferns…", self._show_own_ferns, "How one keypoint is recognised, step by step (F6)")
         self.picture.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
-        return box(column(self.picture, self._legend, self.tint, overlay, margin=14), "card")
+        return box(
+            column(row(self.keypoints, None, ferns), self.picture, self._legend, self.tint, overlay, margin=14), "card"
+        )
 
     def _answers_card(self) -> QFrame:
         layout = column(
@@ -101,7 +125,7 @@ class Report(QWidget):
             margin=14,
             gap=4,
         )
-        return sized(box(layout, "card"), max(310, 20 * self.fontMetrics().height()))
+        return box(layout, "card")
 
     def _size_card(self) -> QFrame:
         self.plot.setFixedHeight(_PLOT_HEIGHT)
@@ -109,19 +133,34 @@ class Report(QWidget):
         head.setStretchFactor(self._size_hint, 1)
         return box(column(head, self.plot, margin=14), "card")
 
+    def _fit(self) -> None:
+        """Under its keypoints the picture needs room. If there is none beside the answers, they go below it."""
+        if (image := self.picture.image) is None:
+            return
+        dotted, answers_width = self.keypoints.isChecked(), max(310, 20 * self.fontMetrics().height())
+        side, aspect = _DOTTED_SIDE if dotted else _PLAIN_SIDE, image.height() / image.width()
+        beside = self.width() - answers_width - _CARD_EDGES
+        stacked = dotted and beside * aspect < side and beside < 2 * side
+        self._pair.setDirection(QBoxLayout.Direction.TopToBottom if stacked else QBoxLayout.Direction.LeftToRight)
+        self._answers.setMinimumWidth(answers_width)
+        self._answers.setMaximumWidth(self.width() if stacked else answers_width)
+        self.picture.setMinimumHeight(min(side, max(round((beside + stacked * answers_width) * aspect), 0)))
+
     def _draw(self) -> None:
         if self._shown is None:
             return
         target, opened = self._shown
         detailed, sizes = self.details.isChecked(), self._context.trainer.sizes_for(target)
+        dotted = self.keypoints.isChecked()
         coverage = target.rating.coverage if target.rating and self.tint.isChecked() else None
-        if self._drawn == (drawn := (opened, coverage is None, detailed, sizes)):
+        if self._drawn == (drawn := (opened, coverage is None, detailed, dotted, sizes)):
             return
         self._drawn, summary = drawn, opened.model.summary
         error = 1 - summary.recognition_rate
-        self.picture.show_model(opened.model if detailed else None, opened.picture if coverage is None else coverage)
-        for widget in self._legend, self._details:
-            widget.setVisible(detailed)
+        self.picture.show_model(opened.model if dotted else None, opened.picture if coverage is None else coverage)
+        self._legend.setVisible(dotted)
+        self._details.setVisible(detailed)
+        self._fit()
         self.file.setText(format_bytes(opened.file_bytes))
         self.plot.setVisible(sizes is not None)
         self.plot.show_curve(sizes or [], Size(summary.lambda_, opened.file_bytes, error))

@@ -2,24 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property
 from typing import cast
 
 import cv2
 import numpy as np
 
-from recognizer import Camera, Collection, Model, Sighting
+from recognizer import Camera, Collection, Sighting
 from recognizer.drawing import Canvas
 from recognizer_app.aliases import Bools, Bytes, Floats
+from recognizer_app.services.live.evidence import Judged, draw_legend, draw_matches, draw_mesh, judged
 from recognizer_app.services.messages import label_of
-from recognizer_app.services.overlays import reduced
 from recognizer_app.settings import Settings
 
 _COVERED, _CORNER = (110, 230, 60), (40, 190, 255)
-_THUMBNAIL_SIDE = 360
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Scene:
     """A frame with its overlays, and all that is needed to mark it."""
 
@@ -29,6 +28,7 @@ class Scene:
     models: Collection
     overlaid: Callable[[str], bool]
     settings: Settings
+    frame: Bytes | None = None  # As the tracker saw it, if `image` is another.
 
     def marked(self, room: tuple[int, int] | None = None) -> Bytes:
         """Return it at its own size, or as large as fits a (width, height)."""
@@ -37,16 +37,26 @@ class Scene:
         scale, chosen = shown / size, self.settings.overlays
         canvas = Canvas(_resized(self.image, shown), _scaled_camera(self.camera, scale), mirror=self.settings.mirror)
         sightings = [_scaled_sighting(sighting, scale) for sighting in self.sightings]
+        mirror, key = self.settings.mirror, []
+        if "mesh" in chosen and sightings:
+            key += draw_mesh(canvas, sightings, self.models, mirror)
+        if "matches" in chosen and sightings:
+            scaled = [each._replace(frame_xy=_scaled_points(each.frame_xy, scale)) for each in self._matches]
+            key += draw_matches(canvas, scaled, mirror)
         for sighting in sightings:
-            if "matches" in chosen:
-                canvas.matches(sighting, *_thumbnail(self.models[sighting.name]))
             if "cube" in chosen and not self.overlaid(sighting.name):
                 canvas.cube(sighting)
             if "axes" in chosen:
                 canvas.axes(sighting)
         for sighting in sightings if "outline" in chosen else ():  # Last, so that no shape hides a name.
             canvas.outline(replace(sighting, name=label_of(sighting, self.settings.copies)))
+        draw_legend(canvas, key)
         return canvas.image
+
+    @cached_property
+    def _matches(self) -> list[Judged]:
+        """A followed print needs no ferns, so they vote for the display alone: once, however often it is drawn."""
+        return judged(self.image if self.frame is None else self.frame, self.sightings, self.models)
 
 
 def with_coverage(frame: Bytes, coverage: Bools, corners: Floats) -> Bytes:
@@ -58,11 +68,6 @@ def with_coverage(frame: Bytes, coverage: Bools, corners: Floats) -> Bytes:
     for corner in corners.round().astype(int).tolist():
         cv2.circle(marked, corner, max(2, height // 160), _CORNER, cv2.FILLED, cv2.LINE_AA)
     return cast(Bytes, marked)
-
-
-@lru_cache(maxsize=16)  # Decoding and reducing it for each frame would cost more than tracking.
-def _thumbnail(model: Model) -> tuple[Bytes, tuple[int, int]]:
-    return reduced(model.picture, _THUMBNAIL_SIDE), model.size
 
 
 def _resized(image: Bytes, size: Floats) -> Bytes:

@@ -165,7 +165,8 @@ class Live(Playing[Bytes]):
         if sightings:
             image = self._overlays.laid_on(frame, camera, sightings)
         overlaid = {each.name for each in sightings or [] if self._overlays.covers(each.name)}
-        self._shown = scene = Scene(image, camera, sightings or [], models, overlaid.__contains__, self._settings)
+        scene = Scene(image, camera, sightings or [], models, overlaid.__contains__, self._settings, frame=frame.image)
+        self._shown = scene
         picture = scene.marked(self._room)
         timings = timings | {"drawing": 1000 * (time.perf_counter() - started)}
         self.views.offer(View(picture, frame.index, camera, sightings, timings, guidance))

@@ -16,6 +16,7 @@ from recognizer.calibration import write_board
 from recognizer.drawing import write_pdf
 from recognizer.io import open_input
 from recognizer_app.aliases import Bytes
+from recognizer_app.services.explaining import Explaining
 from recognizer_app.services.host import Emit, Service
 from recognizer_app.services.messages import KEPT_TRAININGS, Size, Trained, Training
 from recognizer_app.services.overlays import reduced
@@ -40,6 +41,7 @@ class Workshop(Service):
         self._cancel, self._outdated = threading.Event(), threading.Event()
         self._kept: dict[str, recognizer.Training] = {}
         self._shelf = Shelf()
+        self._explaining = Explaining()
 
     def train(self, job: str, picture: Picture, cut: Cut, options: TrainingOptions, name: str) -> Future[Trained]:
         self._cancel = threading.Event()
@@ -66,6 +68,9 @@ class Workshop(Service):
     def rate(self, target: Listed, others: list[Listed]) -> Future[Rating]:
         model = self._shelf.model
         return self._rating.submit(lambda: recognizer.rate(model(target), [model(other) for other in others]))
+
+    def explain(self, target: Listed, keypoint: int) -> Future[recognizer.Explanation]:
+        return self._explaining.submit(target, keypoint)
 
     def compare(self, targets: list[Listed]) -> Future[Survey]:
         """Find the look-alikes, and give up any comparison that is under way. Unreadable targets are left out."""

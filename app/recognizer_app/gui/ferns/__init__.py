@@ -1,0 +1,1 @@
+"""A look inside a model: its keypoints, and what its ferns make of one."""
