@@ -4,7 +4,6 @@ import io
 import os
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from typing import BinaryIO
 
 import numpy as np
@@ -37,8 +36,6 @@ def origin_of(picture: PictureLike) -> str | None:
 
 def read_artwork(picture: PictureLike, name: str, page: int | None = None) -> Artwork:
     """Return a picture upright, in 8 bits of sRGB, with its transparency. Errors start with its path or `name`."""
-    if page is not None and (not isinstance(page, Integral) or page < 1):
-        raise InputError(f"a page's number is a whole number from 1, got {page!r}")
     if page not in (None, 1) and isinstance(picture, np.ndarray | Image.Image):
         raise InputError(f"{name}: it is not a PDF, so it has no page {page}")
     if isinstance(picture, Artwork):

@@ -34,15 +34,15 @@ _CODE_POINTS = {"PNG": rb"(?s)\0\0\0\x04cICP(.)(.)", "AVIF": rb"(?s)\0\0\0\x13co
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
-def read_picture(path: PathLike, *, alpha: bool = False) -> Bytes:
+def read_picture(path: PathLike, *, alpha: bool = False, page: int | None = None) -> Bytes:
     """Return a picture file as (H, W, 3) BGR: upright, in 8 bits of sRGB, and with transparency taken as white paper.
 
     Of a PDF or an SVG, it is the first page, 2,400 px on its longer side. With `alpha`, a picture that has
-    transparency keeps it, and comes as BGRA.
+    transparency keeps it, and comes as BGRA. `page` is a PDF's, from 1.
     """
     with open_input(path, MAX_FILE_BYTES) as stream:
-        page = read_page(stream, str(path), partial(decode_picture, alpha=True))
-        return _pixels(page.image, alpha) if page else decode_picture(stream, str(path), alpha=alpha)
+        drawn = read_page(stream, str(path), partial(decode_picture, alpha=True), page)
+        return _pixels(drawn.image, alpha) if drawn else decode_picture(stream, str(path), alpha=alpha)
 
 
 def decode_picture(
@@ -50,7 +50,7 @@ def decode_picture(
 ) -> Bytes:
     """Decode as `read_picture` does, in any of Pillow's formats or `only` one. Errors start with `name`.
 
-    With `alpha`, a picture that has transparency keeps it, and comes as BGRA.
+    With `alpha`, a picture that has transparency keeps it, and comes as BGRA. `page` is a PDF's, from 1.
     """
     with _decoding(name, max_pixels):
         try:

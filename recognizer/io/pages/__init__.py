@@ -1,6 +1,7 @@
 """Artwork that is drawn rather than decoded: PDF and SVG."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import BinaryIO
 
 import numpy as np
@@ -29,6 +30,8 @@ def read_page(stream: BinaryIO, name: str, decode: Decoder, number: int | None =
 
     `decode` reads the pictures that an SVG embeds. `number` is a PDF's page, from 1.
     """
+    if number is not None and (not isinstance(number, Integral) or number < 1):
+        raise InputError(f"a page's number is a whole number from 1, got {number!r}")
     head = stream.read(_HEAD_BYTES)
     stream.seek(0)
     if is_pdf(head):
