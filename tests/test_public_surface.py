@@ -103,7 +103,9 @@ LIBRARY = {
         State.ENDED, State.UNSUPPORTED
         DemoClip(picture="coffee", resolution=None)
         DemoClip.corners(index), DemoClip.camera_from_target(index)
-        Recorder(path, fps=30, *, source=None, durable=False, mixing=False), Cue(file, time_s, period_s=...)
+        Recorder(path, fps=30, *, source=None, durable=False, mixing=False, silent=False, compact=False)
+        Cue(file, time_s, period_s=...), check_sound(path), sound_of(path)
+        read_sound(path, rate, channels, *, position=0, origin_s=None)
         Recorder.write(image, time_s=None, *, cut=False, cue=None)
         Recorder.close(*, finished=True), Recorder.discard()
     """,

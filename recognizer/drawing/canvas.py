@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.arrays import Bytes, Floats
-from recognizer.drawing.gains import Gains
 from recognizer.drawing.lettering import Colour, label
 from recognizer.drawing.overlay import Overlay
-from recognizer.drawing.panels import Span
-from recognizer.drawing.pasting import paste
+from recognizer.drawing.pasting import Paste, paste
 from recognizer.drawing.stage import Stage
 from recognizer.drawing.texture import premultiplied
 from recognizer.drawing.view import SHIFT, SQUARE, View, fixed
@@ -107,7 +105,7 @@ class Canvas:
         picture = premultiplied(checked_frame(picture))
         for panel in self._view.panels(sighting):
             if (sizes := self._view.sizes(self._view.from_frame(panel.mesh()))) is not None:
-                paste(self._view, self.image, panel, sizes, picture, np.ones(2), Span(), Gains().on_whole)
+                paste(self._view, self.image, panel, Paste(picture, sizes))
 
     def overlay(self, sighting: Sighting, overlay: Overlay, time_s: float = 0.0) -> None:
         """Lay an overlay on the target, or on each face of a box, as it is at `time_s` on the frames' clock."""

@@ -11,8 +11,9 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from recognizer.arrays import Bytes
-from recognizer.drawing.keying import Keyer, Unstacker
+from recognizer.drawing.keying import Keyer
 from recognizer.drawing.texture import premultiplied, reduced
+from recognizer.drawing.unstacking import Unstacker
 from recognizer.errors import InputError, SourceError
 from recognizer.io.artwork import read_artwork
 from recognizer.io.files import PathLike, open_input

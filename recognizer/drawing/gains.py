@@ -26,10 +26,6 @@ class Gains:
     mask: Singles | None = None
     bleed: Floats = field(default_factory=lambda: np.zeros(2))
 
-    def evened(self) -> "Gains":
-        """Return the mean light alone, for a face that has no print to measure."""
-        return Gains(None if self.light is None else self.light.mean(axis=(0, 1), keepdims=True))
-
     def on_whole(self, panel: Panel, span: Span) -> tuple[Bytes, Floats]:
         """For a layer whose box is the print, which the mask cuts."""
         if np.allclose(span.centre, panel.span.centre):

@@ -1,61 +1,40 @@
-"""Transparency that a file does not hold as such: a green screen, or an alpha picture beside or below the colours."""
+"""Taking a green screen, or one of any colour, out of a picture.
 
+A pixel is its subject plus a share of the screen (Smith and Blinn, "Blue screen matting", 1996). Its tint is its chroma
+along the screen's hue, less that across it, and is linear in that share. The screen behind each pixel, and the colour
+of the subject there, are estimated from plain parts nearby. So the light may be uneven, and no fringe is left.
+"""
+
+import math
 import re
 from typing import cast
 
 import cv2
 import numpy as np
 
-from recognizer.arrays import Bytes
-from recognizer.drawing.texture import premultiplied
+from recognizer.arrays import Bytes, Matrix, Singles, Volume
+from recognizer.drawing.planes import HALF, ONE, ZERO
+from recognizer.drawing.raster import within
 from recognizer.errors import InputError
-
-_AXES = {"stacked": 0, "side-by-side": 1}
-_NOISE = 3  # Levels by which compression moves a plain black or white.
-_EXCESS = 24  # Levels. Compression lifts a premultiplied colour above its alpha by less, but for specks along edges.
+from recognizer.jit import kernel, view
 
 _MIN_CHROMA = 24  # Levels between a key's channels. With fewer it is a grey, and has no hue to go by.
 _GREY_NEAR, _GREY_FAR = 12, 48  # Levels from a grey key, within which a pixel is clear and beyond which it is opaque.
-_OFF_HUE = 1.4  # What chroma across the key's hue counts against chroma along it: the screen is within 35 degrees.
-_PURE = 0.55  # Of the key's saturation. A pixel with that much is bare screen, however brightly it is lit.
-_DARKEST = 0.2  # Of the key's chroma. Under that, the hue of a dark subject is mostly noise.
-_CLEAR, _SOLID = 0.12, 0.92  # Opacities up to and from which the rest is taken for noise.
-_CELL_PX = 8  # The screen and the subject's colour are estimated on cells of this side.
-_EDGE = np.ones((5, 5), np.uint8)  # Chroma is stored at half size, so the screen's seeps 2 px into the subject.
-
-
-class Unstacker:
-    """Joins the two halves of a film's frames. The colours may or may not have been multiplied by the alpha."""
-
-    def __init__(self, layout: str) -> None:
-        if layout not in _AXES:
-            raise InputError(f"the alpha must be one of {', '.join(_AXES)}, got {layout!r}")
-        self._axis = _AXES[layout]
-        self._is_straight = False  # Once a frame has had colours that are brighter than their alpha.
-
-    def __call__(self, picture: Bytes) -> Bytes:
-        if not (half := picture.shape[self._axis] // 2):
-            raise InputError("it is too small to have two halves")
-        colours, grey = (
-            (picture[:, :half, :3], picture[:, -half:, :3])
-            if self._axis
-            else (picture[:half, :, :3], picture[-half:, :, :3])
-        )
-        alpha = cv2.cvtColor(grey, cv2.COLOR_BGR2GRAY)
-        alpha = cv2.addWeighted(alpha, 255 / (255 - 2 * _NOISE), alpha, 0, -255 * _NOISE / (255 - 2 * _NOISE))
-        if not self._is_straight:
-            excess = cv2.subtract(colours[::2, ::2], cv2.merge([alpha[::2, ::2]] * 3))
-            self._is_straight = bool(cv2.erode(excess, np.ones((3, 3), np.uint8)).max() > _EXCESS)
-        joined = cast(Bytes, cv2.merge([*cv2.split(colours), alpha]))
-        return premultiplied(joined) if self._is_straight else cast(Bytes, cv2.min(joined, cv2.merge([alpha] * 4)))
+_OFF_HUE = np.float32(1.4)  # What chroma across the hue counts against the tint. Hues 35 degrees away have none.
+_MIN_TINT = 16  # In levels. A screen with less would be lost in a dark subject's noise.
+_LIKELY = 0.25  # Of the key's saturation: what may be the screen. People type a purer colour than they film.
+_BARE = 0.7  # Of that screen's usual saturation: what is bare screen, however brightly it is lit.
+_CLEAR, _NOISE = np.float32(0.05), np.float32(7)  # Of the screen's tint, this share and so many levels are noise.
+_SOLID = np.float32(0.88)  # The rest of an opacity is light that spilled from the screen.
+_OFF_LINE = np.float32(0.2)  # Of the way from screen to subject. A colour so far beside it is no mixture of those two.
+_EDGE_CELLS = 2  # How deep a soft edge may reach into the subject.
+_CELL_PX = 4  # The estimates are made on cells of this side, or larger ones
+_MAX_CELLS = 20_000  # if there would be more than these.
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Keyer:
-    """Takes a screen of one colour out of pictures.
-
-    A pixel is its subject plus a share of the screen behind it (Smith and Blinn, "Blue screen matting", 1996). That
-    screen is estimated from the bare parts nearby, so it may be lit unevenly, and its share is subtracted.
-    """
+    """Gives premultiplied BGRA for a picture, without what has about the `colour`."""
 
     def __init__(self, colour: str) -> None:
         if not re.fullmatch(r"#[0-9a-fA-F]{6}", colour):
@@ -63,15 +42,122 @@ class Keyer:
         self._key = np.array(list(bytes.fromhex(colour[1:])[::-1]), np.float32)
 
     def __call__(self, picture: Bytes) -> Bytes:
-        colours = picture[..., :3].astype(np.float32)
-        chroma = self._key - self._key.mean()
+        keyed = cast(Bytes, cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA)) if picture.shape[2] == 3 else picture.copy()
         if np.ptp(self._key) < _MIN_CHROMA:
-            alpha = ((np.abs(colours - self._key).max(axis=2) - _GREY_NEAR) / (_GREY_FAR - _GREY_NEAR)).clip(0, 1)
-        else:
-            along = chroma / (chroma @ chroma)
-            across = np.cross(along, np.ones(3)) / np.sqrt(3)
-            alpha = ((1 - colours @ along + _OFF_HUE * np.abs(colours @ across) - _CLEAR) / (_SOLID - _CLEAR)).clip(
-                0, 1
-            )
-        subject = np.minimum(colours - (1 - alpha[..., None]) * self._key, 255 * alpha[..., None])
-        return np.dstack([subject.clip(0, 255), 255 * alpha]).round().astype(np.uint8)
+            return _without_grey(keyed, self._key)
+        size = keyed.shape[1::-1]
+        side = max(_CELL_PX, math.ceil(math.sqrt(size[0] * size[1] / _MAX_CELLS)))
+        fine = cv2.resize(keyed, [2 * math.ceil(each / side) for each in size])
+        cells = cv2.pyrDown(fine)[..., :3].astype(np.float32)
+        axes, *nearby = _estimates(cells, self._key)
+        screens, subjects = (cast(Bytes, cv2.resize(each, size)) for each in nearby)
+        # Chroma is stored at half size, and decoded in steps. The kernel takes it from a smoother copy.
+        smooth = cast(Bytes, cv2.GaussianBlur(keyed, (3, 3), 0))
+        _subtract_screen(keyed, smooth, screens, subjects, axes)
+        return keyed
+
+
+def _axes_of(colour: Singles) -> Singles:
+    """Return the (2, 3) unit vectors of chroma along a colour's hue and across it."""
+    along = (colour - colour.mean()) / np.linalg.norm(colour - colour.mean())
+    return np.array([along, np.cross(along, np.ones(3)) / math.sqrt(3)], np.float32)
+
+
+def _tints(colours: Singles, axes: Singles) -> Singles:
+    along, across = cv2.split(cv2.transform(colours, axes))
+    return cast(Singles, along - _OFF_HUE * np.abs(across))
+
+
+def _estimates(cells: Singles, key: Singles) -> tuple[Singles, Bytes, Bytes]:
+    """Return the screen's axes and, for each cell, its colour and the subject's, whose alpha marks the edges."""
+    axes, brightness = _axes_of(key), np.maximum.reduce(cv2.split(cells)) + 1
+    tints, screen = _tints(cells, axes), key
+    bare = (tints > _MIN_TINT) & (tints > _LIKELY * (axes[0] @ key) / key.max() * brightness)
+    if bare.any():
+        screen = np.array(cv2.mean(cells, bare.view(np.uint8))[:3], np.float32)
+        tints = _tints(cells, axes := _axes_of(screen))
+        saturations = tints / brightness
+        bare &= saturations > _BARE * np.median(saturations[bare])
+    screens = _filled(cells, cv2.erode(bare.view(np.uint8), _NEIGHBOURS), screen)
+    solid = cv2.erode((tints < _MIN_TINT / 2).view(np.uint8), _NEIGHBOURS, iterations=_EDGE_CELLS)
+    subjects = _filled(cells, solid, np.zeros(3, np.float32))
+    subjects[..., 3] = 255 * cv2.dilate(bare.view(np.uint8), _NEIGHBOURS, iterations=2 * _EDGE_CELLS)
+    return axes, screens, subjects
+
+
+def _filled(colours: Singles, known: cv2.typing.MatLike, default: Singles) -> Bytes:
+    """Return colours as BGRA, with those that are not known taken from the nearest that are."""
+    if known.any():
+        _, nearest = cv2.distanceTransformWithLabels(1 - known, cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL)
+        colours = colours.reshape(-1, 3).take(np.flatnonzero(known).take(nearest - 1), axis=0)
+    else:
+        colours = np.tile(default, (*known.shape, 1))
+    return cast(Bytes, cv2.cvtColor(cv2.convertScaleAbs(colours), cv2.COLOR_BGR2BGRA))
+
+
+@kernel
+def _subtract_screen(
+    picture: Volume[np.uint8],
+    smooth: Volume[np.uint8],
+    screens: Volume[np.uint8],
+    subjects: Volume[np.uint8],
+    axes: Matrix[np.float32],
+) -> None:
+    count = picture.size // 4
+    words, smooth_words = view(picture, 0, count, np.uint32), view(smooth, 0, count, np.uint32)
+    screen_words, subject_words = view(screens, 0, count, np.uint32), view(subjects, 0, count, np.uint32)
+    along, across = (axes[0, 0], axes[0, 1], axes[0, 2]), (axes[1, 0], axes[1, 1], axes[1, 2])
+    luma = np.float32(0.114), np.float32(0.587), np.float32(0.299)
+    for i in range(count):
+        own, soft, screen = _levels(words[i]), _levels(smooth_words[i]), _levels(screen_words[i])
+        subject, detail = _levels(subject_words[i]), _dot(own, luma) - _dot(soft, luma)
+        subject_tint = min(_dot(subject, along) - _OFF_HUE * abs(_dot(subject, across)), ZERO)
+        subject_tint *= _is_between(soft, screen, subject) * subject[3] * np.float32(1 / 255)
+        tint = _dot(soft, along) - _OFF_HUE * abs(_dot(soft, across))
+        screen_tint = max(_dot(screen, along) - _OFF_HUE * abs(_dot(screen, across)), np.float32(_MIN_TINT))
+        share = within((tint - subject_tint) / (screen_tint - subject_tint), ONE)
+        clear = (_CLEAR * screen_tint + _NOISE) / (screen_tint - subject_tint)
+        alpha = within(np.float32(255) * (ONE - share - clear) / (_SOLID - clear), own[3])
+        gain = alpha / (np.float32(255) * max(ONE - share, _CLEAR))
+        touched = within(np.float32(8) * share, ONE)  # A pixel with none of the screen keeps its own chroma.
+        blue = own[0] + touched * (soft[0] + detail - own[0]) - share * screen[0]
+        green = own[1] + touched * (soft[1] + detail - own[1]) - share * screen[1]
+        red = own[2] + touched * (soft[2] + detail - own[2]) - share * screen[2]
+        low = np.int32(within(gain * blue, alpha) + HALF) | np.int32(within(gain * green, alpha) + HALF) << 8
+        words[i] = low | np.int32(within(gain * red, alpha) + HALF) << 16 | np.int32(alpha + HALF) << 24
+
+
+_Levels = tuple[np.float32, np.float32, np.float32, np.float32]
+
+
+@kernel
+def _levels(word: np.uint32) -> _Levels:
+    blue, green, red, alpha = (
+        np.int32(word & 255),
+        np.int32(word >> 8 & 255),
+        np.int32(word >> 16 & 255),
+        np.int32(word >> 24),
+    )
+    return np.float32(blue), np.float32(green), np.float32(red), np.float32(alpha)
+
+
+@kernel
+def _dot(levels: _Levels, weights: tuple[np.float32, np.float32, np.float32]) -> np.float32:
+    return levels[0] * weights[0] + levels[1] * weights[1] + levels[2] * weights[2]
+
+
+@kernel
+def _is_between(colour: _Levels, first: _Levels, second: _Levels) -> np.float32:
+    """Return 1 for a colour near the line through two others, falling to 0 for one that is `_OFF_LINE`."""
+    way = second[0] - first[0], second[1] - first[1], second[2] - first[2]
+    gone = colour[0] - first[0], colour[1] - first[1], colour[2] - first[2]
+    length = _dot(second, way) - _dot(first, way) + ONE
+    share = (_dot(colour, way) - _dot(first, way)) / length
+    beside = (_dot(colour, gone) - _dot(first, gone)) / length - share * share
+    return within(np.float32(1.5) * (ONE - beside / (_OFF_LINE * _OFF_LINE)), ONE)
+
+
+def _without_grey(picture: Bytes, key: Singles) -> Bytes:
+    distance = np.maximum.reduce(cv2.split(cv2.absdiff(picture, np.array([[*key, 0]], float).T))[:3])
+    opacities = np.interp(np.arange(256), (_GREY_NEAR, _GREY_FAR), (0, 255)).round().astype(np.uint8)
+    return cast(Bytes, cv2.multiply(picture, cv2.merge([cv2.LUT(distance, opacities)] * 4), scale=1 / 255))

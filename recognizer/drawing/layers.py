@@ -1,7 +1,6 @@
 """Laying pictures on a print: each fitted to its box, in the print's light, and behind its occluders."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from recognizer.arrays import Bytes, Floats
 from recognizer.drawing.gains import Gains
 from recognizer.drawing.matte import Prints
 from recognizer.drawing.panels import Panel, Span
-from recognizer.drawing.pasting import paste
+from recognizer.drawing.pasting import Paste, paste
 from recognizer.drawing.view import Sizes, View
 from recognizer.targets.model import Model
 from recognizer.tracking.sighting import Sighting
@@ -43,6 +42,7 @@ class _Surface(NamedTuple):
     sizes: Sizes | None  # None if the panel itself is out of view.
     bleed: Floats
     gains: Gains
+    streak: Floats = np.zeros(2)
 
 
 class Painter:
@@ -54,24 +54,15 @@ class Painter:
 
     def paint(self, view: View, image: Bytes, sighting: Sighting, layers: Sequence[Placed]) -> None:
         """Draw a sighting's layers on the image that shows a view."""
-        panels = view.panels(sighting, [layer.face for layer in layers if layer.face])
-
-        @cache
-        def surface_of(index: int) -> _Surface:
-            if panels[index].is_printed:
-                return self._measured(view, sighting, panels[index])
-            printed = [i for i, panel in enumerate(panels) if panel.is_printed]
-            gains = surface_of(printed[-1]).gains.evened() if printed else Gains()
-            return self._measured(view, sighting, panels[index])._replace(gains=gains)
-
         first, last = [], []  # What reaches past a box's edge is in front of its other faces.
-        for index, panel in enumerate(panels):
-            own = [(index, each) for each in layers if each.face == panel.face or (not each.face and panel.is_printed)]
-            within = list(takewhile(lambda pair: pair[1].overhangs.max() < _ON_EDGE, own))
-            first += within
-            last += own[len(within) :]
-        for index, layer in first + last:
-            _draw(view, image, panels[index], surface_of(index), layer)
+        for panel in view.panels(sighting, [layer.face for layer in layers if layer.face]):
+            if own := [each for each in layers if each.face == panel.face or (not each.face and panel.is_printed)]:
+                surface = self._measured(view, sighting, panel)
+                within = len(list(takewhile(lambda layer: layer.overhangs.max() < _ON_EDGE, own)))
+                first += [(panel, surface, layer) for layer in own[:within]]
+                last += [(panel, surface, layer) for layer in own[within:]]
+        for panel, surface, layer in first + last:
+            _draw(view, image, panel, surface, layer)
 
     def _measured(self, view: View, sighting: Sighting, panel: Panel) -> _Surface:
         if (sizes := view.sizes(mesh := panel.mesh())) is None:
@@ -82,8 +73,10 @@ class Painter:
         seen = self._prints.of(sighting, panel)
         if self._matte or self._light:
             seen.update(view.frame, mesh, sizes)
+        else:
+            seen.follow(view.frame, mesh)
         light, visible = seen.light if self._light else None, seen.visible if self._matte else None
-        return _Surface(sizes, bleed, Gains(light, visible, seen.outline(bleed), bleed))
+        return _Surface(sizes, bleed, Gains(light, visible, seen.outline(bleed), bleed), seen.streak)
 
 
 def _draw(view: View, image: Bytes, panel: Panel, surface: _Surface, layer: Placed) -> None:
@@ -99,7 +92,8 @@ def _draw(view: View, image: Bytes, panel: Panel, surface: _Surface, layer: Plac
         return
     extent = _fitted(np.divide(picture.shape[1::-1], panel.size), box.size, layer.fit)
     shown = Span(box.centre, np.minimum(extent, box.size))
-    paste(view, image, panel, sizes, picture, extent, shown, gains, surface.bleed[1])
+    bleeds = 1.0 * on_edge * (extent > box.size - _ON_EDGE)
+    paste(view, image, panel, Paste(picture, sizes, extent, shown, gains, surface.bleed[1], surface.streak, bleeds))
 
 
 def _fitted(shape: Floats, box: Floats, fit: str) -> Floats:

@@ -1,15 +1,20 @@
 """Where a print is seen and where it is occluded, from frame to frame."""
 
+import math
 from collections.abc import Iterable
+from typing import TypeVar
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from recognizer.arrays import Bytes, Floats, Singles
 from recognizer.drawing.comparison import MIN_SIDE, memory_size, prepare_matte, update_matte
 from recognizer.drawing.panels import Panel, Span, swapped
 from recognizer.drawing.planes import CELL_PX
 from recognizer.drawing.raster import paint_matte
+from recognizer.drawing.streaks import measure_streak
+from recognizer.drawing.texture import streaked
 from recognizer.drawing.view import Sizes, View
 from recognizer.errors import InputError
 from recognizer.geometry.camera import Camera
@@ -17,6 +22,8 @@ from recognizer.io.frames import checked_frame
 from recognizer.targets.collection import Collection
 from recognizer.targets.model import Model
 from recognizer.tracking.sighting import Sighting
+
+_Number = TypeVar("_Number", np.uint8, np.float64)
 
 _MAX_PIXELS = 40_000  # A print is compared at no more than this. More gives finer edges, and takes longer.
 _RESIZE_AT = 1.25  # The size of the comparison changes only once it is off by this much, so that the matte is steady.
@@ -75,22 +82,46 @@ class Print:
             self._mask = None if self._mask is None else _face_mask(self._mask, region)
         self._is_swapped = False
         self._memory = np.zeros(0, np.float32)
+        self._last_mesh: Floats | None = None
+        self._streak, self._is_closed = np.zeros(3), bool(model.layout and model.layout.is_closed)
         self.visible: Singles = np.ones((1, 1), np.float32)  # (H, W), from 0 to 1.
         self.light: Singles = np.zeros(
             (1, 1, 3), np.float32
         )  # Coarser: gains from the picture's colours to the frame's.
 
+    @property
+    def streak(self) -> Floats:
+        """How far it moved while the shutter was open, as shares of its width and height."""
+        return self._streak[:2]
+
+    def follow(self, frame: Bytes, mesh: Floats) -> None:
+        """Bring the streak up to date."""
+        before, self._last_mesh = self._last_mesh, _volume(mesh)
+        if before is None:
+            self._streak[:2] = 0
+        else:
+            measure_streak(_volume(frame), _volume(self._picture), self._last_mesh, before, self._streak)
+
     def update(self, frame: Bytes, mesh: Floats, sizes: Sizes) -> None:
+        """Bring the streak, the matte and the light up to date."""
+        self.follow(frame, mesh)
         wanted = np.minimum(np.sqrt(sizes.near * sizes.far), self._picture.shape[1::-1])
         wanted = np.maximum(wanted * min(np.sqrt(_MAX_PIXELS / wanted.prod()), 1.0), MIN_SIDE)
         if np.abs(np.log(wanted / self.visible.shape[::-1])).max() > np.log(_RESIZE_AT):
             self._resize(*(round(side / CELL_PX) * CELL_PX for side in wanted))
         update_matte(_volume(frame), mesh, self._memory, self.visible, self.light)
+        for lines, share in zip(
+            (self.visible.T, self.visible), np.abs(self.streak) * (not self._is_closed, 1), strict=True
+        ):
+            if band := min(math.ceil(share * len(lines)), len(lines) // 4):  # The background is streaked into these.
+                np.maximum(lines[:band], lines[band], out=lines[:band])
+                np.maximum(lines[-band:], lines[-band - 1], out=lines[-band:])
 
     def swap(self, is_swapped: bool) -> None:
         """Follow a closed label's panel. The matte, the light and the occluders' colours are kept."""
         if is_swapped != self._is_swapped:
             self._is_swapped, self._picture = is_swapped, swapped(self._picture)
+            self._last_mesh = None
             self._mask = None if self._mask is None else swapped(self._mask)
             if len(self._memory):
                 self.visible, self.light = swapped(self.visible), swapped(self.light)
@@ -113,13 +144,18 @@ class Print:
         return np.asarray(self.visible * (cv2.resize(self._mask, self.visible.shape[::-1]) > 127), np.float32)
 
     def outline(self, bleed: Floats) -> Singles | None:
-        """Return the model's mask from 0 to 1, grown by a share of its width and height; or None if it has none."""
+        """Return the model's mask from 0 to 1, grown and streaked by shares of its sides; or None if it has none."""
         if self._mask is None:
             return None
         brush = cv2.getStructuringElement(
             cv2.MORPH_ELLIPSE, (2 * np.ceil(bleed * self._mask.shape[::-1]) + 1).astype(int).tolist()
         )
-        return np.asarray(cv2.blur(cv2.dilate(self._mask, brush), (3, 3)), np.float32) / np.float32(255)
+        grown = np.asarray(cv2.blur(cv2.dilate(self._mask, brush), (3, 3)), np.uint8)
+        if self.streak.any():  # It hides the print's own streak, as a layer's edge does.
+            streak = self.streak * grown.shape[::-1]
+            swept = np.asarray(cv2.multiply(streaked(grown, streak, cv2.BORDER_REPLICATE), 255.0), np.uint8)
+            grown = streaked(swept, streak, cv2.BORDER_REPLICATE)
+        return grown / np.float32(255)
 
 
 class Prints:
@@ -156,6 +192,6 @@ def _face_mask(atlas: Bytes, region: tuple[float, float, float, float]) -> Bytes
     return None if (inner > 127).all() else np.pad(inner, 1, "edge")
 
 
-def _volume(image: Bytes) -> Bytes:
+def _volume(image: NDArray[_Number]) -> NDArray[_Number]:
     """Return an image as kernels take it. numba would compile again for a read-only array."""
     return np.require(np.atleast_3d(image), requirements=("C", "W"))

@@ -42,6 +42,27 @@ def reduced(picture: Bytes, size: Floats) -> Bytes:
     return _resized(cast(Bytes, cv2.GaussianBlur(picture, (0, 0), sigma_x, sigmaY=sigma_y)), size)
 
 
+def streaked(picture: Bytes, streak: Floats, border: int) -> Bytes:
+    """Return a picture as a shutter sees it that is open while it moves by (x, y) pixels.
+
+    Each pass averages two copies, half as far apart as in the last. `border` is one of OpenCV's.
+    """
+    shifts = [np.rint(streak / 2**k).astype(int) for k in range(1, int(np.abs(streak).max() + 1).bit_length() + 1)]
+    shifts = [each for each in shifts if each.any()]
+    if not shifts:
+        return picture
+    for axis in np.flatnonzero(np.abs(shifts).sum(axis=0) % 2):  # Or the picture would move by half a pixel.
+        last = next(each for each in reversed(shifts) if each[axis])
+        last[axis] += np.sign(last[axis]) * (1 if abs(last[axis]) > 1 else -1)
+    x, y = (np.abs(shifts).sum(axis=0) // 2).tolist()
+    picture = cast(Bytes, cv2.copyMakeBorder(picture, y, y, x, x, border))
+    for x, y in np.array([each for each in shifts if each.any()], int).reshape(-1, 2).tolist():
+        height, width = picture.shape[0] - abs(y), picture.shape[1] - abs(x)
+        first, second = (picture[max(k * y, 0) :, max(k * x, 0) :][:height, :width] for k in (1, -1))
+        picture = cast(Bytes, cv2.addWeighted(first, 0.5, second, 0.5, 0))
+    return picture
+
+
 def _halved(picture: Bytes, size: Floats) -> Bytes:
     """Halve each side while it is at least twice that of `size`. That averages pixels, and leaves little to filter."""
     while (large := picture.shape[1::-1] >= 2 * np.maximum(size, 1)).any():

@@ -6,7 +6,7 @@ from recognizer.sources.devices import CameraDevice, list_cameras
 from recognizer.sources.opening import open_source
 from recognizer.sources.source import Frame, Source, State, Status
 from recognizer.sources.video.recorder import Recorder
-from recognizer.sources.video.sound import Cue
+from recognizer.sources.video.sound import Cue, check_sound, read_sound, sound_of
 
 __all__ = [
     "CameraDevice",
@@ -17,9 +17,12 @@ __all__ = [
     "Source",
     "State",
     "Status",
+    "check_sound",
     "list_cameras",
     "open_depth_source",
     "open_source",
     "read_depth",
     "read_labels",
+    "read_sound",
+    "sound_of",
 ]

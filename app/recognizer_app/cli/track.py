@@ -9,12 +9,11 @@ from typing import Annotated, Literal
 
 import typer
 
-import recognizer
-from recognizer import Tracker
+from recognizer import Project, Tracker, bundled_models
 from recognizer.drawing import Matte, Stage
 from recognizer.io import refuse_clashes
-from recognizer.sources import list_cameras, open_source
-from recognizer_app.aliases import Smoothing
+from recognizer.sources import DemoClip, Source, list_cameras, open_source
+from recognizer_app.aliases import Bytes, Smoothing
 from recognizer_app.cli.common import Force, new_app, parse_pair, printable, run, say
 from recognizer_app.cli.models import MODEL_HELP, project_of
 from recognizer_app.cli.playback import Interruption, Outputs, frames_of
@@ -26,6 +25,7 @@ from recognizer_app.loop.artist import Artist
 from recognizer_app.loop.outlets import Outlets
 from recognizer_app.loop.running import run_frames
 from recognizer_app.streams import DEFAULT_PORT, exported, to_json
+from recognizer_app.streams.three import THREE_JS_HELP
 
 app = new_app()
 
@@ -86,9 +86,7 @@ def track(
     port: Annotated[
         int | None, typer.Option(metavar="N", help=f"The port for --serve, instead of {DEFAULT_PORT}.")
     ] = None,
-    three_js: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="three.js's build folder, for the page without the internet.")
-    ] = None,
+    three_js: Annotated[Path | None, typer.Option(metavar="FOLDER", help=THREE_JS_HELP)] = None,
     calibration: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A calibration from OpenCV, ROS or Kalibr, or an .npz.")
     ] = None,
@@ -144,9 +142,7 @@ def track(
         size = parse_pair(resolution, "--resolution", "1280x720")
         if size is None and calibrated and source.partition(":")[0] != "demo":
             size = calibrated.resolution
-        frames = stack.enter_context(
-            open_source(_with_demo(source, [each.model for each in project.targets if each.enabled]), resolution=size)
-        )
+        frames = stack.enter_context(_opened(source, project, size))
         refuse_clashes(written, [frames.name])
         outputs = stack.enter_context(Outputs(frames, interruption, loop=loop))
         outlets = Outlets(mirrored=mirrored)
@@ -190,10 +186,12 @@ def _warnings_as_lines() -> Iterator[None]:
         yield
 
 
-def _with_demo(source: str, models: list[str]) -> str:
-    """Let a plain `demo` show the first bundled model that was asked for."""
-    shown = [name for name in models if name in recognizer.bundled_models()] if source == "demo" else []
-    return f"demo:{shown[0]}" if shown else source
+def _opened(source: str, project: Project, size: tuple[int, int] | None) -> Source[Bytes]:
+    """Let a plain `demo` show the first bundled model that was asked for, or else the first target."""
+    if source != "demo":
+        return open_source(source, resolution=size)
+    bundled = (entry.model for entry in project.targets if entry.enabled and entry.model in bundled_models())
+    return DemoClip(next(bundled, None) or project.models[0], size)
 
 
 def main() -> None:

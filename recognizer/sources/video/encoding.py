@@ -19,6 +19,7 @@ _TICK_S = Fraction(1, 90_000)  # MPEG's clock, on which the frames of all usual 
 # Searching less for motion saves a quarter of the time. Filmed footage grows by 5%, and generated pictures by 15%.
 # Refining that motion less, and looking for no fades, saves a fifth more at the same PSNR. Footage grows by 7%.
 _X264 = {"preset": "veryfast", "crf": "18", "bf": "0", "x264-params": "partitions=i8x8,i4x4:me=dia:subme=1:weightp=0"}
+_COMPACT_X264 = {"preset": "veryfast", "crf": "23", "bf": "0"}  # For a download.
 _KEYFRAME_EVERY_S = 2  # Less makes seeking quicker, and the file larger.
 _PIECE_MS = 400  # A durable file is written in pieces this long, each of which plays without what follows.
 # These have no edit list to hide the sound's run-up. `delay_moov` gives one, but with it PyAV 15 writes a broken file.
@@ -43,12 +44,13 @@ class Encoder:
         sound: Track | None,
         *,
         durable: bool = False,
+        compact: bool = False,
     ) -> None:
         kind, rate = path.suffix.lower(), Fraction(fps).limit_denominator(1001)
         options = {"movflags": "faststart"} if kind in (".mp4", ".mov") else {}  # It then plays while it downloads.
-        x264 = _X264
+        x264 = _COMPACT_X264 if compact else _X264
         if durable:
-            options, x264 = _DURABLE[kind] | {"flush_packets": "1"}, _X264 | {"tune": "zerolatency"}
+            options, x264 = _DURABLE[kind] | {"flush_packets": "1"}, x264 | {"tune": "zerolatency"}
         if kind == ".mp4":
             options |= _NO_BIT_RATE
         self._path = path

@@ -100,7 +100,9 @@ class _Cues:
     def _jump(self, time_s: float) -> None:
         self._fading = _Voice([self._faded(self._fade)], 0, self._channels)
         position, cue = round(time_s * self._rate), self._cue
-        blocks = () if cue is None else read_sound(cue.file, self._origin_s, position, self._rate, self._channels)
+        blocks: Iterable[Singles] = ()
+        if cue is not None:
+            blocks = read_sound(cue.file, self._rate, self._channels, position=position, origin_s=self._origin_s)
         self._voice = _Voice(_fading_out(blocks, self._fade), position, self._channels)
 
 
@@ -136,7 +138,9 @@ class Soundtrack:
         """Fill the track up to `until_s` with a video's sound from `from_s` on, or silence, and with a cue's."""
         start = round(from_s * self._rate)
         if video is not self._video or abs(start - self._own.position) > SLACK_S * self._rate:
-            blocks = () if video is None else read_sound(video.path, video.origin_s, start, self._rate, self._channels)
+            blocks: Iterable[Singles] = ()
+            if video is not None:
+                blocks = read_sound(video.path, self._rate, self._channels, position=start, origin_s=video.origin_s)
             self._video, self._own = video, _Voice(blocks, start, self._channels)
         if self._cues is not None:
             self._cues.follow(cue)

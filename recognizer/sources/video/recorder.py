@@ -34,7 +34,7 @@ class Recorder:
 
     Given the frames' `source`, the video has its sound and colours, and each frame keeps its own time. Without one,
     it is silent and runs at a steady `fps`. With `mixing`, it has sound in any case, into which each frame's `cue` is
-    mixed.
+    mixed. A `silent` one leaves out the source's. A `compact` one gives up a little quality, for a download.
 
     The first frame sets the size; frames of another size are fitted into it. With no frames, no file is written.
 
@@ -55,6 +55,8 @@ class Recorder:
         source: Source[Any] | None = None,
         durable: bool = False,
         mixing: bool = False,
+        silent: bool = False,
+        compact: bool = False,
     ) -> None:
         if Path(path).suffix.lower() not in Suffixes.RECORDINGS:
             raise OutputError(f"{path}: cannot write: a video's name must end in {', '.join(Suffixes.RECORDINGS)}")
@@ -67,7 +69,7 @@ class Recorder:
         self._fps, self._durable = fps, durable or (source is not None and source.live)
         self._encoder: Encoder | None = None
         self._last: Bytes | None = None
-        self._mixing = mixing
+        self._mixing, self._silent, self._compact = mixing, silent, compact
         self._last_source = source
         self._cue: Cue | None = None  # What plays from the last frame on.
         self._last_s = -1 / fps  # When the last frame was taken,
@@ -177,9 +179,7 @@ class Recorder:
             if self._encoder is None:
                 self._encoder = self._start(image.shape[1], image.shape[0])
             elif self._encoder.sound is not None:
-                self._encoder.sound.extend(
-                    self._shown_s + interval_s, _video(self._last_source), self._last_s, self._cue
-                )
+                self._encoder.sound.extend(self._shown_s + interval_s, self._heard(), self._last_s, self._cue)
             self._shown_s += interval_s
             self._encoder.add(image, self._shown_s)
         self.frames += 1
@@ -187,15 +187,20 @@ class Recorder:
     def _start(self, width: int, height: int) -> Encoder:
         video = _video(self.source)
         colours = Colours.usual(height) if video is None else video.colours
-        sound = track_for(video, mixing=self._mixing)
+        sound = track_for(None if self._silent else video, mixing=self._mixing)
         if self._durable:  # If the process is killed, a hidden scratch file would never be found.
             final = self.path.resolve()
             self._file = keep_unfinished(self._file, final) if final.exists() else self._file.rename(final)
-        return Encoder(self._file, (width, height), self._fps, colours, sound, durable=self._durable)
+        return Encoder(
+            self._file, (width, height), self._fps, colours, sound, durable=self._durable, compact=self._compact
+        )
+
+    def _heard(self) -> Video | None:
+        return None if self._silent else _video(self._last_source)
 
     def _end_file(self, encoder: Encoder) -> None:
         if encoder.sound is not None:
-            video = _video(self._last_source)
+            video = self._heard()
             encoder.sound.extend(self.duration_s, video, self._last_s, self._cue)
             encoder.sound.finish(play_out=video is not None and video.final_time_s == self._last_s)
         encoder.finish()

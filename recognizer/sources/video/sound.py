@@ -52,8 +52,10 @@ def origin_of(path: PathLike) -> float | None:
     return None
 
 
-def read_sound(path: PathLike, origin_s: float | None, position: int, rate: int, channels: int) -> Iterator[Singles]:
-    """Yield unbroken (channels, N) sound from a sample on: gaps are filled, and overlaps dropped.
+def read_sound(
+    path: PathLike, rate: int, channels: int, *, position: int = 0, origin_s: float | None = None
+) -> Iterator[Singles]:
+    """Yield unbroken (channels, N) mono or stereo sound from a sample on: gaps are filled, and overlaps dropped.
 
     Samples are counted from `origin_s` on the file's clock, or else from the sound's start.
     """
