@@ -82,20 +82,19 @@ class VoteChart(QWidget):
         if not len(self.votes):
             return
         now, line, base = colours(), self.fontMetrics().height(), self.height() - _MARKER_PX
-        columns = np.linspace(_MARKER_PX / 2, self.width() - _MARKER_PX, len(self.votes)).astype(int)
+        edges = np.linspace(_MARKER_PX, self.width() - _MARKER_PX, len(self.votes) + 1).astype(int)
         heights = self.votes * (base - line - 2) / self._top
-        tallest = np.zeros(self.width())  # Several bars may share a column of pixels.
-        np.maximum.at(tallest, columns, heights)
-        thickness = max(self.width() // len(self.votes), 1)
+        lefts, firsts = np.unique(edges[:-1], return_index=True)  # Several bars may share a column of pixels.
+        bars = np.column_stack([lefts, np.diff(lefts, append=edges[-1]), np.maximum.reduceat(heights, firsts)])
         with QPainter(self) as painter:
             painter.setPen(QColor(now.muted))
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignLeft, self._name)
             painter.setPen(QColor(now.text))
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignRight, self.caption)
             painter.fillRect(0, base, self.width(), 1, QColor(now.faint))
-            for x in np.flatnonzero(tallest).tolist():
-                painter.fillRect(QRectF(x, base - tallest[x], thickness, tallest[x]), QColor(now.muted))
-            x, height = columns[self._own] + thickness / 2, heights[self._own]
+            for left, width, height in bars[bars[:, 2] > 0].tolist():
+                painter.fillRect(QRectF(left, base - height, max(width, 1), height), QColor(now.muted))
+            x, height = edges[self._own : self._own + 2].mean(), heights[self._own]
             painter.fillRect(QRectF(x - 2, base - height, 4, height), QColor(now.link))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)

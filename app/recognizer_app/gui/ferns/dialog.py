@@ -19,8 +19,8 @@ from recognizer_app.gui.state.targets import Target
 
 _SIZE, _SMALLEST = QSize(1240, 720), QSize(860, 480)
 _RECOUNTED = (
-    "“After” is read from the model. It no longer holds the votes from before compression, so those were counted "
-    "again, from its stored picture with the usual tilts and blur, and differ a little from the originals."
+    "The votes after compression are the model's own. It no longer holds those from before, so they were counted "
+    "again, in views of its stored picture with the usual tilts and blur, and may differ from the originals."
 )
 
 
@@ -65,18 +65,18 @@ class FernsDialog(QDialog):
         left.setStretchFactor(self.picture, 6)
         views = _step(
             "1. A CAMERA MAY SEE ITS PATCH IN MANY WAYS",
-            f"Training made {summary.views:,} such views. These are new ones, and ✓ is recognised. Choose one.",
+            f"Training made {summary.views:,} such views. Choose one of these new ones. Those with a ✓ are recognised.",
             self.views,
         )
         tests = _step(
             f"2. A FERN ASKS {summary.tests} QUESTIONS",
-            "Each compares two pixels of the smoothed view. They are the same for every patch"
+            "Each compares two pixels of the smoothed view. The pairs are the same for every patch"
             + ("." if self._model.pattern.upright else ", but turn with it."),
             *(_stepper(self.fern), self.tests, self.bits, self.question, self.leaf),
         )
         votes = _step(
-            "3. THE LEAF THAT IT REACHES VOTES",
-            "It favours the keypoints whose views reached it in training. Each has a bar, and ▲ is this one. "
+            "3. THE ANSWERS PICK A LEAF, WHICH VOTES",
+            "Each keypoint has a bar (▲ is this one), tall if its views reached the leaf in training. "
             "Compression drops the votes of least use.",
             *(self._leaf_title, *self.leaf_charts, label(f"All {summary.ferns} ferns, added up", "strong")),
             *self.sum_charts,

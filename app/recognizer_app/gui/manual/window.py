@@ -6,16 +6,19 @@ from pathlib import Path
 from string import Template
 
 from PyQt6.QtCore import QEvent, QPoint, QSize, Qt, QTimer, QUrl
-from PyQt6.QtGui import QAction, QDesktopServices, QImage, QKeySequence, QMouseEvent, QResizeEvent, QTextDocument
+from PyQt6.QtGui import QAction, QDesktopServices, QImage, QKeySequence, QMouseEvent, QResizeEvent
 from PyQt6.QtWidgets import QDialog, QFrame, QScrollBar, QTextBrowser, QWidget
 
 from recognizer_app.gui.kit.disk import Disk
+from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.theme import colours
 from recognizer_app.gui.kit.widgets import Line, action, box, button, column, row, tool
 from recognizer_app.gui.manual.pages import FRONT, WEB_SCHEMES, Page, read_page
 
+Place = tuple[int, int]  # A character of a page, and how far below the window's top it is. That outlasts a resize.
+
 _SIZE = QSize(940, 760)
-_MARGIN = 24
+_MARGIN, _BAR_PX = 24, 16
 _SETTLED_MS = 150  # After a resize, before the pictures are fitted again.
 _STYLE = Template("""
 a { color: $link; }
@@ -45,7 +48,7 @@ def manual_action(window: QWidget, disk: Disk) -> QAction:
 class _Visit:
     path: Path
     anchor: str = ""
-    scrolled: int | None = None  # Where it was left.
+    top: Place | None = None  # Where it was left.
 
 
 class Manual(QDialog):
@@ -63,8 +66,10 @@ class Manual(QDialog):
         bar.setStretchFactor(self.title, 1)
         self.setLayout(column(box(bar, "header"), self.browser, gap=0))
         self.browser.anchorClicked.connect(self._follow)
+        self.browser.outdated.connect(lambda: self._open(again=True))
         self.browser.setFocus()
         self.resize(_SIZE.boundedTo(parent.size()))
+        self.browser.resize(self.size())  # As the layout will, so that the first page is made only once.
         self._open()
 
     def go(self, path: Path, anchor: str = "") -> None:
@@ -86,82 +91,92 @@ class Manual(QDialog):
 
     def _step(self, way: int) -> None:
         if self.page is not None and self.page.path == (left := self._visits[self._place]).path:
-            left.scrolled = self.browser.bar.value()
+            left.top = self.browser.top
         self._place += way
         self._open()
 
-    def _open(self) -> None:
-        visit = self._visits[self._place]
+    def _open(self, *, again: bool = False) -> None:
+        visit, room = self._visits[self._place], (self.browser.room, self.devicePixelRatioF())
         self.back.setEnabled(self._place > 0)
         self.forward.setEnabled(self._place < len(self._visits) - 1)
 
         def show(page: Page | str) -> None:
             if visit is not self._visits[self._place]:
                 return
+            top = self.browser.top if again and self.page and self.page.path == visit.path else None
             self.page = None if isinstance(page, str) else page
             self.title.setText(self.page.title if self.page else "")
             self.browser.show_page(page)
-            if visit.scrolled is not None:
-                self.browser.bar.setValue(visit.scrolled)
+            if top is not None:
+                self.browser.scroll_to(top)
+            elif visit.top is not None:
+                self.browser.scroll_to(visit.top)
             elif visit.anchor:
                 self.browser.scrollToAnchor(visit.anchor)
 
-        self._disk.run(lambda: read_page(visit.path), show, show)
+        self._disk.run(lambda: read_page(visit.path, *room), show, show)
 
 
 class _Browser(QTextBrowser):
-    """Shows a page in the theme of the moment, with its pictures no wider than itself."""
+    outdated = Signal()  # Its page was made for another width or another theme.
 
     def __init__(self) -> None:
         super().__init__()
-        self._page: Page | str = ""
+        self._pictures: dict[str, QImage] = {}
+        self._made_for: object = None
         self.bar = QScrollBar()
         self.setVerticalScrollBar(self.bar)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # Or a page would be laid out twice.
         self.setAccessibleName("The manual")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setOpenLinks(False)
-        self._refit = QTimer(self)
-        self._refit.setSingleShot(True)
-        self._refit.setInterval(_SETTLED_MS)
-        self._refit.timeout.connect(self._show_again)
+        self._settled = QTimer(self)
+        self._settled.setSingleShot(True)
+        self._settled.setInterval(_SETTLED_MS)
+        self._settled.timeout.connect(self._check)
+
+    @property
+    def room(self) -> int:
+        """The width for a picture."""
+        return max(self.width() - _BAR_PX - 2 * _MARGIN, 1)
+
+    @property
+    def top(self) -> Place:
+        cursor = self.cursorForPosition(QPoint(_MARGIN, 0))
+        return cursor.position(), self.cursorRect(cursor).top()
+
+    def scroll_to(self, top: Place) -> None:
+        cursor = self.textCursor()
+        cursor.setPosition(top[0])
+        down = self.cursorRect(cursor).top() - top[1]
+        self.bar.setMaximum(max(self.bar.maximum(), self.bar.value() + down))  # The rest is yet to be laid out.
+        self.bar.setValue(self.bar.value() + down)
 
     def show_page(self, page: Page | str) -> None:
         """Show a page, or why there is none."""
-        self._page, document = page, self.document()
+        document = self.document()
         assert document is not None
-        self._refit.stop()
         document.setDocumentMargin(_MARGIN)
         document.setDefaultStyleSheet(_STYLE.substitute(asdict(colours())))
         if isinstance(page, str):
             self.setPlainText(page)
         else:
+            self._pictures, self._made_for = page.pictures, (page.width, colours())
             self.setHtml(page.html)
+            self._settled.start()
 
     def loadResource(self, kind: int, name: QUrl) -> QImage | None:
-        picture = None if isinstance(self._page, str) else self._page.pictures.get(name.toString())
-        if picture is None or kind != QTextDocument.ResourceType.ImageResource:
-            return None
-        width = min(max(self.width() - self.bar.width() - 2 * _MARGIN, 1), picture.width())
-        pixels = min(round(width * self.devicePixelRatioF()), picture.width())
-        fitted = picture.scaledToWidth(pixels, Qt.TransformationMode.SmoothTransformation)
-        fitted.setDevicePixelRatio(pixels / width)
-        return fitted
+        return self._pictures.get(name.toString())
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
-        if isinstance(self._page, Page) and self._page.pictures:
-            self._refit.start()
+        self._settled.start()
 
     def changeEvent(self, event: QEvent | None) -> None:
         super().changeEvent(event)
-        if event is not None and event.type() == QEvent.Type.StyleChange and self._page:
-            self._refit.start()
+        if event is not None and event.type() == QEvent.Type.StyleChange:
+            self._settled.start()
 
-    def _show_again(self) -> None:
-        """The words at the top stay there."""
-        position = self.cursorForPosition(QPoint(0, 0)).position() if self.bar.value() else 0
-        self.show_page(self._page)
-        cursor = self.textCursor()
-        cursor.setPosition(position)
-        self.bar.setValue(self.bar.value() + self.cursorRect(cursor).top() if position else 0)
+    def _check(self) -> None:
+        if self._made_for not in (None, (self.room, colours())):
+            self.outdated.emit()

@@ -72,7 +72,7 @@ def draw_legend(canvas: Canvas, key: Key) -> None:
     """It lies at the bottom right, where no thumbnail is, and is part of the picture, for snapshots and recordings."""
     height, width = canvas.image.shape[:2]
     line = max(12, min(width, height) // 36) * 3 // 2  # As a canvas writes them.
-    left = width - 17 * line // 2
+    left = width - 10 * line
     for place, (mark, text) in enumerate(reversed(key), 1):
         top = height - place * line
         cv2.rectangle(canvas.image, (left, top), (width, top + line), _DARK, cv2.FILLED)
