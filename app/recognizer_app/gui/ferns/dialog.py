@@ -18,6 +18,7 @@ from recognizer_app.gui.state.previews import Opened
 from recognizer_app.gui.state.targets import Target
 
 _SIZE, _SMALLEST = QSize(1240, 720), QSize(860, 480)
+_COUNTING = "Counting its votes again…\nThe first time on a computer, that can take half a minute."
 _RECOUNTED = (
     "The votes after compression are the model's own. It no longer holds those from before, so they were counted "
     "again, in views of its stored picture with the usual tilts and blur, and may differ from the originals."
@@ -41,7 +42,7 @@ class FernsDialog(QDialog):
         self.picture.choose(keypoint)
         self.keypoint = _counter("Keypoint", len(opened.model.keypoints), lambda n: self.picture.choose(n - 1))
         self.fern = _counter("Fern", opened.model.summary.ferns, lambda _: self._show_fern())
-        self.rate, self.status = label(wrap=True), label("Counting its votes again…", "muted", wrap=True, centred=True)
+        self.rate, self.status = label(wrap=True), label(_COUNTING, "muted", wrap=True, centred=True)
         self.question, self.leaf, self._leaf_title = Line(), Line("strong"), Line("strong")
         self.leaf_charts = VoteChart("Before compression"), VoteChart("After")
         self.sum_charts = VoteChart("Before compression"), VoteChart("After")
@@ -65,7 +66,7 @@ class FernsDialog(QDialog):
         left.setStretchFactor(self.picture, 6)
         views = _step(
             "1. A CAMERA MAY SEE ITS PATCH IN MANY WAYS",
-            f"Training made {summary.views:,} such views. Choose one of these new ones. Those with a ✓ are recognised.",
+            f"Training made {summary.views:,} such views. These are new, and ✓ means recognised. Choose one.",
             self.views,
         )
         tests = _step(

@@ -95,9 +95,9 @@ class KeypointView(PictureView):
             return
         area, keypoints, places = self.area(), self.model.keypoints, self.places()
         painter.fillRect(area, QColor(0, 0, 0, 50))
-        painter.setPen(QPen(QColor(0, 0, 0, 170), 1))
         drawn = self._drawn(len(places))
         radius = float(np.clip(math.sqrt(_INKED * area.width() * area.height() / math.pi / len(drawn)), *_RADII))
+        painter.setPen(QPen(QColor(0, 0, 0, 170), radius / 3))
         for (x, y), rate in zip(places[drawn].tolist(), keypoints.rates[drawn].tolist(), strict=True):
             painter.setBrush(rate_colour(rate))
             painter.drawEllipse(QPointF(x, y), radius, radius)
@@ -106,7 +106,7 @@ class KeypointView(PictureView):
             painter.setPen(QPen(QColor(colours().link), 2))
             painter.drawRect(area.adjusted(-1, -1, 1, 1))
         ringed = {self._hovered, self.current if self.hasFocus() or self.patch_px else None}
-        scale = self.model.reference_keypoints()[self.current, 2] * area.width() / self.model.stored_size[0]
+        scale = keypoints.scales[self.current] * np.divide((area.width(), area.height()), self.model.size).mean()
         patch = QRectF(0, 0, self.patch_px * scale, self.patch_px * scale)
         patch.moveCenter(QPointF(*places[self.current]))
         painter.setClipRect(area)
