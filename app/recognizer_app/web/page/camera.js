@@ -1,42 +1,29 @@
-// The rear camera, and plain words for what can go wrong with it.
+// The camera's frames. What goes wrong is thrown as a DOMException, with one of getUserMedia's own names.
+import { betterLens } from "./lenses.js";
 
 // Most sensors are 4 by 3, so another shape would be a crop. A phone that is held upright swaps the two.
-const WISHES = { facingMode: "environment", width: { ideal: 1280 }, height: { ideal: 960 }, frameRate: { ideal: 30 } };
-
-const INSECURE = "The camera only works on a secure page. Open this one by an address that starts with https://";
-const UNSUPPORTED = "This browser cannot use the camera here. Open the page in a recent Safari, Chrome or Firefox.";
-const DENIED = "The camera is blocked. Allow it for this site in the browser's settings, and try again.";
-const MISSING = "No camera was found on this device.";
-const BUSY = "The camera is busy. Close the other app or tab that is using it, and try again.";
-const STOPPED = "The camera has stopped. Another app may have taken it.";
-/** @type {Record<string, string>} */
-const WORDS = {
-  NotAllowedError: DENIED,
-  SecurityError: DENIED,
-  NotFoundError: MISSING,
-  OverconstrainedError: MISSING,
-  NotReadableError: BUSY,
-  AbortError: BUSY,
-};
+const WISHES = { width: { ideal: 1280 }, height: { ideal: 960 }, frameRate: { ideal: 30 } };
+const SILENCE_MS = 1000; // So long without a frame, the camera is looked at.
 
 /** Throws if this page can never have a camera. */
 export function checkSupport() {
-  if (!isSecureContext) throw new Error(INSECURE);
+  if (!isSecureContext) throw new DOMException("The camera only works on an HTTPS page.", "SecurityError");
   const able = "requestVideoFrameCallback" in HTMLVideoElement.prototype && "OffscreenCanvas" in window;
-  if (!able || !navigator.mediaDevices) throw new Error(UNSUPPORTED);
+  if (!able || !navigator.mediaDevices) {
+    throw new DOMException("This browser cannot use the camera here.", "NotSupportedError");
+  }
 }
 
 /**
- * Plays the camera in a video element, and yields each time that it shows a new frame. The signal turns it off at once.
+ * Plays a camera in a video element, and yields each time that it shows a new frame. The signal turns it off at once.
  * @param {HTMLVideoElement} video
  * @param {AbortSignal} signal
+ * @param {string} [deviceId] Without it, the main rear camera.
  */
-export async function* cameraFrames(video, signal) {
-  const stream = await navigator.mediaDevices.getUserMedia({ video: WISHES }).catch((cause) => {
-    throw new Error(WORDS[cause.name] ?? UNSUPPORTED, { cause });
-  });
+export async function* cameraFrames(video, signal, deviceId) {
+  const stream = await open(deviceId);
   const [track] = stream.getVideoTracks();
-  let [fresh, wake, request] = [false, () => {}, 0];
+  let [fresh, wake, request, wasMuted] = [false, () => {}, 0, false];
   const watch = () => {
     request = video.requestVideoFrameCallback(() => {
       fresh = true;
@@ -46,10 +33,17 @@ export async function* cameraFrames(video, signal) {
   };
   const stop = () => {
     track.stop();
+    clearInterval(timer);
     video.cancelVideoFrameCallback(request);
     if (video.srcObject === stream) video.srcObject = null;
     wake();
   };
+  // For a call, Android ends the track, while iOS mutes it and pauses the element.
+  const timer = setInterval(() => {
+    if (track.muted && wasMuted) return stop();
+    wasMuted = track.muted;
+    if (video.paused) video.play().catch(() => {});
+  }, SILENCE_MS);
   signal.addEventListener("abort", stop);
   track.addEventListener("ended", stop);
   try {
@@ -59,14 +53,31 @@ export async function* cameraFrames(video, signal) {
     await video.play();
     while (track.readyState === "live") {
       if (fresh && video.videoWidth) {
-        fresh = false;
+        fresh = wasMuted = false;
         yield;
       } else {
         await new Promise((resolve) => (wake = () => resolve(null)));
       }
     }
-    if (!signal.aborted) throw new Error(STOPPED);
+    if (!signal.aborted) throw new DOMException("The camera has stopped. Another app may have it.", "AbortError");
   } finally {
+    signal.removeEventListener("abort", stop);
     stop();
   }
+}
+
+/** @param {string} [deviceId] */
+async function open(deviceId) {
+  const ask = (/** @type {MediaTrackConstraints} */ which) =>
+    navigator.mediaDevices.getUserMedia({ video: { ...WISHES, ...which } });
+  const rear = () => ask({ facingMode: "environment" });
+  const chosen = (/** @type {string} */ exact) =>
+    ask({ deviceId: { exact } }).catch((error) => (error.name === "NotAllowedError" ? Promise.reject(error) : rear()));
+  if (deviceId) return chosen(deviceId);
+  const stream = await rear();
+  const [track] = stream.getVideoTracks();
+  const better = await betterLens(track);
+  if (!better) return stream;
+  track.stop(); // Android opens one camera at a time.
+  return chosen(better);
 }

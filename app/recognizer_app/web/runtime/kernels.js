@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?b2c730b532530c01", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?b93a7ce0f16b9d57", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -188,6 +188,8 @@ export const locateSolid = (warp, patches, camera, pose) => { putArray(warp, 1, 
 export const markCoarse = (places, owners, coarse) => { putArray(places, 2, 4); putArray(owners, 1, 2); putArray(coarse, 1, 1); call("markCoarse"); };
 /** @type {(bits: Tensor, allowed: Tensor, answers: Tensor, neighbours: Tensor, first: number, votes: Tensor) => void} */
 export const matchInFull = (bits, allowed, answers, neighbours, first, votes) => { putArray(bits, 2, 8); putArray(allowed, 1, 1); putArray(answers, 2, 8); putArray(neighbours, 2, 4); put(first); putArray(votes, 2, 4); call("matchInFull"); };
+/** @type {(frame: Tensor, picture: Tensor, mesh: Tensor, before: Tensor, streak: Tensor) => void} */
+export const measureStreak = (frame, picture, mesh, before, streak) => { putArray(frame, 3, 1); putArray(picture, 3, 1); putArray(mesh, 3, 8); putArray(before, 3, 8); putArray(streak, 1, 8); call("measureStreak"); };
 /** @type {(width: number, height: number) => number} */
 export const memorySize = (width, height) => { put(width); put(height); const r = call("memorySize"); return r[0]; };
 /** @type {(tables: Tables, allowed: Tensor, answers: Tensor, live: Tensor, first: number, within: number, asked: number, out: Tensor) => void} */

@@ -1,18 +1,22 @@
-// Where something lies in front of the prints, from frame to frame.
+// Where something lies in front of the prints, and what light falls on them, from frame to frame.
 /** @import {Size} from "../arrays.js" */
 /** @import {Sighting} from "../tracking/sighting.js" */
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Panel} from "./panels.js" */
 import { cached } from "../arrays.js";
 import { CELL_PX, memorySize, prepareMatte, updateMatte } from "../kernels.js";
-import { isPosed, meshOf, turned } from "../tracking/warp.js";
-import { buffer, zeros } from "../wasm.js";
+import { isPosed } from "../tracking/warp.js";
+import { buffer } from "../wasm.js";
+import { cutOut, latticeOf, showsSeam, swap } from "./faceon.js";
 import { panelsOf } from "./panels.js";
 
 // A sheet is compared at a sixth of Python's size, for a phone's sake. A label has more, as under half of it is seen.
-const SHEET = { pixels: 6400, rows: 12, columns: 12 };
-const LABEL = { pixels: 12_800, rows: 6, columns: 64 };
+const [SHEET_PIXELS, LABEL_PIXELS] = [6400, 12_800];
 const MIN_CELLS = 4; // Along a side.
+export const UNIT_GAIN = 128; // The light's gains are bytes.
+
+/** @typedef {Size & {data: Uint8Array}} Plane A small picture of a panel, face on. */
+/** @typedef {{matte?: Plane, light: Plane}} Look The matte is 255 where the panel is seen. The light has RGB gains. */
 
 /** It remembers each print by its id, so give it the frames in order. Only one may be in use at a time. */
 export class Matte {
@@ -20,40 +24,37 @@ export class Matte {
   #prints = new Map();
 
   /**
-   * Returns, by the key of each panel that is occluded, a small picture of it face on: 255 where it is seen.
+   * Returns how each printed panel looks, by its key. Only one that is occluded has a matte.
    * @param {Size} frame The last that a tracker has seen, which is still in the kernels' memory.
    * @param {Sighting[]} sightings
+   * @param {boolean} compare Without it, which saves the time, known panels keep their light and have no matte.
    */
-  update(frame, sightings) {
-    /** @type {Map<string, Size & {data: Uint8Array}>} */
-    const mattes = new Map();
-    const panels = sightings.flatMap(panelsOf);
+  update(frame, sightings, compare = true) {
+    /** @type {Map<string, Look>} */
+    const looks = new Map();
+    const panels = sightings.flatMap(panelsOf).filter(({ isPrinted }) => isPrinted);
     for (const key of this.#prints.keys()) if (!panels.some((panel) => panel.key === key)) this.#prints.delete(key);
     for (const panel of panels) {
-      const grid = isPosed(panel.warp) ? LABEL : SHEET;
-      const print = cached(this.#prints, panel.key, () => this.#started(panel, grid.pixels));
+      const isCompared = compare || !this.#prints.has(panel.key);
+      const print = cached(this.#prints, panel.key, () => this.#started(panel));
       const [{ memory, visible, light }, isSwapped] = [print, showsSeam(panel)];
       if (print.isSwapped !== isSwapped) {
         if (print.isSwapped !== undefined) [visible, light].forEach(swap);
         prepare(panel, (print.isSwapped = isSwapped), visible.shape, memory);
       }
-      const colour = buffer("frame", Uint8Array, frame.height, frame.width, 4);
-      updateMatte(colour, meshOf(isSwapped ? turned(panel.warp, 2) : panel.warp, grid), memory, visible, light);
-      const [shares, [height, width]] = [visible.data, visible.shape];
-      const data = new Uint8Array(shares.length);
-      let isOccluded = false;
-      for (let i = 0; i < data.length; i++) isOccluded = (data[i] = 255 * shares[i]) < 128 || isOccluded;
-      if (isSwapped) swap({ data, shape: visible.shape });
-      if (isOccluded) mattes.set(panel.key, { data, width, height });
+      if (isCompared) {
+        const colour = buffer("frame", Uint8Array, frame.height, frame.width, 4);
+        updateMatte(colour, latticeOf(panel, isSwapped), memory, visible, light);
+      }
+      const matte = isCompared && isOccluded(visible) ? planeOf(visible, 255, isSwapped) : undefined;
+      looks.set(panel.key, { matte, light: planeOf(light, UNIT_GAIN, isSwapped) });
     }
-    return mattes;
+    return looks;
   }
 
-  /**
-   * @param {Panel} panel
-   * @param {number} pixels
-   */
-  #started({ size }, pixels) {
+  /** @param {Panel} panel */
+  #started({ size, warp }) {
+    const pixels = isPosed(warp) ? LABEL_PIXELS : SHEET_PIXELS;
     const scale = Math.sqrt(pixels / (size[0] * size[1])) / CELL_PX;
     const [width, height] = size.map((side) => CELL_PX * Math.max(Math.round(side * scale), MIN_CELLS));
     let slot = 0;
@@ -68,20 +69,18 @@ export class Matte {
   }
 }
 
-/**
- * A comparison has two ends, which must not be seen to meet. So a label's halves are swapped while its seam shows.
- * @type {(panel: Panel) => boolean}
- */
-const showsSeam = ({ isClosed, warp: { data } }) =>
-  isClosed && data[2] * data[3] + data[6] * data[7] + data[10] * data[11] < 0;
+/** @param {Tensor} visible */
+function isOccluded({ data }) {
+  for (let i = 0; i < data.length; i++) if (data[i] < 0.5) return true;
+  return false;
+}
 
-/** @param {Tensor} image Its left and right halves change places. */
-function swap({ data, shape: [rows, columns, channels = 1] }) {
-  const [length, half] = [columns * channels, (columns >> 1) * channels];
-  for (let start = 0; start < rows * length; start += length) {
-    const left = data.slice(start, start + half);
-    data.copyWithin(start, start + half, start + length).set(left, start + length - half);
-  }
+/** @type {(image: Tensor, unit: number, isSwapped: boolean) => Plane} */
+function planeOf({ data: levels, shape }, unit, isSwapped) {
+  const data = new Uint8Array(levels.length);
+  for (let i = 0; i < data.length; i++) data[i] = Math.min(unit * levels[i] + 0.5, 255);
+  if (isSwapped) swap({ data, shape });
+  return { data, width: shape[1], height: shape[0] };
 }
 
 /** @type {(panel: Panel, isSwapped: boolean, shape: number[], memory: Tensor) => void} */
@@ -90,17 +89,4 @@ function prepare({ model: { picture, mask }, region }, isSwapped, [height, width
   const counts = mask ? cutOut(mask.data, picture, region) : { data: Uint8Array.of(255), shape: [1, 1, 1] };
   if (isSwapped) [image, counts].forEach(swap);
   prepareMatte(image, counts, width, height, memory);
-}
-
-/** @type {(data: Tensor["data"] | Uint8ClampedArray, size: Size, region: number[]) => Tensor} */
-function cutOut(data, { width, height }, [u, v, across, down]) {
-  const [left, top, channels] = [Math.round(u * width), Math.round(v * height), data.length / (width * height)];
-  const columns = Math.max(Math.round((u + across) * width) - left, 1);
-  const rows = Math.max(Math.round((v + down) * height) - top, 1);
-  const part = zeros(Uint8Array, rows, columns, channels);
-  for (let y = 0; y < rows; y++) {
-    const from = ((top + y) * width + left) * channels;
-    part.data.set(data.subarray(from, from + columns * channels), y * columns * channels);
-  }
-  return part;
 }

@@ -1,5 +1,5 @@
-// The parts of a sighting that each take one picture: a sheet, a label, or the printed faces of a box.
-/** @import {Model} from "../targets/model.js" */
+// The parts of a sighting that each take pictures: a sheet, a label, or the faces of a box.
+/** @import {Appearance} from "../targets/model.js" */
 /** @import {Sighting} from "../tracking/sighting.js" */
 /** @import {Tensor} from "../wasm.js" */
 import { sortedBy } from "../arrays.js";
@@ -11,11 +11,13 @@ import { zeros } from "../wasm.js";
 /**
  * @typedef {object} Panel
  * @property {string} key The same from frame to frame.
- * @property {Model} model
+ * @property {Appearance} model
  * @property {Tensor} warp
  * @property {number[]} size Unrolled, in the model's units.
  * @property {number[]} region Its left, top, width and height, in shares of the model's picture.
- * @property {boolean} isClosed Whether it is a label that goes all the way round.
+ * @property {string | null} face Of a box.
+ * @property {boolean} isPrinted
+ * @property {number} turn The way round a can or a cup, in widths of its label: 1 if that is closed. Else Infinity.
  */
 
 /**
@@ -26,12 +28,23 @@ export function panelsOf(sighting) {
   const { model, warp } = placementOf(sighting);
   const { layout } = model;
   const size = layout ? unrolledSize(layout.solid) : model.printSize;
-  const isClosed = layout?.solid.data[3] === 2 * Math.PI;
-  if (!layout?.faces.size) return [{ key: `${sighting.id}`, model, warp, size, region: [0, 0, 1, 1], isClosed }];
-  return sortedBy(layout.faces.keys(), (face) => Number(face === sighting.face)).flatMap((face) => {
-    const [flat, region] = [zeros(Float64Array, FLAT), regionOf(layout, face)];
+  const turn = (2 * Math.PI) / (layout?.solid.data[3] ?? 0);
+  const whole = {
+    key: `${sighting.id}`,
+    model,
+    warp,
+    size,
+    region: [0, 0, 1, 1],
+    face: null,
+    isPrinted: true,
+    turn,
+  };
+  if (!layout?.faces.size) return [whole];
+  return sortedBy(FACES, (face) => Number(face === sighting.face)).flatMap((face) => {
+    const flat = zeros(Float64Array, FLAT);
+    if (!faceWarp(warp, FACES.indexOf(face), flat)) return [];
+    const [region, isPrinted] = [regionOf(layout, face), layout.faces.has(face)];
     const own = size.map((side, i) => side * region[2 + i]);
-    const panel = { key: `${sighting.id} ${face}`, model, warp: flat, size: own, region, isClosed };
-    return faceWarp(warp, FACES.indexOf(face), flat) ? [panel] : [];
+    return [{ ...whole, key: `${sighting.id} ${face}`, warp: flat, size: own, region, face, isPrinted }];
   });
 }

@@ -1,6 +1,6 @@
 // The camera's frame, for glass to show. three.js draws what is behind glass in a pass of its own, on a milky ground.
 import * as THREE from "three";
-import { fill } from "./elements.js";
+import { fill } from "../elements.js";
 
 const SIZE = { width: 1024, height: 1024 }; // A texture cannot change its size, as the frame does on a turned phone.
 
@@ -20,8 +20,14 @@ export class Backdrop {
     scene.add(Object.assign(sheet, { frustumCulled: false, renderOrder: -1 }));
   }
 
-  /** @param {OffscreenCanvas} picture */
-  show(picture) {
+  /**
+   * @param {OffscreenCanvas} picture
+   * @param {number} across The share of its width that is on the screen,
+   * @param {number} down and of its height.
+   */
+  show(picture, across, down) {
+    this.#texture.center.set(0.5, 0.5);
+    this.#texture.repeat.set(across, down);
     fill(this.#canvas, picture, SIZE);
     this.#texture.needsUpdate = true;
   }
