@@ -10,7 +10,8 @@ from recognizer_app.streams import DEFAULT_PORT
 THEMES = ("system", "light", "dark")
 RESOLUTIONS = ((640, 480), (1280, 720), (1920, 1080))
 MAX_COPIES = 16
-_RANGES = {"port": (0, 65535), "copies": (1, MAX_COPIES)}
+_RANGES = {"port": (0, 65535)}
+_TEXTS = "overlays", "recent_videos", "recent_projects"
 _CHOICES: dict[str, tuple[object, ...]] = {
     "theme": THEMES,
     "smoothing": SMOOTHING_PRESETS,
@@ -24,13 +25,12 @@ class Settings:
     theme: str = "system"
     camera: str = ""  # The name of the last one that was chosen.
     resolution: tuple[int, int] = (1280, 720)  # To ask of a camera.
-    overlays: tuple[str, ...] = ("outline", "cube")
-    overlay_picture: str = ""
+    overlays: tuple[str, ...] = ("outline", "cube")  # The marks that the Live page draws.
     mirror: bool = False
     smoothing: str = "responsive"
     loop: bool = True
-    copies: int = 1  # How many prints of one target are reported.
     recent_videos: tuple[str, ...] = ()  # The newest first.
+    recent_projects: tuple[str, ...] = ()
     calibrations: dict[str, Camera] = field(default_factory=dict)  # By the source's name.
     osc_address: str = "127.0.0.1:9000"
     port: int = DEFAULT_PORT
@@ -61,8 +61,8 @@ class Settings:
         for name, (low, high) in _RANGES.items():
             if not low <= values.get(name, low) <= high:
                 raise ValueError(f"the setting {name} is not from {low} to {high}")
-        if not all(type(text) is str for name in ("overlays", "recent_videos") for text in values.get(name, ())):
-            raise ValueError("an overlay or a recent video is impossible")
+        if not all(type(text) is str for name in _TEXTS for text in values.get(name, ())):
+            raise ValueError("an overlay or a recent file is impossible")
         values["calibrations"] = {
             name: Camera(**camera, unsized=False) for name, camera in values.get("calibrations", {}).items()
         }

@@ -3,14 +3,14 @@ from dataclasses import replace
 
 import psutil
 import pytest
-from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDropEvent
 from PyQt6.QtWidgets import QFileDialog, QMessageBox
 
 from recognizer import TrainingOptions
 from recognizer.sources import DemoClip, Recorder
 from recognizer_app.gui.state.entry import bundled_entries
-from recognizer_app.gui.state.store import Store
+from recognizer_app.gui.state.store import Contents, Store
 from recognizer_app.gui.window import Window
 from recognizer_app.settings import Settings
 
@@ -29,7 +29,7 @@ def seeded(home, tmp_path):
     """A list of one rated target, with quick options, so that a test pays only for what it is about."""
     entries = [replace(entry, score=90, verdict="good") for entry in bundled_entries() if entry.key == "coffee"]
     options = TrainingOptions(keypoints=200, views=100)
-    Store(home).write(entries, Settings(resolution=(640, 480), training=options, folder=str(tmp_path)))
+    Store(home).write(Contents(entries, Settings(resolution=(640, 480), training=options, folder=str(tmp_path))))
 
 
 @pytest.fixture
@@ -60,11 +60,11 @@ def launch(qtbot, home):
 
 @pytest.fixture
 def drop():
-    def drop(window, *paths):
+    def drop(window, *paths, at=None):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         button, keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-        window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, button, keys))
+        window.dropEvent(QDropEvent(QPointF(at or QPoint()), Qt.DropAction.CopyAction, data, button, keys))
 
     return drop
 

@@ -15,13 +15,15 @@ from itertools import pairwise
 from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PyQt6.QtTest import QTest
 
+from recognizer import Project
 from recognizer.sources import DemoClip, Recorder
 from recognizer.sources.demo import demo_pictures
 from recognizer_app.gui.launch import new_application, open_window
 
 SIZE = (1280, 720)
-OVERLAYS = ("outline", "matches", "axes", "cube", "picture")
+OVERLAYS = ("outline", "matches", "axes", "cube")
 HEADER = f"{'':<42}{'seconds':>8}{'frames/s':>10}{'stall ms':>10}{'CPU ms':>10}"
 # The real command, which says when its window is first drawn and then quits.
 FIRST_PAINT = """
@@ -101,6 +103,18 @@ def export_video(dialog):
     dialog.confirm.click()
 
 
+def design(window, folder):
+    window.context.history.clear()
+    window.show_page(window.design)
+    window.design.take([str(folder / "paced.mp4")])
+
+
+def nudged(window):
+    if steps := window.context.history.count():
+        QTest.keyClick(window.design.canvas, Qt.Key.Key_Right if steps % 2 else Qt.Key.Key_Left)
+    return steps > 60
+
+
 def settled(window):
     rated = all(target.entry.score is not None for target in window.targets.all)
     return rated and not window.trainer.jobs and window.live.view and window.live.view.sightings
@@ -115,7 +129,7 @@ def measure_warm(window, meter, folder):
     window.live.open(str(folder / "unpaced.mp4"))
     meter.run("", lambda seconds: seconds > 1)
     meter.run("Tracking as fast as it goes", lambda seconds: seconds > 4)
-    window.targets.configure(overlays=OVERLAYS)
+    window.targets.set_project(Project())
     meter.run("", lambda seconds: seconds > 1)
     meter.run("The same, with fingers in front", lambda seconds: seconds > 4)
     window.live.open(str(folder / "paced.mp4"))
@@ -125,6 +139,12 @@ def measure_warm(window, meter, folder):
     window.context.files.save = lambda *_: str(folder / "finished.mp4")
     meter.run("Exporting that video", lambda _: not window.export.busy, lambda: export_video(window.export))
     window.export.close()
+    meter.run("Designing: a film, and sixty moves", lambda _: nudged(window), lambda: design(window, folder))
+    window.context.files.save = lambda *_: str(folder / "project" / "all.toml")
+    (folder / "project").mkdir()
+    meter.run("Saving the project", lambda _: window.targets.document.path, window.projects.save.trigger)
+    history = window.context.history
+    meter.run("Opening it", lambda _: not history.count(), lambda: window.projects.open(window.targets.document.path))
     meter.run("Opening the Depth page", lambda _: window.depth_page.view, lambda: window.show_page(window.depth_page))
 
 
@@ -144,7 +164,9 @@ def main():
         application = new_application()
         window = open_window([], video)
         try:
-            window.targets.configure(overlays=(*OVERLAYS, "flat"), overlay_picture=str(demo_pictures()["astronaut"]))
+            window.targets.configure(overlays=OVERLAYS)
+            window.targets.set_project(Project(matte=False, light=False))
+            window.context.history.set_overlays(window.targets.all, [str(demo_pictures()["astronaut"])])
             application.processEvents()
             meter = Meter(window)
             print(HEADER)

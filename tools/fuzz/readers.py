@@ -28,6 +28,7 @@ from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer.sources.depth_files import read_depth
 from recognizer.tracking.search import catalogue
 from recognizer_app.gui.state.store import Store
+from tools.fuzz import site
 from tools.fuzz.mutations import spoil_bytes, spoil_json, spoil_model, spoil_npz, spoil_shape, spoil_text, spoil_words
 
 FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"
@@ -212,7 +213,7 @@ def _use_app(path: Path, _: Random) -> None:
         assert kept.read_bytes() == data
         kept.unlink()
         raise InputError(f"{path}: set aside")
-    store.write(contents.entries, contents.settings)
+    store.write(contents)
     assert store.read() == contents
 
 
@@ -233,6 +234,9 @@ READERS = {
     "width": Reader(20_000, lambda rng: spoil_words(rng.choice(_WIDTHS), rng).encode(), _use_width),
     "pdf": Reader(1_500, _spoilt("pictures/*.pdf", spoil_text), _use_page),
     "svg": Reader(600, _spoilt("pictures/*.svg", spoil_text), _use_page),
+    "glb": Reader(10_000, _spoilt("site/content/*.glb", site.spoil_solid), site.use_solid),
+    "guide": Reader(1_500, _spoilt("site/content/guide.*", spoil_bytes), site.use_guide),
+    "site": Reader(3_000, site.spoil_folder, site.use_folder),
     "project": Reader(10_000, _spoil_project, _use_project),
     "app": Reader(10_000, _spoil_app, _use_app),
     "bvh": Reader(20_000, _spoilt("forest/*.bvh", spoil_text), _use_bvh),

@@ -14,7 +14,7 @@ from recognizer_app.gui.requirements import import_failure
 def desktop(
     models: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[MODEL]...", help="A .ferns or .targets file, a bundled model, a picture or a folder."),
+        typer.Argument(metavar="[MODEL]...", help="A .toml project, a model or collection, a picture or a folder."),
     ] = None,
     source: Annotated[
         str | None,
@@ -23,7 +23,7 @@ def desktop(
 ) -> int:
     """Open the app: drop in a picture, watch it train, and hold it up to the camera.
 
-    Each MODEL joins the app's list of targets. To try it with no camera: recognizer --source demo
+    A project is opened, and each other MODEL joins it. To try it with no camera: recognizer --source demo
     """
     from recognizer.io import hide_passwords
     from recognizer_app.gui.launch import run

@@ -12,8 +12,8 @@ from PyQt6.QtWidgets import QApplication
 
 from recognizer_app.errors import message_for
 from recognizer_app.gui.requirements import platform_failure
-from recognizer_app.gui.state.store import default_folder
 from recognizer_app.gui.window import Window
+from recognizer_app.home import home_folder
 
 _MIN_FONT_POINTS = 9.5
 
@@ -40,7 +40,7 @@ def new_application() -> QApplication:
 
 
 def open_window(models: Sequence[str], source: str | None) -> Window:
-    window = Window(default_folder())
+    window = Window(home_folder())
     gc.freeze()  # A full collection would walk all that numba and Qt have imported, and stall the window.
     gc.enable()
     window.show()

@@ -1,6 +1,6 @@
 """The menu bar."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -11,8 +11,10 @@ from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QTabBar
 
 from recognizer_app.aliases import PAPERS
 from recognizer_app.gui.depth.page import DepthPage
+from recognizer_app.gui.design.page import DesignPage
 from recognizer_app.gui.kit.widgets import action, fill
 from recognizer_app.gui.live.page import LivePage
+from recognizer_app.gui.project.document import Projects
 from recognizer_app.gui.sidebar.panel import Sidebar
 from recognizer_app.gui.state.history import History
 from recognizer_app.gui.state.targets import Targets
@@ -44,8 +46,10 @@ def add_menus(
     sidebar: Sidebar,
     live: LivePage,
     train: TrainPage,
+    design: DesignPage,
     depth: DepthPage,
-    export: QAction,
+    projects: Projects,
+    exports: Sequence[QAction],
     manual: QAction,
 ) -> None:
     about = action(window, "&About recognizer", partial(_about, window))
@@ -66,12 +70,12 @@ def add_menus(
     bar = QMenuBar(window)
     window.setMenuBar(bar)
     files = sidebar.add, sidebar.add_folder, live.capture, sidebar.restore
-    outputs = live.snapshot, depth.snapshot, live.record, export
+    outputs = live.snapshot, depth.snapshot, live.record, *exports
     playing = transport.play, transport.back, transport.forward, transport.loop
     for menu in (
-        fill(QMenu("&File", bar), *files, None, *outputs, None, paper, None, close),
+        fill(QMenu("&File", bar), *projects.entries, None, *files, None, *outputs, None, paper, None, close),
         edit,
-        fill(sidebar.menu, None, train.edit, train.again, train.options, train.ferns),
+        fill(sidebar.menu, None, design.menu, train.edit, train.again, train.options, train.ferns),
         fill(QMenu("&Live", bar), live.sources.menu, resolution, live.guide.menu, None, *playing),
         fill(QMenu("&View", bar), *pages, None, live.controls, theme, full_screen),
         fill(QMenu("&Help", bar), manual, about),

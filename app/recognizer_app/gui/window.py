@@ -1,29 +1,42 @@
-"""The main window: the targets beside one of three pages."""
+"""The main window: the targets beside one of four pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from PyQt6.QtCore import QByteArray, QCoreApplication, QEvent, QLockFile, QSize, Qt
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
+from PyQt6.QtCore import QByteArray, QCoreApplication, QEvent, QLockFile, QPoint, QPointF, QSize, Qt
+from PyQt6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDragLeaveEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QGuiApplication,
+    QKeyEvent,
+)
 from PyQt6.QtWidgets import QAbstractButton, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 import recognizer
 from recognizer import RecognizerError
+from recognizer.io import Suffixes
 from recognizer_app.gui.depth.page import DepthPage
+from recognizer_app.gui.design.page import DesignPage
 from recognizer_app.gui.export.dialog import ExportDialog
+from recognizer_app.gui.export.phone import PhoneDialog
 from recognizer_app.gui.kit import theme
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.dialogs import Answer, ask
 from recognizer_app.gui.kit.icons import icon
-from recognizer_app.gui.kit.widgets import box, column, label, row, sized, tool
+from recognizer_app.gui.kit.widgets import box, column, row, sized, tool
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.live.page import LivePage
 from recognizer_app.gui.manual.window import manual_action
 from recognizer_app.gui.menus import add_menus, edit_menu
+from recognizer_app.gui.project.document import Projects
 from recognizer_app.gui.sidebar.panel import Sidebar, local_files
+from recognizer_app.gui.sidebar.rows import Row
 from recognizer_app.gui.state.context import Context
-from recognizer_app.gui.state.files import PLAYABLE_SUFFIXES
+from recognizer_app.gui.state.files import CONTENT_SUFFIXES, PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.store import Store
 from recognizer_app.gui.state.targets import Target
 from recognizer_app.gui.train.page import TrainPage
@@ -50,22 +63,34 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(context, self.live.capture)
         commands = self.sidebar.commands
         self.train = TrainPage(context, self.sidebar.add, commands.set_width, commands.set_overlay)
+        self.design = DesignPage(context, self.sidebar.add, commands.set_shape)
         self.depth_page = DepthPage(self.context)
+        self.projects, self.phone = Projects(context, self), PhoneDialog(context, self._selected, self)
         self.export = ExportDialog(self.context, self._selected, lambda: self.live.sources.clip, self)
         self._lay_out()
         self._connect()
         self.edit_menu = edit_menu(self, context.history, self.sidebar)
-        pages = self.live, self.train, self.depth_page
+        pages = self.live, self.train, self.design, self.depth_page
         self.manual = manual_action(self, self.disk)
-        add_menus(self, self.targets, self.edit_menu, self.tabs, self.sidebar, *pages, self.export.begin, self.manual)
+        add_menus(
+            self,
+            self.targets,
+            self.edit_menu,
+            self.tabs,
+            self.sidebar,
+            *pages,
+            self.projects,
+            (self.phone.begin, self.export.begin),
+            self.manual,
+        )
         if contents.warning or store.refusal:
             self.banner.error(contents.warning or f"Changes made here will not be kept: {store.refusal}.")
 
     def start(self, models: Sequence[str] = (), source: str | None = None) -> None:
-        """Start tracking. `models` are models' files, bundled models' names, or pictures and folders to train."""
+        """Start tracking. `models` are a project, models' files or names, or pictures and folders to train."""
         bundled = [name for name in models if name in recognizer.bundled_models()]
         self.live.start(f"demo:{bundled[0]}" if source == "demo" and bundled else source)
-        self.context.intake.add_paths(models)
+        self.projects.resume(models)
 
     def show_page(self, page: QWidget) -> None:
         self.tabs.setCurrentIndex(self._pages.indexOf(page))
@@ -78,6 +103,8 @@ class Window(QMainWindow):
         self._settle()
         self.live.worker.close(writing=bool(self.live.outputs.recording))
         self.export.worker.close()
+        self.phone.reject()
+        self.phone.worker.close()
         self.trainer.workshop.close()
         self.depth_page.worker.close()
         self.targets.configure(window=self.saveGeometry().toHex().data().decode())
@@ -87,7 +114,10 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event is not None
-        checks = self._may_lose_training, self._may_lose_targets, lambda: self.depth_page.may_lose_model(self.close)
+        checks: tuple[Callable[[], bool], ...] = (
+            *(lambda: self.projects.may_quit(self.close), self._may_lose_training, self._may_lose_targets),
+            lambda: self.depth_page.may_lose_model(self.close),
+        )
         if self._shut or all(check() for check in checks):
             self.hide()
             self.shut_down()
@@ -107,27 +137,46 @@ class Window(QMainWindow):
             event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the file manager delete the file.
             event.accept()
 
+    def dragMoveEvent(self, event: QDragMoveEvent | None) -> None:
+        if event is not None and (data := event.mimeData()):
+            self.sidebar.list.set_receiver(self._receiver(local_files(data), event.position().toPoint()))
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent | None) -> None:
+        self.sidebar.list.set_receiver(None)
+
     def dropEvent(self, event: QDropEvent | None) -> None:
         if event is None or (data := event.mimeData()) is None:
             return
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
+        self.sidebar.list.set_receiver(None)
         if not (paths := local_files(data)):
             self.sidebar.add_picture_in(data)
         elif self._pages.currentWidget() is self.depth_page:
             self.depth_page.open_path(paths[0])
         else:
-            self._take(paths)
+            self._take(paths, event.position().toPoint())
 
-    def _take(self, paths: list[str]) -> None:
-        """Play the first video, and make targets of the rest."""
-        clips = [path for path in paths if Path(path).suffix.lower() in PLAYABLE_SUFFIXES]
-        if clips:
+    def _receiver(self, paths: list[str], at: QPoint) -> Row | None:
+        return self.sidebar.list.row_at(at) if _of_kind(paths, CONTENT_SUFFIXES) else None
+
+    def _take(self, paths: list[str], at: QPoint) -> None:
+        """Files go onto the row or the print that they are dropped on. Elsewhere a video plays, and pictures train."""
+        laid, on_design = _of_kind(paths, CONTENT_SUFFIXES), self.design.mapFrom(self, at)
+        if row := self._receiver(paths, at):
+            self.sidebar.lay_on(row, laid)
+        elif self.design.isVisible() and self.design.target and self.design.rect().contains(on_design):
+            laid, canvas = _of_kind(paths, (*CONTENT_SUFFIXES, *Suffixes.ARTWORK)), self.design.canvas
+            self.design.take(
+                laid, QPointF(inner) if canvas.rect().contains(inner := canvas.mapFrom(self, at)) else None
+            )
+        elif clips := _of_kind(paths, PLAYABLE_SUFFIXES):
             self.live.open(clips[0])
-        self.context.intake.add_paths([path for path in paths if path not in clips])
+        elif laid:
+            self.banner.news(f"Drop {Path(laid[0]).name} on a target's row, or on its print on the Design page.")
+        self.context.intake.add_paths([path for path in paths if path not in laid])
 
     def _lay_out(self) -> None:
-        self.setWindowTitle("recognizer")
         self.setWindowIcon(icon("app"))
         self.setAcceptDrops(True)
         self.tabs, self._pages = QTabBar(), QStackedWidget()
@@ -136,21 +185,19 @@ class Window(QMainWindow):
         for title, page, tip in (
             ("Live", self.live, "Track the targets in a camera or a video"),
             ("Train", self.train, "See whether a target will work, and what to change"),
+            ("Design", self.design, "Lay pictures, films and 3D models on a print"),
             ("Depth", self.depth_page, "Label body parts in depth frames"),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(title), tip)
             self._pages.addWidget(page)
-        emblem = label()
-        emblem.setPixmap(icon("app").pixmap(22, 22))
-        brand = sized(box(row(18, emblem, label("recognizer", "strong"), None)), self.sidebar.minimumWidth() + 12)
+        brand = sized(box(row(10, self.projects.chooser, 22, gap=0)), self.sidebar.minimumWidth() + 12)
+        outputs = tool(self.phone.begin, text=True), tool(self.export.begin, text=True)
         self._body.setLayout(row(self._pages))  # The banner lies over this, and leaves the list free.
         below = row(self.sidebar, self._body, gap=0)
-        layout = column(
-            box(row(brand, self.tabs, None, tool(self.export.begin, text=True), 10, gap=0), "header"), below, gap=0
-        )
+        layout = column(box(row(brand, self.tabs, None, *outputs, 10, gap=0), "header"), below, gap=0)
         layout.setStretchFactor(below, 1)
         self.setCentralWidget(box(layout))
-        self.tabs.setFocus()  # In the list, Space would switch a target off.
+        self.tabs.setFocus()
         if (screen := self.screen()) is not None:
             self.resize(_SIZE.boundedTo(screen.availableSize() - _FRAME))
         self.restoreGeometry(QByteArray.fromHex(self.targets.settings.window.encode("ascii", "ignore")))
@@ -165,6 +212,8 @@ class Window(QMainWindow):
         self.sidebar.opened.connect(lambda: self.show_page(self.train))
         self.trainer.queued.connect(lambda: self.show_page(self.train))
         self.train.finished.connect(lambda: self.live.try_out(self.train.target))
+        self.design.finished.connect(lambda: self.live.try_out(self.design.target))
+        self.live.design_wanted.connect(lambda: self.show_page(self.design))
         self.live.wanted.connect(lambda: self.show_page(self.live))
         self.targets.settings_changed.connect(self._apply_theme)
         if (hints := QGuiApplication.styleHints()) is not None:
@@ -176,6 +225,7 @@ class Window(QMainWindow):
     def _follow_selection(self) -> None:
         self.train.show_row(self.sidebar.list.current, self._selected())
         self.live.set_favourite(self.sidebar.current)
+        self.design.show_target(self.sidebar.current)
 
     def _apply_theme(self) -> None:
         theme.apply(self.targets.settings.theme, self)
@@ -219,6 +269,10 @@ class Window(QMainWindow):
                 return False
             self.targets.mark_exported(target)
         return True
+
+
+def _of_kind(paths: Sequence[str], suffixes: Sequence[str]) -> list[str]:
+    return [path for path in paths if Path(path).suffix.lower() in suffixes]
 
 
 def _claim(store: Store) -> QLockFile:

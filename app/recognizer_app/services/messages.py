@@ -1,5 +1,6 @@
 """What passes between the window and its services. None of it is ever stored."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,10 @@ from recognizer import Camera, Model, Progress, Sighting
 from recognizer.calibration import Calibration
 from recognizer.sources import CameraDevice
 from recognizer_app.aliases import Bytes
+from recognizer_app.services.workshop.cut import Shape
 
 FIGURE = "figure"  # The depth source that needs no file and no camera.
-KEPT_TRAININGS = 4  # The newest, whose counts stay in memory so that another size can be picked.
+TRAININGS_AT_ONCE = os.cpu_count() or 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,16 @@ class Exported:
 
 
 @dataclass(frozen=True, slots=True)
+class OnPhones:
+    """A site that is being served to the local network."""
+
+    urls: tuple[str, ...]
+    code_png: bytes  # The QR code of the first, at one pixel to a module.
+    steps: tuple[str, ...]
+    remark: str
+
+
+@dataclass(frozen=True, slots=True)
 class Guidance:
     """How far a calibration has come."""
 
@@ -113,7 +125,27 @@ class Training:
 @dataclass(frozen=True, slots=True, eq=False)
 class Trained:
     model: Model
-    picture_file: bytes  # The picture at full size, for printing and for training again.
+    picture_file: (
+        bytes | dict[str, bytes]
+    )  # The picture or a box's faces at full size, for printing and for training again.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Still:
+    """A moment of a layer, as BGR or premultiplied BGRA. A 3D model has only its animations' names."""
+
+    picture: Bytes | None = None
+    unkeyed: Bytes | None = None
+    has_sound: bool = False
+    animations: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Prints:
+    """A model's pictures: by face if it is a box, and otherwise one under None."""
+
+    pictures: dict[str | None, Bytes]
+    shape: Shape | None
 
 
 @dataclass(frozen=True, slots=True)

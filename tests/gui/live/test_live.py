@@ -69,7 +69,7 @@ def test_a_video_is_tracked_stepped_and_drawn_on(window, until, qtbot, user, tmp
     write_picture(red := tmp_path / "red.png", np.full((40, 60, 3), (0, 0, 255), np.uint8))
     user.path = red
     x, y = (0.2 * CLIP.corners(12)[0] + 0.8 * CLIP.corners(12)[1] + (0, 12)).astype(int)
-    live.overlay.choose_for_all.trigger()
+    live.overlay.choose.trigger()
     until(lambda: is_red(shown_at(live.view, x, y)))
     mirrored = redrawn(live, until, live.display.mirror.click)
     assert is_red(shown_at(mirrored, 639 - x, y))
@@ -192,7 +192,9 @@ def test_space_pauses_except_in_text_and_in_the_list(window, until, qtbot):
     live.controls.trigger()
     assert all(map(pauses, (live.stage, live.display.mirror, live.display.copies, live.sources.chooser, window.tabs)))
     assert not live.display.mirror.isChecked()
-    assert not any(map(pauses, (live.streams.address, window.sidebar.list)))
+    assert not pauses(live.streams.address)
+    assert pauses(window.sidebar.list)
+    assert window.sidebar.current.entry.enabled
     live.display.mirror.setFocus()
     qtbot.keyClick(live.display.mirror, Qt.Key.Key_Return)
     assert window.targets.settings.mirror

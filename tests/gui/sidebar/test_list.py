@@ -9,6 +9,7 @@ from recognizer import Collection
 from recognizer.io import write_picture
 from recognizer.sources.demo import demo_pictures
 from recognizer_app.gui.sidebar.rows import name_of
+from recognizer_app.services.content import BARE
 from recognizer_app.services.shelf import Shelf
 
 
@@ -68,7 +69,7 @@ def test_a_collection_is_copied_searched_edited_and_added_once(seeded, launch, u
     qtbot.keyClicks(window.sidebar.search, "SKY 1/")
     assert shown(window) == ["Hall 1/sky 1", "Hall 1/sky 3", "Hall 1/sky 5"]
     window.sidebar.list.selectAll()
-    qtbot.keyClick(window.sidebar.list, Qt.Key.Key_Space)
+    window.sidebar.commands.switch.trigger()
     click_switch(qtbot, window, "Hall 1/sky 3")
     assert window.sidebar.count.text() == "3 found · 3 selected"
     assert window.close()
@@ -83,13 +84,15 @@ def test_a_rebuilt_collection_replaces_its_targets_in_one_step(seeded, launch, u
 
     def state(window):
         models = Shelf().collection(listed := window.targets.tracked())
-        return [(m.name, m.width_m, m.jpeg == cup.jpeg, t.overlay) for m, t in zip(models, listed, strict=True)][1:]
+        return [
+            (m.name, m.width_m, m.jpeg == cup.jpeg, t.content.summary) for m, t in zip(models, listed, strict=True)
+        ][1:]
 
     Collection([stars.with_name(name).with_width(0.1) for name in "abc"]).save(path)
     window = launch()
     drop(window, path)
     until(lambda: len(window.targets.all) == 4)
-    window.targets.edit(window.targets.all[1], name="mine", width_m=0.5, overlay="film.mp4")
+    window.targets.edit(window.targets.all[1], name="mine", width_m=0.5, content=BARE.with_overlays(["film.mp4"]))
     before = state(window)
     assert window.close()
 
@@ -127,7 +130,7 @@ def test_a_mended_picture_and_a_rebuilt_model_take_the_place_of_the_old_ones(see
     assert (window.banner.errors, shown(window)) == ([], ["coffee", "hubble", "poster"])
     until(lambda: not window.trainer.jobs)
     sky, poster = window.targets.all[1:]
-    window.targets.edit(poster, name="mine", overlay="film.mp4")
+    window.targets.edit(poster, name="mine", content=BARE.with_overlays(["film.mp4"]))
     drop(window, folder)
     until(lambda: "unchanged" in window.banner.text.text())
 
@@ -140,6 +143,6 @@ def test_a_mended_picture_and_a_rebuilt_model_take_the_place_of_the_old_ones(see
     drop(window, model, folder)
     until(lambda: window.context.history.count() == 2)
     assert sizes() == [recognizer.load("tissue").size, (300, 200)]
-    assert (shown(window), poster.entry.overlay) == (["coffee", "hubble", "mine"], "film.mp4")
+    assert (shown(window), poster.entry.content.summary) == (["coffee", "hubble", "mine"], "film.mp4")
     window.context.history.setIndex(0)
     assert sizes() == before

@@ -133,7 +133,7 @@ def test_edits_and_settings_survive_a_restart(seeded, launch, until, qtbot, user
     assert "no unit" in form.problem.text()
     form.field.setText("15 cm")
     form.confirm.click()
-    qtbot.keyClick(sidebar.list, Qt.Key.Key_Space)
+    sidebar.commands.switch.trigger()
     qtbot.mouseClick(window.live.display.mirror, LEFT, pos=QPoint(5, 5))
     window.targets.configure(theme="dark")
 
@@ -194,7 +194,7 @@ def test_every_step_is_undone_and_redone_and_names_stay_apart(launch, user):
     history, commands, targets = window.context.history, window.sidebar.commands, window.targets
 
     def state():
-        return [(e.name, e.width_m, e.enabled, e.overlay) for e in (target.entry for target in targets.all)]
+        return [(e.name, e.width_m, e.enabled, e.content) for e in (target.entry for target in targets.all)]
 
     states, user.path = [state()], "film.mp4"
     for rows, step in (

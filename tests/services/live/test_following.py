@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from recognizer.sources import DemoClip
+from recognizer_app.services.content import BARE
 from recognizer_app.services.live.following import Following
 from recognizer_app.services.shelf import Listed
 
@@ -39,7 +40,7 @@ def test_targets_come_and_go_while_the_others_are_followed(step):
     assert step(COFFEE) == ({"coffee": 1}, [("found", "coffee")])
     assert step(ASTRONAUT, COFFEE) == ({"coffee": 1, "astronaut": 2}, [("found", "astronaut")])
     assert step(ASTRONAUT) == ({"astronaut": 2}, [("lost", "coffee")])
-    assert step(replace(ASTRONAUT, overlay="film.mp4")) == ({"astronaut": 2}, [])
+    assert step(replace(ASTRONAUT, content=BARE.with_overlays(["film.mp4"]))) == ({"astronaut": 2}, [])
     wider, again = replace(ASTRONAUT, width_m=0.3), [("lost", "astronaut"), ("found", "astronaut")]
     assert step(wider) == ({"astronaut": 3}, again)
     assert step(wider, smoothing="steady")[1] == again

@@ -33,7 +33,7 @@ def test_an_enlarged_frame_is_marked_as_a_large_one_is(coffee, mirror):
 
 @pytest.mark.parametrize("room", [(1, 1), (37, 500), (333, 41)])
 def test_any_room_will_do(coffee, room):
-    shown = scene_of(coffee, (640, 480), overlays=("outline", "matches", "cube", "axes"), copies=2).marked(room)
+    shown = scene_of(coffee, (640, 480), overlays=("outline", "matches", "cube", "axes")).marked(room)
 
     assert (np.array(shown.shape[1::-1]) <= room).all()
 

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -40,6 +39,6 @@ def test_artwork_without_a_background_is_printed_on_the_one_that_it_was_trained_
 
 @pytest.mark.parametrize("change", [{"crop": (0.5, 0, 0.5, 1)}, {"crop": (0, 0, 2, 1)}, {"background": "mauve"}])
 def test_an_impossible_cut_is_refused(change):
-    assert Cut.from_json(asdict(CUT)) == CUT
+    assert Cut.from_json(CUT.to_json()) == CUT
     with pytest.raises(ValueError, match="crop"):
-        Cut.from_json(asdict(CUT) | change)
+        Cut.from_json(CUT.to_json() | change)

@@ -17,14 +17,13 @@ from recognizer_app.gui.state.files import PLAYABLE_SUFFIXES
 from recognizer_app.gui.state.queue import COMPILING
 from recognizer_app.gui.state.targets import Target
 from recognizer_app.services.addresses import EXPORTER
-from recognizer_app.services.inputs import overlay_files
 from recognizer_app.services.messages import Compiling, Exported
 from recognizer_app.services.shelf import Listed
-from recognizer_app.web.site import MAX_TARGETS
+from recognizer_app.web import MAX_TARGETS
 
 _KINDS = {
-    "page": ("A &web page", "Shows the overlays in a phone's browser. Put its folder on any https host."),
-    "video": ("A finished &video", "A clip with the overlays laid in, and with its own sound."),
+    "page": ("A &web page", "Shows the project in a phone's browser. Put it on any https host."),
+    "video": ("A finished &video", "A clip with the layers laid in, and their sound mixed with its own."),
     "collection": ("A &collection", "One .targets file, for the commands, Python or another computer."),
 }
 _WIDTH, _STEPS = 540, 1000
@@ -47,7 +46,7 @@ class ExportDialog(QDialog):
         self.made: Exported | None = None
         self._clip: str | Listed = ""
         self._scopes: dict[str, list[Listed]] = {}
-        self._demos: set[str] = set()  # The names of the bundled targets.
+        self._demos: set[str] = set()  # The names of the bundled targets that the user has given nothing.
         tip = "Make a web page, a finished video or a collection"
         self.begin = action(parent, "&Export…", self._present, "Ctrl+Shift+E", tip, "export")
         self.begin.setIconText("Export")
@@ -59,6 +58,7 @@ class ExportDialog(QDialog):
         self._about = label(style="muted", wrap=True)
         self.scope = choice("Targets", {}, lambda _: self._refresh())
         self._clip_name, self.choose_clip = Line(), button("Choose a clip…", self._choose_clip)
+        self.packing = choice("Save as", {"folder": "A folder", "zip": "A .zip file"}, lambda _: self._refresh())
         self.bar, self.status = progress_bar("Export"), label(wrap=True)
         self.show_result, self.cancel = button("Open", self._open_result), button("Close", self.reject)
         self.confirm = button("Export…", self._export, style="primary")
@@ -86,6 +86,10 @@ class ExportDialog(QDialog):
         return next(kind for kind, tab in self.kinds.items() if tab.isChecked())
 
     @property
+    def _is_folder(self) -> bool:
+        return self._kind == "page" and self.packing.currentData() == "folder"
+
+    @property
     def _chosen(self) -> list[Listed]:
         return self._switched_on if self.scope.currentData() == "on" else self._scopes.get("selected", [])
 
@@ -96,12 +100,14 @@ class ExportDialog(QDialog):
 
     def _lay_out(self) -> None:
         self.setWindowTitle("Export")
-        width = self.fontMetrics().horizontalAdvance("Targets") + 16
+        width = self.fontMetrics().horizontalAdvance("Save as") + 16
         scope = row(sized(label("Targets"), width), self.scope)
         clip = row(sized(label("Clip"), width), self._clip_name, self.choose_clip)
         clip.setStretchFactor(self._clip_name, 1)
-        self._clip_row = box(clip)
-        self._form = box(column(box(row(*self.kinds.values())), self._about, 6, scope, self._clip_row))
+        self._clip_row, self._packing_row = box(clip), box(row(sized(label("Save as"), width), self.packing))
+        self._form = box(
+            column(box(row(*self.kinds.values())), self._about, 6, scope, self._clip_row, self._packing_row)
+        )
         self.status.setMinimumHeight(3 * self.fontMetrics().height())
         buttons = row(self.show_result, None, self.cancel, self.confirm)
         self.setLayout(column(self._form, None, self.bar, self.status, buttons, margin=18, gap=10))
@@ -112,7 +118,7 @@ class ExportDialog(QDialog):
         tracked = self._targets.tracked()
         selected = [self._targets.listed(target) for target in self._selected() if not target.problem]
         self._scopes = {"on": tracked, "selected": selected}
-        self._demos = {target.entry.name for target in self._targets.all if target.entry.bundled}
+        self._demos = {target.entry.name for target in self._targets.all if target.entry.is_demo}
         self.scope.clear()
         self.scope.addItem("", "on")
         if selected:
@@ -127,7 +133,8 @@ class ExportDialog(QDialog):
         """Show the form as it is before an export."""
         self._set_state(busy=False)
         self._about.setText(_KINDS[self._kind][1])
-        self._clip_row.setEnabled(self._kind == "video")
+        self._clip_row.setVisible(self._kind == "video")
+        self._packing_row.setVisible(self._kind == "page")
         self._clip_name.setText(_name_of(self._clip) or "None")
         whose = "Those" if self._switched_on == self._scopes.get("on") else "Your own"
         self.scope.setItemText(0, f"{whose} that are switched on ({len(self._switched_on):,})")
@@ -137,9 +144,9 @@ class ExportDialog(QDialog):
             self._say("There is nothing to export. Add a target, or switch one on.")
         elif self._kind == "page" and len(self._chosen) > MAX_TARGETS:
             self.confirm.setEnabled(False)
-            self._say(f"A page holds up to {MAX_TARGETS} targets. Select some in the list, and export those.")
-        elif self._kind != "collection" and not overlay_files(self._chosen, self._targets.settings):
-            self._say("None of these targets has an overlay, so they are only marked. Choose one on the Live page.")
+            self._say(f"A page holds up to {MAX_TARGETS:,} targets. Select some in the list, and export those.")
+        elif self._kind != "collection" and not any(each.content.layers for each in self._chosen):
+            self._say("None of these targets has a layer, so they are only marked. Add some on the Design page.")
         else:
             self._say("")
 
@@ -151,7 +158,8 @@ class ExportDialog(QDialog):
         self.bar.setVisible(busy)
         self._show_fraction(0.0)
         self.show_result.setVisible(made is not None)
-        self.show_result.setText({"page": "Try it in a browser", "video": "Play it"}.get(self._kind, "Show its folder"))
+        other = "Play it" if self._kind == "video" else "Show its folder"
+        self.show_result.setText("Try it in a browser" if self._is_folder else other)
 
     def _show_fraction(self, fraction: float) -> None:
         """At 0, the bar only shows that something is going on."""
@@ -171,7 +179,7 @@ class ExportDialog(QDialog):
             self._refresh()
 
     def _export(self) -> None:
-        targets, settings = self._chosen, self._targets.settings
+        targets, project, settings = self._chosen, self._targets.project, self._targets.settings
         if self._kind == "video" and not self._clip:
             self._choose_clip()
         if not (path := self._ask_path(targets)):
@@ -180,15 +188,19 @@ class ExportDialog(QDialog):
         self._say("Starting…")
         self.cancel.setFocus()
         if self._kind == "page":
-            self.worker.write(lambda exporter: exporter.page(path, targets, settings), self._finish)
+            self.worker.write(lambda exporter: exporter.page(path, targets, project), self._finish)
         elif self._kind == "video":
-            self.worker.write(lambda exporter: exporter.video(path, self._clip, targets, settings), self._finish)
+            self.worker.write(
+                lambda exporter: exporter.video(path, self._clip, targets, project, settings), self._finish
+            )
         else:
             self.worker.write(lambda exporter: exporter.collection(path, targets), self._finish)
 
     def _ask_path(self, targets: list[Listed]) -> str:
-        if self._kind == "page":
+        if self._is_folder:
             return self._files.open_folder("A folder for the web page")
+        if self._kind == "page":
+            return self._files.save("Save the web page", Path(self._targets.document.path).stem or "site", ".zip")
         if self._kind == "collection":
             return self._files.save("Save the collection", targets[0].name if len(targets) == 1 else "all", ".targets")
         name = f"{Path(_name_of(self._clip)).stem} finished"
@@ -215,7 +227,7 @@ class ExportDialog(QDialog):
     def _open_result(self) -> None:
         if (made := self.made) is None:
             return
-        if self._kind == "page":  # A browser lends its camera to no file.
+        if self._is_folder:  # A browser lends its camera to no file.
             self.worker.call(lambda exporter: exporter.serve(made.path), self._browse)
         else:
             shown = made.path if self._kind == "video" else str(Path(made.path).parent)

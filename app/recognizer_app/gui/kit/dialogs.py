@@ -6,6 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QBoxLayout, QDialog, QLineEdit, QMessageBox, QPushButton, QWidget
 
 from recognizer import InputError
+from recognizer_app.gui.kit.fields import sentence
 from recognizer_app.gui.kit.widgets import Item, button, column, label, row
 
 Answer = QMessageBox.StandardButton
@@ -59,8 +60,7 @@ class Form(QDialog):
             super().accept()
 
     def complain(self, error: InputError) -> None:
-        text = str(error)
-        self.problem.setText(f"{text[0].upper()}{text[1:]}.")
+        self.problem.setText(sentence(error))
 
 
 class TextForm(Form):

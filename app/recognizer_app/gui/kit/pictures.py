@@ -9,8 +9,11 @@ from recognizer_app.aliases import Bytes
 
 
 def to_qimage(picture: Bytes) -> QImage:
-    """Return a copy of a grey or BGR picture, in the format that Qt draws fastest."""
+    """Return a copy of a grey, BGR or premultiplied BGRA picture, in the format that Qt draws fastest."""
     picture = np.ascontiguousarray(picture)
+    if picture.shape[2:] == (4,):
+        premultiplied = QImage.Format.Format_ARGB32_Premultiplied
+        return QImage(picture.data, *picture.shape[1::-1], picture.strides[0], premultiplied).copy()  # type: ignore[call-overload, no-any-return]
     kind = QImage.Format.Format_Grayscale8 if picture.ndim == 2 else QImage.Format.Format_BGR888
     view = QImage(picture.data, picture.shape[1], picture.shape[0], picture.strides[0], kind)  # type: ignore[call-overload]
     return view.convertToFormat(QImage.Format.Format_RGB32)  # type: ignore[no-any-return]

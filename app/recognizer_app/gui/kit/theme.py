@@ -67,7 +67,7 @@ QLabel#strong { font-weight: 600; }
 QLabel#muted { color: $muted; }
 QLabel#error { color: $poor; }
 QLabel#fine { color: $muted; font-size: ${small}pt; qproperty-alignment: AlignTop; }
-QPushButton, QComboBox, QLineEdit, QAbstractSpinBox {
+QPushButton, QComboBox, QLineEdit, QPlainTextEdit, QAbstractSpinBox {
     background: $control; color: $text; border: 1px solid $line; border-radius: 6px; padding: 5px 8px;
 }
 QPushButton { padding: 5px 13px; outline: none; }
@@ -78,6 +78,9 @@ QPushButton#primary { background: $accent; border-color: $accent; color: white; 
 QPushButton#primary:hover { background: #245cd6; }
 QPushButton#primary:focus { border-color: $text; }
 QPushButton#chooser { text-align: left; padding: 5px 8px; }
+QPushButton#project { text-align: left; padding: 5px 8px; font-weight: 600; }
+QPushButton#project:!hover:!focus { background: transparent; border-color: transparent; }
+QPlainTextEdit:focus { border-color: $link; }
 QComboBox::down-arrow { image: url("$down"); width: 18px; height: 18px; }
 QPushButton:focus, QComboBox:focus, QLineEdit:focus, QAbstractSpinBox:focus, QToolButton:focus { border-color: $link; }
 QPushButton:disabled, QPushButton#primary:disabled, QComboBox:disabled, QLineEdit:disabled, QAbstractSpinBox:disabled {
@@ -104,6 +107,11 @@ QTabBar::tab { color: $muted; padding: 9px 20px; border-bottom: 2px solid transp
 QTabBar::tab:hover, QTabBar::tab:selected { color: $text; }
 QTabBar::tab:selected { border-color: $link; }
 QTabBar::tab:focus { color: $link; }
+#layers { background: transparent; border: none; outline: none; }
+#layers::item { padding: 4px; border: 1px solid transparent; border-radius: 6px; color: $text; }
+#layers::item:hover { background: $hover; }
+#layers::item:selected { background: $selected; }
+#layers::item:selected:focus { border-color: $link; }
 #targets { background: transparent; border: none; outline: none; }
 QProgressBar { background: $line; border: none; border-radius: 3px; min-height: 6px; max-height: 6px; }
 QProgressBar::chunk { background: $accent; border-radius: 3px; }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from PyQt6.QtCore import QObject, QPoint, QRectF, QSize, Qt
-from PyQt6.QtGui import QAction, QColor, QKeySequence, QPainter, QPaintEvent, QPalette
+from PyQt6.QtGui import QAction, QColor, QKeySequence, QPainter, QPaintEvent, QPalette, QResizeEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -37,6 +37,11 @@ SWITCH_SIZE = QSize(30, 18)
 def tooltip(text: str) -> str:
     """Return text for a tooltip, which would otherwise guess whether it is markup."""
     return f"<qt>{html.escape(text)}</qt>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    """A menu would take & for a shortcut's letter, and a tab for the start of its keys."""
+    return " ".join(text.split()).replace("&", "&&")
 
 
 def format_bytes(size: float) -> str:
@@ -191,17 +196,26 @@ class Chooser(QPushButton):
 
     WIDTH = 220
 
-    def __init__(self, menu: QMenu, tip: str, picture: str = "", width: int = WIDTH) -> None:
+    def __init__(self, menu: QMenu, tip: str, picture: str = "", width: int | None = WIDTH) -> None:
+        """With no `width`, it takes the room that it is given."""
         super().__init__()
+        self._title = ""
         self.setObjectName("chooser")
         self.setToolTip(tooltip(tip))
-        self.setFixedWidth(width)
+        if width is None:
+            self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        else:
+            self.setFixedWidth(width)
         self._arrow = icon("down")
         if picture:
             self.setIcon(icon(picture))
         self.clicked.connect(lambda: menu.popup(self.mapToGlobal(QPoint(0, self.height() + 2))))
 
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.set_title(self._title)
+
     def set_title(self, title: str) -> None:
+        self._title = title
         gap, room = ("", self.width() - 34) if self.icon().isNull() else (" ", self.width() - 58)
         title = self.fontMetrics().elidedText(" ".join(title.split()), Qt.TextElideMode.ElideMiddle, room)
         self.setText(gap + title.replace("&", "&&"))

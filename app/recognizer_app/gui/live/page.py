@@ -33,6 +33,7 @@ _NARROW_CHOOSER = 150
 class LivePage(QWidget):
     viewed = Signal(object)  # A View, as it goes on show.
     wanted = Signal()  # The user has done something whose result is on this page.
+    design_wanted = Signal()
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -44,7 +45,10 @@ class LivePage(QWidget):
         self._compiling, self._narrow = False, False
         self.stage, self.transport, self.readout = Stage("Live picture"), Transport(self.worker), Readout()
         self.sources, self.guide = Sources(context, self.worker, self), CalibrationGuide(context, self.worker)
-        self.overlay, self.display = OverlayPanel(context), DisplayPanel(context, self.guide.menu)
+        self.overlay, self.display = (
+            OverlayPanel(context, self.design_wanted.emit),
+            DisplayPanel(context, self.guide.menu),
+        )
         self.streams = OutputPanel(context, self.worker)
         self._make_actions()
         self._lay_out()
@@ -136,7 +140,7 @@ class LivePage(QWidget):
     def _send_targets(self) -> None:
         self._in_view = set()  # Names may have changed. The next view marks the targets anew.
         self._mark_in_view()
-        self.worker.call(lambda live: live.set_targets(self._targets.tracked()))
+        self.worker.call(lambda live: live.set_targets(self._targets.tracked(), self._targets.project))
 
     def _send_room(self) -> None:
         if self.worker.process is not None:
@@ -172,7 +176,7 @@ class LivePage(QWidget):
         self.stage.show_picture(view.image)
         self.transport.show_position(view.index)
         self.readout.favourite = favourite.entry.name if favourite else ""
-        self.readout.copies = self._targets.settings.copies
+        self.readout.copies = self._targets.project.copies
         self.readout.add(view)
         self.display.lens.set_title(_origin_of(view.camera))
         if view.guidance is not None:

@@ -1,7 +1,6 @@
 """The Live page's switches: overlays, the display and the outputs."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QUrl
@@ -12,6 +11,7 @@ from recognizer_app.aliases import SMOOTHING_PRESETS
 from recognizer_app.gui.kit.widgets import (
     Chooser,
     Line,
+    Slot,
     Switch,
     action,
     choice,
@@ -27,7 +27,6 @@ from recognizer_app.gui.kit.widgets import (
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.targets import Target, Targets
-from recognizer_app.services.inputs import FLAT, FOR_ALL
 from recognizer_app.services.messages import Outputs
 from recognizer_app.settings import MAX_COPIES
 
@@ -45,55 +44,42 @@ _FIELD_WIDTH = 124
 
 
 class OverlayPanel(QWidget):
-    """Chooses the picture or film for the selected target, and the one for all that have none."""
+    """Chooses the picture or film that fills the selected target."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, design: Slot) -> None:
         super().__init__()
         self._context, self._targets = context, context.targets
-        self._target: Target | None = None
-        self.choose = action(self, "&Choose a Picture or Film…", self._choose_own)
-        self.clear = action(self, "&None", lambda: self._set_own(""))
-        self.choose_for_all = action(self, "Choose a &Picture or Film for All…", self._choose_for_all)
-        self.clear_for_all = action(self, "&None", lambda: _switch(self._targets, FOR_ALL, False))
+        self._chosen: list[Target] = []
+        self.choose = action(self, "&Choose a Picture or Film…", self._choose)
+        self.clear = action(self, "&None", lambda: context.history.clear_layers(self._chosen))
         self._name = Line()
-        self.own = Chooser(fill(QMenu(self), self.choose, self.clear), "", width=_FIELD_WIDTH)
-        self.for_all = Chooser(fill(QMenu(self), self.choose_for_all, self.clear_for_all), "", width=_FIELD_WIDTH)
+        menu = fill(QMenu(self), self.choose, action(self, "&Design Its Layers", design), self.clear)
+        self.own = Chooser(menu, "Lay a picture or a film on the print, behind whatever covers it", width=_FIELD_WIDTH)
         self.own.setAccessibleName("Overlay of the selected target")
-        self.for_all.setAccessibleName("Overlay of the targets that have none")
         tip = "Keep what covers a print in front of its overlay, and let the print's light fall on it. Off is faster."
-        self.blend = Switch("Fingers in front", lambda on: _switch(self._targets, FLAT, not on), tip)
-        rows = row(self._name, self.own), row(label("All without one"), self.for_all), self.blend
-        self.setLayout(column(section("Overlay", *rows)))
-        self._targets.changed.connect(lambda targets: self._show() if self._target in targets else None)
-        self._targets.settings_changed.connect(self._show)
+        self.blend = Switch("Fingers in front", self._set_blend, tip)
+        self.setLayout(column(section("Overlay", row(self._name, self.own), self.blend)))
+        self._targets.changed.connect(self._show)
+        self._targets.project_changed.connect(self._show)
         self._show()
 
     def show_target(self, target: Target | None) -> None:
-        self._target = target
+        self._chosen = [target] if target else []
         self._show()
 
     def _show(self) -> None:
-        target, settings = self._target, self._targets.settings
-        self._name.setText(target.entry.name if target else "No target is selected")
-        self.own.setEnabled(target is not None)
-        self.blend.setChecked(FLAT not in settings.overlays)
-        for_all = settings.overlay_picture if FOR_ALL in settings.overlays else ""
-        for chooser, file in (self.own, target.entry.overlay if target else ""), (self.for_all, for_all):
-            chooser.set_title(Path(file).name or "None")
-            chooser.setToolTip(tooltip(file or "Lay a picture or a film on the print, behind whatever covers it"))
+        entry = self._chosen[0].entry if self._chosen else None
+        self._name.setText(entry.name if entry else "No target is selected")
+        self.own.setEnabled(entry is not None)
+        self.own.set_title((entry and entry.content.summary) or "None")
+        self.blend.setChecked(self._targets.project.matte)
 
-    def _choose_own(self) -> None:
+    def _choose(self) -> None:
         if path := self._context.files.open_overlay():
-            self._set_own(path)
+            self._context.history.set_overlays(self._chosen, [path])
 
-    def _set_own(self, path: str) -> None:
-        if self._target is not None:
-            self._context.history.set_overlay([self._target], path)
-
-    def _choose_for_all(self) -> None:
-        if path := self._context.files.open_overlay():
-            self._targets.configure(overlay_picture=path)
-            _switch(self._targets, FOR_ALL, True)
+    def _set_blend(self, on: bool) -> None:
+        self._context.history.edit_project("Switch Fingers in Front", matte=on, light=on)
 
 
 class DisplayPanel(QWidget):
@@ -108,7 +94,7 @@ class DisplayPanel(QWidget):
         self.copies = choice(
             "Copies",
             {str(count): f"Up to {count}" if count > 1 else "One of each" for count in range(1, MAX_COPIES + 1)},
-            lambda count: configure(copies=int(count)),
+            lambda count: context.history.edit_project("Set the Copies", copies=int(count)),
             "How many prints of one target are followed. Each is labelled with an id, which it keeps while in view.",
         )
         self.smoothing = choice(
@@ -122,6 +108,7 @@ class DisplayPanel(QWidget):
         rows = (row(label(name), sized(field, _FIELD_WIDTH)) for name, field in fields.items())
         self.setLayout(column(section("Display", *self.marks.values(), self.mirror, *rows)))
         self._targets.settings_changed.connect(self._show_settings)
+        self._targets.project_changed.connect(self._show_settings)
         self._show_settings()
 
     def _show_settings(self) -> None:
@@ -129,7 +116,7 @@ class DisplayPanel(QWidget):
         for key, switch in self.marks.items():
             switch.setChecked(key in settings.overlays)
         self.mirror.setChecked(settings.mirror)
-        self.copies.setCurrentIndex(settings.copies - 1)
+        self.copies.setCurrentIndex(min(self._targets.project.copies, MAX_COPIES) - 1)
         self.smoothing.setCurrentIndex(self.smoothing.findData(settings.smoothing))
 
 

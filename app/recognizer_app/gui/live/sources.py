@@ -11,7 +11,7 @@ from recognizer.sources import CameraDevice
 from recognizer_app.gui.kit.dialogs import patterns
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.stage import invitation
-from recognizer_app.gui.kit.widgets import Chooser, action, button, fill, label, tooltip
+from recognizer_app.gui.kit.widgets import Chooser, action, button, fill, label, menu_text, tooltip
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.files import PLAYABLE_SUFFIXES
@@ -112,13 +112,13 @@ class Sources(QObject):
 
     def _fill(self) -> None:
         self.menu.clear()  # That deletes the actions whose parent it is.
-        cameras = [action(self.menu, _plain(each.name), partial(self.open, each)) for each in self._cameras]
+        cameras = [action(self.menu, menu_text(each.name), partial(self.open, each)) for each in self._cameras]
         if not cameras:
             cameras = [action(self.menu, "No camera is connected", self._look_for_cameras)]
             cameras[0].setEnabled(False)
         recent = []
         for path in self._targets.settings.recent_videos[:_MAX_RECENT]:
-            recent.append(action(self.menu, _plain(Path(path).name), partial(self.open, path)))
+            recent.append(action(self.menu, menu_text(Path(path).name), partial(self.open, path)))
             recent[-1].setToolTip(tooltip(path))
         if recent:
             recent.append(action(self.menu, "&Forget These Videos", lambda: self._set_recent(())))
@@ -144,11 +144,6 @@ class Sources(QObject):
     def _choose_video(self) -> None:
         if path := self._context.files.open("Open a video", patterns("Videos", PLAYABLE_SUFFIXES)):
             self.open(path)
-
-
-def _plain(text: str) -> str:
-    """A menu would take & for a shortcut's letter, and a tab for the start of its keys."""
-    return " ".join(text.split()).replace("&", "&&")
 
 
 def _title_of(playback: Playback) -> str:

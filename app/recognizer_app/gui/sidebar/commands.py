@@ -1,5 +1,6 @@
 """All that can be done to the selected rows."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtGui import QKeySequence
@@ -8,11 +9,14 @@ from PyQt6.QtWidgets import QMenu
 from recognizer import bundled_files, format_length, parse_length
 from recognizer_app.gui.kit.dialogs import TextForm
 from recognizer_app.gui.kit.widgets import action, fill
-from recognizer_app.gui.sidebar.rows import RowList
+from recognizer_app.gui.sidebar.rows import Row, RowList, name_of
+from recognizer_app.gui.sidebar.shapes import Faces, ShapeForm
 from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.history import title_of
 from recognizer_app.gui.state.queue import Job
 from recognizer_app.gui.state.targets import Target
+from recognizer_app.services.workshop.artwork import Picture
+from recognizer_app.services.workshop.cut import Cut
 
 _Keys = QKeySequence.StandardKey
 
@@ -21,13 +25,15 @@ class Commands:
     def __init__(self, context: Context, view: RowList) -> None:
         self._context, self._targets, self._history, self._view = context, context.targets, context.history, view
         self._chosen: list[Target] = []
-        self.switch = action(view, "&Look for It", lambda: self._history.switch(self._chosen))
+        self.switch = action(view, "&Look for It", lambda: self._history.switch(self._chosen), "Ctrl+L")
         self.switch.setCheckable(True)
         self.rename = action(view, "&Rename…", self._rename, "F2", picture="rename")
         self.set_width = action(view, "Set the Printed &Width…", self._set_width, "", "Set the printed width", "width")
+        tip = "Choose its shape and size: flat, a can, a cup or a box"
+        self.set_shape = action(view, "Choose Its S&hape and Size…", self._choose_shape, "F3", tip, "can")
         tip = "Choose a picture or film to lay on it"
         self.set_overlay = action(view, "Choose Its O&verlay…", self._choose_overlay, "", tip, "picture")
-        self.clear_overlay = action(view, "Remove Its Overla&y", self._clear_overlay)
+        self.clear_overlay = action(view, "Remove Its Layers a&nd Sound", self._clear_overlay)
         self.select_family = action(view, "Select Its Loo&k-alikes", self._select_family)
         self.print = action(view, "&Print at True Size…", self._print, _Keys.Print, "Print at true size", "print")
         self.save = action(view, "&Save Its Model…", self._save, "Ctrl+E", "Save as a .ferns file", "export")
@@ -35,7 +41,8 @@ class Commands:
         self.cancel_all = action(view, "&Cancel All Training", self._cancel_all)
         self.menu = fill(
             QMenu("&Target", view),
-            *(self.switch, self.rename, self.set_width, self.set_overlay, self.clear_overlay, self.select_family, None),
+            *(self.switch, self.rename, self.set_width, self.set_shape, self.select_family, None),
+            *(self.set_overlay, self.clear_overlay, None),
             *(self.print, self.save, None, self.remove, self.cancel_all),
         )
         view.selection_changed.connect(self._enable)
@@ -56,7 +63,8 @@ class Commands:
         for each in self.print, self.save:
             each.setEnabled(len(chosen) == 1 and not chosen[0].problem)
         self.rename.setEnabled(len(chosen) == 1)
-        self.clear_overlay.setEnabled(any(target.entry.overlay for target in chosen))
+        self.clear_overlay.setEnabled(any(target.entry.content.files for target in chosen))
+        self.set_shape.setEnabled(len(rows) == 1 and self._artwork_of(rows[0]) is not None)
         self.select_family.setEnabled(any(map(self._view.rows.family_of, chosen)))
         self.remove.setEnabled(bool(rows))
         self.cancel_all.setEnabled(bool(trainer.jobs or trainer.failures))
@@ -76,13 +84,50 @@ class Commands:
         title = "Printed width" + (f" of {title_of(chosen)}" if len(chosen) > 1 else "")
         TextForm(self._view, title, hint, format_length(width_m) if width_m and not others else "", apply).open()
 
+    def _artwork_of(self, row: Row) -> tuple[Picture, Cut] | None:
+        if job := self._context.trainer.job_of(row):
+            return job.picture, job.cut
+        if isinstance(row, Target) and (path := self._targets.store.picture_path(row.entry)):
+            return str(path), row.entry.cut
+        return None
+
+    def _choose_shape(self) -> None:
+        trainer, row = self._context.trainer, self._view.selected[0]
+        if (artwork := self._artwork_of(row)) is None:
+            return
+        target = row if isinstance(row, Target) else None
+
+        def train(picture: Picture, cut: Cut) -> None:
+            if isinstance(row, Target):
+                self._reshape(row, picture, cut)
+            elif finished := next((each for each in self._targets.all if each.entry.key == row.key), None):
+                self._reshape(finished, picture, cut)  # Its job has ended while the dialog was open.
+            else:
+                trainer.retry(row, cut, picture)
+
+        def show(faces: Faces) -> None:
+            if not any(form.isVisible() for form in self._view.findChildren(ShapeForm)):  # After a second click.
+                width_m = target.entry.width_m if target and not target.entry.solid else None
+                ShapeForm(self._view, self._context, name_of(row), faces, artwork[1], width_m, train).open()
+
+        trainer.workshop.call(lambda shop: shop.faces(*artwork), then=show)
+
+    def _reshape(self, target: Target, picture: Picture, cut: Cut) -> None:
+        """A flat print in its picture's proportions needs no training for another width."""
+        old, trainer = target.entry.cut, self._context.trainer
+        if not (cut.shape or cut.height_m) and replace(cut, width_m=old.width_m) == old:
+            trainer.cancel(filter(None, [trainer.job_of(target)]))
+            self._history.edit("Set the Width of", [target], width_m=cut.width_m)
+        else:
+            trainer.train_again({target: cut}, {target: picture})
+
     def _choose_overlay(self) -> None:
         chosen = self._chosen
         if path := self._context.files.open_overlay():
-            self._history.set_overlay(chosen, path)
+            self._history.set_overlays(chosen, [path])
 
     def _clear_overlay(self) -> None:
-        self._history.set_overlay(self._chosen, "")
+        self._history.clear_layers(self._chosen)
 
     def _select_family(self) -> None:
         families = {target.entry.family for target in self._chosen if self._view.rows.family_of(target)}

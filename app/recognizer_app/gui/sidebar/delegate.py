@@ -1,7 +1,5 @@
 """A row of the list, as it is drawn and clicked."""
 
-from pathlib import Path
-
 from PyQt6.QtCore import QEvent, QModelIndex, QObject, QRectF, QSize, QSizeF, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPainterPath, QPen
 from PyQt6.QtWidgets import QAbstractItemView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
@@ -46,6 +44,10 @@ class RowDelegate(QStyledItemDelegate):
         painter.save()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         _draw_ground(painter, cell, option.state)
+        if row is self._view.receiver:
+            painter.setPen(QPen(QColor(colours().link), 2, Qt.PenStyle.DashLine))
+            painter.setBrush(QColor(colours().selected))
+            painter.drawRoundedRect(cell.adjusted(1, 1, -1, -1), 8, 8)
         self._draw_bracket(painter, cell, index.row())
         if job is not None:
             self._cross.paint(painter, _switch_in(cell).toRect())
@@ -89,7 +91,7 @@ class RowDelegate(QStyledItemDelegate):
         if event.pos().x() <= _switch_in(QRectF(option.rect)).left():
             text = row.problem or name_of(row)
         else:
-            text = "Cancel its training" if self._context.trainer.job_of(row) else "Whether to look for it (Space)"
+            text = "Cancel its training" if self._context.trainer.job_of(row) else "Whether to look for it (Ctrl+L)"
         QToolTip.showText(event.globalPos(), tooltip(text), view)
         return True
 
@@ -110,7 +112,7 @@ class RowDelegate(QStyledItemDelegate):
         elif family:
             note = f"Look-alike {family.index(row) + 1} of {len(family)}", now.link
         else:
-            size = Path(entry.overlay).name or (format_bytes(row.file_bytes) if row.file_bytes else "")
+            size = entry.content.summary or (format_bytes(row.file_bytes) if row.file_bytes else "")
             note = " · ".join(filter(None, (format_length(entry.width_m) if entry.width_m else "", size))), now.muted
         return ("Rating…", now.muted) if entry.score is None else rating, note
 

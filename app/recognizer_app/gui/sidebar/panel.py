@@ -6,8 +6,10 @@ from PyQt6.QtCore import QEvent, QMimeData, QObject, QPoint, Qt
 from PyQt6.QtGui import QAction, QGuiApplication, QImage, QKeyEvent, QKeySequence
 from PyQt6.QtWidgets import QFrame, QLineEdit, QMenu
 
+from recognizer import InputError
 from recognizer.io import Suffixes
 from recognizer_app.gui.kit.dialogs import patterns
+from recognizer_app.gui.kit.fields import sentence
 from recognizer_app.gui.kit.pictures import from_qimage
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.widgets import Chooser, Line, action, column, fill, label, row, tool
@@ -61,6 +63,18 @@ class Sidebar(QFrame):
             self.search.clear()
         self.list.select(rows)
 
+    def lay_on(self, row: Row, paths: Sequence[str]) -> None:
+        """Make files the overlay of a row, and of all that are selected with it. A job hands them to its target."""
+        rows = self.list.selected if row in self.list.selected else [row]
+        try:
+            for job in (each for each in rows if isinstance(each, Job)):
+                job.content = job.content.with_overlays(paths)
+            self._context.history.set_overlays([each for each in rows if isinstance(each, Target)], paths)
+        except InputError as error:
+            self._context.banner.error(sentence(error))
+        else:
+            self.select(rows)
+
     def add_picture_in(self, data: QMimeData) -> bool:
         """Train the picture that was pasted or dragged from another program, and return whether there was one."""
         image = data.imageData()
@@ -70,16 +84,10 @@ class Sidebar(QFrame):
         return True
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
-        """Space flips the selected switches. From the search, Down or Enter goes to the list, and Esc clears it."""
-        if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
+        """From the search, Down or Enter goes to the list, and Esc clears it."""
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
             return False
-        flips = watched is self.list and event.key() == Qt.Key.Key_Space
-        if event.type() == QEvent.Type.ShortcutOverride:
-            event.setAccepted(flips)
-            return flips
-        if flips:
-            self.commands.switch.trigger()
-        elif watched is self.search and event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if watched is self.search and event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.list.setFocus()
         elif event.key() == Qt.Key.Key_Escape:
             self.search.clear()
@@ -97,7 +105,7 @@ class Sidebar(QFrame):
         self.count = Line("muted")
         self._hint = label("Drop pictures, a folder\nor a .targets file", "drop", centred=True)
         does = self.commands
-        tools = [tool(each) for each in (does.rename, does.set_width, does.set_overlay, does.print, does.save)]
+        tools = map(tool, (does.rename, does.set_width, does.set_shape, does.set_overlay, does.print, does.save))
         foot = row(*tools, None, tool(does.remove), gap=2)
         self.setLayout(column(row(self.search, adding), self.count, self.list, self._hint, foot, margin=10, gap=6))
 
@@ -125,7 +133,7 @@ class Sidebar(QFrame):
             self.menu.popup(self.list.mapToGlobal(at))
 
     def _choose_files(self) -> None:
-        kinds = patterns("Pictures and models", [*Suffixes.ARTWORK, ".ferns", ".targets"])
+        kinds = patterns("Pictures, models and projects", [*Suffixes.ARTWORK, ".ferns", ".targets", ".toml"])
         self._context.intake.add_paths(self._context.files.open_many("Add targets", kinds))
 
     def _choose_folder(self) -> None:

@@ -65,6 +65,7 @@ class RowList(QListView):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.rows = Rows(context, self)
+        self.receiver: Row | None = None  # The one that would get what is being dragged.
         self.setObjectName("targets")
         self.setAccessibleName("Targets")
         self.setModel(self.rows)
@@ -97,6 +98,19 @@ class RowList(QListView):
         spans = self._selection.selection()
         places = {place for i in range(len(spans)) for place in range(spans[i].top(), spans[i].bottom() + 1)}
         return [self.rows.shown[place] for place in sorted(places)]
+
+    def row_at(self, point: QPoint) -> Row | None:
+        """Return the row at a point of the window."""
+        viewport, window = self.viewport(), self.window()
+        assert viewport is not None
+        inner = viewport.mapFrom(window, point)
+        is_on = self.isVisible() and viewport.rect().contains(inner) and self.indexAt(inner).isValid()
+        return self.rows.shown[self.indexAt(inner).row()] if is_on else None
+
+    def set_receiver(self, row: Row | None) -> None:
+        if row is not self.receiver and (viewport := self.viewport()) is not None:
+            self.receiver = row
+            viewport.update()
 
     def select(self, rows: Sequence[Row]) -> None:
         """Select the rows, and scroll to the first."""

@@ -6,17 +6,17 @@ import os
 import re
 import secrets
 from collections.abc import Container
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import recognizer
 from recognizer import Model
-from recognizer_app.services.workshop.cut import Cut
+from recognizer_app.services.content import BARE, Content
+from recognizer_app.services.workshop.cut import UNCUT, Cut
 
 KEY = re.compile(r"[0-9a-z_]{1,64}")  # It becomes a file's name.
 _BUNDLED_WIDTH_M = 0.16  # As their files say, which are read only after the list is on show.
 _BUNDLED_SOLIDS = {"box": 0.08, "can": 0.207}  # Their widths, likewise.
-_UNCUT = Cut()
 _NONE = type(None)
 _TYPES: dict[str, tuple[type, ...]] = {
     "key": (str,),
@@ -28,7 +28,8 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "verdict": (str,),
 }
 _LATER_TYPES: dict[str, tuple[type, ...]] = {  # Of the fields that are left out where they have their defaults.
-    "overlay": (str,),
+    "source": (str,),
+    "artwork": (str,),
     "member": (str,),
     "origin": (str,),
     "picture": (str,),
@@ -54,15 +55,22 @@ class Entry:
     width_m: float | None = None
     score: int | None = None  # The last rating,
     verdict: str = ""  # and its word.
-    overlay: str = ""  # The path of the picture or film to lay on it.
+    content: Content = BARE
+    source: str = ""  # Its model as a project's file named it. That is read where it lies, and is not in the store.
+    artwork: str = ""  # Its picture, likewise.
     member: str = ""  # Its name in its file, if that is a collection.
     origin: str = ""  # The path of the picture, model or collection that it came from.
     picture: str = ""  # The key of its picture's file, if not its own.
-    cut: Cut = _UNCUT
+    cut: Cut = UNCUT
     mark: str = ""  # Equal for copies of one model, whatever their names.
     family: int | None = None  # Look-alikes share a number. 0: it has none. None: it is yet to be compared.
     duplicate: bool = False  # It cannot be told from one of them.
-    solid: bool = False  # A can, a cup or a box. Its width is its model's, and the app cannot train it again.
+    solid: bool = False  # A can, a cup or a box. Its width is its model's.
+
+    @property
+    def is_demo(self) -> bool:
+        """Whether it is a bundled target that the user has made no part of the project."""
+        return self.bundled and not self.source and self.content == BARE
 
     @property
     def picture_key(self) -> str:
@@ -76,14 +84,16 @@ class Entry:
     def to_json(self) -> dict[str, Any]:
         stored = {name: getattr(self, name) for name in _TYPES}
         stored |= {name: value for name in _LATER_TYPES if (value := getattr(self, name)) != getattr(_USUAL, name)}
-        return stored if self.cut == _UNCUT else stored | {"cut": asdict(self.cut)}
+        stored |= {} if self.content == BARE else {"content": self.content.to_json()}
+        return stored if self.cut == UNCUT else stored | {"cut": self.cut.to_json()}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         """Raises ValueError, TypeError or KeyError."""
         types = _TYPES | {name: kinds for name, kinds in _LATER_TYPES.items() if name in stored}
-        cut = Cut.from_json(stored["cut"]) if "cut" in stored else _UNCUT
-        entry = cls(**{name: stored[name] for name in types}, cut=cut)
+        cut = Cut.from_json(stored["cut"]) if "cut" in stored else UNCUT
+        content = Content.from_json(stored["content"]) if "content" in stored else BARE
+        entry = cls(**{name: stored[name] for name in types}, cut=cut, content=content)
         well_typed = all(type(stored[name]) in kinds for name, kinds in types.items())
         if not (well_typed and KEY.fullmatch(entry.key) and KEY.fullmatch(entry.picture_key)):
             raise ValueError("a target has an impossible value")

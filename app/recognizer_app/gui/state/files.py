@@ -1,16 +1,17 @@
 """Asking for files."""
 
 import os
-import re
 from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from recognizer.io import Suffixes
 from recognizer_app.gui.kit.dialogs import Answer, ask, patterns
+from recognizer_app.gui.state.folder import file_name
 from recognizer_app.gui.state.targets import Targets
 
 PLAYABLE_SUFFIXES = (*Suffixes.RECORDINGS, ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".wmv", ".ogv")
+CONTENT_SUFFIXES = (*PLAYABLE_SUFFIXES, *Suffixes.SOUNDS, ".apng", ".glb")  # What can go on a print, and never trains.
 
 
 class Files:
@@ -28,8 +29,11 @@ class Files:
         return self._remembered(path)
 
     def open_overlay(self) -> str:
-        kinds = patterns("Pictures and films", (*Suffixes.PICTURES, *PLAYABLE_SUFFIXES))
-        return self.open("A picture or film to lay on the print", kinds)
+        kinds = patterns("Pictures, films and 3D models", (*Suffixes.ARTWORK, *PLAYABLE_SUFFIXES, ".apng", ".glb"))
+        return self.open("A picture, a film or a 3D model to lay on the print", kinds)
+
+    def open_picture(self, title: str) -> str:
+        return self.open(title, patterns("Pictures", Suffixes.ARTWORK))
 
     def open_folder(self, title: str) -> str:
         return self._remembered(QFileDialog.getExistingDirectory(self._parent, title, self._folder()))
@@ -39,8 +43,7 @@ class Files:
 
         If that very file exists, the user has agreed to replace it. That is the app's `--force`.
         """
-        stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name)[:60].strip(". ") or "untitled"
-        start = str(Path(self._folder()) / f"{stem}{suffixes[0]}")
+        start = str(Path(self._folder()) / f"{file_name(name)}{suffixes[0]}")
         path, _ = QFileDialog.getSaveFileName(self._parent, title, start, patterns("Files", suffixes))
         if path and Path(path).suffix.lower() not in suffixes:
             path += suffixes[0]

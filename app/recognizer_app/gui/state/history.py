@@ -1,13 +1,16 @@
 """What the user does to targets, as steps that can be undone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QUndoCommand, QUndoStack
 
-from recognizer import InputError, Model
+from recognizer import InputError, Model, Project
 from recognizer_app.gui.state.targets import Changes, Target, Targets
+from recognizer_app.services.content import Content
 
 
 def title_of(targets: Sequence[Target]) -> str:
@@ -34,8 +37,23 @@ class History(QUndoStack):
         on = not all(target.entry.enabled for target in targets)
         self.edit("Switch On" if on else "Switch Off", targets, enabled=on)
 
-    def set_overlay(self, targets: Sequence[Target], path: str) -> None:
-        self.edit("Choose the Overlay of" if path else "Remove the Overlay of", targets, overlay=path)
+    def dress(self, verb: str, targets: Sequence[Target], change: Callable[[Content], Content]) -> None:
+        """Change what is shown on targets, or raise InputError."""
+        changed = cache(change)  # Many may have the same.
+        contents = {target: changed(target.entry.content) for target in targets}
+        if changes := {t: {"content": content} for t, content in contents.items() if content != t.entry.content}:
+            self.push(_Edit(_step(verb, list(changes)), self._targets, changes))
+
+    def set_overlays(self, targets: Sequence[Target], paths: Sequence[str]) -> None:
+        self.dress("Choose the Overlay of", targets, lambda content: content.with_overlays(paths))
+
+    def clear_layers(self, targets: Sequence[Target]) -> None:
+        self.dress("Remove the Layers of", targets, lambda content: replace(content, layers=(), sound=None))
+
+    def edit_project(self, step: str, **values: Any) -> None:
+        """Change the project's own keys, or raise InputError."""
+        if (project := replace(self._targets.project, **values)) != self._targets.project:
+            self.push(_ProjectEdit(step, self._targets, project))
 
     def remove(self, targets: Sequence[Target]) -> None:
         self.push(_Removal(_step("Remove", targets), self._targets, targets))
@@ -69,6 +87,19 @@ class _Edit(QUndoCommand):
     def undo(self) -> None:
         self.redo()
         self._targets.chosen.emit(list(self._other))
+
+
+class _ProjectEdit(QUndoCommand):
+    def __init__(self, text: str, targets: Targets, project: Project) -> None:
+        super().__init__(text)
+        self._targets, self._other = targets, project
+
+    def redo(self) -> None:
+        other, self._other = self._other, self._targets.project
+        self._targets.set_project(other)
+
+    def undo(self) -> None:
+        self.redo()
 
 
 class _Addition(QUndoCommand):

@@ -12,18 +12,20 @@ from PyQt6.QtCore import QObject
 
 import recognizer
 from recognizer import InputError, Model, RecognizerError
-from recognizer.io import files_in
+from recognizer.io import files_in, page_names
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.widgets import Slot
 from recognizer_app.gui.state.entry import Entry, bundled_entries, mark_of, origin_of
+from recognizer_app.gui.state.folder import is_copy
 from recognizer_app.gui.state.queue import Job, Trainer
 from recognizer_app.gui.state.store import Built
 from recognizer_app.gui.state.targets import Target, Targets
-from recognizer_app.gui.state.updates import Updates, is_copy, is_outdated
+from recognizer_app.gui.state.updates import Updates, is_outdated
 
 Found = TypeVar("Found")
+Sheet = tuple[str, str, int]  # A name, a picture's file and its page.
 
 MAX_TARGETS = 10_000  # As many as a collection holds.
 
@@ -32,6 +34,7 @@ class Intake(QObject):
     """What is in the list already is switched on, and not added twice. What has changed goes to `Updates`."""
 
     play_instead = Signal(str)  # A folder's pictures were meant as the frames of a video.
+    project_given = Signal(str, object)  # A project's file, and the other paths that came with it.
 
     def __init__(
         self, targets: Targets, updates: Updates, trainer: Trainer, disk: Disk, banner: Banner, parent: QObject
@@ -40,10 +43,14 @@ class Intake(QObject):
         self._updates = updates
         self._targets, self._trainer, self._disk, self._banner = targets, trainer, disk, banner
         self._models: deque[str] = deque()  # One is read at a time, so that a thousand are never in memory at once.
+        self._round = 0
         self._first = True  # Of those that were given together. Only that one is selected.
 
     def add_paths(self, paths: Sequence[str]) -> None:
         """Train pictures and folders of them, and add .ferns files, .targets files and bundled models by name."""
+        if project := next((path for path in paths if is_project(path)), None):
+            self.project_given.emit(project, [path for path in paths if not is_project(path)])
+            return
         pictures, models = [], []
         for path in paths:
             suffix = Path(path).suffix.lower()
@@ -58,7 +65,15 @@ class Intake(QObject):
             else:
                 pictures.append((Path(path).stem, path))
         self._add_models(models)
-        self._train(pictures)
+        if pdfs := [path for _, path in pictures if _is_pdf(path)]:
+            self._read(pdfs[0], lambda: _sheets(pictures), self._train)
+        else:
+            self._train(_sheets(pictures))
+
+    def stop(self) -> None:
+        """Add no more of what is being read. It was meant for another project."""
+        self._round += 1
+        self._models.clear()
 
     def restore_bundled(self, only: str | None = None) -> None:
         """Put back the bundled targets that were removed or trained anew."""
@@ -72,7 +87,7 @@ class Intake(QObject):
                 return isinstance(picture := queued[name].picture, str) and picture == str(path)
             return name in entries and is_copy(self._targets.store.picture_path(entries[name]), path)
 
-        def look() -> tuple[list[str], list[tuple[str, str]]]:
+        def look() -> tuple[list[str], list[Sheet]]:
             models: list[Path] = []
             with suppress(RecognizerError):
                 models = files_in(folder, (".ferns",))
@@ -83,12 +98,11 @@ class Intake(QObject):
                     raise
                 pictures = {}
             trained = {model.stem for model in models}
-            new = [
-                (name, str(path)) for name, path in pictures.items() if not (name in trained or is_listed(name, path))
-            ]
+            sheets = _sheets([(name, str(path)) for name, path in pictures.items() if name not in trained])
+            new = [(name, path, page) for name, path, page in sheets if not is_listed(name, Path(path))]
             return [str(model) for model in models], new
 
-        def add(found: tuple[list[str], list[tuple[str, str]]]) -> None:
+        def add(found: tuple[list[str], list[Sheet]]) -> None:
             self._add_models(found[0])
             if jobs := self._train(found[1]):
                 text = f"Training {len(jobs):,} picture{'s' * (len(jobs) > 1)} from “{Path(folder).name}”."
@@ -172,12 +186,13 @@ class Intake(QObject):
 
         self._read(path, read, add, go_on)
 
-    def _train(self, pictures: list[tuple[str, str]]) -> list[Job]:
-        """Return the jobs for those of the (name, path) that are new to the list."""
-        known = {target.entry.origin: target for target in self._targets.all}
-        if again := {known[origin]: path for _, path in pictures if (origin := origin_of(path)) in known}:
+    def _train(self, sheets: list[Sheet]) -> list[Job]:
+        """Return the jobs for those that are new to the list."""
+        known = {(target.entry.origin, target.entry.cut.page): target for target in self._targets.all}
+        holders = [known.get((origin_of(path), page)) for _, path, page in sheets]
+        if again := {target: path for target, (_, path, _) in zip(holders, sheets, strict=True) if target}:
             self._updates.pictures(again)
-        new = [(name, path) for name, path in pictures if origin_of(path) not in known]
+        new = [sheet for target, sheet in zip(holders, sheets, strict=True) if target is None]
         return self._trainer.train_all(new) if new and self._has_room(len(new)) else []
 
     def _has_room(self, count: int) -> bool:
@@ -188,20 +203,38 @@ class Intake(QObject):
         return True
 
     def _read(
-        self, path: str, read: Callable[[], Found], add: Callable[[Found], None], last: Slot = lambda: None
+        self, path: str, read: Callable[[], Found], add: Callable[[Found], object], last: Slot = lambda: None
     ) -> None:
         """An error about a path stays until that path is added."""
 
+        begun = self._round
+
         def done(found: Found) -> None:
-            self._banner.resolve(path)
-            add(found)
-            last()
+            if self._round == begun:
+                self._banner.resolve(path)
+                add(found)
+                last()
 
         def failed(cause: str) -> None:
-            self._banner.error(cause, path)
-            last()
+            if self._round == begun:
+                self._banner.error(cause, path)
+                last()
 
         self._disk.run(read, done, failed)
+
+
+def is_project(path: str) -> bool:
+    return Path(path).suffix.lower() == ".toml"
+
+
+def _is_pdf(path: str) -> bool:
+    return Path(path).suffix.lower() == ".pdf"
+
+
+def _sheets(pictures: list[tuple[str, str]]) -> list[Sheet]:
+    """Return each page of each (name, path). Only a PDF is read."""
+    pages = ((path, (_is_pdf(path) and page_names(Path(path), name)) or [name]) for name, path in pictures)
+    return [(name, path, page) for path, names in pages for page, name in enumerate(names, 1)]
 
 
 def _lacks_mark(target: Target) -> bool:

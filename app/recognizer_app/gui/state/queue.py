@@ -1,6 +1,5 @@
-"""Training pictures one after another."""
+"""Training pictures, as many at once as there are cores."""
 
-from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,30 +7,34 @@ from typing import Any
 from PyQt6.QtCore import QObject
 
 from recognizer import Model, Progress, TrainingOptions
-from recognizer_app.aliases import Bytes
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.worker import Worker
-from recognizer_app.gui.state.entry import new_key, origin_of
+from recognizer_app.gui.state.entry import Entry, new_key, origin_of
 from recognizer_app.gui.state.history import History
 from recognizer_app.gui.state.targets import Target, Targets
 from recognizer_app.services.addresses import WORKSHOP
-from recognizer_app.services.messages import KEPT_TRAININGS, Compiling, Size, Trained, Training
-from recognizer_app.services.workshop.cut import Cut
+from recognizer_app.services.content import BARE, Content
+from recognizer_app.services.messages import TRAININGS_AT_ONCE, Compiling, Size, Trained, Training
+from recognizer_app.services.workshop.artwork import Picture
+from recognizer_app.services.workshop.cut import UNCUT, Cut
 
+KEPT_TRAININGS = 4  # The newest, whose counts stay in memory so that another size can be picked.
 COMPILING = "Preparing for this computer. That happens once, and takes about half a minute."
 
 
 @dataclass(eq=False)
 class Job:
-    picture: str | Bytes
+    picture: Picture
     name: str
     options: TrainingOptions
-    cut: Cut = field(default_factory=Cut)
+    cut: Cut = UNCUT
     target: Target | None = None  # The one that it trains again.
     key: str = field(default_factory=new_key)  # That of its model and its picture in the store.
     progress: Progress | None = None  # None until it starts.
+    outcome: Trained | str | None = None  # It waits for those before it, so that the list keeps their order.
     problem: str = ""  # Why it failed.
+    content: Content = BARE  # What its target is given, if that is new.
 
     @property
     def origin(self) -> str:
@@ -39,11 +42,11 @@ class Job:
 
 
 class Trainer(QObject):
-    """The first of `jobs` is running. A finished one goes into the list of targets, and a failed one to `failures`."""
+    """The first of `jobs` are running. A finished one goes into the list of targets, and a failed one to `failures`."""
 
     queued = Signal(object)  # The first Job that the user has just asked for.
     jobs_changed = Signal()
-    progressed = Signal(object)  # The running Job.
+    progressed = Signal(object)  # A running Job.
     finished = Signal(object, object)  # A Job, and the Target that takes its place.
 
     def __init__(self, targets: Targets, history: History, banner: Banner, parent: QObject) -> None:
@@ -52,9 +55,10 @@ class Trainer(QObject):
         self.jobs: list[Job] = []
         self.failures: list[Job] = []  # They stay, to be edited and tried again.
         self._targets, self._history, self._banner = targets, history, banner
-        self._running: Job | None = None
+        self._running: dict[str, Job] = {}  # By key.
+        self._held: Target | None = None
         self._again: dict[Target, Job] = {}
-        self._kept: deque[str] = deque(maxlen=KEPT_TRAININGS)  # The jobs whose counts the workshop still has.
+        self._kept: list[str] = []  # The jobs whose counts the workshop still has.
         self._sizes: dict[str, list[Size]] = {}
         self._compiling = False
         self.workshop.happened.connect(self._hear)
@@ -62,28 +66,33 @@ class Trainer(QObject):
         self.workshop.crashed.connect(self._kept.clear)
         targets.list_changed.connect(self._drop_orphans)
 
-    def train(self, picture: str | Bytes, name: str) -> None:
-        self.train_all([(name, picture)])
+    def train(self, picture: Picture, name: str) -> None:
+        self.train_all([(name, picture, 1)])
 
-    def train_all(self, pictures: Iterable[tuple[str, str | Bytes]]) -> list[Job]:
-        """A file takes the place of an earlier job for it, which may have failed before the file was mended."""
+    def train_all(self, pictures: Iterable[tuple[str, Picture, int]]) -> list[Job]:
+        """Train each (name, picture, page). It replaces an earlier job for its file, which may have been mended."""
         options = self._targets.settings.training
-        jobs = [Job(picture, name[:240] or "Picture", options) for name, picture in pictures]
+        jobs = [Job(picture, name[:240] or "Picture", options, Cut(page=page)) for name, picture, page in pictures]
         origins = {job.origin for job in jobs} - {""}
         self.cancel(job for job in (*self.failures, *self.jobs) if job.origin in origins)
         self._queue(jobs)
         return jobs
 
-    def train_again(self, cuts: Mapping[Target, Cut], paths: Mapping[Target, str] | None = None) -> None:
+    def train_again(self, cuts: Mapping[Target, Cut], paths: Mapping[Target, Picture] | None = None) -> None:
         """Give targets new models, from `paths` or their own pictures. Those with neither are left as they are."""
         self.cancel([self._again[target] for target in cuts if target in self._again])
-        pictures = {t: paths[t] if paths else self._targets.store.picture_path(t.entry) for t in cuts}
+        pictures = paths or {t: str(path) for t in cuts if (path := self._targets.store.picture_path(t.entry))}
         options = self._targets.settings.training
-        self._queue([Job(str(path), t.entry.name, options, cuts[t], t) for t, path in pictures.items() if path])
+        self._queue([Job(pictures[t], t.entry.name, options, cut, t) for t, cut in cuts.items() if t in pictures])
 
-    def retry(self, failed: Job, cut: Cut) -> None:
-        self.cancel([failed])
-        self._queue([Job(failed.picture, failed.name, self._targets.settings.training, cut, failed.target)])
+    def retry(self, job: Job, cut: Cut, picture: Picture | None = None) -> None:
+        self.cancel([job])
+        picture, options = job.picture if picture is None else picture, self._targets.settings.training
+        self._queue([Job(picture, job.name, options, cut, job.target, content=job.content)])
+
+    def hold(self, target: Target | None) -> None:
+        """Keep this target's counts, however many others are trained."""
+        self._held = target
 
     def job_of(self, row: Target | Job) -> Job | None:
         return row if isinstance(row, Job) else self._again.get(row)
@@ -92,8 +101,7 @@ class Trainer(QObject):
         """Drop some jobs. The workshop stops a running one at its next step, and what it still sends is ignored."""
         if not (gone := set(jobs)):
             return
-        if self._running in gone:
-            self.workshop.call(lambda shop: shop.cancel())
+        self._forget([job.key for job in gone if job.progress and not job.problem])
         self._banner.resolve(*gone)
         self._set_jobs([j for j in self.jobs if j not in gone], [j for j in self.failures if j not in gone])
 
@@ -126,42 +134,61 @@ class Trainer(QObject):
             self._set_jobs(self.jobs + jobs, self.failures)
             self.queued.emit(jobs[0])
 
+    def _forget(self, keys: list[str]) -> None:
+        if keys:
+            self.workshop.call(lambda shop: shop.forget(keys))
+
     def _set_jobs(self, jobs: list[Job], failures: list[Job]) -> None:
         self.jobs, self.failures = jobs, failures
         self._again = {job.target: job for job in (*failures, *jobs) if job.target is not None}
-        previous, self._running = self._running, jobs[0] if jobs else None
+        unfinished = [job for job in jobs[: 2 * TRAININGS_AT_ONCE] if job.outcome is None]  # Each that waits is large.
+        self._running = {job.key: job for job in unfinished[:TRAININGS_AT_ONCE]}
         self.jobs_changed.emit()
-        if (job := self._running) is not None and job is not previous:
-            self._report(Progress("Starting", 0.0))
-            self.workshop.call(
-                lambda shop: shop.train(job.key, job.picture, job.cut, job.options, job.name),
-                then=lambda trained: self._finish(job, trained),
-                otherwise=lambda cause: self._finish(job, cause),
-            )
+        for job in list(self._running.values()):
+            if job.progress is None:
+                self._start(job)
+
+    def _start(self, job: Job) -> None:
+        self._report(job, Progress("Starting", 0.0))
+        self.workshop.call(
+            lambda shop: shop.train(job.key, job.picture, job.cut, job.options, job.name),
+            then=lambda trained: self._finish(job, trained),
+            otherwise=lambda cause: self._finish(job, cause),
+        )
 
     def _finish(self, job: Job, outcome: Trained | str) -> None:
         self._compiling = False
-        if not isinstance(outcome, str):
-            self._kept.append(job.key)
-        if job is not self._running:
-            return
+        if job.key in self._running:
+            job.outcome = outcome
+            while self.jobs and self.jobs[0].outcome is not None:
+                self._retire(self.jobs[0], self.jobs[0].outcome)
+            self._set_jobs(self.jobs, self.failures)
+
+    def _retire(self, job: Job, outcome: Trained | str) -> None:
         if isinstance(outcome, str):
             job.problem = f"{outcome[0].upper()}{outcome[1:].rstrip('.')}."
             self._banner.error(f"“{job.name}” cannot be trained. {job.problem}", job)
             self._set_jobs(self.jobs[1:], [*self.failures, job])
-        else:
-            self.finished.emit(job, self._adopt(job, outcome))
-            self._set_jobs(self.jobs[1:], self.failures)
+            return
+        self._kept.append(job.key)
+        self.finished.emit(job, self._adopt(job, outcome))
+        self._set_jobs(self.jobs[1:], self.failures)
+        held = self._held and self._held.entry.picture_key
+        old = [key for key in self._kept if key != held][:-KEPT_TRAININGS]
+        self._kept[:] = [key for key in self._kept if key not in old]
+        self._forget(old)
 
     def _adopt(self, job: Job, trained: Trained) -> Target:
+        model = trained.model
         fields: dict[str, Any] = {"key": job.key, "picture": "", "cut": job.cut, "family": None, "duplicate": False}
         if (target := job.target) is None:
-            return self._targets.add(trained.model, trained.picture_file, origin=job.origin, **fields)
+            return self._targets.add(model, trained.picture_file, origin=job.origin, content=job.content, **fields)
         entry = target.entry
-        if entry.width_m and (scale := job.cut.share_of_width / entry.cut.share_of_width) != 1:
-            fields["width_m"] = min(max(entry.width_m * scale, 1e-4), 1e4)  # The print is the same; less of it counts.
-        verb = "Train" if job.cut == entry.cut else "Edit the Picture of"
-        self._history.edit(verb, [target], **self._targets.keep(entry, trained.model, trained.picture_file, **fields))
+        fields |= {"width_m": _width_after(entry, job.cut, model), "solid": model.shape is not None}
+        fields["content"] = entry.content.on(model.shape)
+        edited = "Edit the Picture of" if job.cut.form == entry.cut.form else "Change the Shape of"
+        verb = "Train" if job.cut == entry.cut else edited
+        self._history.edit(verb, [target], **self._targets.keep(entry, model, trained.picture_file, **fields))
         return target
 
     def _drop_orphans(self) -> None:
@@ -171,12 +198,21 @@ class Trainer(QObject):
     def _hear(self, event: object) -> None:
         if isinstance(event, Compiling):
             self._compiling = True
-            self._report(Progress(COMPILING, 0.0))
-        elif isinstance(event, Training) and self._running is not None and event.job == self._running.key:
+            for job in self._running.values():
+                self._report(job, Progress(COMPILING, 0.0))
+        elif isinstance(event, Training) and event.job in self._running:
             self._compiling &= event.progress.preview is None
-            self._report(event.progress)
+            self._report(self._running[event.job], event.progress)
 
-    def _report(self, progress: Progress) -> None:
-        if (job := self._running) is not None:
-            job.progress = replace(progress, stage=COMPILING) if self._compiling else progress
-            self.progressed.emit(job)
+    def _report(self, job: Job, progress: Progress) -> None:
+        job.progress = replace(progress, stage=COMPILING) if self._compiling else progress
+        self.progressed.emit(job)
+
+
+def _width_after(entry: Entry, cut: Cut, model: Model) -> float | None:
+    """Unless its sizes are given anew, the print is the same, and a crop only changes how much of it counts."""
+    if model.shape or cut.form != entry.cut.form:
+        return model.width_m
+    if not entry.width_m or cut.corners != entry.cut.corners:
+        return entry.width_m
+    return min(max(entry.width_m * (cut.share_of_width / entry.cut.share_of_width), 1e-4), 1e4)

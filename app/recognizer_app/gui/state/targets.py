@@ -1,4 +1,4 @@
-"""The user's targets and settings, kept in step with the store."""
+"""The open project and the user's settings, kept in step with the store."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,17 +7,18 @@ from typing import Any
 from PyQt6.QtCore import QObject, QTimer
 from PyQt6.QtGui import QImage
 
-from recognizer import Model, Rating
+from recognizer import Model, Project, Rating
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.state.entry import Entry, entry_of, mark_of, new_key, unused
-from recognizer_app.gui.state.store import Contents, Store
+from recognizer_app.gui.state.store import Contents, Document, Store
 from recognizer_app.services.shelf import Listed
+from recognizer_app.services.workshop.artwork import Stored
 
 Changes = Mapping["Target", Mapping[str, Any]]  # New values for some fields of each one's entry.
 
-_TRACKED_FIELDS = {"key", "name", "width_m", "enabled", "overlay"}
+_TRACKED_FIELDS = {"key", "source", "name", "width_m", "enabled", "content"}  # A project's file holds them too.
 _LISTED_FIELDS = {"name", "family"}
 
 
@@ -43,12 +44,16 @@ class Targets(QObject):
     changed = Signal(object)  # A set of Targets.
     repainted = Signal()
     chosen = Signal(object)  # A list of Targets that the user has just added or asked for.
-    tracked_changed = Signal()  # `tracked` would give something else, if only another overlay.
+    tracked_changed = Signal()  # `tracked` would give something else, if only another layer, or `project` has changed.
+    project_changed = Signal()
+    document_changed = Signal()
     settings_changed = Signal()
 
     def __init__(self, store: Store, contents: Contents, disk: Disk, banner: Banner, parent: QObject) -> None:
         QObject.__init__(self, parent)
         self.store, self.settings, self._disk, self._banner = store, contents.settings, disk, banner
+        self.project, self.document = contents.project, contents.document  # The project has no targets of its own.
+        self.revision = 0  # Counts the changes that its file would hold.
         self.all = [Target(entry, entry) for entry in contents.entries]
         self._files = _files_of(contents.entries)  # All that the list has held in this run.
         self._in_memory: dict[str, Model] = {}  # By key, until it is in the store.
@@ -68,7 +73,7 @@ class Targets(QObject):
     def listed(self, target: Target) -> Listed:
         entry = target.entry
         key, path = f"{entry.key} {entry.member}", str(self.store.model_path(entry))
-        return Listed(key, entry.name, entry.width_m, path, entry.member, self._in_memory.get(entry.key), entry.overlay)
+        return Listed(key, entry.name, entry.width_m, path, entry.member, self._in_memory.get(entry.key), entry.content)
 
     def unused_name(self, name: str) -> str:
         return unused(name, {target.entry.name for target in self.all})
@@ -82,6 +87,23 @@ class Targets(QObject):
             self.settings = settings
             self._store_soon()
             self.settings_changed.emit()
+
+    def set_project(self, project: Project) -> None:
+        self.project = project
+        self._touch()
+        self.project_changed.emit()
+
+    def set_document(self, document: Document) -> None:
+        self.document = document
+        self._store_soon()
+        self.document_changed.emit()
+
+    def begin(self, document: Document, project: Project, entries: Iterable[Entry]) -> None:
+        """Put another project in this one's place."""
+        self.remove(self.all)
+        self.add_entries(entries)
+        self.set_project(project)
+        self.set_document(document)
 
     def edit(self, target: Target, **changes: Any) -> None:
         self.edit_all({target: changes})
@@ -100,7 +122,7 @@ class Targets(QObject):
             self._note_stored(target)
         self._store_soon()
         if touched & _TRACKED_FIELDS:
-            self._announce_soon.start()
+            self._touch()
         if touched & _LISTED_FIELDS:
             self.list_changed.emit()
         self.changed.emit(set(changes))
@@ -120,7 +142,7 @@ class Targets(QObject):
         self._banner.resolve(target)
         self.changed.emit({target})
 
-    def add(self, model: Model, picture_file: bytes | None = None, **fields: Any) -> Target:
+    def add(self, model: Model, picture_file: Stored | None = None, **fields: Any) -> Target:
         entry = replace(entry_of(model), name=self.unused_name(model.name))
         return self.add_entries([replace(entry, **self.keep(entry, model, picture_file, **fields))])[0]
 
@@ -149,13 +171,13 @@ class Targets(QObject):
         self._relist()
         return places
 
-    def keep(self, entry: Entry, model: Model, picture_file: bytes | None, **fields: Any) -> dict[str, Any]:
+    def keep(self, entry: Entry, model: Model, picture_file: Stored | None, **fields: Any) -> dict[str, Any]:
         """Store a new model for an entry, and return the changes that give it that model, `fields` among them.
 
         If storing fails, the model is tracked all the same, and marked unsaved.
         """
         fresh = {"key": new_key(), "bundled": False, "member": "", "mark": mark_of(model), "score": None, "verdict": ""}
-        changes: dict[str, Any] = fresh | fields
+        changes: dict[str, Any] = fresh | {"source": "", "artwork": ""} | fields
         entry = replace(entry, **changes)
         self._in_memory[entry.key] = model
         self._files |= _files_of([entry])
@@ -176,10 +198,11 @@ class Targets(QObject):
         """Write the list now, and if that works, call `after` with it on the disk's thread."""
         self._write_soon.stop()
         # A target whose model was never stored would come back as an unreadable one.
-        entries, settings = [target.stored for target in self.all if target.stored], self.settings
+        entries = [target.stored for target in self.all if target.stored]
+        contents = Contents(entries, self.settings, "", self.project, self.document)
 
         def write() -> None:
-            self.store.write(entries, settings)
+            self.store.write(contents)
             after(entries)
 
         self._disk.run(write, self._complain, self._complain)
@@ -194,11 +217,17 @@ class Targets(QObject):
             target.stored = entry
             self._files.update(entry.files)
         elif target.stored is not None:
-            target.stored = replace(target.stored, name=entry.name, enabled=entry.enabled, overlay=entry.overlay)
+            target.stored = replace(target.stored, name=entry.name, enabled=entry.enabled, content=entry.content)
 
-    def _relist(self) -> None:
+    def _touch(self) -> None:
+        self.revision += 1
         self._store_soon()
         self._announce_soon.start()
+        if not self.document.modified:
+            self.set_document(replace(self.document, modified=True))
+
+    def _relist(self) -> None:
+        self._touch()
         self.list_changed.emit()
 
     def _store_soon(self) -> None:

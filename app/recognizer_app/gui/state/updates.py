@@ -1,20 +1,20 @@
 """A file that is added again, after it has changed, takes the place of its old self."""
 
-import filecmp
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from recognizer import Model
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.state.entry import Entry, origin_of
+from recognizer_app.gui.state.folder import is_copy
 from recognizer_app.gui.state.history import History, title_of
 from recognizer_app.gui.state.queue import Trainer
 from recognizer_app.gui.state.store import Built
 from recognizer_app.gui.state.targets import Target, Targets
+from recognizer_app.services.workshop.cut import UNCUT
 
-_OF_THE_MODEL = "key", "score", "verdict", "family", "duplicate", "solid"  # The fields that a new model outdates.
+_OF_THE_MODEL = "key", "source", "score", "verdict", "family", "duplicate", "solid"  # What a new model outdates.
 
 
 class Updates:
@@ -24,11 +24,11 @@ class Updates:
         self._targets, self._history, self._trainer, self._disk, self._banner = targets, history, trainer, disk, banner
 
     def pictures(self, paths: Mapping[Target, str]) -> None:
-        """Train the targets again whose pictures now differ from the copies in the store."""
+        """Train the targets again whose pictures now differ from the copies in the store, or have no copy there."""
         store, entries = self._targets.store, {target: target.entry for target in paths}
 
         def look() -> list[Target]:
-            return [t for t, entry in entries.items() if not is_copy(store.picture_path(entry), paths[t])]
+            return [t for t, e in entries.items() if e.artwork or not is_copy(store.picture_path(e), paths[t])]
 
         def train(changed: list[Target]) -> None:
             if changed:
@@ -47,7 +47,7 @@ class Updates:
         if target := next((t for t in self._targets.all if t.entry.origin == origin and not t.entry.member), None):
             solid = model.shape is not None
             width_m = model.width_m if solid or target.entry.solid else target.entry.width_m or model.width_m
-            fields = {"width_m": width_m, "solid": solid, "family": None, "duplicate": False}
+            fields = {"width_m": width_m, "solid": solid, "cut": UNCUT, "family": None, "duplicate": False}
             self._history.edit("Update", [target], **self._targets.keep(target.entry, model, None, **fields))
             self._banner.propose(f"{Path(path).name} has changed: 1 updated.", "Undo", self._history.undo)
         return target
@@ -73,9 +73,3 @@ class Updates:
 def is_outdated(old: Entry, collection: list[Entry]) -> bool:
     """Whether it came from the same path as a collection's targets, when that held another file."""
     return any(old.origin == new.origin and old.key != new.key for new in collection[:1])
-
-
-def is_copy(kept: Path | None, path: str | Path) -> bool:
-    with suppress(OSError):
-        return kept is not None and filecmp.cmp(kept, path, shallow=False)
-    return False

@@ -38,7 +38,7 @@ class CutCanvas(PictureView):
     def __init__(self, picture: Bytes, cut: Cut) -> None:
         super().__init__("The picture", margin=_GRIP_PX)
         self.tool, self.brush = Tool.CROP, 0.06  # The brush's width, as a share of the longer side.
-        self.cut, self._picture = cut, picture
+        self.cut, self._whole, self._picture = cut, picture, picture
         self._pointer: QPointF | None = None
         self._stroke: list[tuple[float, float]] = []
         self._held: list[int] = []  # The edges of the crop that are being dragged, as places in its tuple,
@@ -49,7 +49,8 @@ class CutCanvas(PictureView):
         self.show_cut(cut)
 
     def show_cut(self, cut: Cut) -> None:
-        if self.image is None or cut.background != self.cut.background:
+        if self.image is None or (cut.background, cut.corners) != (self.cut.background, self.cut.corners):
+            self._picture = cut.straightened(self._whole)
             self.show_picture(_on_ground(self._picture, cut.background))
         self.cut = cut
         self._crop, self._mask = cut.crop, cut.painted(*self._picture.shape[1::-1])

@@ -1,4 +1,4 @@
-"""The dialog in which a picture is cropped, masked and given its background."""
+"""The dialog in which a picture is straightened, cropped, masked and given its background."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,10 +9,11 @@ from PyQt6.QtGui import QColor, QKeySequence, QUndoCommand, QUndoStack
 from PyQt6.QtWidgets import QButtonGroup, QColorDialog, QSlider, QWidget
 
 from recognizer_app.aliases import Bytes
+from recognizer_app.gui.kit.corners import CornersForm
 from recognizer_app.gui.kit.dialogs import Answer, Form, ask
 from recognizer_app.gui.kit.widgets import Line, action, button, choice, label, row, sized, tool
 from recognizer_app.gui.train.canvas import CutCanvas, Tool
-from recognizer_app.services.workshop.cut import Cut
+from recognizer_app.services.workshop.cut import WHOLE, Cut
 
 _BACKGROUNDS = {"#ffffff": "White", "#000000": "Black", "other": "A colour…", "none": "Ignore"}
 _HINTS = {
@@ -32,6 +33,18 @@ class _Step(QUndoCommand):
 
     def undo(self) -> None:
         self._show(self._before)
+
+
+class PhotographForm(CornersForm):
+    def __init__(self, parent: QWidget, picture: Bytes, cut: Cut, apply: Callable[[Cut], object]) -> None:
+        whole = Cut(background=cut.background).printed(picture)
+        super().__init__(parent, "Straighten a photograph", "OK", whole, None, cut.corners)
+        self._cut, self._apply = cut, apply
+
+    def submit(self) -> None:
+        """A crop and a mask were drawn on the picture as it was, so they go."""
+        if (corners := tuple((x, y) for x, y in self.editor.shares.round(5).tolist())) != self._cut.corners:
+            self._apply(replace(self._cut, corners=corners, crop=WHOLE, strokes=()))
 
 
 class PictureEditor(Form):
@@ -63,8 +76,16 @@ class PictureEditor(Form):
             possible.connect(each_way.setEnabled)
         brush = label("Brush", "muted"), self.brush
         ground = label("Background", "muted"), self.background
-        bar = row(*self.tools.values(), 6, *brush, None, *ground, tool(self.undo), tool(self.redo), gap=6)
-        start_again = button("Start again", lambda: self._push(Cut(), "Start Again"))
+        tip = "For a photograph of the print: mark its four corners, and it is straightened"
+        straighten = partial(self._push, text="Mark the Corners")
+        self.corners = button(
+            "Corners…", lambda: PhotographForm(self, picture, self.canvas.cut, straighten).open(), tip
+        )
+        bar = row(
+            self.corners, 6, *self.tools.values(), 6, *brush, None, *ground, tool(self.undo), tool(self.redo), gap=6
+        )
+        untouched = Cut(page=cut.page, shape=cut.shape, width_m=cut.width_m, height_m=cut.height_m)
+        start_again = button("Start again", lambda: self._push(untouched, "Start Again"))
         self.lay_out(bar, self._hint, self.canvas, beside=[start_again]).setStretchFactor(self.canvas, 1)
         if (window := parent.window()) is not None:
             self.resize(window.size() * 0.9)

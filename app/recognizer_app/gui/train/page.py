@@ -20,6 +20,7 @@ from recognizer_app.gui.state.targets import Target
 from recognizer_app.gui.train.editor import PictureEditor
 from recognizer_app.gui.train.options import OptionsForm, preset_of
 from recognizer_app.gui.train.report import Report
+from recognizer_app.services.workshop.artwork import Picture
 from recognizer_app.services.workshop.cut import Cut
 
 _SAMPLE_GRID = (2, 4)
@@ -66,6 +67,7 @@ class TrainPage(QWidget):
 
     def show_row(self, current: Target | Job | None, selected: list[Target]) -> None:
         self._row, self._selected = current, selected
+        self._trainer.hold(self.target)
         self._refresh()
 
     def showEvent(self, event: QShowEvent | None) -> None:
@@ -189,9 +191,9 @@ class TrainPage(QWidget):
             entry = target.entry
             self._open_editor(entry.name, str(path), entry.cut, lambda cut: self._trainer.train_again({target: cut}))
 
-    def _open_editor(self, name: str, picture: str | Bytes, cut: Cut, train: Callable[[Cut], object]) -> None:
+    def _open_editor(self, name: str, picture: Picture, cut: Cut, train: Callable[[Cut], object]) -> None:
         def show(pixels: Bytes) -> None:
             if not any(editor.isVisible() for editor in self.findChildren(PictureEditor)):  # After a second click.
                 PictureEditor(self, name, pixels, cut, train).open()
 
-        self._trainer.workshop.call(lambda shop: shop.preview(picture), then=show)
+        self._trainer.workshop.call(lambda shop: shop.preview(picture, cut.page), then=show)

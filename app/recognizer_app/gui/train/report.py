@@ -1,7 +1,6 @@
 """What training made of a target: the answers first, then its file's size, and the details for those who ask."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QResizeEvent
@@ -90,7 +89,7 @@ class Report(QWidget):
             body.setText(sentence)
         self.advice.setText(answers.what_to_change(entry, rating, resolution))
         self._width.setVisible(entry.width_m is None)
-        self.overlay.setText(f"Overlay: {Path(entry.overlay).name or 'none'}")
+        self.overlay.setText(f"Overlay: {entry.content.summary or 'none'}")
         self.tint.setEnabled(rating is not None)
         self._draw()
 

@@ -29,6 +29,7 @@ class Scene:
     overlaid: Callable[[str], bool]
     settings: Settings
     frame: Bytes | None = None  # As the tracker saw it, if `image` is another.
+    copies: int = 1
 
     def marked(self, room: tuple[int, int] | None = None) -> Bytes:
         """Return it at its own size, or as large as fits a (width, height)."""
@@ -49,7 +50,7 @@ class Scene:
             if "axes" in chosen:
                 canvas.axes(sighting)
         for sighting in sightings if "outline" in chosen else ():  # Last, so that no shape hides a name.
-            canvas.outline(replace(sighting, name=label_of(sighting, self.settings.copies)))
+            canvas.outline(replace(sighting, name=label_of(sighting, self.copies)))
         draw_legend(canvas, key)
         return canvas.image
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from recognizer.sources import Recorder, Source
+from recognizer.sources import Cue, Recorder, Source
 from recognizer_app.aliases import Bytes
 from recognizer_app.loop.outlets import Outlets
 
@@ -22,18 +22,18 @@ class Recording:
             with ended:
                 self._outlets.flush()
         if path is not None:
-            self.recorder = Recorder(path, fps, durable=True)
+            self.recorder = Recorder(path, fps, durable=True, mixing=True)
         return str(ended.path) if ended is not None and ended.frames else None
 
-    def add(self, draw: Callable[[], Bytes], source: Source[Bytes], time_s: float, *, cut: bool) -> None:
-        """Record a frame, with its source's sound."""
+    def add(self, draw: Callable[[], Bytes], source: Source[Bytes], time_s: float, cut: bool, cue: Cue | None) -> None:
+        """Record a frame, with its source's sound and the soundtrack that plays."""
         recorder, self.recorder = self.recorder, None
         if recorder is None:
             return
 
         def write(picture: Bytes) -> None:
             recorder.source = source
-            recorder.write(picture, time_s, cut=cut)
+            recorder.write(picture, time_s, cut=cut, cue=cue)
 
         with ExitStack() as failing:
             failing.push(recorder)

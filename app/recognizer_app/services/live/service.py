@@ -10,8 +10,9 @@ from itertools import islice
 from pathlib import Path
 
 import recognizer
-from recognizer import Camera, InputError, RecognizerError, Tracker
+from recognizer import Camera, Collection, InputError, Project, RecognizerError, Sighting, Tracker
 from recognizer.calibration import Calibrator
+from recognizer.drawing import Canvas, Stage
 from recognizer.io import refuse_clashes, write_picture
 from recognizer.sources import CameraDevice, DemoClip, Frame, Source, list_cameras, open_source
 from recognizer_app.aliases import Bytes
@@ -20,12 +21,11 @@ from recognizer_app.loop.outlets import Outlets
 from recognizer_app.services.host import Emit
 from recognizer_app.services.live.following import Following
 from recognizer_app.services.live.marks import Scene, with_coverage
-from recognizer_app.services.live.overlays import Overlays
 from recognizer_app.services.live.recording import Recording
 from recognizer_app.services.live.rehearsal import Rehearsal
 from recognizer_app.services.messages import Calibrated, Cameras, Guidance, Notice, Outputs, View
 from recognizer_app.services.playing import Playing
-from recognizer_app.services.shelf import Listed
+from recognizer_app.services.shelf import Listed, project_of
 from recognizer_app.settings import Settings
 
 _MAX_ROOM = (2560, 1600)  # A larger picture would take too long on its way to the window, which enlarges this one.
@@ -40,7 +40,8 @@ class Live(Playing[Bytes]):
         super().__init__(emit)
         self._settings = Settings()
         self._targets: list[Listed] = []
-        self._following, self._overlays, self._outlets = Following(self._blame), Overlays(self._blame), Outlets()
+        self._project = Project()  # Without its targets.
+        self._following, self._stage, self._outlets = Following(self._blame), Stage(self._project), Outlets()
         self._recording = Recording(self._outlets)
         self._calibrator: Calibrator | None = None
         self._room: tuple[int, int] | None = None
@@ -54,13 +55,13 @@ class Live(Playing[Bytes]):
     def configure(self, settings: Settings) -> None:
         self._settings, self.stale = settings, True
         self.set_loop(settings.loop)
-        self._following.configure(settings.smoothing, settings.copies)
-        self._overlays.choose(self._targets, settings)
+        self._following.configure(settings.smoothing, self._project.copies)
 
-    def set_targets(self, targets: list[Listed]) -> None:
-        self._targets, self.stale = targets, True
+    def set_targets(self, targets: list[Listed], project: Project) -> None:
+        self._targets, self._project = targets, project
         self._following.set_targets(targets)
-        self._overlays.choose(targets, self._settings)
+        self._following.configure(self._settings.smoothing, project.copies)
+        self._set_stage(self._following.models)
 
     def set_room(self, room: tuple[int, int]) -> None:
         """Draw for so many of the screen's pixels."""
@@ -133,8 +134,7 @@ class Live(Playing[Bytes]):
         if not self._warm and not self._warming.is_alive():
             self._warm = self.stale = True
         if self._following.catch_up():
-            self._overlays.set_models(self._following.models)
-            self.stale = True
+            self._set_stage(self._following.models)
         waiting = not self._warm or self._following.busy
         if self.player is None:
             if time.monotonic() - self._listed_at >= _LIST_EVERY_S:
@@ -162,18 +162,19 @@ class Live(Playing[Bytes]):
                 self._outlets.send(result, self.player.source)
 
         started, models = time.perf_counter(), self._following.models
-        if sightings:
-            image = self._overlays.laid_on(frame, camera, sightings)
-        overlaid = {each.name for each in sightings or [] if self._overlays.covers(each.name)}
-        scene = Scene(image, camera, sightings or [], models, overlaid.__contains__, self._settings, frame=frame.image)
-        self._shown = scene
+        if sightings is not None:
+            image = self._with_layers(frame, camera, sightings)
+        overlaid = {each.name for each in sightings or [] if self._stage.covers(each.name)}
+        marks = overlaid.__contains__, self._settings
+        self._shown = scene = Scene(image, camera, sightings or [], models, *marks, frame.image, self._project.copies)
         picture = scene.marked(self._room)
         timings = timings | {"drawing": 1000 * (time.perf_counter() - started)}
         self.views.offer(View(picture, frame.index, camera, sightings, timings, guidance))
 
         if fresh:
+            cue = None if sightings is None else self._stage.cue
             with self._carrying_on():
-                self._recording.add(scene.marked, self.player.source, frame.time_s, cut=self.player.cut)
+                self._recording.add(scene.marked, self.player.source, frame.time_s, self.player.cut, cue)
         self.report(self._outputs)
         if self._calibrator is not None and self._calibrator.ready:
             self._finish_calibration()
@@ -184,6 +185,7 @@ class Live(Playing[Bytes]):
                 self._recording.start(None)
         finally:
             self._following.close()
+            self._stage.close()
             super().close()
 
     @property
@@ -191,8 +193,19 @@ class Live(Playing[Bytes]):
         """Whether the kernels are loaded, and the first targets opened."""
         return self._warm and (bool(self._following.models) or not self._following.busy)
 
+    def _set_stage(self, models: Collection) -> None:
+        self._stage.project, self.stale = project_of(self._project, self._targets, models), True
+
+    def _with_layers(self, frame: Frame[Bytes], camera: Camera, sightings: list[Sighting]) -> Bytes:
+        canvas = Canvas(frame.image, camera)
+        try:
+            canvas.stage(sightings, self._stage, frame.time_s)
+        except RecognizerError as error:
+            self._blame(str(error))
+        return canvas.image
+
     def _blame(self, text: str) -> None:
-        """Tell of a target or an overlay that cannot be opened."""
+        """Tell of a target or a layer that cannot be opened."""
         self.emit(Notice(text, until=("set_targets", "configure")))
 
     @property
@@ -210,7 +223,8 @@ class Live(Playing[Bytes]):
             self.emit(Notice(message_for(error)))
 
     def _inputs(self) -> list[str]:
-        return [*([self.player.source.name] if self.player else []), *self._overlays.files.values()]
+        files = (str(file) for target in self._targets for file in target.content.files)
+        return [*([self.player.source.name] if self.player else []), *files]
 
     def _with_outlets(self, change: Callable[[], str | None]) -> str | None:
         try:

@@ -1,14 +1,19 @@
-"""What is used of a picture. Places are shares of its whole width and height, so they hold at any resolution."""
+"""What is used of a picture, and what it is printed on. Places are shares of its sides, so they hold at any size."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self, cast
 
 import cv2
 import numpy as np
 
+from recognizer import Box, Cone, Cylinder, Model, rectify
 from recognizer_app.aliases import Bytes
 
+Shape = Cylinder | Cone | Box
+
+_SHAPES: dict[str, type[Shape]] = {"cylinder": Cylinder, "cone": Cone, "box": Box}
+FACES = "front", "right", "back", "left", "top", "bottom"
 WHOLE = (0.0, 0.0, 1.0, 1.0)
 _BACKGROUND = re.compile(r"none|#[0-9a-f]{6}")
 _LIGHT_INK = 190  # The mean grey from which training, too, lays a picture on black.
@@ -30,13 +35,32 @@ class Stroke:
 
 @dataclass(frozen=True, slots=True)
 class Cut:
+    """The page is taken first, and straightened by its corners. The crop and the strokes are on the result."""
+
     crop: tuple[float, float, float, float] = WHOLE  # Left, top, right, bottom.
     background: str = "#ffffff"  # What shows through its transparency, or "none" to ignore that.
     strokes: tuple[Stroke, ...] = ()
+    page: int = 1  # Of a PDF.
+    corners: tuple[tuple[float, float], ...] = ()  # Of the print in a photograph, from its top left.
+    shape: Shape | None = None
+    width_m: float | None = None  # Of a label, or of a print that is stretched.
+    height_m: float | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.crop == WHOLE and not self.strokes and not self.corners
+
+    @property
+    def form(self) -> tuple[Shape | None, float | None, float | None]:
+        return self.shape, self.width_m, self.height_m
 
     @property
     def share_of_width(self) -> float:
         return self.crop[2] - self.crop[0]
+
+    def straightened(self, picture: Bytes) -> Bytes:
+        """Return the print alone, face on. Raises InputError if the corners outline none."""
+        return rectify(picture, np.array(self.corners) * picture.shape[1::-1] - 0.5) if self.corners else picture
 
     def cropped(self, picture: Bytes) -> Bytes:
         left, top, right, bottom = np.rint(np.array(self.crop) * (picture.shape[1::-1] * 2)).astype(int)
@@ -70,9 +94,15 @@ class Cut:
             ground[:] = tuple(bytes.fromhex(self.background[1:]))[::-1]
         return cast(Bytes, cv2.blendLinear(np.ascontiguousarray(picture[..., :3]), ground, opacity, 1 - opacity))
 
+    def to_json(self) -> dict[str, Any]:
+        later = {name: getattr(self, name) for name in ("page", "corners", "width_m", "height_m")}
+        stored = {"crop": self.crop, "background": self.background, "strokes": [*map(asdict, self.strokes)]}
+        stored |= {name: value for name, value in later.items() if value != getattr(UNCUT, name)}
+        return stored | ({"shape": self.shape.to_dict()} if self.shape else {})
+
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        """Read what `asdict` gave. Raises ValueError, TypeError or KeyError."""
+        """Raises ValueError, TypeError or KeyError."""
         left, top, right, bottom = map(_share, stored["crop"])
         strokes = tuple(
             Stroke(
@@ -83,7 +113,24 @@ class Cut:
         empty = left >= right or top >= bottom or not all(stroke.points for stroke in strokes)
         if empty or not _BACKGROUND.fullmatch(stored["background"]):
             raise ValueError("a target has an impossible crop, mask or background")
-        return cls((left, top, right, bottom), stored["background"], strokes)
+        page, corners = stored.get("page", 1), tuple((_share(x), _share(y)) for x, y in stored.get("corners", ()))
+        if type(page) is not int or page < 1 or len(corners) not in (0, 4):
+            raise ValueError("a target has an impossible page or corners")
+        lengths = dict(stored.get("shape", {}))
+        shape = _SHAPES[lengths.pop("kind")](**lengths) if lengths else None
+        sizes = stored.get("width_m"), stored.get("height_m")
+        for size in sizes:
+            Model.check_labels("target", size)
+        return cls((left, top, right, bottom), stored["background"], strokes, page, corners, shape, *sizes)
+
+
+UNCUT = Cut()
+
+
+def face_size_m(box: Box, face: str) -> tuple[float, float]:
+    return box.depth_m if face in ("left", "right") else box.width_m, (
+        box.depth_m if face in ("top", "bottom") else box.height_m
+    )
 
 
 def _share(value: float) -> float:

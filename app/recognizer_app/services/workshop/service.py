@@ -7,26 +7,27 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import cast
 
 import cv2
 
 import recognizer
-from recognizer import InputError, Model, Progress, Rating, Survey, TrainingOptions, read_picture
+from recognizer import InputError, Layer, Model, Progress, Rating, Survey, TrainingOptions
 from recognizer.calibration import write_board
 from recognizer.drawing import write_pdf
-from recognizer.io import open_input
 from recognizer_app.aliases import Bytes
 from recognizer_app.services.explaining import Explaining
 from recognizer_app.services.host import Emit, Service
-from recognizer_app.services.messages import KEPT_TRAININGS, Size, Trained, Training
+from recognizer_app.services.messages import TRAININGS_AT_ONCE, Prints, Size, Still, Trained, Training
 from recognizer_app.services.overlays import reduced
 from recognizer_app.services.shelf import Listed, Shelf
-from recognizer_app.services.workshop.cut import WHOLE, Cut
-
-Picture = str | Bytes  # A file's path, or what was pasted or captured.
+from recognizer_app.services.workshop import artwork
+from recognizer_app.services.workshop.artwork import Picture
+from recognizer_app.services.workshop.cut import Cut
+from recognizer_app.services.workshop.stills import prints_of, still_of
 
 _REPORT_EVERY_S = 0.08
-_MAX_PICTURE_BYTES = 1_000_000_000
 _PREVIEW_SIDE = 1000
 
 
@@ -37,19 +38,24 @@ class Workshop(Service):
         super().__init__(emit)
         if hasattr(os, "nice"):
             os.nice(5)  # The live picture comes first.
-        self._training, self._rating, self._comparing, self._chores = (ThreadPoolExecutor(1) for _ in range(4))
-        self._cancel, self._outdated = threading.Event(), threading.Event()
+        self._training = ThreadPoolExecutor(TRAININGS_AT_ONCE)  # Its kernels, and OpenCV, let go of the GIL.
+        self._rating, self._comparing, self._chores, self._showing = (ThreadPoolExecutor(1) for _ in range(4))
+        self._outdated = threading.Event()
+        self._cancels: dict[str, threading.Event] = {}
         self._kept: dict[str, recognizer.Training] = {}
         self._shelf = Shelf()
         self._explaining = Explaining()
 
     def train(self, job: str, picture: Picture, cut: Cut, options: TrainingOptions, name: str) -> Future[Trained]:
-        self._cancel = threading.Event()
-        return self._training.submit(self._train, job, picture, cut, options, name, self._cancel)
+        """Its counts are kept, for other sizes, until `forget`."""
+        self._cancels[job] = cancel = threading.Event()
+        return self._training.submit(self._train, job, picture, cut, options, name, cancel)
 
-    def cancel(self) -> None:
-        """Stop the newest training."""
-        self._cancel.set()
+    def forget(self, jobs: list[str]) -> None:
+        """Stop these trainings, or let go of their counts."""
+        for job in self._cancels.keys() & jobs:
+            self._cancels.pop(job).set()
+            self._kept.pop(job, None)
 
     def sizes(self, job: str) -> Future[list[Size]]:
         """Return the files that a finished job can give, the largest first."""
@@ -79,17 +85,41 @@ class Workshop(Service):
         survey = partial(recognizer.survey, weakest=0, cancel=outdated)
         return self._comparing.submit(self._shelf.make, survey, targets, lambda _: None)
 
-    def preview(self, picture: Picture) -> Future[Bytes]:
-        """Return a picture at a size for editing, with its transparency."""
-        return self._chores.submit(lambda: reduced(_pixels_of(picture), _PREVIEW_SIDE))
+    def preview(self, picture: Picture, page: int) -> Future[Bytes]:
+        """Return a picture, or a box's front, at a size for editing and with its transparency."""
+        return self._showing.submit(lambda: reduced(artwork.pixels_of(artwork.front_of(picture), page), _PREVIEW_SIDE))
+
+    def faces(self, picture: Picture, cut: Cut) -> Future[dict[str, tuple[artwork.Single, Bytes]]]:
+        """Return each face's picture, and a small copy of it as it is printed."""
+
+        def read() -> dict[str, tuple[artwork.Single, Bytes]]:
+            faces, printed = artwork.faces_of(picture), artwork.printed_faces(picture, cut)
+            return {face: (faces[face], reduced(printed[face], _PREVIEW_SIDE)) for face in faces}
+
+        return self._showing.submit(read)
+
+    def still(self, layer: Layer) -> Future[Still]:
+        return self._showing.submit(still_of, layer)
+
+    def prints(self, target: Listed) -> Future[Prints]:
+        return self._showing.submit(lambda: prints_of(self._shelf.model(target)))
 
     def print_target(self, path: str, target: Listed, picture: str | None, cut: Cut, paper: str) -> Future[float]:
         """Write a PDF of the full-size picture or, without one, of the model's copy. Return the printed width."""
 
         def write() -> float:
-            if (model := self._shelf.model(target)).shape or picture is None:
+            model = self._shelf.model(target)
+            if picture is None or (model.shape and cut.is_whole and cut.page == 1):
                 return write_pdf(path, model, paper=paper, artwork=picture)
-            image = cut.printed(_pixels_of(picture))
+            if model.shape:
+                with TemporaryDirectory() as folder:
+                    return write_pdf(
+                        path, model, paper=paper, artwork=artwork.write_printed(picture, cut, Path(folder))
+                    )
+            image = artwork.printed_faces(picture, cut)["front"]
+            if model.print_aspect:
+                size = image.shape[1], max(round(image.shape[1] * model.print_aspect), 1)
+                image = cast(Bytes, cv2.resize(image, size, interpolation=cv2.INTER_AREA))
             return write_pdf(path, image, target.width_m, paper=paper, title=target.name)
 
         return self._chores.submit(write)
@@ -117,17 +147,14 @@ class Workshop(Service):
                 self.emit(Training(job, progress))
 
         try:
-            used, mask = picture, None  # A file that is used whole also tells the width of its page.
-            if cut.crop != WHOLE or cut.strokes:
-                used, mask = cut.cropped(pixels := _pixels_of(picture)), cut.mask_for(pixels)
-            training = recognizer.Training(
-                used, options, name=name, progress=report, cancel=cancel, mask=mask, background=cut.background
-            )
-            trained = Trained(training.model(), _as_file(picture))
+            arguments = artwork.training_arguments(picture, cut)
+            training = recognizer.Training(options=options, name=name, progress=report, cancel=cancel, **arguments)
+            trained = Trained(training.model(), artwork.as_stored(picture, cut))
         except InputError as error:
             raise InputError(_in_the_apps_words(str(error), picture, name)) from error
-        if not cancel.is_set():
-            self._kept = dict([*self._kept.items(), (job, training)][-KEPT_TRAININGS:])
+        self._kept[job] = training
+        if cancel.is_set():
+            self._kept.pop(job, None)
         return trained
 
 
@@ -135,18 +162,9 @@ def _in_the_apps_words(refusal: str, picture: Picture, name: str) -> str:
     """Take out the picture's name, which the window gives, and the commands' flags, which it does not have."""
     for origin in picture if isinstance(picture, str) else name, name, "target", "mask":
         refusal = refusal.removeprefix(f"{origin}: ")
+    for face, file in picture.items() if isinstance(picture, dict) else ():
+        refusal = refusal.replace(f"{file}: ", f"the {face}: ") if isinstance(file, str) else refusal
     if "give --background" in refusal:
         return "too little of it shows on its background. Edit the picture, and choose another background"
     refusal = re.sub(r": it has \d+ stable keypoints", ". It needs sharp, varied detail", refusal)
     return re.sub(r"the mask is empty.*", "all of it is left out", refusal)
-
-
-def _pixels_of(picture: Picture) -> Bytes:
-    return read_picture(picture, alpha=True) if isinstance(picture, str) else picture
-
-
-def _as_file(picture: Picture) -> bytes:
-    if not isinstance(picture, str):
-        return cv2.imencode(".png", picture)[1].tobytes()
-    with open_input(Path(picture), _MAX_PICTURE_BYTES) as file:
-        return file.read()

@@ -1,0 +1,1 @@
+"""The Design page: what is shown on a print, and where."""

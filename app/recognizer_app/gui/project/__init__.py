@@ -1,0 +1,1 @@
+"""The project as a whole: its file, and its own settings."""
