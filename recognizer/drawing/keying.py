@@ -113,16 +113,16 @@ def _subtract_screen(
         subject, detail = _levels(subject_words[i]), _dot(own, luma) - _dot(soft, luma)
         subject_tint = min(_dot(subject, along) - _OFF_HUE * abs(_dot(subject, across)), ZERO)
         subject_tint *= _is_between(soft, screen, subject) * subject[3] * np.float32(1 / 255)
-        tint = _dot(soft, along) - _OFF_HUE * abs(_dot(soft, across))
+        tint = (_dot(soft, along) - _OFF_HUE * abs(_dot(soft, across))) * np.float32(255) / max(soft[3], ONE)
         screen_tint = max(_dot(screen, along) - _OFF_HUE * abs(_dot(screen, across)), np.float32(_MIN_TINT))
         share = within((tint - subject_tint) / (screen_tint - subject_tint), ONE)
         clear = (_CLEAR * screen_tint + _NOISE) / (screen_tint - subject_tint)
-        alpha = within(np.float32(255) * (ONE - share - clear) / (_SOLID - clear), own[3])
-        gain = alpha / (np.float32(255) * max(ONE - share, _CLEAR))
+        kept = within((ONE - share - clear) / (_SOLID - clear), ONE)
+        alpha, gain, taken = kept * own[3], kept / max(ONE - share, _CLEAR), share * own[3] * np.float32(1 / 255)
         touched = within(np.float32(8) * share, ONE)  # A pixel with none of the screen keeps its own chroma.
-        blue = own[0] + touched * (soft[0] + detail - own[0]) - share * screen[0]
-        green = own[1] + touched * (soft[1] + detail - own[1]) - share * screen[1]
-        red = own[2] + touched * (soft[2] + detail - own[2]) - share * screen[2]
+        blue = own[0] + touched * (soft[0] + detail - own[0]) - taken * screen[0]
+        green = own[1] + touched * (soft[1] + detail - own[1]) - taken * screen[1]
+        red = own[2] + touched * (soft[2] + detail - own[2]) - taken * screen[2]
         low = np.int32(within(gain * blue, alpha) + HALF) | np.int32(within(gain * green, alpha) + HALF) << 8
         words[i] = low | np.int32(within(gain * red, alpha) + HALF) << 16 | np.int32(alpha + HALF) << 24
 

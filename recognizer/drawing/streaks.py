@@ -68,7 +68,7 @@ def _motion(mesh: Mesh, before: Mesh, width: int, height: int) -> tuple[Pair, tu
             xu, yu = (mesh[i, j + 1, 0] - x) * columns, (mesh[i, j + 1, 1] - y) * columns
             xv, yv = (mesh[i + 1, j, 0] - x) * rows, (mesh[i + 1, j, 1] - y) * rows
             dx, dy = x - before[i, j, 0], y - before[i, j, 1]
-            if 0 <= x < width and 0 <= y < height and math.isfinite(xu + xv + dx):
+            if 0 <= x < width and 0 <= y < height and abs(xu + xv + dx) < math.inf:
                 uu, uv, vv = uu + xu * xu + yu * yu, uv + xu * xv + yu * yv, vv + xv * xv + yv * yv
                 um, vm, count = um + xu * dx + yu * dy, vm + xv * dx + yv * dy, count + 1
     determinant = uu * vv - uv * uv

@@ -47,16 +47,11 @@ def streaked(picture: Bytes, streak: Floats, border: int) -> Bytes:
 
     Each pass averages two copies, half as far apart as in the last. `border` is one of OpenCV's.
     """
-    shifts = [np.rint(streak / 2**k).astype(int) for k in range(1, int(np.abs(streak).max() + 1).bit_length() + 1)]
-    shifts = [each for each in shifts if each.any()]
-    if not shifts:
-        return picture
-    for axis in np.flatnonzero(np.abs(shifts).sum(axis=0) % 2):  # Or the picture would move by half a pixel.
-        last = next(each for each in reversed(shifts) if each[axis])
-        last[axis] += np.sign(last[axis]) * (1 if abs(last[axis]) > 1 else -1)
+    shifts = [np.rint(streak / 2**k).astype(int) for k in range(1, int(np.abs(streak).max() / 1.5).bit_length())]
+    shifts.append(sum(shifts, np.zeros(2, int)) % 2 * np.sign(streak).astype(int))  # Or it would move by half a pixel.
     x, y = (np.abs(shifts).sum(axis=0) // 2).tolist()
     picture = cast(Bytes, cv2.copyMakeBorder(picture, y, y, x, x, border))
-    for x, y in np.array([each for each in shifts if each.any()], int).reshape(-1, 2).tolist():
+    for x, y in (each.tolist() for each in shifts if each.any()):
         height, width = picture.shape[0] - abs(y), picture.shape[1] - abs(x)
         first, second = (picture[max(k * y, 0) :, max(k * x, 0) :][:height, :width] for k in (1, -1))
         picture = cast(Bytes, cv2.addWeighted(first, 0.5, second, 0.5, 0))

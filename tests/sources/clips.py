@@ -77,3 +77,19 @@ def heard(path):
 def times_of(path):
     with av.open(str(path)) as container:
         return [frame.time for frame in container.decode(video=0)]
+
+
+def write_sound(path, samples, *, rate=RATE, layout="mono", codec="pcm_s16le"):
+    """`samples` are (N,) or (channels, N), at `rate`."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate, layout=layout)
+        block = av.AudioFrame.from_ndarray(np.ascontiguousarray(np.atleast_2d(samples), np.float32), "fltp", layout)
+        block.sample_rate, block.pts = rate, 0
+        container.mux([*stream.encode(block), *stream.encode(None)])
+    return path
+
+
+def samples_of(path):
+    """Return a file's sound as (channels, N)."""
+    with av.open(str(path)) as container:
+        return np.hstack([frame.to_ndarray() for frame in container.decode(audio=0)])
