@@ -96,7 +96,7 @@ def explain(model: Model, keypoint: int) -> Explanation:
         keypoint=keypoint,
         patch=cast(Bytes, cv2.getRectSubPix(face_on, (2 * reach + 1,) * 2, xy.tolist())),
         views=views,
-        smoothed=smoothed / np.float32(225 if pattern.upright else 256),
+        smoothed=(smoothed / (225 if pattern.upright else 256)).astype(np.float32),
         tests=pattern.prepared.points[angles][:, pattern.pairs] + reach,
         leaves=leaves,
         votes=_stored_votes(model.store, rows),

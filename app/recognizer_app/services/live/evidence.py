@@ -41,8 +41,8 @@ def judged(frame: Bytes, sightings: Sequence[Sighting], models: Collection) -> l
     found = []
     for name, sighting in {sighting.name: sighting for sighting in sightings}.items():
         matches = fern_matches(model := models[name], frame, sightings)
-        kept = (column[:_STRONGEST] for column in (matches.picture_xy, matches.frame_xy))
-        found.append(Judged(model, sighting, *kept, accepted=matches.accepted[:_STRONGEST]))
+        kept = slice(_STRONGEST)
+        found.append(Judged(model, sighting, matches.picture_xy[kept], matches.frame_xy[kept], matches.accepted[kept]))
     return found
 
 
@@ -87,7 +87,7 @@ def _lattices(sighting: Sighting, model: Model) -> list[Floats]:
         sighting = replace(sighting, placement=sighting.placement._replace(layout=None))
     sizes: dict[str | None, tuple[int, int]] = {None: model.size}
     if layout and layout.faces:
-        sizes = {face: size for face, size in layout.faces.items()}  # noqa: C416
+        sizes = dict(layout.faces.items())
     around = 3 if layout and not layout.faces else 1  # A third of a label shows.
     shares = np.dstack(np.meshgrid(*(np.linspace(0, 1, _CELLS * _STEPS * more + 1) for more in (around, 1))))
     return [sighting.to_frame(shares * size - 0.5, face) for face, size in sizes.items()]
