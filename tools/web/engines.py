@@ -12,33 +12,35 @@ from tools.web.firefox import open_firefox
 from tools.web.webkit import open_webkit
 
 
-class _Chromium(Engine):
+class Chromium(Engine):
+    """Its `tab` can do what the other engines cannot."""
+
     def __init__(self, tab: Tab) -> None:
-        self._tab = tab
+        self.tab = tab
 
     def open(self, address: str) -> None:
-        if failure := self._tab.call("Page.navigate", url=address).get("errorText"):
+        if failure := self.tab.call("Page.navigate", url=address).get("errorText"):
             raise RuntimeError(f"{address}: {failure}")
         self.until("document.readyState === 'complete'")
 
     def evaluate(self, expression: str) -> Any:
-        return self._tab.evaluate(expression)
+        return self.tab.evaluate(expression)
 
     def resize(self, width: int, height: int) -> None:
-        self._tab.resize(width, height)
+        self.tab.resize(width, height, mobile=True)
 
     def screenshot(self) -> Picture:
-        return self._tab.screenshot()
+        return self.tab.screenshot()
 
     def click_at(self, x: int, y: int) -> None:
         for kind in "mousePressed", "mouseReleased":
-            self._tab.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+            self.tab.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
 
 
 @contextmanager
 def _open_chromium() -> Iterator[Engine]:
     with open_tab("--mute-audio") as tab:
-        yield _Chromium(tab)
+        yield Chromium(tab)
 
 
 _OPENERS = {"chromium": _open_chromium, "firefox": open_firefox, "webkit": open_webkit}
