@@ -76,13 +76,24 @@ def _update(old: Any, new: Table, defaults: Table) -> None:
             del old[key]
     for key, value in new.items():
         if key in _LISTS:
-            tables = tomlkit.aot()
-            for table, values in zip(_counterparts(old.get(key), value, _LISTS[key]), value, strict=True):
-                _update(table, values, defaults)
-                tables.append(table)
-            old[key] = tables
+            _update_list(old, key, value, defaults)
         elif old.get(key) != value:
             old[key] = value
+
+
+def _update_list(parent: Any, key: str, new: list[Table], defaults: Table) -> None:
+    old = parent.get(key)
+    tables = _counterparts(old, new, _LISTS[key])
+    for table, values in zip(tables, new, strict=True):
+        _update(table, values, defaults)
+    if isinstance(old, tomlkit.items.AoT) and [*map(id, old)] == [*map(id, tables)]:
+        return
+    parent[key] = listed = tomlkit.aot()
+    for table in tables:
+        is_parted = bool(listed) and listed[-1].as_string().endswith("\n\n")
+        listed.append(table)
+        if is_parted:  # tomlkit puts a blank line before every table, even after another.
+            table.trivia.indent = ""
 
 
 def _counterparts(old: object, new: list[Table], identity: tuple[str, ...]) -> list[Any]:

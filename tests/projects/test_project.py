@@ -152,6 +152,16 @@ def test_saving_changes_only_what_changed():
     assert Path("p.toml").read_text() == text.replace("red", "guide") + "box = [0, 0, 1, 0.5]\n"
 
 
+def test_saving_again_and_again_moves_nothing():
+    project = load(TEXT)
+    project.save("p.toml")
+    assert Path("p.toml").read_text("utf-8") == TEXT
+    for targets in project.targets[::-1], project.targets, project.targets[:2], project.targets:
+        replace(project, targets=targets).save("p.toml")
+        assert Project.load("p.toml").targets == targets
+        assert "\n\n\n" not in Path("p.toml").read_text("utf-8")
+
+
 def test_a_project_saved_elsewhere_names_the_same_files():
     project = replace(load(TEXT), targets=[*load(TEXT).targets, Target(model="hubble", width_m=0.1234567)])
     Path("deep/er").mkdir(parents=True)
