@@ -3,10 +3,13 @@
 import base64
 import json
 import struct
+from dataclasses import replace
 
 import av
 import cv2
 import numpy as np
+
+from recognizer import Layer, Project, Target
 
 MAGENTA = (255, 0, 255)  # In no photograph here, and the same in BGR as in RGB.
 
@@ -81,8 +84,11 @@ def solid(path, **changed):
     return path
 
 
-def shrinking_solid(path):
-    """A square that has its colour from a texture, and whose node has no name. Its animation halves its sides."""
+def shrinking_solid(path, names=(None,)):
+    """A square that has its colour from a texture, and whose node has no name. Its animation halves its sides.
+
+    It has that once for each of the `names`.
+    """
     corners = np.float32([[-1, 0, -1], [-1, 0, 1], [1, 0, 1], [-1, 0, -1], [1, 0, 1], [1, 0, -1]])
     arrays = corners, corners[:, ::2] / 2 + 0.5, np.float32([[0], [9]]), np.float32([[0.5] * 3] * 2)
     contents = [array.tobytes() for array in arrays] + [still(path.with_suffix(".jpg")).read_bytes()]
@@ -97,7 +103,10 @@ def shrinking_solid(path):
         ],
         textures=[{"source": 0}],
         images=[{"bufferView": 4, "mimeType": "image/jpeg"}],
-        animations=[{"channels": [channel], "samplers": [{"input": 2, "output": 3}]}],
+        animations=[
+            {"channels": [channel], "samplers": [{"input": 2, "output": 3}]} | ({"name": name} if name else {})
+            for name in names
+        ],
         accessors=[
             {"bufferView": i, "componentType": 5126, "count": len(array), "type": kinds[i], **bounds[i]}
             for i, array in enumerate(arrays)
@@ -105,3 +114,67 @@ def shrinking_solid(path):
         bufferViews=[{"buffer": i, "byteLength": len(each)} for i, each in enumerate(contents)],
         buffers=[{"byteLength": len(each), "uri": embedded(each)} for each in contents],
     )
+
+
+# The square of `solid`, as the Draco and the meshopt encoder wrote it.
+DRACO = base64.b64decode(
+    "RFJBQ08CAgEBAAAABAIAAgAAAR//AREB/wAAAQAJAwAAAgABAQADAwEgASADACCEKCgBAAAAAP8/AAAAAMhCAADIQgAAyEIAACBCDg=="
+)
+MESHOPT = base64.b64decode(
+    "oAAAAQ/AAACIh4gBCYAAAAAAAAAAAAEz8AAAiIeIhwEhkAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAMhCAADIQgAAyEI="
+)
+
+
+def compressed_solid(path, decoder, **changed):
+    """The square of `solid`, for the decoder "draco" or "meshopt". Eight bytes that nothing uses come before it."""
+    name = {"draco": "KHR_draco_mesh_compression", "meshopt": "EXT_meshopt_compression"}[decoder]
+    stream = DRACO if decoder == "draco" else MESHOPT
+    buffer = {"byteLength": 8 + len(stream), "uri": embedded(b"leftover" + stream)}
+    view = {"buffer": 0, "byteOffset": 8, "byteLength": len(stream)}
+    if decoder == "draco":
+        packing = {name: {"bufferView": 1, "attributes": {"POSITION": 0}}}
+        primitive = {"attributes": {"POSITION": 0}, "indices": 1, "material": 0, "extensions": packing}
+        corners = {"componentType": 5126, "count": 4, "type": "VEC3", "min": [100] * 3, "max": [140, 100, 140]}
+        parts = {
+            "meshes": [{"primitives": [primitive]}],
+            "accessors": [corners, {"componentType": 5123, "count": 6, "type": "SCALAR"}],
+            "bufferViews": [{"buffer": 0, "byteLength": 8}, view],
+            "buffers": [buffer],
+        }
+    else:
+        packing = {name: view | {"byteStride": 12, "count": 6, "mode": "ATTRIBUTES"}}
+        parts = {
+            "bufferViews": [{"buffer": 1, "byteLength": 72, "byteStride": 12, "extensions": packing}],
+            "buffers": [buffer, {"byteLength": 72, "extensions": {name: {"fallback": True}}}],
+        }
+    return solid(
+        path, **{"extensionsUsed": ["KHR_materials_unlit", name], "extensionsRequired": [name]} | parts | changed
+    )
+
+
+def guide(path, codec="pcm_s16le", rate=8000, layout="mono", seconds=1.0, tags=None):
+    """A tone of 440 Hz."""
+    with av.open(path, "w") as container:
+        container.metadata.update(tags or {})
+        stream = container.add_stream(codec, rate, layout=layout)
+        stream.metadata.update(tags or {})
+        wave = np.sin(2 * np.pi * 440 * np.arange(round(seconds * rate)) / rate).astype(np.float32) / 4
+        tone = av.AudioFrame.from_ndarray(np.tile(wave, (stream.channels, 1)), "fltp", layout)
+        tone.sample_rate, tone.pts = rate, 0
+        container.mux([*stream.encode(tone), *stream.encode()])
+    return path
+
+
+def showing(*overlays, models=("coffee",), **settings):
+    """A project in which each of the `models`, a MODEL or a Target, has these layers or files as layers."""
+    layers = [each if isinstance(each, Layer) else Layer(file=each) for each in overlays]
+    targets = [each if isinstance(each, Target) else Target(model=each) for each in models]
+    return Project(targets=[replace(each, layers=each.layers or layers) for each in targets], **settings)
+
+
+def description(site):
+    return json.loads((site / "site.json").read_bytes())
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -13,23 +13,27 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 import recognizer
+from recognizer import Layer, Target
 from recognizer_app.web import export_site
-from recognizer_app.web.solids import DRAWN
+from recognizer_app.web.solids import DECODERS, DRAWN
 from tests.chromium import THREE, needs_three
 from tests.staging import FIXTURES, asset
-from tests.web.props import MAGENTA, bands, clip, embedded, film, solid
+from tests.web import props
+from tests.web.props import MAGENTA, bands, clip, description, embedded, film, guide, showing, solid
 
 SECRET = "Erika Mustermann"
 GLOSS = "KHR_materials_pbrSpecularGlossiness"
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*jsDelivr")
+
 
 @pytest.fixture
-def exported(tmp_path, coffee):
+def exported(tmp_path):
     """Returns an overlay's file in the site, and its entry in site.json."""
 
-    def export(overlay):
-        export_site([coffee], tmp_path / "site", {None: overlay})
-        entry = json.loads((tmp_path / "site" / "site.json").read_text())["targets"][0]["overlay"]
+    def export(overlay, **keys):
+        export_site(showing(Layer(file=overlay, **keys)), tmp_path / "site")
+        (entry,) = description(tmp_path / "site")["targets"][0]["layers"]
         return tmp_path / "site" / entry["file"], entry
 
     return export
@@ -179,14 +183,14 @@ def test_an_extension_with_a_plain_alternative_is_left_out(exported, tmp_path):
 
 
 @needs_three
-def test_the_extensions_that_pass_are_those_of_the_loader_that_need_no_decoder():
+def test_the_extensions_that_pass_are_those_of_the_loader_but_for_basis():
     loader = (THREE / "examples" / "jsm" / "loaders" / "GLTFLoader.js").read_text("utf-8")
     known = set(re.findall(r"^\t[A-Z_]+: '((?:KHR|EXT)_\w+)'", loader, re.MULTILINE))
-    assert {name for name in known if not re.search("compression|basisu|binary", name)} == DRAWN
+    assert {name for name in known if not re.search("basisu|binary", name)} == DRAWN | DECODERS.keys()
 
 
 def test_what_an_old_models_mask_leaves_out_is_blank_in_the_site(tmp_path):
-    export_site([recognizer.load(FIXTURES / "ferns" / "version-2.ferns")], tmp_path)
+    export_site(showing(models=[FIXTURES / "ferns" / "version-2.ferns"]), tmp_path)
     target = json.loads((tmp_path / "site.json").read_text())["targets"][0]
     model = recognizer.load(tmp_path / target["model"])
     with zipfile.ZipFile(tmp_path / target["model"]) as archive:  # Loading would blank it in any case.
@@ -195,3 +199,126 @@ def test_what_an_old_models_mask_leaves_out_is_blank_in_the_site(tmp_path):
         grey = np.array(Image.open(file).convert("L"))
         left_out = cv2.erode(cv2.resize(255 - model.mask, grey.shape[::-1]), np.ones((33, 33), np.uint8)) == 255
         assert np.abs(cv2.Laplacian(grey, cv2.CV_32F))[left_out].max() < 12  # Past the fade at the edge.
+
+
+def disc():
+    """RGB: a magenta disc on a green screen, and the disc's alpha."""
+    alpha = cv2.circle(np.zeros((240, 320, 3), np.uint8), (160, 120), 60, (255,) * 3, -1)
+    return np.where(alpha, np.uint8(MAGENTA), np.uint8([0, 177, 64])), alpha
+
+
+@pytest.mark.parametrize("keys", [{"key": "#00b140"}, {"alpha": "stacked"}, {"alpha": "side-by-side"}], ids=str)
+def test_every_kind_of_transparency_becomes_the_stacked_one(exported, tmp_path, keys):
+    colours, alpha = disc()
+    picture = colours if "key" in keys else np.concatenate([colours, alpha], int(keys["alpha"] != "stacked"))
+    path, entry = exported(clip(tmp_path / "a.mp4", [picture] * 3), **keys)
+    assert entry == {"kind": "video", "file": "overlays/a.mp4", "alpha": "stacked"}
+    shown = frames_of(path)[1][1]
+    assert shown.shape == (480, 320, 3)
+    np.testing.assert_allclose(shown[[120, 20, 360, 260], 160], [MAGENTA, (0,) * 3, (255,) * 3, (0,) * 3], atol=8)
+
+
+def test_a_keyed_still_gets_alpha(exported, tmp_path):
+    Image.fromarray(disc()[0]).save(tmp_path / "a.jpg")
+    path, entry = exported(tmp_path / "a.jpg", key="#00b140")
+    with Image.open(path) as image:
+        pixels = np.array(image)
+    assert (entry, pixels[20, 160, 3]) == ({"kind": "picture", "file": "overlays/a.webp"}, 0)
+    np.testing.assert_allclose(pixels[120, 160], (*MAGENTA, 255), atol=6)
+
+
+def test_a_file_is_written_once_at_the_size_of_its_largest_box(tmp_path):
+    movie, picture = clip(tmp_path / "a.mp4", greys([99], (720, 1280))), tmp_path / "b.png"
+    Image.new("RGB", (3000, 1500)).save(picture)
+    (tmp_path / "sub").mkdir()
+    files = movie, tmp_path / "sub" / ".." / "a.mp4", picture, picture
+    layers = [Layer(file=file, box=(0, 0, side, 0.1)) for file, side in zip(files, (0.1, 1 / 3) * 2, strict=True)]
+    export_site(showing(*layers, models=["coffee", "hubble"], logo=picture), site := tmp_path / "site")
+    assert sorted(path.name for path in site.glob("overlays/*")) == ["a.mp4", "b.webp"]
+    with Image.open(site / description(site)["logo"]) as image:
+        assert (image.size, frames_of(site / "overlays" / "a.mp4")[0][1].shape) == ((1024, 512), (360, 640, 3))
+
+
+def test_a_film_is_audible_where_it_is_not_mute_and_has_no_sound_if_that_is_nowhere(exported, tmp_path):
+    movie = film(tmp_path / "a.mp4")
+    export_site(showing(Layer(file=movie, mute=True), movie), both := tmp_path / "both")
+    layers = description(both)["targets"][0]["layers"]
+    assert [(layer["file"], layer.get("audible")) for layer in layers] == [
+        ("overlays/a.mp4", each) for each in (None, True)
+    ]
+    path, entry = exported(movie, mute=True)
+    with av.open(path) as container:
+        assert ([stream.type for stream in container.streams], "audible" in entry) == (["video"], False)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate", "layout"),
+    [
+        ("a.wav", "pcm_s16le", 8000, "mono"),
+        ("a.mp3", "libmp3lame", 44_100, "stereo"),
+        ("a.flac", "flac", 96_000, "5.1"),
+        ("a.opus", "libopus", 48_000, "mono"),
+        ("a.m4a", "aac", 48_000, "stereo"),
+    ],
+)
+def test_a_guide_becomes_aac_without_its_tags(tmp_path, name, codec, rate, layout):
+    source = guide(tmp_path / name, codec, rate, layout, tags={"artist": SECRET, "title": SECRET})
+    assert SECRET.encode() in source.read_bytes()
+    export_site(showing(models=[Target(model="coffee", sound=source)]), site := tmp_path / "site")
+    path = site / description(site)["targets"][0]["sound"]
+    with av.open(path) as container:
+        (stream,) = container.streams
+        assert (path.name, stream.codec_context.name, stream.channels) == ("a.m4a", "aac", 1 if layout == "mono" else 2)
+        samples, rate = np.hstack([frame.to_ndarray()[0] for frame in container.decode(stream)]), stream.rate
+    pitch = np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples)
+    assert (len(samples) / rate, pitch) == (pytest.approx(1, abs=0.06), pytest.approx(440, abs=2))
+    assert SECRET.encode() not in (written := path.read_bytes())
+    assert written.index(b"moov") < written.index(b"mdat")
+
+
+def test_a_logo_is_small_and_has_no_metadata(tmp_path):
+    Image.new("RGB", (2000, 1000)).save(tmp_path / "a.jpg", exif=exif())
+    export_site(showing(logo=tmp_path / "a.jpg"), site := tmp_path / "site")
+    with Image.open(path := site / description(site)["logo"]) as image:
+        assert (image.size, SECRET.encode() in path.read_bytes()) == ((256, 512), False)
+
+
+@pytest.mark.parametrize("declared", [True, False])
+@pytest.mark.parametrize("decoder", ["draco", "meshopt"])
+def test_what_is_compressed_stays_whole(exported, tmp_path, decoder, declared):
+    changed = {} if declared else {"extensionsRequired": []}
+    path, entry = exported(props.compressed_solid(tmp_path / "a.glb", decoder, **changed))
+    (scene, _), binary = scene_of(path), path.read_bytes().partition(b"BIN\0")[2]
+    (name,), (view,) = scene["extensionsRequired"], scene["bufferViews"]
+    if decoder == "draco":
+        assert scene["meshes"][0]["primitives"][0]["extensions"][name]["bufferView"] == 0
+    else:
+        assert scene["buffers"][view["buffer"]] == {"byteLength": 72, "extensions": {name: {"fallback": True}}}
+        view = view["extensions"][name]
+    assert binary[view["byteOffset"] :][: view["byteLength"]] == getattr(props, decoder.upper())
+    assert (entry["decoders"], DECODERS[name], b"leftover" in binary) == ([decoder], decoder, False)
+
+
+@needs_three
+def test_a_site_holds_only_the_decoders_that_it_needs(tmp_path):
+    def decoders_for(model):
+        export_site(showing(model), tmp_path / "site", three_js=THREE)
+        return sorted(path.name for path in tmp_path.glob("site/three/**/libs/**/*.*"))
+
+    draco, meshopt = (props.compressed_solid(tmp_path / f"{name}.glb", name) for name in ("draco", "meshopt"))
+    assert decoders_for(draco) == ["draco_decoder.wasm", "draco_wasm_wrapper.js"]
+    assert decoders_for(meshopt) == ["meshopt_decoder.module.js"]
+    assert decoders_for(solid(tmp_path / "plain.glb")) == []
+
+
+def test_only_the_animation_that_is_asked_for_keeps_its_name(exported, tmp_path):
+    source = props.shrinking_solid(tmp_path / "a.glb", [SECRET, "Walk"])
+    path, entry = exported(source, animation="Walk")
+    assert ([each.get("name") for each in scene_of(path)[0]["animations"]], entry["animation"]) == (
+        [None, "Walk"],
+        "Walk",
+    )
+    for name, hint in ("wlak", "did you mean 'Walk'?"), ("Jump", f"it has '{SECRET}', 'Walk'"):
+        with pytest.raises(recognizer.InputError) as refusal:
+            exported(source, animation=name)
+        assert str(refusal.value) == f"animation: a.glb has no animation '{name}'; {hint}"

@@ -18,11 +18,12 @@ from PIL import Image
 from recognizer import InputError, Layer, Project, SourceError, Target
 from recognizer.drawing import Film
 from recognizer.io import open_input
+from recognizer.sources import check_sound
 from recognizer_app.errors import cause_of
 from recognizer_app.web.films import write_film
 from recognizer_app.web.scratch import Scratch
 from recognizer_app.web.solids import Solid
-from recognizer_app.web.sounds import check_sound, write_sound
+from recognizer_app.web.sounds import write_sound
 from recognizer_app.web.spelling import unknown
 
 FOLDER = "overlays"
@@ -170,11 +171,12 @@ class Contents:
 
 def _fingerprint(job: _Job, version: str) -> str:
     """It is published with the record, so it has to tell nothing: not even a path."""
-    with open_input(job.source, _MAX_BYTES) as stream:
-        try:
-            digest = hashlib.file_digest(stream, "sha256")  # type: ignore[arg-type]
-        except OSError as error:
-            raise InputError(f"{job.source}: {cause_of(error)}") from error
+    open_input(job.source, _MAX_BYTES).close()  # For its clearer messages.
+    try:
+        with job.source.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256")
+    except OSError as error:
+        raise InputError(f"{job.source}: {cause_of(error)}") from error
     recipe = version, job.source.suffix.lower(), job.reading[1:], job.share, job.heard, sorted(job.animations)
     digest.update(json.dumps(recipe).encode())
     return digest.hexdigest()
@@ -204,7 +206,7 @@ def _converted(job: _Job, path: Path, report: Callable[[float], object]) -> Fact
         Solid(job.source).write(path, job.animations)
         return {"decoders": job.decoders} if job.decoders else {}
     if job.kind == "sound":
-        write_sound(job.source, path, report)
+        write_sound(job.source, path, lambda: report(0))
         return {}
     with closing(job.film()) as film:
         if job.kind == "picture":

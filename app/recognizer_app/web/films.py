@@ -43,7 +43,7 @@ def _write(
         own_fps = original.fps if original.continuous else _MAX_FPS
         fps = own_fps / math.ceil(own_fps / (_MAX_FPS + _SLACK_FRAMES))  # Every second or third frame is an even pace.
         with (
-            Recorder(path, fps, source=original) as recorder,
+            Recorder(path, fps, source=original, silent=not audible, compact=True) as recorder,
             closing(film.shots()) as shots,
             ExitStack() as unfinished,
         ):

@@ -34,6 +34,12 @@ def check_words(project: Project) -> None:
             raise project.mistake("words", unknown("the page has no word", key, known))
 
 
+def page_files() -> dict[str, Path]:
+    """Return the files that every site has as they are, by their addresses. index.html is not among them."""
+    paths = (path for pattern in _COPIED for path in _SOURCES.glob(pattern) if path.is_file())
+    return {path.relative_to(_SOURCES).as_posix(): path for path in paths}
+
+
 def three_copy(copy: PathLike | None, decoders: Iterable[str] = ()) -> dict[str, Path]:
     """Return the files that a site needs of a copy of three.js, by their addresses. Raises InputError."""
     addons = [*_ADDONS, *(name for decoder in decoders for name in _DECODERS.get(decoder, ()))]
@@ -43,9 +49,7 @@ def three_copy(copy: PathLike | None, decoders: Iterable[str] = ()) -> dict[str,
 
 def write_page(project: Project, site: Scratch, three: dict[str, Path], *, has_solids: bool) -> None:
     """`three` is what `three_copy` returned. Without that, a page with 3D models gets three.js from the CDN."""
-    for path in (path for pattern in _COPIED for path in _SOURCES.glob(pattern) if path.is_file()):
-        site.copy(path, path.relative_to(_SOURCES).as_posix())
-    for address, path in three.items():
+    for address, path in (page_files() | three).items():
         site.copy(path, address)
     page = _with_head(
         (_SOURCES / "index.html").read_text("utf-8"), project, "./three/" if three else THREE_URL * has_solids

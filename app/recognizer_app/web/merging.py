@@ -37,7 +37,9 @@ def _merged_lines(base: str, edited: str, new: str) -> str:
             continue
         if any(edit.start < change.end and change.start < edit.end for edit in edits):
             raise ConflictError
-        shift = sum(len(edit.lines) - (edit.end - edit.start) for edit in edits if edit.end <= change.start)
+        # What the user added at the end stays there, where it overrides a style sheet's other rules.
+        above = [edit for edit in edits if edit.end <= change.start and edit.start < len(base_lines)]
+        shift = sum(len(edit.lines) - (edit.end - edit.start) for edit in above)
         lines[change.start + shift : change.end + shift] = change.lines
     return "".join(lines) + edited[len(edited.rstrip()) :]
 

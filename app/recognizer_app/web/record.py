@@ -17,6 +17,7 @@ RECORD_NAME = ".recognizer-export.json"
 _VERSION = 2
 _FIRST_RELEASE = Path(__file__).with_name("first-release.json")  # The page that came with a record of version 1.
 _FIRST_DEFAULTS = {"fit": "cover", "matte": True, "copies": 1}
+_MAX_NAME_BYTES = 255  # Any disk takes such a name.
 _TEXT_SUFFIXES = (".html", ".css", ".js", ".json", "")
 
 
@@ -81,6 +82,8 @@ def text_of(path: Path) -> str:
 
 def is_inside(folder: Path, name: str) -> bool:
     """Return whether a name leads straight down from the folder, and through no link."""
+    if not name.isprintable() or len(name.encode()) > _MAX_NAME_BYTES:
+        return False
     root, parts = folder.resolve(), PurePosixPath(name).parts
     return root in (path := root.joinpath(*parts)).parents and path.resolve() == path
 

@@ -43,5 +43,5 @@ class Scratch:
 
     def files(self) -> dict[str, Path]:
         """Return all that has been written, by address."""
-        paths = sorted(path for path in self.root.rglob("*") if path.is_file())
-        return {path.relative_to(self.root).as_posix(): path for path in paths}
+        paths = (path for path in self.root.rglob("*") if path.is_file())
+        return dict(sorted((path.relative_to(self.root).as_posix(), path) for path in paths))

@@ -97,7 +97,7 @@ def _check_targets(project: Project) -> None:
         renamed = [entry.model for entry in project.targets if entry.alias == name and entry.enabled]
         models = [entry.model for entry in project.targets if entry.model in bundled_models()]
         models += [str(file) for file in project.files if file.suffix.lower() in (".ferns", ".targets")]
-        holders = renamed + [model for model in models if name in Collection.load(model)]
+        holders = renamed + [model for model in models if name in Collection.load(model).names]
         raise InputError(
             f"{count} targets are named {name!r}, in {_listed(holders)}; a page could not tell them apart, so leave"
             " one out, or give it an `alias` in a project"

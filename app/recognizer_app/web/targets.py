@@ -18,12 +18,10 @@ FOLDER = "targets"
 _MAX_MODEL_BYTES = 50_000_000  # The runtime's limit.
 _MAX_WHOLE = 64  # A page with an index needs no .ferns file, but a program of the user's may `load` up to so many.
 _MAX_HINTS = 4  # Of a site with an index. The first screen shows no more.
-_HINT_SIDE = 360
+_HINT_SIDE, _SMALL_HINT_SIDE = 360, 240  # The second is beside an index, which takes most of the first download.
 
 
-def write_targets(
-    models: Collection, site: Scratch, report: Callable[[float], object]
-) -> tuple[list[Json], str | None]:
+def write_targets(models: Collection, site: Scratch, report: Callable[[float], None]) -> tuple[list[Json], str | None]:
     """Write the files. Return what site.json says of each target's, and the address of the index, if there is one."""
     is_indexed, is_whole = len(models) >= MIN_INDEXED, len(models) <= _MAX_WHOLE
     steps = len(models) * (2 if is_indexed else 1)
@@ -37,7 +35,7 @@ def write_targets(
             target["model"] = _write_model(model, site, f"{stem}.ferns")
         if not is_indexed or place < _MAX_HINTS:
             target["hint"] = f"{stem}.jpg"
-            _hint(model).save(site.path(target["hint"]), quality=85)
+            _hint(model, _SMALL_HINT_SIDE if is_indexed else _HINT_SIDE).save(site.path(target["hint"]), quality=85)
         if (counts := model.mask) is not None:
             target["mask"] = f"{stem}.png"
             Image.merge("LA", [Image.fromarray(counts)] * 2).save(site.path(target["mask"]))
@@ -59,12 +57,12 @@ def _write_model(model: Model, site: Scratch, address: str) -> str:
     return address
 
 
-def _hint(model: Model) -> Image.Image:
+def _hint(model: Model, side: int) -> Image.Image:
     """Return a small picture to know a target by: the whole of it, or the first printed face of a box."""
     picture = Image.fromarray(model.picture[..., ::-1])
     if isinstance(model.shape, Box):
         face = next(places for places in triangles_of(model)[1] if np.isfinite(places).all()) * picture.size
         (left, top), (right, bottom) = np.floor(face.min(axis=0)), np.ceil(face.max(axis=0))
         picture = picture.crop((left, top, right, bottom))
-    picture.thumbnail((_HINT_SIDE, _HINT_SIDE))
+    picture.thumbnail((side, side))
     return picture
