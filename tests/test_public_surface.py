@@ -382,3 +382,13 @@ def test_the_server_keeps_its_port_and_routes():
                 assert client.response.status_code == 101
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.url) as page:
             assert page.headers.get_content_type() == "text/html"
+
+
+def test_the_helpers_for_three_js_and_a_frame_keep_their_names():
+    web = Path(__file__).parents[1] / "app/recognizer_app/web"
+    three, aframe = ((web / f"recognizer-{name}.js").read_text("utf-8") for name in ("three", "aframe"))
+    assert re.findall(r"^export \w+ (\w+)", three, re.MULTILINE) == ["ARView"]
+    members = re.findall(r"^  (?:get |  this\.)?(\w+)(?:\(| = )", three, re.MULTILINE)
+    assert set(members) >= {"scene", "camera", "renderer", "video", "anchor", "start", "stop", "dispose"}
+    assert re.findall(r'registerComponent\("(.+)"', aframe) == ["recognizer", "recognizer-target"]
+    assert re.findall(r"(\w+): \{ (?:type|default):", aframe) == ["targets", "smoothing", "autoStart", "name", "index"]

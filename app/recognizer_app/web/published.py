@@ -7,10 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from recognizer import OutputError
+from recognizer_app.web.frontend import page_files
 from recognizer_app.web.record import RECORD_NAME, Record, is_inside
 
-_SOURCES = Path(__file__).parent
-_PAGE = ("index.html", "*.js", "page/**/*.*", "runtime/**/*.*", "anchors/*.js")
 _ADDRESSES = ("index", "logo", "model", "hint", "mask", "sound", "file")  # The keys of site.json that name a file.
 
 
@@ -32,8 +31,7 @@ class Published:
             return self._folder / name if name in self._names and is_inside(self._folder, name) else None
 
     def _read(self) -> Iterator[str]:
-        yield "site.json"
-        yield from (path.relative_to(_SOURCES).as_posix() for pattern in _PAGE for path in _SOURCES.glob(pattern))
+        yield from ("index.html", "site.json", *page_files())
         with suppress(OutputError):  # The next export says what is wrong with it.
             yield from Record.read(self._folder).names
         with suppress(ValueError, RecursionError):  # And the page does for this.
