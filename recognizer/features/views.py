@@ -17,7 +17,7 @@ from recognizer.features.corners import CELL, find_peaks, smooth_into
 from recognizer.features.describe import describe_into
 from recognizer.features.pattern import Tests
 from recognizer.features.pyramid import Pyramid, level_of
-from recognizer.jit import kernel, scratch, view
+from recognizer.jit import clear, kernel, scratch, view
 
 _MAX_STREAK = (
     0.8  # Of the energy of a corner's slopes, along the squeeze. What was not steep has nearly all of it there.
@@ -101,17 +101,21 @@ def scan(frame: Pyramid, seen: FrameView, tests: Tests, corners: Corners, first:
 @kernel
 def _keep_unsqueezed(smoothed: Matrix[uint16], along: tuple[float, float], xy: Matrix[int32]) -> int:
     """Keep the corners round which a view looks natural, as only a steep print does. Return their number."""
-    kept = 0
+    p, q, kept = float32(along[0] / math.hypot(*along)), float32(along[1] / math.hypot(*along)), 0
+    excess, pixels, width = scratch(16, float32), view(smoothed, 0, smoothed.size, uint16), smoothed.shape[1]
     for i in range(len(xy)):
-        x, y, xx, across, yy = xy[i, 0], xy[i, 1], float32(0), float32(0), float32(0)
-        for j in range(y - 6, y + 7, 4):
-            above, row, below = smoothed[j - 1, x - 8 :], smoothed[j, x - 9 :], smoothed[j + 1, x - 8 :]
+        x, y, total = xy[i, 0], xy[i, 1], float32(0)
+        clear(excess)
+        for j in range(4):
+            at = (y - 6 + 4 * j) * width + x - 8
             for k in range(16):
-                right, down = float32(int32(row[k + 2] - int32(row[k]))), float32(int32(below[k] - int32(above[k])))
-                xx, across, yy = xx + right * right, across + right * down, yy + down * down
-        p, q = along
+                right = float32(int32(pixels[at + k + 1] - int32(pixels[at + k - 1])))
+                down = float32(int32(pixels[at + k + width] - int32(pixels[at + k - width])))
+                excess[k] += (p * right + q * down) ** 2 - float32(_MAX_STREAK) * (right * right + down * down)
+        for k in range(16):
+            total += excess[k]
         xy[kept, 0], xy[kept, 1] = x, y
-        kept += int(p * p * xx + 2 * p * q * across + q * q * yy < _MAX_STREAK * (p * p + q * q) * (xx + yy))
+        kept += int(total < 0)
     return kept
 
 

@@ -11,6 +11,7 @@ from recognizer.ferns.counts import MAX_CLASSES, MAX_TESTS, checked_leaves
 from recognizer.jit import kernel, prefetch, scratch
 
 Starts = NDArray[np.uint32]
+_MAX_FERNS = 128  # For `classify`, whose sums of bytes have 15 bits. A target has at most half as many.
 _BATCH, _CHUNK, _QUEUE = 32, 32, 2048  # Samples; entries that are copied at once; and entries in all.
 
 
@@ -70,6 +71,8 @@ class SparseFerns:
 
     def predict(self, leaves: Words) -> Ints:
         """Return the (N,) best classes. Of equals, the first wins."""
+        if self.ferns > _MAX_FERNS:
+            return self.scores(leaves).argmax(axis=1).astype(np.int32)
         leaves = checked_leaves(leaves, self.tests, self.ferns)
         votes = np.empty((leaves.shape[1], 2), np.int32)
         classify(self.lists, leaves, np.ones(len(votes), np.bool_), 0, len(votes), votes)
@@ -97,6 +100,9 @@ def classify(
         scores[ferns.low :][: (ferns.high - ferns.low + _CHUNK - 1) // _CHUNK * _CHUNK],
         len(ferns.values) - _CHUNK,
     )
+    # A score's low half counts down with its class. So the greatest also tells the winner, and one pass finds it.
+    for k in range(len(used)):
+        used[k] = 0xFFFF - k
     for start in range(first, last, _BATCH):
         for i in range(_look_up(ferns.starts, leaves, start, last, spans)):
             if not live[start + i]:
@@ -116,17 +122,13 @@ def classify(
                     if entry >= end:
                         break
                 for rest in range(entry, end):
-                    scores[ferns.classes[rest]] += ferns.values[rest]
+                    scores[ferns.classes[rest]] += ferns.values[rest] << 16
             for k in range(queued):
-                scores[classes[k]] += values[k]
-            # Two reductions that vectorise are faster than one argmax that does not.
-            top, winner = np.int32(0), np.int32(len(used))
+                scores[classes[k]] += values[k] << 16
+            top = np.int32(0xFFFF)
             for k in range(len(used)):
-                top = max(top, used[k])
-            for k in range(len(used)):
-                winner = min(winner, np.int32(k) if used[k] == top else np.int32(len(used)))
-                used[k] = 0
-            votes[start + i, 0], votes[start + i, 1] = ferns.low + winner, top
+                top, used[k] = max(top, used[k]), 0xFFFF - k
+            votes[start + i, 0], votes[start + i, 1] = ferns.low + 0xFFFF - (top & 0xFFFF), top >> 16
 
 
 @kernel

@@ -197,7 +197,7 @@ class Camera:
 
 
 def _checked_number(name: str, value: object) -> float:
-    if not isinstance(value, numbers.Real) or not abs(value) <= _MAX_MAGNITUDE:  # type: ignore[operator]
+    if not isinstance(value, (float, int, numbers.Real)) or not abs(value) <= _MAX_MAGNITUDE:  # type: ignore[operator]
         raise InputError(f"the camera's {name} must be a finite number of a sane size, got {value!r}")
     return float(value)
 
@@ -210,7 +210,9 @@ def _checked_side(name: str, value: object) -> int:
 
 
 def _checked_distortion(given: ArrayLike | None) -> tuple[float, ...]:
-    flat = () if given is None else np.asarray(given, object).flat
+    if given is None or (isinstance(given, tuple) and not given):  # As for each focal length that a tracker learns.
+        return ()
+    flat = np.asarray(given, object).flat
     values = tuple(_checked_number("distortion", value) for value in flat)
     if len(values) not in (0, 4, 5, 8, 12, 14):
         raise InputError(f"the lens distortion must have 4, 5, 8 or 12 coefficients, got {len(values)}")

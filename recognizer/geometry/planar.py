@@ -11,6 +11,7 @@ from recognizer.geometry.rigid import Intrinsics, copy, rotated, turn, turn_betw
 from recognizer.jit import clear, kernel, scratch
 
 _MAX_STEPS = 25
+_CONVERGED = 0.9999  # Of the last error. A step that gains less has moved the pose by a tenth of its noise.
 _LEAST_NOISE_PX = 0.4  # Points that are few, or taken from a fitted homography, hide their noise.
 _MAX_INDEPENDENT = 33  # Neighbouring points err together, so that more add no evidence.
 _USUAL_TURN = math.radians(3)  # From one frame to the next.
@@ -134,6 +135,8 @@ def _refine(
             damping = 100 * damping + 1
             continue
         copy(trial, pose)
+        if error > _CONVERGED * least:
+            return error
         least, damping = error, damping / 10
         for i in range(6):
             normal[i, i] *= 1 + damping

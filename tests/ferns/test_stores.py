@@ -120,3 +120,8 @@ def test_the_coarse_keypoints_keep_their_scores(coffee):
     classify(coarse._replace(low=low, high=high), leaves, np.ones(50, bool), 0, 50, votes)
     expected = coffee.store.scores(leaves) * (keypoints[:, 2] > 3)
     np.testing.assert_array_equal(votes.T, [expected.argmax(axis=1), expected.max(axis=1)])
+
+
+@pytest.mark.parametrize("ferns", [128, 129])
+def test_the_highest_sum_wins_on_either_side_of_fifteen_bits(ferns):
+    assert unanimous(ferns, 3).predict(any_leaves(ferns, 1, samples=2)).tolist() == [2, 2]

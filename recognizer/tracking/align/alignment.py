@@ -53,7 +53,7 @@ class Prior(NamedTuple):
     certain: bool = False  # Whether the print is known to be there, although much of it is hidden or redrawn.
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)  # A frozen one takes three times as long to make.
 class Alignment:
     """A warp, and the patches that agree with it."""
 

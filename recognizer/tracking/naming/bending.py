@@ -25,6 +25,7 @@ BEND_GAIN = 1.18  # Times as many patches have to agree with it as with the plan
 # The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
 BENT_SHARES = 0.5, 0.97
 SHARP = 0.905  # Their mean correlation. Patches that are streaked by motion slide about, which a bend would follow.
+PROBE = 48, 3  # The patches of a first step towards a bend, and how far they slide, in a print of 100 to 200 px.
 _SEARCHING = Prior(math.inf, NEAR_RADIUS, share=BENT_SHARES[1])
 
 
@@ -53,7 +54,7 @@ def as_it_lies(found: Instance) -> Instance:
         return (bend < BENDS[1] and instance_at(reference, frame, flat)) or found
     if BEND_GAIN * alignment.share > 1:
         return found
-    start, least = alignment.warp.loosened(), max(BENDS[0], MIN_BEND_PX / alignment.side)
+    start, least = alignment.warp.bendable(), max(BENDS[0], MIN_BEND_PX / alignment.side)
     if probe_bend(reference.picture, frame, alignment.scale, alignment.side, start.parameters) < least:
         return found
     bent = bent_at(reference, frame, start)
@@ -86,14 +87,14 @@ def _apart(bent: Instance, flat: Warp) -> float:
 
 @kernel
 def probe_bend(picture: Picture, frame: Pyramid, scale: float, side: float, warp: Vector[float64]) -> float:
-    """Take one coarse step from a plane towards a bend, at a twentieth of the cost of all. Return how far it may go.
+    """Take one coarse step from a plane towards a bend, at a fraction of the cost of all. Return how far it may go.
 
     The first step is stiff, and makes five sixths of the way.
     """
-    level, patches = max(int(math.log2(side / 100)), 0), scratch(3 * MAX_PATCHES // 4, Point)
+    level, patches = max(int(math.log2(side / 100)), 0), scratch(PROBE[0], Point)
     flat = scratch(FLAT, float64)
     copy(warp[:FLAT], flat)
-    patches = patches[: measure(picture, frame, flat, scale, level, NEAR_RADIUS, frame.made[0] <= level, patches)]
+    patches = patches[: measure(picture, frame, flat, scale, level, PROBE[1], frame.made[0] <= level, patches)]
     refit(warp, patches, NEAR_RADIUS, NEAR_RADIUS)
     shift, strain = shift_between(flat, warp, patches)
     return 1.2 * math.sqrt(shift**2 + strain**2) / side if len(patches) else 0.0

@@ -16,6 +16,7 @@ EXACT_FIT = 0.96  # An instance that fits better leaves no room for a rival that
 MIN_MAJORITY = 1.3  # Between two instances that each have a name, a narrow lead will do. Below it, the better fit wins.
 BEYOND_DOUBT = 0.8  # With this share of its patches or cells agreeing, a target without look-alikes needs no naming.
 RIGHT_WAY_UP = 0.45  # If that share exceeds its symmetry by so much, the time to try it upside down is saved.
+MIN_TELLING = 0.25  # Of the cells in which two solids differ, this share has to be in view. Less may be misalignment.
 SLIVER = 0.15, 0.5  # Less than this share of a print is a sliver, unless it spans this share of the frame's side.
 
 
@@ -86,12 +87,12 @@ def _contests(instance: Instance, family: Sequence[Lookalike]) -> list[tuple[Loo
     # Pictures are seldom cut quite alike, so these get an alignment of their own. On a can that would cross the seam.
     if own.fit < EXACT_FIT and not instance.alignment.warp.is_posed:
         laid |= {alike: instance.compared_with(rival) for alike in challengers if (rival := _as(alike, instance))}
-    contests = [(alike, vote(own, laid[alike])) for alike in challengers]
-    hidden = (Votes(alike.differing, 0, 0, 0) for alike in challengers)  # What tells two solids apart may face away.
-    return [
-        (alike, votes if 4 * votes.differing >= alike.differing else none)
-        for (alike, votes), none in zip(contests, hidden, strict=True)
-    ]
+    return [(alike, _if_in_view(alike, vote(own, laid[alike]))) for alike in challengers]
+
+
+def _if_in_view(alike: Lookalike, votes: Votes) -> Votes:
+    """What tells two solids apart may face away. Then neither wins."""
+    return votes if votes.differing >= MIN_TELLING * alike.differing else Votes(alike.differing, 0, 0, 0)
 
 
 def _as(alike: Lookalike, instance: Instance) -> Instance | None:

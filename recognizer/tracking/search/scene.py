@@ -30,6 +30,7 @@ class Scene:
 
     def __init__(self, frame: Pyramid, camera: Camera, catalogue: Catalogue, copies: int) -> None:
         self.frame, self.camera, self._catalogue, self._copies = frame, camera, catalogue, copies
+        self._capacity = copies * catalogue.families.count
         self.instances: list[Instance] = []
         self.suspects: set[Instance] = set()  # Tracked ones that may have been swapped for a look-alike.
         self.refused: list[Instance] = []  # Unknown prints, and instances that lost their pixels to a rival.
@@ -41,22 +42,23 @@ class Scene:
     @property
     def complete(self) -> bool:
         """Whether every target has all the prints that may be reported."""
-        if len(self.instances) < self._copies * len(self._catalogue):
+        if len(self.instances) < self._capacity:
             return False
         counts = Counter(instance.reference for instance in self.instances) if len(self.instances) > 1 else None
         return counts is None or (len(counts) == len(self._catalogue) and min(counts.values()) >= self._copies)
 
     @property
     def sure(self) -> list[Instance]:
-        return [each for each in self.instances if each not in self.suspects and each.comparison.fit >= SURE_FIT]
+        return [each for each in self.instances if self._is_sure(each)]
 
     @property
     def explaining(self) -> list[Instance]:
         """Those whose corners need no further look. An unknown print's would draw away its look-alikes' matches."""
-        return [*self.sure, *(each for each in self._unknown if each.comparison.fit >= SURE_FIT)]
+        known = self.instances + self._unknown
+        return known and [each for each in known if self._is_sure(each)]
 
     def wants(self, reference: Reference) -> bool:
-        return sum(each.reference is reference for each in self.sure) < self._copies
+        return not self.instances or sum(each.reference is reference for each in self.sure) < self._copies
 
     def has_seen(self, reference: Reference, hypothesis: Hypothesis) -> bool:
         """Return whether a hypothesis would lead to a print for which its target has been considered already."""
@@ -80,6 +82,9 @@ class Scene:
             self.refused.append(aligned)
             self._unknown.append(aligned)
             return None
+        if not self.instances:
+            self.instances = [instance]
+            return instance
         rivals = [each for each in self.instances if max(each.share_of(instance), instance.share_of(each)) > CONTESTED]
         for one, other in (pair for rival in rivals for pair in permutations((instance, rival))):
             flat = not (one.alignment.warp.is_posed or other.alignment.warp.is_posed)
@@ -103,6 +108,9 @@ class Scene:
                     transfer(each.alignment.warp.parameters, own.parameters, other.parameters, start)
                     if found := instance_at(rival, self.frame, Warp(start)):
                         self.admit(found)
+
+    def _is_sure(self, instance: Instance) -> bool:
+        return instance not in self.suspects and instance.comparison.fit >= SURE_FIT
 
     def reported(self, rank: Callable[[Instance], tuple[float, ...]]) -> list[Instance]:
         """Return each target's first few instances by `rank`, in the order of the targets."""

@@ -42,8 +42,7 @@ class Search:
             for pool in self._pools.values():
                 if round_.tier == 2:
                     pool.clear()
-                for view in round_.views:
-                    pool.add(scene.frame, view, scene.explaining)
+                pool.add(scene.frame, round_.views, scene.explaining)
             stopwatch.lap("corners")
             if round_.seeds or len(self._catalogue) * self._copies == 1:
                 self._draw(scene, round_, stopwatch, hurried=pace is FOLLOWING and round_.tier == 1)
@@ -75,11 +74,11 @@ class Search:
             if not scene.wants(reference) or reference in settled:
                 return 0
             asked.add(reference)
-            return HYPOTHESES * reference.effort * (1 + sum(each.reference is reference for each in unsure))
+            return HYPOTHESES * reference.effort * (1 + unsure.count(reference))
 
         for _ in range(MAX_DRAWS):
-            sure, before = scene.sure, scene.explaining
-            unsure = [each for each in scene.instances if each not in sure]
+            before = scene.explaining
+            unsure = [each.reference for each in scene.instances if each not in before]
             deep = not hurried and (scene.refused or unsure or self._has_company(scene))
             request = Request(round_, DEPTH if deep else 1, wanted)
             matchers = self._catalogue.matchers
@@ -106,7 +105,7 @@ class Search:
             picture, tries = reference.picture.pyramid, seeds * reference.effort
             if not (hypothesis := proposed if proposed.support > 1 else grown(proposed, tries, picture, scene.frame)):
                 continue
-            if self._is_explained(hypothesis, reference, scene, admitted) or scene.has_seen(reference, hypothesis):
+            if (scene.instances or scene.refused) and self._is_explained(hypothesis, reference, scene, admitted):
                 drawn_away.add(reference)
             elif scene.wants(reference):
                 found, many = verified(hypothesis, reference, scene.frame, scene.camera, self._catalogue.families)
@@ -118,6 +117,7 @@ class Search:
         return drawn_away
 
     def _is_explained(self, hypothesis: Hypothesis, target: Reference, scene: Scene, admitted: list[Instance]) -> bool:
-        """Return whether a hypothesis rests on corners that a look-alike has claimed since it was drawn."""
+        """Return whether a hypothesis leads to a known print, or rests on corners that a look-alike just claimed."""
         related = [each for each in admitted if self._catalogue.families.related(each.reference, target)]
-        return any(each in scene.sure and each.claims(*centre_of(hypothesis)) for each in related)
+        claimed = any(each in scene.sure and each.claims(*centre_of(hypothesis)) for each in related)
+        return claimed or scene.has_seen(target, hypothesis)

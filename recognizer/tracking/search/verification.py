@@ -12,7 +12,7 @@ from recognizer.geometry.rigid import copy
 from recognizer.jit import kernel, scratch
 from recognizer.tracking.align.alignment import NEAR_RADIUS, Prior
 from recognizer.tracking.align.patches import PATCH
-from recognizer.tracking.naming.bending import BENT_SHARES, as_it_lies, bent_at
+from recognizer.tracking.naming.bending import as_it_lies, bent_at
 from recognizer.tracking.naming.instance import Instance, instance_at
 from recognizer.tracking.naming.lookalikes import Families
 from recognizer.tracking.naming.naming import BEYOND_DOUBT
@@ -25,10 +25,10 @@ from recognizer.tracking.surfaces.warp import project, refit
 # A hypothesis is aligned if its coarse correlation reaches the first, less the second for each match in its support.
 _PLAUSIBLE = 0.65, 0.1
 _MATCH_WEIGHT = 0.3  # Against the stiffness of a refit: a corner is less exact than a patch.
-# What grew from a lone match may be one edge, which agrees with any other. So the patches that agree have to be this
-# many abreast, and this many in all, both times their share.
-LONE = 1.2, 8
-MIN_BREADTH = 0.7  # Likewise the first, for a few matches. Chance has given 0.5.
+# An alignment may rest on one edge, which agrees with any other. So the patches that agree have to be so many abreast,
+# times their share: after a few matches, where chance has given 0.5, and after a lone one.
+MIN_BREADTH = 0.7, 1.2
+LONE_QUORUM = 8, 0.5  # After a lone match: so many patches times their share; and this share of a print in ink.
 BENT_MATCHES = 8  # With so many agreeing, a hypothesis that fails as a plane is tried as a bend.
 MANY_MATCHES = 12  # So many agree on a warp only where a part of the picture is really there,
 MIN_PART = 0.19  # and a shared logo or banner spreads them over less than this share of it.
@@ -54,23 +54,22 @@ def verified(
     if found:
         found = found if start.is_flat and families.has_others(reference) else as_it_lies(found)
     elif start.is_flat and agreeing >= BENT_MATCHES and not families.has_others(reference):
-        refine(hypothesis, *reference.size, (loose := start.loosened()).parameters)
+        refine(hypothesis, *reference.size, (loose := start.bendable()).parameters)
         found = bent_at(reference, frame, loose)
-    if found and hypothesis.support == 1 and not _stands_alone(found):
-        found = None
-    if found and not many and found.alignment.share * breadth_of(found.alignment.patches) < MIN_BREADTH * PATCH:
+    if found and not _rules_out_chance(found, hypothesis.support == 1, many):
         found = None
     if found is None and many and spread > MIN_PART * reference.in_view:
         found = instance_at(reference, frame, start, Prior(max_radius=NEAR_RADIUS, certain=True))
     return found, many
 
 
-def _stands_alone(found: Instance) -> bool:
-    """A lone match is no evidence, so the alignment has to be: the more so for a bend, or for one motif in ink."""
-    alignment = found.alignment
-    least = BEYOND_DOUBT if alignment.warp.is_bent else BENT_SHARES[0] if found.reference.two_toned else 0
-    broad = alignment.share * breadth_of(alignment.patches) > LONE[0] * PATCH
-    return alignment.whole and alignment.share >= least and broad and alignment.share * len(alignment.patches) > LONE[1]
+def _rules_out_chance(found: Instance, lone: bool, many: bool) -> bool:
+    """The fewer the matches, the more the alignment has to show: the more so for a bend, or for one motif in ink."""
+    alignment, share = found.alignment, found.alignment.share
+    if (lone or not many) and share * breadth_of(alignment.patches) < MIN_BREADTH[lone] * PATCH:
+        return False
+    least = BEYOND_DOUBT if alignment.warp.is_bent else LONE_QUORUM[1] if lone and found.reference.two_toned else 0
+    return not lone or (alignment.whole and share >= least and share * len(alignment.patches) > LONE_QUORUM[0])
 
 
 @kernel
@@ -91,11 +90,13 @@ def is_plausible(hypothesis: Hypothesis, picture: Pyramid, frame: Pyramid) -> bo
     """Correlate one window over its box. That takes a microsecond, where an alignment that fails takes a hundred."""
     h, box, needed = hypothesis.affine, hypothesis.box, _PLAUSIBLE[0] - _PLAUSIBLE[1] * hypothesis.support
     u, v, wide, high = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, (box[2] - box[0]) / 15, (box[3] - box[1]) / 15
+    if needed <= 0:
+        return True
     own, seen, planes = scratch((3, 256), float32), scratch((3, 256), float32), scratch((8, 256), float32)
     read_window(picture, (wide, 0.0, 0.0, high), u, v, own)
     x, y = centre_of(hypothesis)
     read_window(frame, (h[0] * wide, h[1] * high, h[3] * wide, h[4] * high), x, y, seen)
-    return needed <= 0 or correlate_slopes(own, seen, planes)[0] > needed
+    return correlate_slopes(own, seen, planes)[0] > needed
 
 
 @kernel

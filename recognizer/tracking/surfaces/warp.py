@@ -52,13 +52,15 @@ class Warp:
     def is_posed(self) -> bool:
         return len(self.parameters) == POSED
 
-    def loosened(self) -> "Warp":
-        """Return a flat warp as one that may bend, or a posed one with a guessed pinhole that gives way more."""
-        if self.is_posed:
-            loose = self.parameters.copy()
-            loose[FIRMNESS] = FIRMNESSES[0 if loose[FIRMNESS] == FIRMNESSES[0] else 2]
-            return Warp(loose)
+    def bendable(self) -> "Warp":
+        """Return a flat warp as one that may bend."""
         return Warp(np.concatenate([self.parameters, np.zeros(BENT - FLAT)]))
+
+    def loosened(self) -> "Warp":
+        """Return a posed warp whose pinhole, if that is a guess, gives way more."""
+        loose = self.parameters.copy()
+        loose[FIRMNESS] = FIRMNESSES[0 if loose[FIRMNESS] == FIRMNESSES[0] else 2]
+        return Warp(loose)
 
     def project(self, square_xy: Floats) -> Floats:
         """Return where (..., 2) points of the unit square lie in the frame, or NaN where the print faces away."""

@@ -1,7 +1,7 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 /** @import {Tensor} from "./wasm.js" */
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?b93a7ce0f16b9d57", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?2393de70dfafaf2d", import.meta.url);
 /** @typedef {{expected: Rectified, seen: Rectified, verdicts: Tensor, fit: number, overlap: number, misfit: number}} Comparison */
 /** @typedef {{frames: Tensor, angles: Tensor, leaves: Tensor, live: Tensor, xy: Tensor, resampled: Tensor, smoothed: Tensor, work: Tensor}} Corners */
 /** @typedef {{starts: Tensor, classes: Tensor, values: Tensor, low: number, high: number}} Ferns */
@@ -52,7 +52,7 @@ export const HYPOTHESES = 2;
 export const KEPT = 64;
 export const LEVEL_PIXELS = [3072, 100000, 600000];
 export const LISTED = 8;
-export const LONE = [1.2, 8];
+export const LONE_QUORUM = [8, 0.5];
 export const LONGEST_M = 10000.0;
 export const MANY_MATCHES = 12;
 export const MAX_ASPECT = 12;
@@ -78,12 +78,13 @@ export const MAX_WHOLE_MODELS = 64;
 export const MAX_WIDTH_M = 10000.0;
 export const MESH_CELLS = 8;
 export const MIN_BEND_PX = 1.5;
-export const MIN_BREADTH = 0.7;
+export const MIN_BREADTH = [0.7, 1.2];
 export const MIN_IN_VIEW = 0.05;
 export const MIN_KEY_BITS = 8;
 export const MIN_MAJORITY = 1.3;
 export const MIN_PART = 0.19;
 export const MIN_SHARED = 45;
+export const MIN_TELLING = 0.25;
 export const MIN_WIDTH_M = 0.0001;
 export const MOMENTUM = 0.9;
 export const MOSTLY_HIDDEN = 0.5;

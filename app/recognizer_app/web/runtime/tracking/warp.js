@@ -10,14 +10,20 @@ export const isBent = (warp) => warp.data.length === BENT;
 /** @type {(warp: Tensor) => boolean} */
 export const isPosed = (warp) => warp.data.length === POSED;
 
+/** @type {(flat: Tensor) => Tensor} */
+export function bendable(flat) {
+  const warp = zeros(Float64Array, BENT);
+  warp.data.set(flat.data);
+  return warp;
+}
+
 /**
- * Returns a flat warp as one that may bend, or a posed one with a guessed pinhole that gives way more.
- * @param {Tensor} given
+ * Returns a posed warp whose pinhole, if that is a guess, gives way more.
+ * @param {Tensor} posed
  */
-export function loosened(given) {
-  const warp = zeros(Float64Array, isPosed(given) ? POSED : BENT);
-  warp.data.set(given.data);
-  if (isPosed(warp) && warp.data[FIRMNESS] !== FIRMNESSES[0]) warp.data[FIRMNESS] = FIRMNESSES[2];
+export function loosened(posed) {
+  const warp = vector(posed.data);
+  if (warp.data[FIRMNESS] !== FIRMNESSES[0]) warp.data[FIRMNESS] = FIRMNESSES[2];
   return warp;
 }
 

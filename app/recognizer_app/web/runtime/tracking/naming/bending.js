@@ -6,7 +6,7 @@
 import { BEND_GAIN, BENDS, BENT_SHARES, BEYOND_DOUBT, FLAT, flatten, NEAR_RADIUS, SHARP } from "../../kernels.js";
 import { MAX_PATCHES, MIN_BEND_PX, probeBend, shiftBetween } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
-import { isBent, isPosed, loosened, turned } from "../warp.js";
+import { bendable, isBent, isPosed, loosened, turned } from "../warp.js";
 import { beats, instanceAt } from "./instance.js";
 
 const SEARCHING = { missPx: Infinity, maxRadius: NEAR_RADIUS, share: BENT_SHARES[1] };
@@ -41,7 +41,7 @@ export function asItLies(found) {
     return (apart(found, flat) < BENDS[1] && instanceAt(reference, frame, flat)) || found;
   }
   if (BEND_GAIN * share > 1) return found;
-  const [start, least] = [loosened(warp), Math.max(BENDS[0], MIN_BEND_PX / side)];
+  const [start, least] = [bendable(warp), Math.max(BENDS[0], MIN_BEND_PX / side)];
   const bent = probeBend(reference.picture, frame, scale, side, start) >= least && bentAt(reference, frame, start);
   return bent && bent.alignment.share > BEND_GAIN * share && apart(bent, warp) > least ? bent : found;
 }

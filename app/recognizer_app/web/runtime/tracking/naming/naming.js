@@ -3,7 +3,7 @@
 /** @import {Families, Lookalike} from "./lookalikes.js" */
 import { sortedBy } from "../../arrays.js";
 import { BEYOND_DOUBT, CHALLENGERS, EXACT_FIT, MIN_MAJORITY, RIGHT_WAY_UP, SLIVER } from "../../kernels.js";
-import { hasNews, isIsland, isUnknown, TWO_TONES } from "../../kernels.js";
+import { hasNews, isIsland, isUnknown, MIN_TELLING, TWO_TONES } from "../../kernels.js";
 import { zeros } from "../../wasm.js";
 import { inPlaceOf } from "../surface.js";
 import { turned } from "../warp.js";
@@ -86,7 +86,9 @@ function contests(instance, family) {
   return challengers.map(({ alike, laid }) => {
     const rival = own.fit < EXACT_FIT && !instance.reference.model.layout && alignedAs(alike, instance);
     const [votes, { differing = 0 }] = [vote(own, rival ? instance.comparedWith(rival) : laid), alike];
-    return 4 * votes.differing >= differing ? { alike, ...votes } : { alike, differing, own: 0, rival: 0, winner: 0 };
+    return votes.differing >= MIN_TELLING * differing
+      ? { alike, ...votes }
+      : { alike, differing, own: 0, rival: 0, winner: 0 };
   });
 }
 

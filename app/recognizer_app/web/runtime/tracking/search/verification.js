@@ -4,13 +4,13 @@
 /** @import {Reference} from "../reference.js" */
 /** @import {Scene} from "./scene.js" */
 import { sortedBy } from "../../arrays.js";
-import { BENT_MATCHES, BENT_SHARES, BEYOND_DOUBT, breadthOf, growBest, isPlausible } from "../../kernels.js";
-import { MANY_MATCHES, LONE, MIN_BREADTH, MIN_PART, NEAR_RADIUS, PATCH, refine } from "../../kernels.js";
+import { BENT_MATCHES, BEYOND_DOUBT, breadthOf, growBest, isPlausible } from "../../kernels.js";
+import { MANY_MATCHES, LONE_QUORUM, MIN_BREADTH, MIN_PART, NEAR_RADIUS, PATCH, refine } from "../../kernels.js";
 import { rowsOf, zeros } from "../../wasm.js";
 import { asItLies, bentAt } from "../naming/bending.js";
 import { beats, instanceAt } from "../naming/instance.js";
 import { warpsFrom } from "../surface.js";
-import { isBent, isFlat, loosened } from "../warp.js";
+import { bendable, isBent, isFlat } from "../warp.js";
 
 /**
  * Returns the hypothesis that grows furthest from one of a table's strongest matches, if any does.
@@ -47,18 +47,18 @@ export function verified(hypothesis, reference, { frame, camera, catalogue: { fa
   }
   if (found) found = isFlat(start) && families.hasOthers(reference) ? found : asItLies(found);
   else if (isFlat(start) && agreeing >= BENT_MATCHES && !families.hasOthers(reference)) {
-    found = bentAt(reference, frame, refined(loosened(start)).warp);
+    found = bentAt(reference, frame, refined(bendable(start)).warp);
   }
-  if (found && hypothesis.support === 1 && !standsAlone(found)) found = null;
-  if (found && !many && found.alignment.share * breadthOf(found.alignment.patches) < MIN_BREADTH * PATCH) found = null;
+  if (found && !rulesOutChance(found, hypothesis.support === 1, many)) found = null;
   if (many && spread > MIN_PART * reference.inView) {
     found ??= instanceAt(reference, frame, start, { maxRadius, certain: true });
   }
   return { found, many };
 }
 
-/** @type {(found: Instance) => boolean} */
-function standsAlone({ reference, alignment: { whole, share, patches, warp } }) {
-  const least = isBent(warp) ? BEYOND_DOUBT : reference.twoToned ? BENT_SHARES[0] : 0;
-  return whole && share >= least && share * breadthOf(patches) > LONE[0] * PATCH && share * patches.shape[0] > LONE[1];
+/** @type {(found: Instance, lone: boolean, many: boolean) => boolean} */
+function rulesOutChance({ reference, alignment: { whole, share, patches, warp } }, lone, many) {
+  if ((lone || !many) && share * breadthOf(patches) < MIN_BREADTH[Number(lone)] * PATCH) return false;
+  const least = isBent(warp) ? BEYOND_DOUBT : lone && reference.twoToned ? LONE_QUORUM[1] : 0;
+  return !lone || (whole && share >= least && share * patches.shape[0] > LONE_QUORUM[0]);
 }
