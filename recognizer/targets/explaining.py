@@ -1,6 +1,5 @@
 """Following one keypoint through its ferns: from synthetic views, by tests and leaves, to votes."""
 
-import math
 from dataclasses import dataclass
 from numbers import Integral
 from typing import cast
@@ -17,15 +16,13 @@ from recognizer.features.pattern import Pattern
 from recognizer.ferns.compression import quantise
 from recognizer.ferns.counts import count_leaves
 from recognizer.ferns.store import SparseFerns
-from recognizer.ferns.values import LeafValues, discriminative, generative
-from recognizer.geometry.solids import share_in_view
+from recognizer.ferns.values import LeafValues
 from recognizer.io.frames import to_grey
 from recognizer.targets.model import Model
 from recognizer.targets.parts import MAX_STORED_PIXELS
-from recognizer.targets.training.learning import _OVERLAP, _without_twins
+from recognizer.targets.training.learning import as_learned, leaf_values
 from recognizer.targets.training.options import TrainingOptions
-from recognizer.targets.training.sampler import _SCALES, _SLACK_PX, CATCH_PX, Sampler, Stream
-from recognizer.targets.training.training import _C, _DELTA
+from recognizer.targets.training.sampler import CATCH_PX, SCALES, SLACK_PX, Sampler, Stream
 from recognizer.targets.training.views import BLUR_STEPS, Layer, Windows
 
 _VIEWS = 12
@@ -107,16 +104,12 @@ def explain(model: Model, keypoint: int) -> Explanation:
 def _count_again(model: Model) -> _Recount:
     summary, pattern, layout = model.summary, model.pattern, model.layout
     grey, mask = to_grey(model.picture), None if model.mask is None else model.mask > 0
-    mask = _without_twins(grey, mask, layout) if layout and layout.faces and mask is not None else mask
-    closed = layout is not None and layout.is_closed
-    overlap = round(_OVERLAP * math.sqrt(grey.size * share_in_view(layout.solid))) if layout and closed else 0
-    ends = (0, 0), (overlap, overlap)
-    grey, mask = np.pad(grey, ends, "wrap"), None if mask is None else np.pad(mask, ends, "wrap")
+    grey, mask, _, overlap = as_learned(grey, mask, layout)
 
     keypoints = model.reference_keypoints().astype(np.float64)
     scales, layer_of = np.unique(keypoints[:, 2], return_inverse=True)
     try:
-        if len(scales) > len(_SCALES) or grey.size / scales[0] ** 2 > 2 * MAX_STORED_PIXELS:
+        if len(scales) > len(SCALES) or grey.size / scales[0] ** 2 > 2 * MAX_STORED_PIXELS:
             raise InputError("its keypoints have scales that no training gives")
         recorded = {name: getattr(summary, name) for name in ("training", "views", "bits")}
         preset = "paper" if pattern.upright else "default"
@@ -131,16 +124,14 @@ def _count_again(model: Model) -> _Recount:
     samples = sampler.samples(by_layer, Stream.TRAINING, options.views, lambda _: None)
     labels = np.argsort(layer_of, kind="stable")[samples.labels]
     counts = count_leaves(samples.leaves, labels, pattern.tests, len(keypoints))
-    delta = 1.0 if pattern.upright else _DELTA
-    values = generative(counts, delta) if options.training == "generative" else discriminative(counts, _C)
-    return _Recount(grey, options, sampler.layers, layer_of, xy, values)
+    return _Recount(grey, options, sampler.layers, layer_of, xy, leaf_values(counts, options))
 
 
 def _views_of(
     layer: Layer, xy: Floats, reach: int, pattern: Pattern, options: TrainingOptions, rng: np.random.Generator
 ) -> Bytes:
     """Return the first views in which a point of a layer is found, as a sampler finds it, cut out round the corner."""
-    middle, views = reach + _SLACK_PX, []
+    middle, views = reach + SLACK_PX, []
     for attempt in range(_TRIES):
         window = Windows.tiles(1, 2 * middle + 1, attempt % BLUR_STEPS, options, rng)
         tile, corners = layer.render(window, xy[None], rng), [[middle, middle]]

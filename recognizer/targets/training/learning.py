@@ -11,6 +11,7 @@ from recognizer.arrays import Bools, Bytes, Floats
 from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern, turned_pattern, upright_pattern
 from recognizer.ferns.counts import Counts, count_leaves
+from recognizer.ferns.values import LeafValues, discriminative, generative
 from recognizer.geometry.layout import Layout
 from recognizer.geometry.solids import share_in_view
 from recognizer.progress import Reporter
@@ -18,6 +19,8 @@ from recognizer.targets.training.keypoints import choose_keypoints
 from recognizer.targets.training.options import TrainingOptions
 from recognizer.targets.training.sampler import Sampler, Samples, Stream
 
+_DELTA = 0.05  # The paper's prior of 1 would outweigh the few hundred samples that a keypoint has here.
+_C = 0.15  # Of discriminative training: an entry is full at seven samples.
 _MIN_KEYPOINTS = 12
 _SURVEY_VIEWS_PER_BLUR = 12
 _OVERLAP = 0.15  # Of the side in view. A closed label is repeated so far past its seam, for the keypoints near that.
@@ -51,11 +54,7 @@ def learn(
         if options.upright
         else turned_pattern(options.ferns, options.tests)
     )
-    side = math.sqrt(grey.size * (share_in_view(layout.solid) if layout else 1))
-    mask = _without_twins(grey, mask, layout) if layout and layout.faces and mask is not None else mask
-    overlap = round(_OVERLAP * side) if layout and layout.is_closed else 0
-    ends = (0, 0), (overlap, overlap)
-    grey, mask = np.pad(grey, ends, "wrap"), None if mask is None else np.pad(mask, ends, "wrap")
+    grey, mask, side, overlap = as_learned(grey, mask, layout)
     sampler = Sampler(grey, pattern, options, mask, side, overlap)
     surveys = sampler.survey(_SURVEY_VIEWS_PER_BLUR, lambda done: report("Choosing keypoints", 0.05 + 0.25 * done))
     chosen = list(zip(sampler.layers, choose_keypoints(sampler, surveys), strict=True))
@@ -83,6 +82,22 @@ def learn(
         counts=count_leaves(taught.leaves, taught.labels, options.tests, classes),
         held_out=held_out,
     )
+
+
+def as_learned(grey: Bytes, mask: Bools | None, layout: Layout | None) -> tuple[Bytes, Bools | None, float, int]:
+    """Return the picture and mask that views are made of, the side in view, and the columns added at each end."""
+    side = math.sqrt(grey.size * (share_in_view(layout.solid) if layout else 1))
+    mask = _without_twins(grey, mask, layout) if layout and layout.faces and mask is not None else mask
+    overlap = round(_OVERLAP * side) if layout and layout.is_closed else 0
+    ends = (0, 0), (overlap, overlap)
+    return np.pad(grey, ends, "wrap"), None if mask is None else np.pad(mask, ends, "wrap"), side, overlap
+
+
+def leaf_values(counts: Counts, options: TrainingOptions) -> LeafValues:
+    """Return what the leaves hold, by the options' kind of training."""
+    if options.training == "generative":
+        return generative(counts, 1.0 if options.upright else _DELTA)
+    return discriminative(counts, _C)
 
 
 def _without_twins(grey: Bytes, mask: Bools, layout: Layout) -> Bools:

@@ -19,11 +19,11 @@ from recognizer.targets.training.views import BLUR_STEPS, Layer, View, Windows
 
 # The scales at which keypoints are learned, as the side of a square of the picture's area, and each one's share of
 # the keypoints. The fine scales serve close-ups, and the coarse ones small and steep targets.
-_SCALES = {540: 0.17, 380: 0.14, 270: 0.15, 190: 0.16, 130: 0.14, 90: 0.11, 62: 0.08, 44: 0.05}
+SCALES = {540: 0.17, 380: 0.14, 270: 0.15, 190: 0.16, 130: 0.14, 90: 0.11, 62: 0.08, 44: 0.05}
 _MAX_ENLARGEMENT = 1.5  # Of a small picture. Its print may be seen from as near as any other.
 _UPRIGHT_SIDE = 480
 CATCH_PX = 1.8  # A corner this close to a keypoint counts as that keypoint.
-_SLACK_PX = 2  # How far from the middle of a tile a corner can lie, with all its tests inside.
+SLACK_PX = 2  # How far from the middle of a tile a corner can lie, with all its tests inside.
 _MAX_WINDOWS = 128  # Views of one keypoint in one strip.
 _STRIP_TILES = 512  # Enough to outweigh the cost of the calls, and few enough to stay in the second-level cache.
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(ANGLES) / ANGLES).view(np.float64).reshape(ANGLES, 2)
@@ -95,7 +95,7 @@ class Sampler:
         self.pattern, self.options = pattern, options
         self._margin = pattern.prepared.margin
         side = side or math.sqrt(grey.size)
-        scales = {min(_UPRIGHT_SIDE, side): 1.0} if options.upright else _SCALES
+        scales = {min(_UPRIGHT_SIDE, side): 1.0} if options.upright else SCALES
         scales = {wanted: share for wanted, share in scales.items() if wanted <= _MAX_ENLARGEMENT * side}
         self.layers = [Layer(grey, wanted / side, self._margin + 1, options, mask, overlap) for wanted in scales]
         self.shares = np.array(list(scales.values())) / sum(scales.values())
@@ -118,7 +118,7 @@ class Sampler:
 
         Only the surroundings of the keypoints are rendered: in the finest layer, a sixth of a view.
         """
-        rng, side = np.random.default_rng([self.options.seed, stream]), 2 * (self._margin + _SLACK_PX) + 1
+        rng, side = np.random.default_rng([self.options.seed, stream]), 2 * (self._margin + SLACK_PX) + 1
         sets = min(BLUR_STEPS * math.ceil(views / (BLUR_STEPS * _MAX_WINDOWS)), views)
         tiles = [Windows.tiles((views + i) // sets, side, i % BLUR_STEPS, self.options, rng) for i in range(sets)]
         catchments = [windows.distances() <= CATCH_PX for windows in tiles]

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from recognizer.arrays import Bools, Bytes
 from recognizer.errors import InputError
 from recognizer.ferns.compression import QuantisedFerns
-from recognizer.ferns.values import discriminative, generative
 from recognizer.geometry.shapes import Box, Cone, Cylinder, Shape
 from recognizer.geometry.solids import share_in_view
 from recognizer.io.artwork import PictureLike, origin_of, read_artwork
@@ -23,13 +22,11 @@ from recognizer.io.pictures import encode_jpeg
 from recognizer.progress import ProgressCallback, Reporter
 from recognizer.targets.model import Model
 from recognizer.targets.parts import Keypoints, TrainingSummary
-from recognizer.targets.training.learning import learn
+from recognizer.targets.training.learning import leaf_values, learn
 from recognizer.targets.training.options import TrainingOptions
 from recognizer.targets.training.subject import Colour, Subject, photographed, resized, subject_of
 from recognizer.targets.training.unrolling import Faces, box_of, label_of, named_after_faces
 
-_DELTA = 0.05  # The paper's prior of 1 would outweigh the few hundred samples that a keypoint has here.
-_C = 0.15  # Of discriminative training: an entry is full at seven samples.
 _PICTURE_SHARE = 0.2  # Of the size budget, at most.
 
 
@@ -91,9 +88,7 @@ class Training:
             self._learned = learn(to_grey(subject.picture), options, report, mask=subject.mask, layout=subject.layout)
         except InputError as error:
             raise InputError(f"{origin}: {error}{subject.advice_if_plain}") from error
-        counts, self._held_out = self._learned.counts, self._learned.held_out
-        delta = 1.0 if options.upright else _DELTA
-        values = generative(counts, delta) if options.training == "generative" else discriminative(counts, _C)
+        values, self._held_out = leaf_values(self._learned.counts, options), self._learned.held_out
         self._ferns = QuantisedFerns(values, options.bits, thin_crowded=not options.upright)
         report("Compressing", 1.0)
 
