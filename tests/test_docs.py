@@ -30,7 +30,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # These open a window, need a camera or never end. They are only parsed.
-CANNOT_RUN = re.compile(r"^recognizer( |$)|--source \d|\brealsense\b|--loop")
+CANNOT_RUN = re.compile(r"^recognizer( |$)|--source \d|\brealsense\b|--loop|--phone|-export .*--serve")
 # The tests do without the `tools` extra, which a tool's parser does not need.
 TOOLS_IMPORT = "matplotlib", "matplotlib.figure", "matplotlib.pyplot", "matplotlib.ticker", "river", "river.forest"
 NOT_INSTALLED = [name for name in TOOLS_IMPORT if find_spec(name.partition(".")[0]) is None]
@@ -58,7 +58,7 @@ def shell_lines(code):
 def readers_files(tmp_path_factory):
     """The files of a clone that examples name, and those that a reader would bring."""
     folder = tmp_path_factory.mktemp("reader")
-    for name in "assets", "models":
+    for name in "assets", "models", "examples":
         shutil.copytree(ROOT / name, folder / name)
     for name in "frames", "parts", "clips":
         (folder / name).mkdir()
@@ -68,6 +68,12 @@ def readers_files(tmp_path_factory):
     write_picture(folder / "poster.png", asset("chelsea"))
     Image.fromarray(asset("chelsea")).save(folder / "poster.pdf")
     shutil.copy(FIXTURES / "forest" / "wave.bvh", folder / "clips")
+    for name in "paintings", "content":
+        (folder / name).mkdir()
+    for painting, name in ("irises", "coffee"), ("starry-night", "hubble"):
+        shutil.copy(ROOT / "assets" / f"{name}.jpg", folder / "paintings" / f"{painting}.jpg")
+    shutil.copy(ROOT / "examples/poster/orbits.mp4", folder / "content" / "irises.mp4")
+    shutil.copy(ROOT / "examples/poster/chime.wav", folder / "content" / "irises.wav")
     return folder
 
 
@@ -131,7 +137,9 @@ def check_other_program(words):
 def test_the_examples_run_in_the_order_of_the_page(page, working_folder, capsys):
     names = {}
     for language, code in blocks(page):
-        assert language in ("python", "sh", "js", "json", "text"), f"a block in an unknown language:\n{code}"
+        assert language in ("python", "sh", "js", "json", "text", "toml", "html"), f"a block in an unknown language:\n{code}"
+        if language == "toml":  # Its first line is a comment with the file's name.
+            Path(code.split()[1]).write_text(code, "utf-8")
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
         for words in shell_lines(code) if language == "sh" else ():
