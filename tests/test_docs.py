@@ -73,6 +73,7 @@ def readers_files(tmp_path_factory):
     for painting, name in ("irises", "coffee"), ("starry-night", "hubble"):
         shutil.copy(ROOT / "assets" / f"{name}.jpg", folder / "paintings" / f"{painting}.jpg")
     shutil.copy(ROOT / "examples/poster/orbits.mp4", folder / "content" / "irises.mp4")
+    shutil.copy(ROOT / "examples/poster/orbits.mp4", folder / "trailer.mp4")
     shutil.copy(ROOT / "examples/poster/chime.wav", folder / "content" / "irises.wav")
     return folder
 

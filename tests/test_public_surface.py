@@ -46,6 +46,15 @@ LIBRARY = {
         train_collection(pictures, path, *, processes=None, force=False, progress=None, cancel=None)
         CollectionUpdate.collection, CollectionUpdate.trained, CollectionUpdate.removed, CollectionUpdate.skipped
         survey(models, *, weakest=..., progress=None, cancel=None), Survey.weakest, Survey.families, Survey.duplicates
+        Project(*, title="", text="", language=None, colour=None, logo=None, url=None, words=..., targets=())
+        Project(*, matte=True, light=True, copies=1), Project.load(path), Project.save(path), Project.target(name)
+        Project.models, Project.files, Project.with_overlays(files, *, name=None, fit="cover")
+        Project.with_targets_of(other), Project.with_models(models)
+        Target(*, model, name=None, alias=None, width_m=None, enabled=True, picture=None, edits=None)
+        Target(*, model, title="", link=None, sound=None, layers=())
+        Layer(*, file, box=..., face=None, fit="cover", key=None, alpha=None, mute=False, title="", link=None)
+        Layer(*, file, stand="table", scale=1.0, turn=0.0, animation=None), Layer.is_3d, Layer.mistake(key, cause)
+        train(picture, *, page=None, corners=None), read_picture(path, *, page=None)
         named_pictures(paths), Collection.widths_m
         Collection.names, Collection.chosen(names), Collection.with_widths(widths_m)
         Training(picture, options=None, *, name=None, width_m=None, progress=None, cancel=None)
@@ -114,7 +123,7 @@ LIBRARY = {
         check_replaceable(path, kind, *, force=False), refuse_clashes(outputs, inputs=())
         FrameFolder(path, inputs=(), *, single=False, force=False)
         FrameFolder.write(name, picture, source=None), FrameFolder.close(*, finished=True)
-        keep_unfinished(file, path), other_kind, hide_passwords(text), seal(path, kind), BLANK_SEAL
+        keep_unfinished(file, path), other_kind, hide_passwords(text), page_names(path, name), Suffixes.FILMS, Suffixes.SOUNDS, seal(path, kind), BLANK_SEAL
         Suffixes.PICTURES, Suffixes.ARTWORK, Suffixes.RECORDINGS, Suffixes.DEPTH, Suffixes.REALSENSE
     """,
     "recognizer.drawing": """
