@@ -71,8 +71,8 @@ def _factors(light: Singles | None, opacity: Singles | None) -> Bytes:
         return _PLAIN
     light = np.ones((1, 1, 3), np.float32) if light is None else light
     opacity = np.ones(np.maximum(light.shape[:2], 2), np.float32) if opacity is None else opacity
-    planes = [*cv2.split(cv2.resize(light, opacity.shape[::-1])), np.ones_like(opacity)]
-    return cast(Bytes, cv2.convertScaleAbs(cv2.merge([plane * opacity for plane in planes]), alpha=UNIT_GAIN))
+    gains = cv2.resize(cv2.cvtColor(light, cv2.COLOR_BGR2BGRA), opacity.shape[::-1])  # Its alpha is 1.
+    return cast(Bytes, cv2.multiply(gains, cv2.merge([opacity] * 4), scale=UNIT_GAIN, dtype=cv2.CV_8U))
 
 
 def _resampled(gains: Bytes, panel: Panel, span: Span, size: tuple[int, ...] | None = None) -> Bytes:

@@ -89,7 +89,7 @@ def _filled(colours: Singles, known: cv2.typing.MatLike, default: Singles) -> By
     """Return colours as BGRA, with those that are not known taken from the nearest that are."""
     if known.any():
         _, nearest = cv2.distanceTransformWithLabels(1 - known, cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL)
-        colours = colours.reshape(-1, 3).take(np.flatnonzero(known).take(nearest - 1), axis=0)
+        colours = colours.reshape(-1, 3).take(np.flatnonzero(known).take(np.asarray(nearest, np.int32) - 1), axis=0)
     else:
         colours = np.tile(default, (*known.shape, 1))
     return cast(Bytes, cv2.cvtColor(cv2.convertScaleAbs(colours), cv2.COLOR_BGR2BGRA))

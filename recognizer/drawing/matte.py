@@ -155,7 +155,7 @@ class Print:
             streak = self.streak * grown.shape[::-1]
             swept = np.asarray(cv2.multiply(streaked(grown, streak, cv2.BORDER_REPLICATE), 255.0), np.uint8)
             grown = streaked(swept, streak, cv2.BORDER_REPLICATE)
-        return grown / np.float32(255)
+        return np.asarray(grown, np.float32) / np.float32(255)
 
 
 class Prints:

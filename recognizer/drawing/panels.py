@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 import cv2
@@ -17,7 +18,7 @@ from recognizer.tracking.surfaces.warp import FLAT, Warp
 
 _Level = TypeVar("_Level", np.uint8, np.float32)
 
-_SHEET = np.dstack(np.meshgrid(*[np.linspace(-0.5, 0.5, 33)] * 2))  # The nodes of a mesh, about its centre.
+_SHEET_QUADS, _MAX_SHEET_QUADS = 32, 128  # Along a side of a print, and of a span that is several times as large.
 _LABEL_QUADS = 16, 128  # Rows and columns. The quad that is squeezed to end at the horizon is under a pixel wide.
 
 
@@ -70,7 +71,8 @@ class Panel(NamedTuple):
         """
         span, warp = span or self.span, self.placement.warp
         if not warp.is_posed:
-            return self.placement.lens(warp.project(span.centre + _SHEET * span.size))
+            quads = (_SHEET_QUADS * np.rint(span.size)).clip(_SHEET_QUADS, _MAX_SHEET_QUADS).astype(int)
+            return self.placement.lens(warp.project(span.centre + _lattice(*quads.tolist()) * span.size))
         section = self._section(span)
         section.parameters[SOLID : SOLID + 2] += swell * self.size[1]
         return self.placement.lens(section.mesh(*_LABEL_QUADS))
@@ -97,6 +99,11 @@ def panels_of(placement: Placement, size: tuple[float, float], faces: Iterable[s
     flats = ((face, _flat_face(placement, face)) for face in dict.fromkeys([*layout.faces, *faces]))
     panels = (Panel(flat, layout.face_size_m(face), face, face in layout.faces) for face, flat in flats if flat)
     return sorted(panels, key=_area)
+
+
+@cache
+def _lattice(columns: int, rows: int) -> Floats:
+    return np.dstack(np.meshgrid(np.linspace(-0.5, 0.5, columns + 1), np.linspace(-0.5, 0.5, rows + 1)))
 
 
 def _flat_face(placement: Placement, face: str) -> Placement | None:

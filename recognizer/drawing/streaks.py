@@ -20,9 +20,9 @@ _COMPARED = 28  # Steps of a strip. The picture's own is longer.
 _SLIP = 2  # Steps by which a strip may be out of place. A streaked print is tracked less well.
 _OWN = _COMPARED + _LENGTHS + 2 * _SLIP
 _MAX_STRIP = 0.8  # Of the print. On a small one, the longest streaks are not tried.
-_SITES = 6  # Strips lie on a lattice with this many along each side of the print.
+_SITES = 6  # Strips lie on a lattice with this many along each side of what is in view.
 _MAX_TAPS = 3  # Along a step of a strip.
-_MIN_STRIPS = 4  # With fewer that match, the shutter is taken to be as it was.
+_MIN_STRIPS = 4  # With fewer that match, the streak is taken to be as long as it was.
 _MIN_MATCH = 0.5  # Of a strip's variance, what the picture must explain. A covered or plain one has less.
 _NOISE = 2.0  # Levels, in the slopes of a plain strip.
 
@@ -36,12 +36,13 @@ def measure_streak(
     """Write the streak of a print whose `picture` lies on `mesh`, and lay on `before` in the last frame.
 
     `streak` gets its extent along the picture's width and height, as shares of those: zeros if the print is sharp. Its
-    third number starts as zero, and keeps the share of a frame for which the shutter is open.
+    third number starts as zero, and keeps the last length in pixels.
     """
     streak[0] = streak[1] = 0.0
     (du, dv), (uu, uv, vv) = _motion(mesh, before, frame.shape[1], frame.shape[0])
     moved_px = math.sqrt(uu * du * du + 2 * uv * du * dv + vv * dv * dv)
     if not _MIN_PX <= moved_px < math.inf:
+        streak[2] = 0.0
         return
     most_px = _MAX_STRIP / _OWN * math.sqrt((uu * vv - uv * uv) / max(uu, vv))
     step_px = max(min(moved_px * _MAX_SHUTTER / _LENGTHS, most_px), 1.0)
@@ -51,10 +52,9 @@ def measure_streak(
     if blur * step_px >= _MIN_PX:
         lens = _blur(frame, picture, mesh, across, along, step_px, blur)
         blur = math.sqrt(max(blur * blur - max(lens, 1.0) ** 2, 0.0))
-    if blur >= 0:
-        streak[2] = min(blur * step_px / moved_px, _MAX_SHUTTER)
-    if streak[2] * moved_px >= _MIN_PX:
-        streak[0], streak[1] = streak[2] * du, streak[2] * dv
+    streak[2] = min(blur * step_px if blur >= 0 else streak[2], _MAX_SHUTTER * moved_px)
+    if streak[2] >= _MIN_PX:
+        streak[0], streak[1] = streak[2] / moved_px * du, streak[2] / moved_px * dv
 
 
 @kernel
@@ -90,10 +90,12 @@ def _blur(
     room_u, room_v = (reach * abs(step[0]) + abs(side[0])), (reach * abs(step[1]) + abs(side[1]))
     width, height = picture.shape[1], picture.shape[0]
     own_step, own_side = (step[0] * width, step[1] * height), (side[0] * width, side[1] * height)
+    left, top, right, bottom = _in_view(mesh, frame.shape[1], frame.shape[0])
+    left, top, right, bottom = left + room_u, top + room_v, right - room_u, bottom - room_v
     clear(totals)
-    for site in range(_SITES**2 if max(room_u, room_v) < 0.5 else 0):
-        u = room_u + (site % _SITES + 0.5) / _SITES * (1 - 2 * room_u)
-        v = room_v + (site // _SITES + 0.5) / _SITES * (1 - 2 * room_v)
+    for site in range(_SITES**2 if left < right and top < bottom else 0):
+        u = left + (site % _SITES + 0.5) / _SITES * (right - left)
+        v = top + (site // _SITES + 0.5) / _SITES * (bottom - top)
         if not _frame_strip(frame, mesh, (u, v), step, side, step_px, seen):
             continue
         for k in range(len(own)):
@@ -111,6 +113,18 @@ def _blur(
         less, more = totals[best] - totals[best - 1], totals[best] - totals[best + 1]
         shift = (less - more) / (2 * (less + more))
     return best + 1 + shift if strips >= _MIN_STRIPS else -1.0
+
+
+@kernel
+def _in_view(mesh: Mesh, width: int, height: int) -> tuple[float, float, float, float]:
+    """Return the left, top, right and bottom of the part of the picture that is in the frame."""
+    left, top, right, bottom = 1.0, 1.0, 0.0, 0.0
+    for i in range(mesh.shape[0]):
+        for j in range(mesh.shape[1]):
+            if 0 <= mesh[i, j, 0] < width and 0 <= mesh[i, j, 1] < height:
+                u, v = j / (mesh.shape[1] - 1), i / (mesh.shape[0] - 1)
+                left, top, right, bottom = min(left, u), min(top, v), max(right, u), max(bottom, v)
+    return left, top, right, bottom
 
 
 @kernel

@@ -21,11 +21,12 @@ def premultiplied(picture: Bytes) -> Bytes:
 
 def texture(picture: Bytes, size: Floats) -> Bytes:
     """Return a BGR or BGRA picture as `composite` takes it, for showing at up to a (width, height)."""
+    if picture.shape[2] == 3:  # Halving one side is faster with four channels.
+        full = np.array(picture.shape[1::-1])
+        picture = cast(Bytes, cv2.cvtColor(_halved(picture, full * np.max(size / full)), cv2.COLOR_BGR2BGRA))
     picture = _halved(picture, size)
     if min(picture.shape[:2]) < 2:
         picture = _resized(picture, np.maximum(picture.shape[1::-1], 2))
-    if picture.shape[2] == 3:
-        return cast(Bytes, cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA))
     return np.require(picture, requirements=("C", "W"))
 
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -22,7 +23,7 @@ from recognizer.io.pdf import write_page
 from recognizer.io.pictures import read_picture, write_picture
 from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer_app.cli import track
-from tests.sources.clips import beeps, heard, number_of, numbered, times_of, write_clip
+from tests.sources.clips import beeps, heard, number_of, numbered, times_of, write_clip, write_sound
 from tests.sources.stand_in import Bench, wait_until
 
 COMMAND = [sys.executable, "-c", "from recognizer_app.cli.track import main; main()"]
@@ -207,7 +208,7 @@ def test_each_model_can_have_its_own_width(command, coffee):
         ("--source demo --overlay absent.png -o out.mp4", "absent.png"),
         ("--source demo --overlay wide.yml -o out.mp4", "wide.yml: is not a video"),
         ("--source demo --overlay tea=shot.png -o out.mp4", "no target is named 'tea'"),
-        ("--source demo --overlay shot.png --overlay clip.mp4 -o out.mp4", "already has"),
+        ("--source demo --overlay absent.wav -o out.mp4", "absent.wav"),
         ("--source demo --overlay coffee=clip.mp4 -o ./clip.mp4", "replace the input"),
         ("--source clip.mp4 --matte-out clip.mp4 --export a.csv", "replace the input"),
         ("--source demo --matte-out a.mp4 -o a.mp4", "same name"),
@@ -410,3 +411,57 @@ def test_a_video_of_one_frame_and_a_page_get_their_result(command, name, line):
     code, out, _ = command("coffee", "--source", name)
 
     assert (code, line in out) == (0, True)
+
+
+def test_a_project_gives_its_layers_and_its_sound_through_a_loop(command, monkeypatch):
+    write_clip(
+        "film.mp4", [np.full((48, 64, 3), (255, 0, 255), np.uint8)] * 9, fps=30, sound=("aac", beeps(0.3, [0.1]))
+    )
+    write_picture("blue.png", np.full((8, 8, 3), (255, 0, 0), np.uint8))
+    layers = '[[target.layer]]\nfile = "film.mp4"\n[[target.layer]]\nfile = "blue.png"\nbox = [0.5, 0, 0.5, 1]'
+    Path("p.toml").write_text(f'version = 1\nlight = false\n[[target]]\nmodel = "coffee"\n{layers}')
+    frames_of = track.frames_of
+    monkeypatch.setattr(track, "frames_of", lambda *arguments, **how: islice(frames_of(*arguments, **how), 24))
+
+    code, _, stderr = command("p.toml", "--source", "clip.mp4", "--loop", "-o", "out.mp4")
+
+    assert (code, stderr) == (0, "")
+    np.testing.assert_allclose(heard("out.mp4")[0], [0.1, 0.4, 0.7], atol=0.005)
+    with open_source("out.mp4") as video:
+        image, corners = video.read().image, demo_frame(30)[1]
+    x, y = np.int32(np.array([[3, 1, 1, 3], [1, 3, 3, 1]]) @ corners / 8).T
+    np.testing.assert_allclose(image[y, x], [(255, 0, 255), (255, 0, 0)], atol=6)
+
+
+def test_a_guide_is_heard_in_the_video_of_a_silent_clip(command):
+    write_sound("guide.wav", beeps(1, [0.1]))
+
+    assert command("coffee", "--source", "clip.mp4", "--overlay", "guide.wav", "-o", "out.mp4")[0] == 0
+    np.testing.assert_allclose(heard("out.mp4")[0], [0.1], atol=0.005)
+
+
+def test_a_3d_model_is_left_out_in_one_line(command):
+    Path("figure.glb").write_bytes(b"glTF")
+
+    code, _, stderr = command("coffee", "--source", "clip.mp4", "--overlay", "figure.glb", "-o", "out.mp4")
+
+    assert (code, count_frames("out.mp4")) == (0, 6)
+    assert re.fullmatch(r"warning: figure.glb is left out: .*3D models\n", stderr)
+
+
+def test_a_projects_content_matters_only_to_out(command):
+    Path("bad.mp4").write_text("no film")
+    Path("p.toml").write_text('version = 1\n[[target]]\nmodel = "coffee"\n[[target.layer]]\nfile = "bad.mp4"')
+
+    code, stdout, stderr = command("p.toml", "--source", "clip.mp4", "--json")
+    assert (code, len(records_of(stdout)), stderr) == (0, 6, "")
+
+    code, _, stderr = command("p.toml", "--source", "clip.mp4", "-o", "out.mp4")
+    assert (code, Path("out.mp4").exists()) == (1, False)
+    assert re.fullmatch(r"error: p.toml: target 1, layer 1: file: bad.mp4: is not a video.*\n", stderr)
+
+
+def test_a_plain_demo_shows_a_model_that_is_not_bundled(command):
+    recognizer.load("chelsea").save("cat.ferns")
+
+    assert "found in 180 of 180" in command("cat.ferns", "--source", "demo")[1]

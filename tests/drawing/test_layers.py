@@ -13,7 +13,7 @@ from recognizer.drawing import Canvas, Stage, matte
 from recognizer.geometry.solids import FACES, on_face, point_at
 from recognizer.tracking.surfaces.warp import FLAT
 from tests.drawing.solids import CAMERA, model_of, seen
-from tests.drawing.test_canvas import BLACK, WHITE
+from tests.drawing.test_canvas import BLACK, PINHOLE, WHITE, sighting_at
 from tests.drawing.test_overlay import PLAIN, face_on
 from tests.drawing.test_wrapping import colours_at, inside, ramps
 
@@ -117,7 +117,7 @@ def test_a_mask_cuts_only_a_layer_on_the_whole_print(coffee, layer, shown):
 
 def test_a_bend_is_carried_on_past_the_edge(coffee, layer, shown):
     sighting, box = face_on(coffee)[1], np.array([0.6, 0.1, 0.8, 0.6])
-    warp = sighting.placement.warp.loosened()
+    warp = sighting.placement.warp.bendable()
     warp.parameters[FLAT + 1 : -1 : 2] = np.tile(0.2 * np.linspace(-1, 1, 10) ** 2, 10)
     bent = replace(sighting, placement=sighting.placement._replace(warp=warp))
 
@@ -193,3 +193,23 @@ def test_what_reaches_past_a_face_hides_the_next_and_a_far_face_shows_nothing(la
     past, low = on_face(model.layout.solid, 1, -0.4, 0.5), on_face(model.layout.solid, 0, 0.3, 0.9)
     assert colours_at(image, CAMERA.project(sighting.pose.apply([past, low]))).tolist() == [list(BLUE), list(RED)]
     assert not image[..., 1].any()
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_layer_far_beside_the_frame_is_not_bent_back_into_it_by_a_lens(layer, mirrored):
+    camera = replace(PINHOLE, distortion=(-0.3, 0.02, 0, 0))
+    sighting = sighting_at(camera, (0, 0, 0), name="coffee")
+    box, canvas = (0.9, 0.2, 0.4, 0.5), Canvas(BLACK, camera, mirrored=mirrored)
+    xy = camera.project(
+        sighting.pose.apply(np.insert((box[:2] + PLACES * box[2:] - 0.5) * sighting.size, 2, 0, axis=1))
+    )
+    if mirrored:
+        sighting = replace(sighting, corners=sighting.corners * (-1, 1) + (639, 0))
+    target = Target(model="coffee", layers=[layer(ramps(), box=box), layer(BLUE, box=(3, -4, 7, 9))])
+
+    with Stage(Project(targets=[target], **PLAIN)) as stage:
+        canvas.stage([sighting], stage)
+
+    image = canvas.image[:, ::-1] if mirrored else canvas.image
+    np.testing.assert_allclose(colours_at(image, xy)[:, :2], 255 * PLACES, atol=3)
+    assert not (image == BLUE).all(axis=2).any()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
-from av.video.reformatter import Colorspace, Interpolation
+from av.video.reformatter import ColorRange, Colorspace, Interpolation
 
 from recognizer.arrays import Floats
 from recognizer.io.colours import BT470, BT601, BT709, BT709_FROM, HLG, PQ, UNSTATED
@@ -46,6 +46,17 @@ def ycbcr_from_bgr(matrix: int) -> Floats:
     luma = np.array([blue, 1 - blue - red, red])
     cb, cr = ((1, 0, 0) - luma) / (2 - 2 * blue), ((0, 0, 1) - luma) / (2 - 2 * red)
     return np.column_stack([np.array([219 * luma, 224 * cb, 224 * cr]) / 255, (16, 128, 128)])
+
+
+def plain_matrix(frame: av.VideoFrame) -> int | None:
+    """Return the matrix of a frame of the usual kind: 8 bits, 4:2:0, even sides and limited range. Otherwise None."""
+    if frame.format.name != "yuv420p" or frame.color_range == ColorRange.JPEG or frame.width % 2 or frame.height % 2:
+        return None
+    if frame.planes[0].line_size < 0:  # Stored from the bottom up.
+        return None
+    if frame.colorspace == UNSTATED:
+        return Colours.usual(frame.height).matrix
+    return frame.colorspace if frame.colorspace in (BT709, BT470, BT601) else None
 
 
 def unstated_matrix(frame: av.VideoFrame) -> Colorspace | None:

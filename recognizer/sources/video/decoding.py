@@ -20,7 +20,16 @@ from recognizer.io.colours import UNSTATED, in_bt709, tone_mapped
 from recognizer.io.files import PathLike
 from recognizer.io.frames import MAX_FRAME_PIXELS
 from recognizer.sources.source import DEFAULT_FPS
-from recognizer.sources.video.colours import EXACT, EXACT_UNSCALED, is_hdr, profile_of, unstated_matrix
+from recognizer.sources.video.colours import (
+    EXACT,
+    EXACT_UNSCALED,
+    is_hdr,
+    plain_matrix,
+    profile_of,
+    unstated_matrix,
+    ycbcr_from_bgr,
+)
+from recognizer.sources.video.ycbcr import image_of
 
 _MAX_FAILED_READS = 100  # In a row. After that many, the rest of a file is given up.
 _MAX_PIXEL_ASPECT = 4  # Anamorphic lenses reach 2. Far more is a mistake in the file.
@@ -70,7 +79,7 @@ def margins_of(container: InputContainer) -> Margins:
 class Decoder:
     """Decodes a container's main video, or raises ValueError.
 
-    An `overlay` keeps its transparency, as BGRA. Its colours are converted five times as fast, and a level darker.
+    An `overlay` keeps its transparency, as BGRA. Unusual formats are then converted faster, and a level darker.
     """
 
     def __init__(
@@ -105,22 +114,7 @@ class Decoder:
                 yield frame
 
     def picture(self, frame: av.VideoFrame) -> Bytes:
-        aspect = self.stream.sample_aspect_ratio or 1
-        width = max(round(frame.width * aspect), 1) if 1 / _MAX_PIXEL_ASPECT <= aspect <= _MAX_PIXEL_ASPECT else None
-        transparent = self._overlay and (frame.format.has_palette or any(c.is_alpha for c in frame.format.components))
-        tags = self.stream.codec_context
-        packed = "bgr48le" if is_hdr(tags) else "bgra" if transparent else "bgr24" if self._overlay else None
-        converted = self._reformatter.reformat(
-            frame,
-            width,
-            format=packed
-            or "gbrp",  # FFmpeg is exact in less than half the time if it need not interleave the colours.
-            interpolation=Interpolation.BILINEAR if self._overlay else EXACT_UNSCALED if aspect == 1 else EXACT,
-            src_colorspace=unstated_matrix(frame),
-            src_color_range=frame.color_range,
-            dst_colorspace=Colorspace.FCC,  # BGR has no matrix. But PyAV 15 heeds the frame's only if this is another.
-        )
-        image = converted.to_ndarray() if packed else _interleaved(converted)
+        tags, image = self.stream.codec_context, self._converted(frame)
         if self._margins:
             image = image[_aperture(self._margins, frame, image.shape[1] / frame.width)]
         if is_hdr(tags):
@@ -130,6 +124,25 @@ class Decoder:
         if not frame.format.is_planar:  # Then it may be the decoder's own memory, from which later frames are made.
             image = image.copy()
         return np.ascontiguousarray(_upright(image, frame))
+
+    def _converted(self, frame: av.VideoFrame) -> Bytes | Words:
+        """Return a frame as BGR or BGRA, with square pixels."""
+        aspect, tags = self.stream.sample_aspect_ratio or 1, self.stream.codec_context
+        if aspect == 1 and not is_hdr(tags) and (matrix := plain_matrix(frame)) is not None:
+            return image_of(frame, ycbcr_from_bgr(matrix))
+        width = max(round(frame.width * aspect), 1) if 1 / _MAX_PIXEL_ASPECT <= aspect <= _MAX_PIXEL_ASPECT else None
+        transparent = self._overlay and (frame.format.has_palette or any(c.is_alpha for c in frame.format.components))
+        packed = "bgr48le" if is_hdr(tags) else "bgra" if transparent else "bgr24" if self._overlay else None
+        converted = self._reformatter.reformat(
+            frame,
+            width,
+            format=packed or "gbrp",  # FFmpeg is exact in under half the time if it need not interleave the colours.
+            interpolation=Interpolation.BILINEAR if self._overlay else EXACT_UNSCALED if aspect == 1 else EXACT,
+            src_colorspace=unstated_matrix(frame),
+            src_color_range=frame.color_range,
+            dst_colorspace=Colorspace.FCC,  # BGR has no matrix. But PyAV 15 heeds the frame's only if this is another.
+        )
+        return cast(Bytes | Words, converted.to_ndarray()) if packed else _interleaved(converted)
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
         started = False  # A stream that was joined between two keyframes starts with packets that mean nothing.

@@ -5,20 +5,20 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-import cv2
 from av.video.reformatter import ColorRange
 
 from recognizer.arrays import Bytes
 from recognizer.io.marks import seal
 from recognizer.sources.video.colours import Colours, ycbcr_from_bgr
-from recognizer.sources.video.decoding import ffmpeg_name, plane_array
+from recognizer.sources.video.decoding import ffmpeg_name
 from recognizer.sources.video.mixing import Soundtrack, Track
+from recognizer.sources.video.ycbcr import frame_of
 
 _TICK_S = Fraction(1, 90_000)  # MPEG's clock, on which the frames of all usual rates fall.
 # Without B-frames, frames are stored in the order that they are shown, and every container keeps their times.
 # Searching less for motion saves a quarter of the time. Filmed footage grows by 5%, and generated pictures by 15%.
 # Refining that motion less, and looking for no fades, saves a fifth more at the same PSNR. Footage grows by 7%.
-_X264 = {"preset": "veryfast", "crf": "18", "bf": "0", "x264-params": "partitions=i8x8,i4x4:me=dia:subme=1:weightp=0"}
+_X264 = {"preset": "veryfast", "crf": "18", "bf": "0", "x264-params": "partitions=i8x8:me=dia:subme=1:weightp=0"}
 _COMPACT_X264 = {"preset": "veryfast", "crf": "23", "bf": "0"}  # For a download.
 _KEYFRAME_EVERY_S = 2  # Less makes seeking quicker, and the file larger.
 _PIECE_MS = 400  # A durable file is written in pieces this long, each of which plays without what follows.
@@ -70,10 +70,7 @@ class Encoder:
         self.sound = None if sound is None else Soundtrack(self._container, sound, run_up=run_up)
 
     def add(self, image: Bytes, time_s: float) -> None:
-        frame = av.VideoFrame(image.shape[1], image.shape[0], "yuv420p")
-        channels = cv2.split(cv2.transform(image, self._ycbcr_from_bgr))  # FFmpeg takes three times as long.
-        for channel, plane in zip(channels, frame.planes, strict=True):
-            plane_array(plane)[:] = cv2.resize(channel, (plane.width, plane.height), interpolation=cv2.INTER_AREA)
+        frame = frame_of(image, self._ycbcr_from_bgr)
         self._pts = max(round(time_s / self._tick_s), self._pts + self._least_ticks)
         frame.pts, frame.time_base = self._pts, self._tick_s
         self._write(frame)

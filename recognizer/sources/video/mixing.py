@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import av
@@ -59,27 +60,35 @@ class _Voice:
         return chain([self._ahead], self._blocks)
 
 
-class _Cues:
+class _Deck:
     """Plays one cue at a time, and fades from each to the next."""
 
     def __init__(self, rate: int, channels: int) -> None:
         self._rate, self._channels, self._fade = rate, channels, round(_FADE_S * rate)
         self._cue: Cue | None = None
-        self._voice = self._fading = _Voice((), 0, channels)  # The second counts from the last change.
+        self._voice = _Voice((), 0, channels)
+        self._fading = _Voice((), self._fade, channels)  # It counts from the last change.
         self._origin_s: float | None = None
+        self._has_played = False
 
-    def follow(self, cue: Cue | None) -> None:
-        """Go to a cue, unless the sound is there already."""
+    def follow(self, cue: Cue | None, origin_s: float | None = None) -> None:
+        """Go to a cue, unless the sound is there already. `origin_s` is as for `read_sound`, if it is known."""
         last, self._cue = self._cue, cue
-        if cue is None or last is None or cue.file != last.file:
-            if cue is not last:
-                self._origin_s = None if cue is None else origin_of(cue.file)
-                self._jump(0.0 if cue is None else cue.time_s)
+        if cue is None:
+            if last is not None:
+                self._jump(0.0)
+        elif last is None or cue.file != last.file:
+            self._origin_s = origin_of(cue.file) if origin_s is None else origin_s
+            self._jump(cue.time_s)
         elif abs(math.remainder(cue.time_s - self._voice.position / self._rate, cue.period_s)) > SLACK_S:
             self._jump(cue.time_s)
 
+    def rest(self) -> Iterator[Singles]:
+        """Yield what is left of the sound."""
+        return self._voice.rest()
+
     def take(self, count: int) -> Singles:
-        parts = []
+        parts, self._has_played = [], True
         while count:
             period_s = math.inf if self._cue is None else max(self._cue.period_s, 2 * _FADE_S)
             left = period_s * self._rate - self._voice.position
@@ -98,7 +107,8 @@ class _Cues:
         return block
 
     def _jump(self, time_s: float) -> None:
-        self._fading = _Voice([self._faded(self._fade)], 0, self._channels)
+        if self._has_played:  # A recording starts as its sound does.
+            self._fading = _Voice([self._faded(self._fade)], 0, self._channels)
         position, cue = round(time_s * self._rate), self._cue
         blocks: Iterable[Singles] = ()
         if cue is not None:
@@ -129,42 +139,35 @@ class Soundtrack:
         bit_rate = _BITS_PER_CHANNEL * track.channels
         self._stream = container.add_stream("aac", track.rate, layout=self._layout, bit_rate=bit_rate)
         self._written = 0  # In samples.
-        self._video: Video | None = None
-        self._own = _Voice((), 0, track.channels)
-        self._cues = _Cues(track.rate, track.channels) if track.mixing else None
+        self._own, self._cues = _Deck(track.rate, track.channels), _Deck(track.rate, track.channels)
         self._limiter = _limiter(track.rate, self._layout) if track.mixing else None
 
     def extend(self, until_s: float, video: Video | None, from_s: float, cue: Cue | None) -> None:
         """Fill the track up to `until_s` with a video's sound from `from_s` on, or silence, and with a cue's."""
-        start = round(from_s * self._rate)
-        if video is not self._video or abs(start - self._own.position) > SLACK_S * self._rate:
-            blocks: Iterable[Singles] = ()
-            if video is not None:
-                blocks = read_sound(video.path, self._rate, self._channels, position=start, origin_s=video.origin_s)
-            self._video, self._own = video, _Voice(blocks, start, self._channels)
-        if self._cues is not None:
-            self._cues.follow(cue)
+        self._own.follow(None if video is None else Cue(Path(video.path), from_s), video.origin_s if video else None)
+        self._cues.follow(None if self._limiter is None else cue)
         while (wanted := round(until_s * self._rate) - self._written) > 0:
             self._encode(self._own.take(min(wanted, self._rate)))
 
     def finish(self, *, play_out: bool) -> None:
         """End the track: here, or with `play_out` where the video's own sound does."""
-        end = self._written + round(_FADE_S * self._rate) * (self._cues is not None)
-        if self._cues is not None:
-            self._cues.follow(None)
+        end = self._written + round(_FADE_S * self._rate) * (self._limiter is not None)
+        self._cues.follow(None)
         for block in self._own.rest() if play_out else ():
             if self._written >= end + _MAX_TAIL_S * self._rate:
                 break
             self._encode(block)
-        self._encode(np.zeros((self._channels, max(end - self._written, 0)), np.float32))
-        self._own = _Voice((), 0, self._channels)
+        self._own.follow(None)
+        if self._written < end:
+            self._encode(self._own.take(end - self._written))
         self._limit(None)
         self._write(None)
 
     def _encode(self, block: Singles) -> None:
         if block.size:
-            block = block if self._cues is None else block + self._cues.take(block.shape[1])
-            frame = av.AudioFrame.from_ndarray(np.array(block, order="C"), "fltp", self._layout)
+            frame = av.AudioFrame.from_ndarray(
+                np.add(block, self._cues.take(block.shape[1]), order="C"), "fltp", self._layout
+            )
             frame.sample_rate, frame.pts = self._rate, self._written
             self._written += frame.samples
             self._limit(frame)

@@ -52,7 +52,7 @@ class Video(Source[Bytes]):
 
     def read(self, timeout_s: float | None = None) -> Frame[Bytes] | None:
         frame = self.read_lazily()
-        return frame and Frame(frame.image(), frame.index, frame.time_s)
+        return None if frame is None else Frame(frame.image(), frame.index, frame.time_s)
 
     def read_lazily(self) -> Frame[Callable[[], Bytes]] | None:
         """Decode the next frame, and leave its conversion to a call of its `image`."""

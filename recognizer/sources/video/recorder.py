@@ -97,7 +97,9 @@ class Recorder:
             raise OutputError(f"{self.path}: cannot write: the recording has ended")
         if time_s is not None and not math.isfinite(time_s):
             raise InputError(f"a frame's time must be finite, got {time_s}")
-        image = to_bgr(checked_frame(image))
+        image = checked_frame(image)
+        if self.source is None or image.shape[2:] != (3,):  # At a steady rate, it may be shown again.
+            image = to_bgr(image)
         image = _fitted(image, _video_size(image) if self._last is None else self._last.shape[1::-1])
         if self.source is not None:
             time_s = self._last_s + 1 / self._fps if time_s is None else time_s
@@ -106,8 +108,9 @@ class Recorder:
         elif (held := 0 if time_s is None else self._frames_behind(time_s, cut)) >= 0:
             for picture in [image if self._last is None else self._last] * held + [image]:
                 self._encode(picture, 1 / self._fps)
-                self._cue = self._cue and self._cue._replace(time_s=self._cue.time_s + 1 / self._fps)
-            self._cue = cue
+                self._cue = _later(self._cue, 1 / self._fps)
+            late_s = 0.0 if time_s is None or self._start_s is None else self._start_s + self._shown_s - time_s
+            self._cue = _later(cue, late_s)
         self._last, self._last_source = image, self.source
 
     def close(self, *, finished: bool = True) -> None:
@@ -241,6 +244,10 @@ class Recorder:
 
 class _Discarded(Exception):
     """Makes `atomic_output` leave the final path alone."""
+
+
+def _later(cue: Cue | None, by_s: float) -> Cue | None:
+    return cue and cue._replace(time_s=cue.time_s + by_s)
 
 
 def _video(source: Source[Any] | None) -> Video | None:

@@ -10,6 +10,9 @@ from PIL import ImageCms
 
 from recognizer.drawing import Film
 from recognizer.sources import Recorder, open_source
+from recognizer.sources.video.colours import ycbcr_from_bgr
+from recognizer.sources.video.decoding import plane_array
+from recognizer.sources.video.ycbcr import frame_of, image_of
 from tests.sources.clips import write_clip
 
 GREEN = (64, 192, 32)  # BGR, as are the others.
@@ -115,3 +118,19 @@ def test_greys_and_colours_come_back_from_a_recording_with_no_drift(tmp_path, si
     assert np.abs(errors).max() <= 3
     assert np.abs(errors.mean(axis=(0, 1))).max() < 0.6
     assert not np.ptp(errors[0], axis=1).any()
+
+
+@pytest.mark.parametrize("width", [2, 70, 1090])
+@pytest.mark.parametrize("matrix", [1, 6])
+def test_the_conversions_agree_with_plain_arithmetic(width, matrix):
+    image, affine = np.random.default_rng(0).integers(0, 256, (6, width, 3), np.uint8), ycbcr_from_bgr(matrix)
+    exact = image @ affine[:, :3].T + affine[:, 3]
+
+    frame = frame_of(image, affine)
+
+    luma, *chroma = map(plane_array, frame.planes)
+    np.testing.assert_allclose(luma, exact[..., 0], atol=0.51)
+    np.testing.assert_allclose(np.dstack(chroma), exact[..., 1:].reshape(3, 2, -1, 2, 2).mean(axis=(1, 3)), atol=0.51)
+    stored = np.dstack([luma, np.dstack(chroma).repeat(2, axis=0).repeat(2, axis=1)])
+    back = (stored - affine[:, 3]) @ np.linalg.inv(affine[:, :3]).T
+    np.testing.assert_allclose(image_of(frame, affine), back.clip(0, 255), atol=0.51)

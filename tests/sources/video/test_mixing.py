@@ -120,3 +120,23 @@ def test_a_silent_recording_leaves_out_its_sources_sound(tmp_path):
             video.write(frame.image, frame.time_s)
 
     assert (sound_of(clip), sound_of(video.path)) == ((RATE, 1), None)
+
+
+def test_a_clip_that_loops_does_not_click(tmp_path):
+    clip = write_clip(tmp_path / "clip.mov", [numbered(0)] * 5, sound=("pcm_s16le", tone(1, 0.7, 110)))
+
+    with open_source(clip) as source, Recorder(tmp_path / "out.mp4", 20, source=source) as video:
+        for index in range(14):
+            video.write(numbered(0), index % 5 / 20)
+
+    assert np.abs(np.diff(samples_of(video.path)[0, RATE // 10 : RATE * 6 // 10])).max() < 0.03
+
+
+def test_uneven_frames_at_a_steady_rate_leave_a_soundtrack_unbroken(tmp_path):
+    guide = write_sound(tmp_path / "guide.wav", samples := tone(2))
+
+    with Recorder(tmp_path / "out.mp4", 20, mixing=True) as video:
+        for time_s in np.arange(30) / 20 + np.tile([0, 0.03], 15):
+            video.write(numbered(0), time_s, cue=Cue(guide, time_s))
+
+    np.testing.assert_allclose(samples_of(video.path)[0, RATE // 10 : RATE], samples[RATE // 10 : RATE], atol=0.03)
