@@ -1,5 +1,6 @@
 """Errors and warnings, as a user should meet them."""
 
+import re
 import textwrap
 import traceback
 import warnings
@@ -28,3 +29,10 @@ def message_for(error: BaseException) -> str:
 def hide_decoder_warnings() -> None:
     """Pillow and NumPy warn of large pictures and odd metadata in files that then read well. Call it before threads."""
     warnings.filterwarnings("ignore", module=r"PIL\.|recognizer\.sources\.depth_files")
+
+
+def sentence(cause: object) -> str:
+    """Return a command's message as the window shows it. A file's name at its start keeps its case."""
+    text = str(cause)
+    start = text[:1].upper() if re.match(r"[\w']+:?( |$)", text) else text[:1]
+    return f"{start}{text[1:]}{'' if text.endswith(('.', '?')) else '.'}"

@@ -1,13 +1,18 @@
-"""Make the pictures of the app's Live and Train pages, from bundled pictures alone: python -m tools.app.screenshot"""
+"""Make the pictures of the app's Live, Train and Design pages, from bundled ones: python -m tools.app.screenshot"""
 
 import argparse
 import os
 import tempfile
 from pathlib import Path
 
+import cv2
+import numpy as np
 from PyQt6.QtTest import QTest
 
+from recognizer import Layer, bundled_files
+from recognizer.io import write_picture
 from recognizer_app.gui.launch import new_application, open_window
+from recognizer_app.services.content import Content
 
 WIDTHS_M = {"astronaut": 0.18, "coffee": 0.21}
 FRAME = 52
@@ -23,6 +28,15 @@ def wait(window, until):
 def save(window, path):
     if not window.grab().save(str(path)):
         raise SystemExit(f"{path}: cannot write")
+
+
+def card(folder):
+    """A picture that reaches past the print, and a button under it."""
+    button = np.full((110, 440, 3), (237, 107, 47), np.uint8)
+    cv2.putText(button, "Order a cup", (42, 74), cv2.FONT_HERSHEY_SIMPLEX, 1.9, (255, 255, 255), 4, cv2.LINE_AA)
+    write_picture(path := folder / "button.png", button)
+    portrait = Layer(file=bundled_files("astronaut").picture, box=(0.72, -0.1, 0.36, 0.54))
+    return Content((portrait, Layer(file=path, box=(0.25, 0.93, 0.5, 0.1875), link="https://example.org/")), "Espresso")
 
 
 def main():
@@ -52,6 +66,14 @@ def main():
             wait(window, lambda: window.train.report.plot.points)
             QTest.qWait(200)
             save(window, arguments.out / "train.png")
+
+            design = window.design
+            window.targets.edit(design.target, content=card(Path(home)))
+            window.show_page(design)
+            design.choose(1)
+            wait(window, lambda: all(design.stills.of(layer).picture for layer in design.target.entry.content.layers))
+            QTest.qWait(200)
+            save(window, arguments.out / "design.png")
         finally:
             window.shut_down()
 

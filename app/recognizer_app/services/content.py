@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,21 +46,20 @@ class Content:
             return f"{len(self.layers)} layers"
         return next((file.name for file in self.files), "")
 
-    def with_overlays(self, files: Iterable[str]) -> Self:
+    def with_overlays(self, files: Iterable[str]) -> "Content":
         """Return it with files that fill the print, each in place of the one of its kind. The other layers stay."""
-        layers, sound, taken = list(self.layers), self.sound, set[int]()
-        for file in map(Path, files):
-            if file.suffix.lower() in Suffixes.SOUNDS:
-                sound = file
+        layers, sound, front = list(self.layers), self.sound, -1  # The last is the place of the newest so far.
+        for new in map(_overlay_of, files):
+            if isinstance(new, Path):
+                sound = new
                 continue
-            new = Layer(file=file)
-            alike = (old for old in layers if (old.box, old.face, old.is_3d) == (WHOLE_PRINT, None, new.is_3d))
-            if old := next((old for old in alike if id(old) not in taken), None):
-                layers[layers.index(old)] = new = replace(new, title=old.title, link=old.link)
+            whole = (i for i, old in enumerate(layers) if i > front and old.box == WHOLE_PRINT and not old.face)
+            if (place := next((i for i in whole if layers[i].is_3d == new.is_3d), None)) is None:
+                layers.insert(front := front + 1, new)
             else:
-                layers.insert(len(taken), new)
-            taken.add(id(new))
-        return replace(self, layers=tuple(layers), sound=sound)
+                old, front = layers[place], place
+                layers[place] = replace(new, title=old.title, link=old.link) if old.title or old.link else new
+        return Content(tuple(layers), self.title, self.link, sound)
 
     def with_paths(self, moved: Callable[[Path], Path]) -> Self:
         if not self.files:
@@ -85,6 +85,11 @@ class Content:
 
 
 BARE = Content()
+
+
+@lru_cache(maxsize=64)  # A thousand targets may get the same file at once, on the interface thread.
+def _overlay_of(file: str) -> Layer | Path:
+    return Path(file) if Path(file).suffix.lower() in Suffixes.SOUNDS else Layer(file=Path(file))
 
 
 def values_of(entry: Project | Target | Layer) -> dict[str, Any]:

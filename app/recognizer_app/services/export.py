@@ -1,5 +1,6 @@
 """The service that makes a collection, a web page or a finished video of the listed targets."""
 
+import re
 import threading
 import time
 import warnings
@@ -15,6 +16,7 @@ from recognizer import Cancelled, Collection, InputError, OutputError, Progress,
 from recognizer.drawing import Stage
 from recognizer.io import atomic_output, refuse_clashes
 from recognizer.sources import Recorder, open_source
+from recognizer_app.errors import sentence
 from recognizer_app.loop.artist import Artist, usual_shapes
 from recognizer_app.loop.outlets import Outlets, filming
 from recognizer_app.loop.running import run_frames
@@ -134,7 +136,8 @@ class Exporter(Service):
                 export_site(project, place, progress=self._report)
             except InTheWayError as error:
                 raise OutputError(f"{error}, or choose another folder") from error
-        return [shorten(str(doubt.message), 2 * _MAX_REMARK) for doubt in doubts[:_MAX_DOUBTS]]
+        texts = (re.sub(r";[^;]* --\w.*", "", str(doubt.message)) for doubt in doubts[:_MAX_DOUBTS])  # It has no flags.
+        return [shorten(sentence(text), 2 * _MAX_REMARK) for text in texts]
 
     def _film(self, path: str, clip: str | Listed, project: Project, settings: Settings) -> Exported:
         """Write what `recognizer-track PROJECT --out` writes."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtWidgets import QFileDialog
 
 from recognizer.io import write_picture
 from recognizer_app.gui.design.boxes import dragged
@@ -85,8 +86,8 @@ def test_a_link_is_checked_and_a_file_that_cannot_be_shown_is_not_added(window, 
     qtbot.keyClicks(fields.link, "javascript:alert(1)\r")
     assert (target.entry.content.link, "expected a link" in fields.problem.text()) == (None, True)
     fields.link.clear()
-    qtbot.keyClicks(fields.link, "tel:+1 23\r")
-    assert (target.entry.content.link, fields.problem.isVisible()) == ("tel:+123", False)
+    qtbot.keyClicks(fields.link, "+1 234 567\r")
+    assert (target.entry.content.link, fields.problem.isVisible()) == ("tel:+1234567", False)
 
     (broken := tmp_path / "broken.glb").write_text("no model")
     window.design.take([str(broken), "guide.mp3"])
@@ -105,6 +106,22 @@ def test_a_film_that_is_dropped_on_a_row_becomes_its_overlay(launch, drop):
     assert window.live.worker.process is None
     drop(window, "/guide.mp3", at=QPoint(500, 300))
     assert "on a target's row" in window.banner.text.text()
+
+
+def test_a_folder_is_paired_with_the_targets_by_name_in_one_step(launch, until, monkeypatch, tmp_path):
+    (folder := tmp_path / "films").mkdir()
+    for name in "Coffee.mp4", "coffee.mp3", "hubble.png", "tisue.mp4":
+        (folder / name).touch()
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
+    (window := launch()).sidebar.commands.pair.trigger()
+    until(lambda: window.context.history.count() == 1)
+
+    files = {target.entry.name: [file.name for file in target.entry.content.files] for target in window.targets.all}
+    assert {name: its for name, its in files.items() if its} == {
+        "coffee": ["Coffee.mp4", "coffee.mp3"],
+        "hubble": ["hubble.png"],
+    }
+    assert "did you mean 'tissue'?" in window.banner.text.text()
 
 
 @pytest.mark.parametrize(

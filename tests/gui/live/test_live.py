@@ -176,7 +176,7 @@ def test_a_recording_shows_its_time_and_outlives_its_process(window, until, user
         assert len(list(recording)) >= 45
 
 
-def test_space_pauses_except_in_text_and_in_the_list(window, until, qtbot):
+def test_space_pauses_except_in_text(window, until, qtbot):
     live, transport, presses = window.live, window.live.transport, []
     transport.play.triggered.connect(presses.append)
     window.activateWindow()

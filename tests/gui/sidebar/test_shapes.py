@@ -36,6 +36,7 @@ def test_a_print_becomes_a_can_and_then_a_box_that_is_saved_with_its_faces(
     history, entry = window.context.history, lambda: window.targets.all[0].entry
 
     def form_for(kind, **sizes):
+        until(window.sidebar.commands.set_shape.isEnabled)
         window.sidebar.commands.set_shape.trigger()
         (form := shown(window, ShapeForm)).kinds[kind].click()
         for title, text in sizes.items():

@@ -13,8 +13,8 @@ from recognizer_app.gui.kit.icons import icon
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.theme import colours
 
-_GRIP_PX, _SNAP_PX, _DRAG_PX, _MARGIN_PX = 8, 6, 3, 18
-_AROUND = 0.16  # Of the print's sides is kept free round it, to drag a layer into.
+_GRIP_PX, _SNAP_PX, _DRAG_PX, _MARGIN_PX = 8, 6, 3, 10
+_AROUND = 0.13  # Of the print's sides is kept free round it, to drag a layer into.
 _NUDGE = 0.01
 _PICK_PX = 5  # The side of the square whose mean colour is picked: one pixel of a film is noisy.
 _Key, _Cursor = Qt.Key, Qt.CursorShape
@@ -149,14 +149,16 @@ class LayerCanvas(QWidget):
             painter.fillRect(area, QColor(now.hover))
             if self._print is not None:
                 painter.drawImage(area, self._print)
+            painter.setPen(QPen(QColor(now.faint), 1))
+            painter.drawRect(area)
             for each in self._shown:
                 if not (self.picking and each is current):
                     self._draw_layer(painter, each)
             if current and self.picking:  # In front of all, and with the colour that is to go.
                 self._draw_layer(painter, replace(current, picture=current.unkeyed))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.setPen(QPen(QColor(now.faint), 1))
-            painter.drawRect(area)
+            if self._moved:  # The print's edge shows through the layers.
+                painter.setPen(QPen(QColor(now.link), 1, Qt.PenStyle.DashLine))
+                painter.drawRect(area)
             if current:
                 self._draw_grips(painter, self._rect(current))
 

@@ -1,5 +1,6 @@
 """The Design page's fields: those of one layer, and those of its target."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,10 +10,11 @@ from PyQt6.QtWidgets import QComboBox, QMenu, QWidget
 
 from recognizer import InputError, Layer
 from recognizer.io import Suffixes
+from recognizer_app.errors import sentence
 from recognizer_app.gui.design.boxes import MAX_REACH
 from recognizer_app.gui.design.stills import Sight
 from recognizer_app.gui.kit.dialogs import patterns
-from recognizer_app.gui.kit.fields import Number, Rows, Swatch, Text, sentence
+from recognizer_app.gui.kit.fields import Number, Rows, Swatch, Text
 from recognizer_app.gui.kit.widgets import Chooser, Switch, action, choice, column, fill, label, row, tooltip
 from recognizer_app.gui.state.files import Files
 from recognizer_app.services.content import Content
@@ -28,8 +30,18 @@ _CUTOUTS = {
     "side-by-side": "Alpha to the right",
 }
 _STANDS = {"table": "On a table", "wall": "On a wall"}
-_LINK_HINT = "https:, mailto: or tel:"
+_LINK_HINT = "Web, email or phone"
+_BARE_LINKS = {
+    "tel:": r"\+?[0-9(][0-9 ()-]{4,}",
+    "mailto:": r"[\w.+-]+@[\w.-]+",
+    "https://": r"[\w-]+(\.[\w-]+)+(/.*)?",
+}
 _LINES = 4.5  # The width of the fields' names, in heights of a line.
+
+
+def whole_link(text: str) -> str:
+    """Return a bare web address, email address or telephone number as a link, and any other text as it is."""
+    return next((f"{start}{text}" for start, pattern in _BARE_LINKS.items() if re.fullmatch(pattern, text)), text)
 
 
 class _Fields(QWidget):
@@ -41,14 +53,14 @@ class _Fields(QWidget):
         self.problem = label(style="error", wrap=True)
         self._refused = ""
         self.title = Text("Title", "None", lambda text: self._set("Set the Title", title=text))
-        self.link = Text("Link", _LINK_HINT, lambda text: self._set("Set the Link", link=text or None))
+        self.link = Text("Link", _LINK_HINT, lambda text: self._set("Set the Link", link=whole_link(text) or None))
 
     def forget_refusal(self) -> None:
         self._refused = ""
 
     def _lay_out(self, fields: dict[str, Any]) -> None:
         self.rows = Rows(fields, round(_LINES * self.fontMetrics().height()))
-        for each in self.findChildren(QComboBox) + self.rows.findChildren(QComboBox):
+        for each in self.rows.findChildren(QComboBox):
             each.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setLayout(column(self.rows, self.problem, gap=6))
 
@@ -101,7 +113,7 @@ class LayerFields(_Fields):
         }  # fmt: skip
         self._lay_out(fields)
 
-    def show_layer(self, layer: Layer, sight: Sight, *, on_box: bool) -> None:
+    def show_layer(self, layer: Layer, sight: Sight, *, on_box: bool, picking: bool) -> None:
         self._box = list(layer.box)
         for number, value in zip((*self.box, self.scale), (*layer.box, layer.scale), strict=True):
             number.show_value(100 * value)
@@ -111,7 +123,7 @@ class LayerFields(_Fields):
         self.animation.addItem("All of them", None)
         for name in dict.fromkeys(filter(None, (*sight.animations, layer.animation))):
             self.animation.addItem(name, name)
-        cutout = "key" if layer.key else layer.alpha or ""
+        cutout = "key" if layer.key or picking else layer.alpha or ""
         chosen = {self.face: layer.face or "", self.fit: layer.fit, self.cutout: cutout, self.stand: layer.stand}
         for field, value_ in (chosen | {self.animation: layer.animation}).items():
             field.setCurrentIndex(max(field.findData(value_), 0))

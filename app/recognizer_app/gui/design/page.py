@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QEvent, QObject, QPointF, QSize, QSizeF, Qt
-from PyQt6.QtGui import QAction, QIcon, QKeyEvent, QPixmap, QShowEvent
+from PyQt6.QtGui import QAction, QHideEvent, QIcon, QKeyEvent, QPixmap, QShowEvent
 from PyQt6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QMenu, QStackedWidget, QWidget
 
 from recognizer import Box, InputError, Layer
 from recognizer.io import Suffixes
+from recognizer_app.errors import sentence
 from recognizer_app.gui.design.boxes import box_around
 from recognizer_app.gui.design.canvas import LayerCanvas, Shown
 from recognizer_app.gui.design.forms import LayerFields, TargetFields
 from recognizer_app.gui.design.stills import Sight, Stills, Surface
-from recognizer_app.gui.kit.fields import sentence
 from recognizer_app.gui.kit.icons import icon
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.stage import invitation
@@ -42,10 +42,10 @@ from recognizer_app.services.workshop.cut import FACES, face_size_m
 _ROWS = 4  # Of the list of layers, beyond which it scrolls.
 _THUMBNAIL = QSize(28, 20)
 _HINTS = {
-    "empty": "Drop a picture, a film or a 3D model on the print.",
-    "none": "Click a layer to choose it, or drop another on the print.",
-    "chosen": "Drag it anywhere, also past the print. Shift frees its corners.",
-    "picking": "Click the colour that should be transparent. Esc cancels.",
+    "empty": "Drop a picture, a film or a 3D model here.",
+    "none": "Click a layer, or drop another on the print.",
+    "chosen": "Drag it anywhere. Shift frees its proportions.",
+    "picking": "Click the colour to take out. Esc cancels.",
 }
 
 
@@ -109,7 +109,7 @@ class DesignPage(QWidget):
         self.stills.renew()
         self._refresh()
 
-    def hideEvent(self, event: Any) -> None:
+    def hideEvent(self, event: QHideEvent | None) -> None:
         self._set_picking(False)
 
     def changeEvent(self, event: QEvent | None) -> None:
@@ -185,7 +185,7 @@ class DesignPage(QWidget):
         self._show_canvas(layers, sights)
         self._layer_section.setVisible(self.place >= 0)
         if (layer := self._layer) is not None:
-            self.layer_fields.show_layer(layer, sights[self.place], on_box=self._is_box)
+            self.layer_fields.show_layer(layer, sights[self.place], on_box=self._is_box, picking=self.canvas.picking)
         self.target_fields.show_content(self._content)
         state = "picking" if self.canvas.picking else "chosen" if layer else "none" if layers else "empty"
         self.hint.setText(self._surface.problem or _HINTS[state] if self._surface else "Opening…")

@@ -7,7 +7,7 @@ from PyQt6.QtGui import QPixmap
 from PyQt6.QtWidgets import QDialog, QWidget
 
 from recognizer import Progress
-from recognizer_app.gui.kit.fields import sentence
+from recognizer_app.errors import sentence
 from recognizer_app.gui.kit.widgets import action, box, button, column, label, progress_bar, row
 from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.state.context import Context

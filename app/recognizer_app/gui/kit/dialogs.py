@@ -6,7 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QBoxLayout, QDialog, QLineEdit, QMessageBox, QPushButton, QWidget
 
 from recognizer import InputError
-from recognizer_app.gui.kit.fields import sentence
+from recognizer_app.errors import sentence
 from recognizer_app.gui.kit.widgets import Item, button, column, label, row
 
 Answer = QMessageBox.StandardButton

@@ -6,14 +6,8 @@ from PyQt6.QtCore import QEvent, QObject, QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QDoubleSpinBox, QGridLayout, QLayout, QLineEdit, QPushButton, QWidget
 
-from recognizer import InputError
 from recognizer_app.gui.kit.theme import colours
 from recognizer_app.gui.kit.widgets import Slot, box, label, tooltip
-
-
-def sentence(error: InputError | str) -> str:
-    text = str(error)
-    return f"{text[:1].upper()}{text[1:]}{'' if text.endswith(('.', '?')) else '.'}"
 
 
 class Text(QLineEdit):

@@ -1,10 +1,10 @@
 """The controls under a video."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QKeySequence, QMouseEvent, QShortcut
-from PyQt6.QtWidgets import QAbstractItemView, QApplication, QSlider, QStyle, QWidget
+from PyQt6.QtWidgets import QSlider, QStyle, QWidget
 
 from recognizer_app.gui.kit.icons import icon
 from recognizer_app.gui.kit.widgets import Line, action, row, sized, tool
@@ -54,7 +54,6 @@ class Transport(QWidget):
         self._space = QShortcut(QKeySequence(Qt.Key.Key_Space), self)
         self._space.setAutoRepeat(False)
         self._space.activated.connect(self.play.trigger)
-        cast(QApplication, QApplication.instance()).focusChanged.connect(self._leave_space_to_lists)
         self.slider = _Timeline(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Position")
         self.slider.valueChanged.connect(lambda index: worker.call(lambda player: player.seek(index)))
@@ -69,9 +68,6 @@ class Transport(QWidget):
         """Take or give up the shortcuts, which only one page's transport can have."""
         for each, key in self._keys.items():
             each.setShortcut(key if active else QKeySequence())
-
-    def _leave_space_to_lists(self, _: QWidget | None, focused: QWidget | None) -> None:
-        self._space.setEnabled(not isinstance(focused, QAbstractItemView))
 
     def show_playback(self, playback: Playback) -> None:
         self.playback = playback

@@ -17,6 +17,7 @@ from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.entry import origin_of
 from recognizer_app.gui.state.projectfile import Opened, Saved, has_changed, read_project, stamp_of, write_project
 from recognizer_app.gui.state.store import Document
+from recognizer_app.gui.state.targets import Target
 from recognizer_app.services.content import BARE
 
 _MAX_RECENT = 8
@@ -153,6 +154,8 @@ class Projects(QObject):
             begin() if self._targets.revision == revision else self._leave(begin)  # The user has worked on meanwhile.
 
         def failed(cause: str) -> None:
+            if path == (document := self._targets.document).path:  # The app may now hold the only whole copy.
+                self._targets.set_document(replace(document, modified=True))
             self._banner.error(cause, self)
 
         self._context.disk.run(lambda: read_project(path), done, failed)
@@ -208,19 +211,15 @@ class Projects(QObject):
 
     def _follow(self, saved: Saved) -> None:
         """From now on the project shows its own copies, so the files that they came from may go."""
-
-        def moved(file: Path) -> Path:
-            return saved.moved.get(file, file)
-
-        changes = {}
+        changes: dict[Target, dict[str, object]] = {}
         for target in self._targets.all if saved.moved else ():
             entry = target.entry
             paths = {"source": "" if entry.bundled else entry.source, "artwork": entry.artwork}
-            fields = {name: str(moved(Path(path))) for name, path in paths.items() if path}
-            changes[target] = fields | {"content": entry.content.with_paths(moved)}
+            changes[target] = {name: saved.moved[path] for name, path in paths.items() if path in saved.moved}
+            changes[target]["content"] = saved.contents.get(entry.content, entry.content)
         self._targets.edit_all(changes)
-        if (logo := self._targets.project.logo) in saved.moved:
-            self._targets.set_project(replace(self._targets.project, logo=logo and moved(logo)))
+        if logo := saved.moved.get(str(self._targets.project.logo)):
+            self._targets.set_project(replace(self._targets.project, logo=Path(logo)))
 
     def _remember(self, path: str) -> None:
         if path:

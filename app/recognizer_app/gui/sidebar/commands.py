@@ -7,6 +7,7 @@ from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import QMenu
 
 from recognizer import bundled_files, format_length, parse_length
+from recognizer_app.errors import sentence
 from recognizer_app.gui.kit.dialogs import TextForm
 from recognizer_app.gui.kit.widgets import action, fill
 from recognizer_app.gui.sidebar.rows import Row, RowList, name_of
@@ -15,6 +16,7 @@ from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.history import title_of
 from recognizer_app.gui.state.queue import Job
 from recognizer_app.gui.state.targets import Target
+from recognizer_app.services.content import Content
 from recognizer_app.services.workshop.artwork import Picture
 from recognizer_app.services.workshop.cut import Cut
 
@@ -34,6 +36,7 @@ class Commands:
         tip = "Choose a picture or film to lay on it"
         self.set_overlay = action(view, "Choose Its O&verlay…", self._choose_overlay, "", tip, "picture")
         self.clear_overlay = action(view, "Remove Its Layers a&nd Sound", self._clear_overlay)
+        self.pair = action(view, "Pair a &Folder of Overlays by Name…", self._pair)
         self.select_family = action(view, "Select Its Loo&k-alikes", self._select_family)
         self.print = action(view, "&Print at True Size…", self._print, _Keys.Print, "Print at true size", "print")
         self.save = action(view, "&Save Its Model…", self._save, "Ctrl+E", "Save as a .ferns file", "export")
@@ -42,7 +45,7 @@ class Commands:
         self.menu = fill(
             QMenu("&Target", view),
             *(self.switch, self.rename, self.set_width, self.set_shape, self.select_family, None),
-            *(self.set_overlay, self.clear_overlay, None),
+            *(self.set_overlay, self.pair, self.clear_overlay, None),
             *(self.print, self.save, None, self.remove, self.cancel_all),
         )
         view.selection_changed.connect(self._enable)
@@ -125,6 +128,20 @@ class Commands:
         chosen = self._chosen
         if path := self._context.files.open_overlay():
             self._history.set_overlays(chosen, [path])
+
+    def _pair(self) -> None:
+        def done(paired: tuple[dict[str, Content], str]) -> None:
+            contents = {t: paired[0][names[t]] for t in self._targets.all if names.get(t, "") in paired[0]}
+            self._history.set_contents("Pair Overlays with", contents)
+            count, strays = len(contents), sentence(paired[1]) if paired[1] else ""
+            self._context.banner.news(
+                f"Gave {count:,} target{'s' * (count != 1)} the files of that name. {strays}".strip()
+            )
+
+        if folder := self._context.files.open_folder("A folder of pictures, films and sounds named after the targets"):
+            names = {target: target.entry.name for target in self._targets.all if not target.problem}
+            listed = [self._targets.listed(target) for target in names]
+            self._context.trainer.workshop.call(lambda shop: shop.pair(folder, listed), then=done)
 
     def _clear_overlay(self) -> None:
         self._history.clear_layers(self._chosen)

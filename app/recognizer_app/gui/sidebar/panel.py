@@ -8,8 +8,8 @@ from PyQt6.QtWidgets import QFrame, QLineEdit, QMenu
 
 from recognizer import InputError
 from recognizer.io import Suffixes
+from recognizer_app.errors import sentence
 from recognizer_app.gui.kit.dialogs import patterns
-from recognizer_app.gui.kit.fields import sentence
 from recognizer_app.gui.kit.pictures import from_qimage
 from recognizer_app.gui.kit.signals import Signal
 from recognizer_app.gui.kit.widgets import Chooser, Line, action, column, fill, label, row, tool

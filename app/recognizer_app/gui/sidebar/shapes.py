@@ -125,7 +125,7 @@ class ShapeForm(Form):
             "flat": {},
             "can": {"Diameter": _USUAL_M["Diameter"]},
             "cup": {title: _USUAL_M[title] for title in ("Top diameter", "Bottom diameter", "Label height")},
-            "box": {"Width": front_m, "Height": front_m * self._aspect, "Depth": front_m / 3},
+            "box": {"Width": front_m, "Height": _rough(front_m * self._aspect), "Depth": _rough(front_m / 3)},
         }
         shape, sizes = cut.shape, {"Label width": cut.width_m, "Label height": cut.height_m}
         if isinstance(shape, Cylinder):
@@ -189,7 +189,7 @@ class ShapeForm(Form):
         for widget in self._faces, self._turn:
             widget.setVisible(kind == "box")
         for face, chooser in self.faces.items():
-            chooser.set_title(f"{face.capitalize()}{'' if face in self._pictures else ': none'}")
+            chooser.set_title(f"{face.capitalize()}{' ✓' if face in self._pictures else ': none'}")
         self.problem.clear()
         try:
             shape, width_m, height_m = self._form()
@@ -215,6 +215,10 @@ class ShapeForm(Form):
         elif face in self._pictures:
             del self._pictures[face], self._images[face]
             self._refresh()
+
+
+def _rough(length_m: float) -> float:
+    return float(f"{length_m:.2g}")
 
 
 def _way_round(shape: Cylinder | Cone) -> float:

@@ -1,8 +1,7 @@
 """What the user does to targets, as steps that can be undone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from PyQt6.QtCore import QObject
@@ -39,8 +38,9 @@ class History(QUndoStack):
 
     def dress(self, verb: str, targets: Sequence[Target], change: Callable[[Content], Content]) -> None:
         """Change what is shown on targets, or raise InputError."""
-        changed = cache(change)  # Many may have the same.
-        contents = {target: changed(target.entry.content) for target in targets}
+        self.set_contents(verb, {target: change(target.entry.content) for target in targets})
+
+    def set_contents(self, verb: str, contents: Mapping[Target, Content]) -> None:
         if changes := {t: {"content": content} for t, content in contents.items() if content != t.entry.content}:
             self.push(_Edit(_step(verb, list(changes)), self._targets, changes))
 

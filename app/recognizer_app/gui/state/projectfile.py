@@ -37,7 +37,8 @@ class Opened:
 @dataclass(frozen=True, slots=True)
 class Saved:
     document: Document
-    moved: Mapping[Path, Path]  # The user's files that were copied into its folder, and their copies.
+    moved: Mapping[str, str]  # The user's files that were copied into its folder, and their copies.
+    contents: Mapping[Content, Content]  # What the targets show, and the same with those copies.
 
 
 def stamp_of(path: str) -> str:
@@ -107,7 +108,9 @@ def write_project(
             Project.load(scratch)
         except InputError as error:
             raise InputError(str(error).replace(str(scratch), path)) from error
-    return Saved(Document(path, stamp_of(path)), folder.moved)
+    moved = {str(file): str(copy) for file, copy in folder.moved.items()}
+    contents = {each: each.with_paths(folder.take) for each in {entry.content for entry in entries}}
+    return Saved(Document(path, stamp_of(path)), moved, contents)
 
 
 def _named(project: Project) -> set[Path]:

@@ -4,7 +4,9 @@ import os
 import re
 import threading
 import time
+import warnings
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,15 +15,16 @@ from typing import cast
 import cv2
 
 import recognizer
-from recognizer import InputError, Layer, Model, Progress, Rating, Survey, TrainingOptions
+from recognizer import InputError, Layer, Model, Progress, Project, Rating, Survey, TrainingOptions
 from recognizer.calibration import write_board
 from recognizer.drawing import write_pdf
 from recognizer_app.aliases import Bytes
+from recognizer_app.services.content import BARE, Content
 from recognizer_app.services.explaining import Explaining
 from recognizer_app.services.host import Emit, Service
 from recognizer_app.services.messages import TRAININGS_AT_ONCE, Prints, Size, Still, Trained, Training
 from recognizer_app.services.overlays import reduced
-from recognizer_app.services.shelf import Listed, Shelf
+from recognizer_app.services.shelf import Listed, Shelf, project_of
 from recognizer_app.services.workshop import artwork
 from recognizer_app.services.workshop.artwork import Picture
 from recognizer_app.services.workshop.cut import Cut
@@ -103,6 +106,19 @@ class Workshop(Service):
 
     def prints(self, target: Listed) -> Future[Prints]:
         return self._showing.submit(lambda: prints_of(self._shelf.model(target)))
+
+    def pair(self, folder: str, targets: list[Listed]) -> Future[tuple[dict[str, Content], str]]:
+        """Give targets the folder's files of their names. Return what they then show, and a word on any other file."""
+
+        def pair() -> tuple[dict[str, Content], str]:
+            bare = [replace(target, content=BARE) for target in targets]
+            with warnings.catch_warnings(record=True, action="always") as strays:
+                project = project_of(Project(), bare, self._shelf.collection(bare)).with_overlays([folder])
+            files = {target: Content.of(project.target(target.name)).files for target in targets}
+            contents = {each.name: each.content.with_overlays(map(str, its)) for each, its in files.items() if its}
+            return contents, "".join(str(each.message) for each in strays[-1:])
+
+        return self._chores.submit(pair)
 
     def print_target(self, path: str, target: Listed, picture: str | None, cut: Cut, paper: str) -> Future[float]:
         """Write a PDF of the full-size picture or, without one, of the model's copy. Return the printed width."""
