@@ -94,3 +94,11 @@ def test_alpha_is_taken_from_the_other_half(tmp_path, layout, join, premultiplie
 def test_wrong_options_are_refused(how):
     with pytest.raises(InputError, match=r"key|alpha"):
         Film(np.zeros((8, 8, 3), np.uint8), **how)
+
+
+def test_prores_4444_keeps_a_soft_alpha(tmp_path):
+    alpha, colour = disc(30), (200, 60, 240)
+    straight = np.uint8(np.dstack([np.broadcast_to(colour, (240, 320, 3)), 255 * alpha]).round())
+    path = write_clip(tmp_path / "a.mov", [straight] * 2, codec="prores_ks", pixels="yuva444p10le")
+
+    np.testing.assert_allclose(Film(path).picture_at(0), alpha * (*colour, 255), atol=4)
