@@ -72,7 +72,7 @@ class SparseFerns:
     def predict(self, leaves: Words) -> Ints:
         """Return the (N,) best classes. Of equals, the first wins."""
         if self.ferns > _MAX_FERNS:
-            return self.scores(leaves).argmax(axis=1).astype(np.int32)
+            return np.asarray(self.scores(leaves).argmax(axis=1), np.int32)
         leaves = checked_leaves(leaves, self.tests, self.ferns)
         votes = np.empty((leaves.shape[1], 2), np.int32)
         classify(self.lists, leaves, np.ones(len(votes), np.bool_), 0, len(votes), votes)

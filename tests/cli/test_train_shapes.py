@@ -7,7 +7,6 @@ import pytest
 import recognizer
 from recognizer import Box, Cone, Cylinder
 from recognizer_app.cli import info, train
-from recognizer_app.cli.models import load_models
 from tests.staging import run_main
 
 
@@ -83,9 +82,3 @@ def test_json_has_the_shape_and_a_bundled_solid_prints_from_its_artwork(run):
     assert (record["shape"], record["wrap_degrees"]) == ({"kind": "cylinder", "diameter_m": 0.066}, 360)
     assert run("can --print given.pdf --artwork cans/label.jpg", info)[0] == 0
     assert Path("given.pdf").read_bytes() == Path("bundled.pdf").read_bytes()
-
-
-def test_a_width_is_for_the_flat_targets_only():
-    assert load_models(["can", "coffee"], ["30cm"]).widths_m == (0.207, 0.3)
-    with pytest.raises(recognizer.InputError, match="its sizes are those of its shape"):
-        load_models(["can"], ["30cm"])

@@ -63,5 +63,5 @@ def test_flags_change_a_project_only_where_they_are_given():
 
 def test_a_width_is_for_flat_targets():
     assert project_of(["can", "coffee"], widths=["30cm"]).models.widths_m == (0.207, 0.3)
-    with pytest.raises(InputError, match=r"^can"):
+    with pytest.raises(InputError, match=r"^can.*its sizes are those of its shape"):
         project_of(["can"], widths=["30cm"])

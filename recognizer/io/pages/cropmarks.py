@@ -27,7 +27,7 @@ class _Cut(NamedTuple):
 
 def trim_box(grey: Bytes, px_per_mm: float) -> Box | None:
     """Return the rectangle that has two marks pointing at each of its corners, if there is one."""
-    across, down = (_outer_cuts(each, px_per_mm) for each in (grey, cv2.transpose(grey)))
+    across, down = (_outer_cuts(each, px_per_mm) for each in (grey, np.ascontiguousarray(grey.T)))
     if across is None or down is None:
         return None
     (left, right), (top, bottom) = across, down

@@ -32,10 +32,8 @@ class Pool:
     def clear(self) -> None:
         self.count, self._votes = 0, {}
 
-    def add(self, frame: Pyramid, views: Sequence[FrameView], explaining: Sequence[Instance]) -> None:
-        first = self.count
-        for view in views:
-            self.count = scan(frame, view, self.tests, self.corners, self.count)
+    def add(self, frame: Pyramid, view: FrameView, explaining: Sequence[Instance]) -> None:
+        first, self.count = self.count, scan(frame, view, self.tests, self.corners, self.count)
         self.drop(explaining, first)
 
     def drop(self, explaining: Sequence[Instance], first: int = 0) -> None:

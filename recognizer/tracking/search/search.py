@@ -39,10 +39,12 @@ class Search:
             # A print that is large at a fine level has had its chance at a coarser one, unless that was taken.
             if round_.tier == 1 and scene.instances and not (self._has_lead or self._has_company(scene)):
                 round_ = round_._replace(coarse_keypoints=True)
+            explaining = scene.explaining
             for pool in self._pools.values():
                 if round_.tier == 2:
                     pool.clear()
-                pool.add(scene.frame, round_.views, scene.explaining)
+                for view in round_.views:
+                    pool.add(scene.frame, view, explaining)
             stopwatch.lap("corners")
             if round_.seeds or len(self._catalogue) * self._copies == 1:
                 self._draw(scene, round_, stopwatch, hurried=pace is FOLLOWING and round_.tier == 1)
