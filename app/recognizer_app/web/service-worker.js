@@ -7,14 +7,9 @@ const worker = /** @type {{registration: ServiceWorkerRegistration, skipWaiting(
 
 /** @param {Request} request */
 async function answer(request) {
-  try {
-    return await fetch(request, { cache: "no-cache" });
-  } catch (error) {
-    const store = await caches.open(`recognizer ${worker.registration.scope}`);
-    const stored = await store.match(request.url, { ignoreSearch: true });
-    if (!stored) throw error;
-    return stored;
-  }
+  const cacheName = `recognizer ${worker.registration.scope}`;
+  const stored = await caches.match(request.url, { cacheName, ignoreSearch: true }).catch(() => undefined);
+  return stored ? fetch(request, { cache: "no-cache" }).catch(() => stored) : fetch(request);
 }
 
 addEventListener("install", () => worker.skipWaiting());

@@ -148,6 +148,21 @@ def test_a_print_without_layers_is_outlined(visitor):
     assert solids.overlap(np.array(drawn, float), *solids.seen_strips(shot.pose)) > 0.95
 
 
+def test_without_webgl_a_print_is_outlined_and_the_page_says_why(visitor, tmp_path):
+    visitor.publish(still(tmp_path / "a.png"))
+    visitor.open()
+    visitor.run("""{
+      const { getContext } = HTMLCanvasElement.prototype;
+      HTMLCanvasElement.prototype.getContext = function (kind) {
+        return kind === "2d" ? getContext.call(this, kind) : null;
+      };
+    }""")
+    visitor.aim(Shot().frame)
+    visitor.click("#start")
+    visitor.reads("WebGL is turned off", "#note")
+    assert visitor.run("$('#outlines path').getAttribute('d')")
+
+
 def test_version_1_of_site_json_is_shown(visitor, coffee, tmp_path):
     visitor.publish(still(tmp_path / "a.png"), models=[visitor.saved(coffee.with_name("café"))])
     shutil.copy(FIXTURES / "site" / "version-1" / "site.json", visitor.site)

@@ -126,7 +126,8 @@ def test_a_museum_of_twenty_starts_within_a_megabyte_and_fetches_content_when_it
         visitor.until(f"heard.at(-1)?.name === '{name}'")
         visitor.screen_until(lambda shot: painted(shot)[240, 320])
         visitor.look_away()
-    assert [name for name in visitor.host.asked if "overlays" in name] == [f"overlays/picture-{n}.webp" for n in (0, 1)]
+    content = [name for name in visitor.host.asked if name.startswith("overlays")]
+    assert content == ["overlays/picture-0.webp", "overlays/picture-1.webp"]
     assert visitor.run(KEYS) == []
 
 

@@ -55,18 +55,23 @@ def test_the_words_follow_the_language_and_can_be_replaced(visitor, language, fe
     assert {name for name in visitor.host.asked if "words/" in name} == {f"page/words/{fetched}.json"}
 
 
-@pytest.mark.parametrize(("colour", "ink"), [("#122446", "255, 255, 255"), ("#ffd400", "0, 0, 0")])
-def test_the_button_has_the_projects_colour_and_a_dark_logo_gets_a_light_ground(visitor, tmp_path, colour, ink):
-    level = 0 if ink == "0, 0, 0" else 255
-    cv2.imwrite(
-        str(tmp_path / "logo.png"), cv2.circle(np.zeros((64, 64, 4), np.uint8), (32, 32), 20, (*[level] * 3, 255), -1)
-    )
+@pytest.mark.parametrize(
+    ("colour", "button", "logo_level"),
+    [
+        ("#ffd400", [(255, 212, 0), (0, 0, 0)], 0),
+        ("#1160d0", [(17, 96, 208), (255, 255, 255)], 255),
+        ("#122446", [(255, 255, 255), (18, 36, 70)], 255),
+    ],
+)
+def test_the_projects_colour_and_logo_stand_out_however_dark_they_are(visitor, tmp_path, colour, button, logo_level):
+    logo = cv2.circle(np.zeros((64, 64, 4), np.uint8), (32, 32), 20, (*[logo_level] * 3, 255), -1)
+    cv2.imwrite(str(tmp_path / "logo.png"), logo)
     visitor.publish(colour=colour, logo=tmp_path / "logo.png")
     visitor.open()
     visitor.until("!$('#logo').hidden")
-    style = visitor.run("(({ color, backgroundColor }) => [color, backgroundColor])(getComputedStyle($('#start')))")
-    assert style == [f"rgb({ink})", f"rgb{tuple(bytes.fromhex(colour[1:]))}"]
-    assert visitor.run("$('#logo').className") == ("" if level else "dark")
+    style = visitor.run("(({ backgroundColor, color }) => [backgroundColor, color])(getComputedStyle($('#start')))")
+    assert style == [f"rgb{each}" for each in button]
+    assert visitor.run("$('#logo').className") == ("" if logo_level else "dark")
 
 
 def test_every_control_is_within_reach_on_every_screen(anyone, tmp_path):

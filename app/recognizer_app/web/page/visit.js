@@ -20,17 +20,18 @@ export class Visit {
   #hasWorked = false; // Since the tap. A camera that fails after that is waited for.
   /** @type {string | undefined} */
   #lens;
-  /** @type {{prompt: string, note: string}} */
-  #guidance;
   #parts;
 
   /**
-   * @param {{remote: Remote, presenter: Presenter, ready: Promise<unknown>, unlock: () => void}} parts
-   * @param {{prompt: string, note: string}} guidance
+   * @param {object} parts
+   * @param {Remote} parts.remote
+   * @param {Presenter} parts.presenter
+   * @param {Promise<unknown>} parts.ready The tracker.
+   * @param {{prompt: string, note: string}} parts.guidance What to say while nothing is found. It may change.
+   * @param {() => void} parts.unlock Is called within the tap.
    */
-  constructor(parts, guidance) {
+  constructor(parts) {
     this.#parts = parts;
-    this.#guidance = guidance;
     if (history.state === ENTRY) history.replaceState(null, ""); // It was reloaded.
     addEventListener("popstate", () => {
       if (!this.#isWanted || history.state === ENTRY) return;
@@ -47,12 +48,6 @@ export class Visit {
     };
     document.addEventListener("visibilitychange", () => this.#restart());
     this.#close();
-  }
-
-  /** @param {{prompt: string, note: string}} guidance What to say while nothing is found. */
-  guide(guidance) {
-    this.#guidance = guidance;
-    if (document.body.dataset.state === "closed") say("closed", guidance.prompt, guidance.note);
   }
 
   /**
@@ -75,7 +70,7 @@ export class Visit {
 
   #close() {
     this.#end();
-    say("closed", this.#guidance.prompt, this.#guidance.note);
+    say("closed", this.#parts.guidance.prompt, this.#parts.guidance.note);
     Object.assign(button, { hidden: false, textContent: words.start, onclick: () => this.#open() });
   }
 
@@ -104,13 +99,14 @@ export class Visit {
       );
     if (!(await next())) return;
     this.#hasWorked = true;
+    keepAwake(signal);
     say("searching", words.loading);
     cameras().then(({ length }) => (this.#switch.hidden = length < 2));
     await ready;
     for (let cut = true; await next(); cut = false) {
       const result = await remote.track(this.#video, cut);
       if (signal.aborted) return;
-      const { prompt, note } = this.#guidance;
+      const { prompt, note } = this.#parts.guidance;
       if (!presenter.show(remote.picture, result)) say("searching", prompt, presenter.note || note);
     }
   }
@@ -130,4 +126,14 @@ export class Visit {
       showFailure(word, () => this.#open());
     }
   }
+}
+
+/**
+ * Nobody touches the screen while a guide plays.
+ * @param {AbortSignal} signal
+ */
+async function keepAwake(signal) {
+  const lock = await navigator.wakeLock?.request("screen").catch(() => null);
+  if (signal.aborted) lock?.release();
+  else signal.addEventListener("abort", () => lock?.release());
 }

@@ -15,6 +15,8 @@ const IMPORT = /^(?:import|export) [^;]*? from "(\.[^"]+)";/gm;
 
 export class Offline {
   #downloads;
+  /** @type {Cache | null} */
+  #store = null;
   #room = ROOM;
   #fetching = new AbortController();
   /** @type {Promise<unknown>} */
@@ -25,6 +27,11 @@ export class Offline {
     this.#downloads = downloads;
   }
 
+  /** @param {string} address */
+  hasArrived(address) {
+    return !!this.#downloads.arrived(address);
+  }
+
   /**
    * Returns a film or a sound if it has arrived. If not, it is streamed, and has the network to itself meanwhile.
    * @param {string} address
@@ -33,7 +40,7 @@ export class Offline {
   sourceOf(address, media) {
     const blob = this.#downloads.arrived(address);
     if (blob) return blob;
-    this.#streamed = new Promise((resolve) => (media.oncanplaythrough = media.onerror = resolve));
+    this.#streamed = new Promise((resolve) => (media.oncanplaythrough = media.onpause = media.onerror = resolve));
     this.#fetching.abort();
     return address;
   }
@@ -47,38 +54,51 @@ export class Offline {
     if (index) return forget();
     const whole = targets.flatMap((target) => [target.model ?? "", ...stillsOf(target).map(({ file }) => file)]);
     const media = new Set(targets.flatMap(mediaOf));
-    const store = await openStore();
-    const put = (/** @type {string} */ address, /** @type {Blob} */ blob) =>
-      store?.put(address, new Response(blob)).catch(() => {}); // The disk may be full.
-    for (const address of new Set(whole)) await this.#fetch(address, put);
-    if (store) {
-      await code;
-      const content = new Set([...whole, ...media]);
-      const files = await pageFiles(content);
-      for (const [address, blob] of files) await put(address, blob);
-      for (const { url } of await store.keys()) if (!files.has(url) && !content.has(url)) await store.delete(url);
+    this.#store = await openStore();
+    for (const address of new Set(whole)) await this.#fetch(address);
+    await Promise.all([this.#fetchMedia(media), code.then(() => this.#keepPage(new Set([...whole, ...media])))]);
+    if (this.#store) document.body.dataset.stored = "";
+  }
+
+  /** @param {Set<string>} content What is to stay in the store besides. */
+  async #keepPage(content) {
+    if (!this.#store) return;
+    const files = await pageFiles(content);
+    for (const [address, blob] of files) await this.#put(address, blob);
+    for (const { url } of await this.#store.keys()) {
+      if (!files.has(url) && !content.has(url)) await this.#store.delete(url);
     }
-    for (const address of media) {
+  }
+
+  /** @param {Set<string>} addresses */
+  async #fetchMedia(addresses) {
+    for (const address of addresses) {
       do {
         await this.#streamed;
         this.#fetching = new AbortController();
-        await this.#fetch(address, put, this.#fetching.signal);
-      } while (this.#fetching.signal.aborted && !this.#downloads.arrived(address));
+        await this.#fetch(address, this.#fetching.signal);
+      } while (this.#fetching.signal.aborted && !this.hasArrived(address));
     }
-    if (store) document.body.dataset.stored = "";
   }
 
   /**
    * A failure is told of when the file is needed.
    * @param {string} address
-   * @param {(address: string, blob: Blob) => unknown} put
    * @param {AbortSignal} [signal]
    */
-  async #fetch(address, put, signal) {
+  async #fetch(address, signal) {
     const blob = await this.#downloads.get(address, { signal, maxBytes: this.#room }).catch(() => null);
     if (!blob || blob.size > this.#room) return;
     this.#room -= blob.size;
-    await put(address, blob);
+    await this.#put(address, blob);
+  }
+
+  /**
+   * @param {string} address
+   * @param {Blob} blob
+   */
+  async #put(address, blob) {
+    await this.#store?.put(address, new Response(blob)).catch(() => {}); // The disk may be full.
   }
 }
 

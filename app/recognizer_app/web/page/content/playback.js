@@ -1,5 +1,6 @@
 // Films and guides: which of them run, where each has got to, and which one is heard.
 /** @import {Target} from "../site.js" */
+/** @import {Offline} from "./offline.js" */
 import { sortedBy } from "../../runtime/arrays.js";
 import { Player } from "./player.js";
 
@@ -25,15 +26,15 @@ export class Playback {
   #silenced = new Set();
   /** @type {Set<Player>} */
   #running = new Set();
-  #sourceOf;
+  #sources;
 
   /**
    * @param {Target[]} targets
-   * @param {(address: string, media: HTMLMediaElement) => string | Blob} sourceOf
+   * @param {Offline} sources
    */
-  constructor(targets, sourceOf) {
+  constructor(targets, sources) {
     this.#films = Array.from({ length: Math.min(targets.flatMap(filmsOf).length, POOL) }, () => new Player("video"));
-    this.#sourceOf = sourceOf;
+    this.#sources = sources;
     this.#guide.media.onended = () => this.#silenced.add(this.#guide.key ?? "");
   }
 
@@ -115,16 +116,17 @@ export class Playback {
   }
 
   /**
-   * A file that failed has another try when its target is found again.
+   * A file that failed has another try when its target is found again, or if it has come whole since.
    * @param {Player} player
    * @param {string} key
    * @param {string} file
    */
   #lent(player, key, file) {
     const { media } = player;
-    if (player.key === key && (!media.error || this.#running.has(player))) return player;
+    const mayGoBetter = !this.#running.has(player) || (media.src === file && this.#sources.hasArrived(file));
+    if (player.key === key && !(media.error && mayGoBetter)) return player;
     if (player.key && media.readyState) this.#places.set(player.key, media.ended ? 0 : media.currentTime);
-    player.load(key, this.#sourceOf(file, media), this.#places.get(key) ?? 0);
+    player.load(key, this.#sources.sourceOf(file, media), this.#places.get(key) ?? 0);
     return player;
   }
 }

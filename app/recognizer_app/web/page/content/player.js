@@ -2,7 +2,7 @@
 import { make } from "../elements.js";
 
 const RETRY_MS = 500; // Between tries to start it, as during a call.
-const STALL_MS = 600; // A film runs dry for less than this each time that it repeats.
+const STALL_MS = 600; // A film runs dry for less than this as it starts or repeats.
 
 export class Player {
   /** @type {string | null} What it is lent to. */
@@ -43,7 +43,8 @@ export class Player {
   load(key, source, startS) {
     if (this.media.src.startsWith("blob:")) URL.revokeObjectURL(this.media.src);
     this.key = key;
-    this.#triedMs = this.#flowedMs = -Infinity;
+    this.#triedMs = -Infinity;
+    this.#flowedMs = performance.now();
     this.media.src = source instanceof Blob ? URL.createObjectURL(source) : source;
     this.media.onloadedmetadata = () => startS && (this.media.currentTime = startS);
   }

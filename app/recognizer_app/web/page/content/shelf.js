@@ -3,9 +3,10 @@
 /** @import {Figure} from "../solids/figure.js" */
 /** @import {Downloads} from "./downloads.js" */
 
+const PATIENCE_MS = 600; // A shorter wait is not worth a word.
 const KEPT_TARGETS = 4; // Out of view. A picture of 2,048 px takes 40 MB, decoded and as a texture.
 
-/** @typedef {{value?: HTMLImageElement | Figure, hasFailed?: boolean, isDropped?: boolean}} Item */
+/** @typedef {{value?: HTMLImageElement | Figure, hasFailed?: boolean, isDropped?: boolean, startMs: number}} Item */
 
 export class Shelf {
   /** @type {Map<string, Item>} By address. */
@@ -36,7 +37,8 @@ export class Shelf {
   /** @param {Target} target */
   statesOf(target) {
     const items = stillsOf(target).map(({ file }) => this.#items.get(file));
-    return items.map((item) => (item?.value ? "ready" : item?.hasFailed ? "missing" : "loading"));
+    const isLate = (/** @type {Item} */ item) => !item.value && performance.now() > item.startMs + PATIENCE_MS;
+    return items.map((item) => (item?.hasFailed ? "missing" : item && isLate(item) ? "loading" : "ready"));
   }
 
   /**
@@ -63,7 +65,7 @@ export class Shelf {
   /** @param {Still} still */
   async #load({ file, kind, decoders = [] }) {
     /** @type {Item} */
-    const item = {};
+    const item = { startMs: performance.now() };
     this.#items.set(file, item);
     try {
       const blob = this.#downloads.get(file);

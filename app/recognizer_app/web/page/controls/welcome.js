@@ -7,7 +7,7 @@ const MAX_HINTS = 4;
 const PLAIN_TITLE = "Point your camera"; // That of index.html, until a project or an edit gives it another.
 const MID_LUMINANCE = 0.18; // Black and white have the same contrast with it.
 const DARK_LOGO = 0.25; // The share of a logo's ink that may be too dark for the page, before it gets a light ground.
-const DARK_LUMINANCE = 0.08;
+const DARK_LUMINANCE = 0.08; // Below it, a colour has too little contrast with the page.
 
 /** @param {Site} site */
 export function showWelcome({ title, text, logo, colour, targets }) {
@@ -15,11 +15,7 @@ export function showWelcome({ title, text, logo, colour, targets }) {
   element("title", HTMLHeadingElement).textContent = title;
   element("text", HTMLParagraphElement).textContent = text;
   if (logo) showLogo(logo);
-  if (colour && /^#[0-9a-f]{6}$/i.test(colour)) {
-    const luminance = luminanceOf([1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)));
-    document.documentElement.style.setProperty("--accent", colour);
-    document.documentElement.style.setProperty("--on-accent", luminance > MID_LUMINANCE ? "#000" : "#fff");
-  }
+  if (colour && /^#[0-9a-f]{6}$/i.test(colour)) showColour(colour);
   showHints(targets);
 }
 
@@ -36,6 +32,19 @@ export function showHints(targets) {
   const textContent = words.more.replace("{count}", rest.toLocaleString(document.documentElement.lang));
   if (rest && shown.length) items.push(make("li", { className: "rest", textContent }));
   element("hint", HTMLUListElement).replaceChildren(...items);
+}
+
+/**
+ * A colour that would be lost on this dark page becomes its ground, and the ink of white buttons.
+ * @param {string} colour
+ */
+function showColour(colour) {
+  const luminance = luminanceOf([1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)));
+  const properties =
+    luminance < DARK_LUMINANCE
+      ? { "--accent": "#fff", "--on-accent": colour, "--glow": colour }
+      : { "--accent": colour, "--on-accent": luminance > MID_LUMINANCE ? "#000" : "#fff", "--glow": `${colour}38` };
+  for (const [name, value] of Object.entries(properties)) document.documentElement.style.setProperty(name, value);
 }
 
 /**
