@@ -105,7 +105,7 @@ class Window(QMainWindow):
         self.export.worker.close()
         self.phone.reject()
         self.phone.worker.close()
-        self.trainer.workshop.close()
+        self.trainer.processes.close()
         self.depth_page.worker.close()
         self.targets.configure(window=self.saveGeometry().toHex().data().decode())
         self.targets.close()

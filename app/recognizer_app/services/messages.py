@@ -1,6 +1,5 @@
 """What passes between the window and its services. None of it is ever stored."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ from recognizer_app.aliases import Bytes
 from recognizer_app.services.workshop.cut import Shape
 
 FIGURE = "figure"  # The depth source that needs no file and no camera.
-TRAININGS_AT_ONCE = os.cpu_count() or 1
+TRAININGS_IN_A_PROCESS = 2  # One holds the GIL for about a fifth of its time, so more would wait for each other.
 
 
 @dataclass(frozen=True, slots=True)

@@ -99,13 +99,17 @@ def test_a_photograph_is_trained_between_its_corners(seeded, launch, until, drop
 
 def test_the_pages_of_a_pdf_train_side_by_side_and_keep_their_order(seeded, launch, until, drop, monkeypatch, tmp_path):
     monkeypatch.setattr("recognizer_app.gui.state.queue.TRAININGS_AT_ONCE", 2)
+    monkeypatch.setattr("recognizer_app.gui.state.trainers.TRAININGS_IN_A_PROCESS", 1)
     first, *others = Image.open(CAT), Image.new("RGB", (300, 300)), Image.open(CAT).rotate(90, expand=True)
     first.save(path := tmp_path / "menu.pdf", save_all=True, append_images=others)
     drop(window := launch(), path)
     until(lambda: window.trainer.jobs)
     assert [job.progress is not None for job in window.trainer.jobs] == [True, True, False]
+    first_process, second_process = (window.trainer.processes.of(job.key) for job in window.trainer.jobs[:2])
+    assert first_process.process.pid != second_process.process.pid
     until(lambda: not window.trainer.jobs)
 
     assert [target.entry.name for target in window.targets.all] == ["coffee", "menu", "menu-3"]
     assert [job.name for job in window.trainer.failures] == ["menu-2"]
     assert model_of(window, 1).size == model_of(window, 2).size[::-1]
+    until(lambda: window.trainer.sizes_for(window.targets.all[2]))

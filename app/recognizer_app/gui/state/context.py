@@ -36,7 +36,7 @@ class Context:
         disk.failed.connect(banner.error)
         targets = Targets(store, contents, disk, banner, window)
         history = History(targets, window)
-        trainer = Trainer(targets, history, banner, window)
+        trainer = Trainer(targets, history, disk, banner, window)
         updates = Updates(targets, history, trainer, disk, banner)
         critic, intake = Critic(targets, trainer, window), Intake(targets, updates, trainer, disk, banner, window)
         return cls(

@@ -1,5 +1,6 @@
 """Training pictures, as many at once as there are cores."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,17 +9,18 @@ from PyQt6.QtCore import QObject
 
 from recognizer import Model, Progress, TrainingOptions
 from recognizer_app.gui.kit.banner import Banner
+from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.signals import Signal
-from recognizer_app.gui.kit.worker import Worker
 from recognizer_app.gui.state.entry import Entry, new_key, origin_of
 from recognizer_app.gui.state.history import History
 from recognizer_app.gui.state.targets import Target, Targets
-from recognizer_app.services.addresses import WORKSHOP
+from recognizer_app.gui.state.trainers import Trainers
 from recognizer_app.services.content import BARE, Content
-from recognizer_app.services.messages import TRAININGS_AT_ONCE, Compiling, Size, Trained, Training
+from recognizer_app.services.messages import Compiling, Size, Trained, Training
 from recognizer_app.services.workshop.artwork import Picture
 from recognizer_app.services.workshop.cut import UNCUT, Cut
 
+TRAININGS_AT_ONCE = os.cpu_count() or 1
 KEPT_TRAININGS = 4  # The newest, whose counts stay in memory so that another size can be picked.
 COMPILING = "Preparing for this computer. That happens once, and takes about half a minute."
 
@@ -49,21 +51,21 @@ class Trainer(QObject):
     progressed = Signal(object)  # A running Job.
     finished = Signal(object, object)  # A Job, and the Target that takes its place.
 
-    def __init__(self, targets: Targets, history: History, banner: Banner, parent: QObject) -> None:
+    def __init__(self, targets: Targets, history: History, disk: Disk, banner: Banner, parent: QObject) -> None:
         QObject.__init__(self, parent)
-        self.workshop = Worker(WORKSHOP, self)
+        self.processes = Trainers(disk, self)
+        self.workshop = self.processes.workshop
         self.jobs: list[Job] = []
         self.failures: list[Job] = []  # They stay, to be edited and tried again.
         self._targets, self._history, self._banner = targets, history, banner
         self._running: dict[str, Job] = {}  # By key.
         self._held: Target | None = None
         self._again: dict[Target, Job] = {}
-        self._kept: list[str] = []  # The jobs whose counts the workshop still has.
+        self._kept: list[str] = []  # The finished jobs that are not forgotten yet.
         self._sizes: dict[str, list[Size]] = {}
         self._compiling = False
-        self.workshop.happened.connect(self._hear)
+        self.processes.happened.connect(self._hear)
         self.workshop.failed.connect(banner.error)
-        self.workshop.crashed.connect(self._kept.clear)
         targets.list_changed.connect(self._drop_orphans)
 
     def train(self, picture: Picture, name: str) -> None:
@@ -101,13 +103,14 @@ class Trainer(QObject):
         """Drop some jobs. The workshop stops a running one at its next step, and what it still sends is ignored."""
         if not (gone := set(jobs)):
             return
-        self._forget([job.key for job in gone if job.progress and not job.problem])
+        for job in gone:
+            self.processes.forget(job.key)
         self._banner.resolve(*gone)
         self._set_jobs([j for j in self.jobs if j not in gone], [j for j in self.failures if j not in gone])
 
     def sizes_for(self, target: Target) -> list[Size] | None:
         """Return the sizes that a target can be given at once: None if it cannot, and none while they are measured."""
-        if (job := target.entry.picture_key) not in self._kept:
+        if (job := target.entry.picture_key) not in self._kept or (worker := self.processes.of(job)) is None:
             return None
 
         def measured(sizes: list[Size]) -> None:
@@ -116,7 +119,7 @@ class Trainer(QObject):
 
         if job not in self._sizes:
             self._sizes[job] = []
-            self.workshop.call(lambda shop: shop.sizes(job), then=measured)
+            worker.call(lambda shop: shop.sizes(job), then=measured)
         return self._sizes[job]
 
     def resize(self, target: Target, lambda_: float) -> None:
@@ -127,16 +130,12 @@ class Trainer(QObject):
             if target in self._targets.all and target.entry.picture_key == job:
                 self._history.edit("Resize", [target], **self._targets.keep(target.entry, model, None, picture=job))
 
-        self.workshop.call(lambda shop: shop.resize(job, lambda_), then=done)
+        (self.processes.of(job) or self.workshop).call(lambda shop: shop.resize(job, lambda_), done, self._banner.error)
 
     def _queue(self, jobs: list[Job]) -> None:
         if jobs:
             self._set_jobs(self.jobs + jobs, self.failures)
             self.queued.emit(jobs[0])
-
-    def _forget(self, keys: list[str]) -> None:
-        if keys:
-            self.workshop.call(lambda shop: shop.forget(keys))
 
     def _set_jobs(self, jobs: list[Job], failures: list[Job]) -> None:
         self.jobs, self.failures = jobs, failures
@@ -147,10 +146,12 @@ class Trainer(QObject):
         for job in list(self._running.values()):
             if job.progress is None:
                 self._start(job)
+        if not jobs:
+            self.processes.end_spare()
 
     def _start(self, job: Job) -> None:
         self._report(job, Progress("Starting", 0.0))
-        self.workshop.call(
+        self.processes.assign(job.key, self._running).call(
             lambda shop: shop.train(job.key, job.picture, job.cut, job.options, job.name),
             then=lambda trained: self._finish(job, trained),
             otherwise=lambda cause: self._finish(job, cause),
@@ -166,17 +167,18 @@ class Trainer(QObject):
 
     def _retire(self, job: Job, outcome: Trained | str) -> None:
         if isinstance(outcome, str):
+            self.processes.forget(job.key)
             job.problem = f"{outcome[0].upper()}{outcome[1:].rstrip('.')}."
             self._banner.error(f"“{job.name}” cannot be trained. {job.problem}", job)
             self._set_jobs(self.jobs[1:], [*self.failures, job])
             return
         self._kept.append(job.key)
         self.finished.emit(job, self._adopt(job, outcome))
-        self._set_jobs(self.jobs[1:], self.failures)
         held = self._held and self._held.entry.picture_key
-        old = [key for key in self._kept if key != held][:-KEPT_TRAININGS]
-        self._kept[:] = [key for key in self._kept if key not in old]
-        self._forget(old)
+        for old in [key for key in self._kept if key != held][:-KEPT_TRAININGS]:
+            self._kept.remove(old)
+            self.processes.forget(old)
+        self._set_jobs(self.jobs[1:], self.failures)
 
     def _adopt(self, job: Job, trained: Trained) -> Target:
         model = trained.model

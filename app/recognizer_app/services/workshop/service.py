@@ -22,7 +22,7 @@ from recognizer_app.aliases import Bytes
 from recognizer_app.services.content import BARE, Content
 from recognizer_app.services.explaining import Explaining
 from recognizer_app.services.host import Emit, Service
-from recognizer_app.services.messages import TRAININGS_AT_ONCE, Prints, Size, Still, Trained, Training
+from recognizer_app.services.messages import TRAININGS_IN_A_PROCESS, Prints, Size, Still, Trained, Training
 from recognizer_app.services.overlays import reduced
 from recognizer_app.services.shelf import Listed, Shelf, project_of
 from recognizer_app.services.workshop import artwork
@@ -41,7 +41,7 @@ class Workshop(Service):
         super().__init__(emit)
         if hasattr(os, "nice"):
             os.nice(5)  # The live picture comes first.
-        self._training = ThreadPoolExecutor(TRAININGS_AT_ONCE)  # Its kernels, and OpenCV, let go of the GIL.
+        self._training = ThreadPoolExecutor(TRAININGS_IN_A_PROCESS)
         self._rating, self._comparing, self._chores, self._showing = (ThreadPoolExecutor(1) for _ in range(4))
         self._outdated = threading.Event()
         self._cancels: dict[str, threading.Event] = {}
@@ -54,11 +54,10 @@ class Workshop(Service):
         self._cancels[job] = cancel = threading.Event()
         return self._training.submit(self._train, job, picture, cut, options, name, cancel)
 
-    def forget(self, jobs: list[str]) -> None:
-        """Stop these trainings, or let go of their counts."""
-        for job in self._cancels.keys() & jobs:
-            self._cancels.pop(job).set()
-            self._kept.pop(job, None)
+    def forget(self, job: str) -> None:
+        """Stop a training, or let go of its counts."""
+        self._cancels.pop(job).set()
+        self._kept.pop(job, None)
 
     def sizes(self, job: str) -> Future[list[Size]]:
         """Return the files that a finished job can give, the largest first."""
