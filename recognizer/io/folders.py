@@ -17,8 +17,11 @@ class Suffixes:
         *(".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
     )
     ARTWORK = (*PICTURES, ".pdf", ".svg", ".svgz")  # What trains.
-    FILMS = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".ogv", ".webm", ".wmv")
-    SOUNDS = (".aac", ".aif", ".aiff", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav")
+    FILMS = (
+        *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"),
+        *(".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"),
+    )
+    SOUNDS = (".aac", ".aif", ".aiff", ".caf", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav", ".wma")
     RECORDINGS = (".mp4", ".mov", ".mkv", ".avi")  # What a Recorder writes.
     DEPTH = (".npy", ".png", ".tif", ".tiff")
     REALSENSE = (".bag", ".db3")

@@ -50,7 +50,7 @@ def decode_picture(
 ) -> Bytes:
     """Decode as `read_picture` does, in any of Pillow's formats or `only` one. Errors start with `name`.
 
-    With `alpha`, a picture that has transparency keeps it, and comes as BGRA. `page` is a PDF's, from 1.
+    With `alpha`, a picture that has transparency keeps it, and comes as BGRA.
     """
     with _decoding(name, max_pixels):
         try:

@@ -2,9 +2,11 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from recognizer.errors import InputError
 from recognizer.geometry.shapes import Box
+from recognizer.io.folders import Suffixes
 from recognizer.projects.entries import Target
 from recognizer.projects.values import nearest, shown
 from recognizer.targets.collection import Collection
@@ -23,7 +25,9 @@ def cast_of(entries: Sequence[Target], load: Callable[[str], Collection]) -> tup
         try:
             whole = load(model)
         except InputError as error:
-            raise its_entries[0].mistake("model" if its_entries[0].origin else "", error) from None
+            is_picture = Path(model).suffix.lower() in Suffixes.ARTWORK and "recognizer-train" not in str(error)
+            cause = f"{error}; make its model with recognizer-train" if is_picture else error
+            raise its_entries[0].mistake("model" if its_entries[0].origin else "", cause) from None
         part, entries_of_part = _part_of(whole, its_entries)
         parts.append(part)
         described += entries_of_part

@@ -52,7 +52,7 @@ class Project(Entry):
 
         A mistake raises InputError, which names the file, the entry and the key.
         """
-        if Path(path).suffix.lower() != ".toml":
+        if not os.fspath(path).lower().endswith((".toml", ".toml.txt")):  # Notepad adds the second.
             project = cls(targets=(Target(model=os.fspath(path)),))
             project._cast  # noqa: B018
             return project
@@ -99,7 +99,13 @@ class Project(Entry):
     def with_targets_of(self, other: "Project") -> Self:
         """Return this project with another's targets too. It keeps its own settings, unless it has only targets."""
         first = self if self.origin or not other.origin else other
-        entries = (*self.targets, *(entry for entry in other.targets if entry not in self.targets))
+        listed: dict[
+            tuple[str, str | None], Target
+        ] = {}  # Of two entries for one target, a file's or the first counts.
+        for entry in *self.targets, *other.targets:
+            known = listed.get(key := (entry.model, entry.name))
+            listed[key] = entry if known is None or (entry.origin and not known.origin) else known
+        entries = tuple(listed.values())
         settings = {key: getattr(first, key) for key in (*first.changed_keys(), "origin")}
         return replace(self, **settings, targets=entries, _loaded=self._loaded | other._loaded)
 
@@ -121,7 +127,12 @@ class Project(Entry):
             replace(each, layers=each.layers or usual.layers, sound=each.sound or usual.sound)
             for each in project.targets
         )
-        return replace(project, targets=tuple(entries))
+        dressed = replace(project, targets=tuple(entries))
+        if loose and dressed == project:
+            raise InputError(
+                f"{loose[0]}: every target has its content already; to replace one's, give NAME={loose[0]}"
+            )
+        return dressed
 
     def _dressed(self, files: Mapping[str, list[Path]], fit: str) -> Self:
         """Give targets these files. One that shares its entry with the rest of a collection gets its own."""

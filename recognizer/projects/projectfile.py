@@ -1,27 +1,31 @@
 """The TOML text of a project, to and from plain tables. docs/reference/projects.md describes it."""
 
 import json
+import os
 import re
 import tomllib
-from contextlib import suppress
-from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
-from recognizer.errors import InputError, cause_of
+from recognizer.errors import InputError, OutputError, cause_of
 from recognizer.io.files import PathLike, atomic_output, open_input
+from recognizer.projects.rewriting import Table, rewritten
 from recognizer.projects.values import shown
-
-Table = dict[str, Any]
 
 VERSION = 1
 MAX_BYTES = 10_000_000  # Ten thousand targets, each with a few layers.
 PATH_KEYS = "model", "file", "sound", "logo", "picture", "edits"
 
-_PATH_VALUE = re.compile(rf'\b((?:{"|".join(PATH_KEYS)})[ \t]{{0,80}}=[ \t]{{0,80}})("[^"\n]*"|\'[^\'\n]*\')')
+_ONE_LINE = r'"(?:[^"\\\n]|\\.)*+"?|\'[^\'\n]*+\'?'
+_TOKEN = re.compile(  # A path with its key; or else a comment or a string, so that nothing in those is taken for one.
+    rf'\b((?:{"|".join(PATH_KEYS)})[ \t]*+=[ \t]*+)("(?!"")[^"\n]*"|\'(?!\'\')[^\'\n]*\')'
+    rf'|#.*|"""(?:[^"\\]|\\[\s\S]|"(?!""))*+(?:"{{3,5}})?|\'{{3}}(?:[^\']|\'(?!\'\'))*+(?:\'{{3,5}})?|{_ONE_LINE}'
+)
 _SEPARATOR = re.compile(r'\\\\|\\(?!u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|"\Z)')
-_LISTS = {"target": ("model", "name"), "layer": ("file",)}  # The keys by which a table is known again.
+_SLIPS = {  # How a value starts, and the remedy.
+    r"[\u201c\u201d\u201e\u2018\u00ab]": 'use straight quotes (")',
+    r"(?i)(true|false|yes|no)\b": "write true or false, in small letters",
+    r"(\[.*[\[, -]|\[|-)?\.\d": "write a digit before the point, as in 0.5",
+    r"[^\"'\[{]": "put text in quotes",
+}
 
 
 def read(path: PathLike) -> Table:
@@ -30,10 +34,7 @@ def read(path: PathLike) -> Table:
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        line = re.search(r"\(at line (\d+)", str(error))
-        is_curly = line and re.search(r"=\s*[\u201c\u201d\u201e\u2018\u00ab]", text.split("\n")[int(line[1]) - 1])
-        hint = '; use straight quotes (")' if is_curly else ""
-        raise InputError(f"{path}: this is not valid TOML: {cause_of(error)}{hint}") from None
+        raise InputError(f"{path}: {_slip_in(text, error)}") from None
     version = table.pop("version", None)
     if type(version) is int and version > VERSION:
         raise InputError(f"{path}: the project is from a newer release of recognizer")
@@ -45,16 +46,31 @@ def read(path: PathLike) -> Table:
 
 def write(path: PathLike, table: Table, defaults: Table) -> None:
     """Write the tables atomically. A project that is already there keeps its comments and its layout."""
-    document = tomlkit.document()
-    with suppress(InputError, TOMLKitError):
-        read(path)
-        document = tomlkit.parse(_text_of(path))
-    _update(document, {"version": VERSION, **table}, defaults)
-    data = tomlkit.dumps(document).encode("utf-8", "replace")
+    old = ""
+    if os.path.isfile(path) and os.path.getsize(path):  # noqa: PTH113, PTH202 - Path's raise where they may not look.
+        try:
+            read(path)
+            old = _text_of(path)
+        except InputError as error:
+            raise OutputError(f"{error}; it is not replaced, so mend it or save under another name") from None
+    data = rewritten(old, {"version": VERSION, **table}, defaults).encode("utf-8", "replace")
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: the project is larger than the limit of {MAX_BYTES / 1e6:g} MB")
     with atomic_output(path) as scratch:
         scratch.write_bytes(data)
+
+
+def _slip_in(text: str, error: Exception) -> str:
+    """Return what is wrong with a text that is not TOML: the line, its key, and the remedy for a usual slip."""
+    lines, at = text.rstrip().split("\n"), re.search(r" \(at (?:line (\d+).*|end of document)\)", str(error))
+    number = min(int(at[1]) if at and at[1] else len(lines), len(lines))
+    key, _, value = (part.strip() for part in lines[number - 1].partition("="))
+    if not (at and re.fullmatch(r"[\w-]{1,40}", key) and value):
+        return f"this is not valid TOML: {cause_of(error)}"
+    if "overwrite" in str(error):
+        return f"line {number}: {key}: it is given twice; start each entry with [[target]] or [[target.layer]]"
+    remedy = next((remedy for slip, remedy in _SLIPS.items() if re.match(slip, value)), cause_of(error))
+    return f"line {number}: {key}: {remedy}"
 
 
 def _text_of(path: PathLike) -> str:
@@ -66,42 +82,4 @@ def _text_of(path: PathLike) -> str:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}: line {line} is not UTF-8 text: save the project with that encoding") from None
-    return _PATH_VALUE.sub(lambda found: found[1] + _SEPARATOR.sub("/", found[2]), text)
-
-
-def _update(old: Any, new: Table, defaults: Table) -> None:
-    """Give a table of tomlkit's the values of `new`, touching only those that differ."""
-    for key in old.keys() - new.keys():
-        if old[key] != defaults.get(key):
-            del old[key]
-    for key, value in new.items():
-        if key in _LISTS:
-            _update_list(old, key, value, defaults)
-        elif old.get(key) != value:
-            old[key] = value
-
-
-def _update_list(parent: Any, key: str, new: list[Table], defaults: Table) -> None:
-    old = parent.get(key)
-    tables = _counterparts(old, new, _LISTS[key])
-    for table, values in zip(tables, new, strict=True):
-        _update(table, values, defaults)
-    if isinstance(old, tomlkit.items.AoT) and [*map(id, old)] == [*map(id, tables)]:
-        return
-    parent[key] = listed = tomlkit.aot()
-    for table in tables:
-        is_parted = bool(listed) and listed[-1].as_string().endswith("\n\n")
-        listed.append(table)
-        if is_parted:  # tomlkit puts a blank line before every table, even after another.
-            table.trivia.indent = ""
-
-
-def _counterparts(old: object, new: list[Table], identity: tuple[str, ...]) -> list[Any]:
-    """Return for each new table the old one of its identity, or else a leftover at its place, or else an empty one."""
-    left = dict(enumerate(old)) if isinstance(old, tomlkit.items.AoT) else {}
-    places: dict[str, list[int]] = {}
-    for place, table in left.items():
-        places.setdefault(json.dumps([*map(table.get, identity)], default=str), []).append(place)
-    same = (places.get(json.dumps([*map(values.get, identity)])) for values in new)
-    found = [left.pop(each.pop(0)) if each else None for each in same]
-    return [left.get(place, tomlkit.table()) if table is None else table for place, table in enumerate(found)]
+    return _TOKEN.sub(lambda found: found[1] + _SEPARATOR.sub("/", found[2]) if found[1] else found[0], text)

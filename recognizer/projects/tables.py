@@ -1,7 +1,6 @@
 """A project's entries, to and from the tables of its file."""
 
 import os
-import unicodedata
 from contextlib import suppress
 from dataclasses import MISSING, fields
 from pathlib import Path
@@ -11,8 +10,9 @@ from recognizer.bundled import bundled_models
 from recognizer.errors import InputError
 from recognizer.geometry.lengths import format_length, parse_length
 from recognizer.projects.entries import Entry, Layer, Target
-from recognizer.projects.projectfile import PATH_KEYS, Table
-from recognizer.projects.values import RULES, nearest, shown
+from recognizer.projects.projectfile import PATH_KEYS
+from recognizer.projects.rewriting import Table
+from recognizer.projects.values import MAX_LAYERS, RULES, folded, nearest, shown
 from recognizer.targets.collectionfile import MAX_TARGETS
 
 _LISTS: dict[str, type[Entry]] = {"targets": Target, "layers": Layer}
@@ -73,6 +73,8 @@ def _right_key(key: str, kind: type[Entry]) -> str:
     for other, home in _HOMES.items():
         if other is not kind and key in _fields_by_key(other):
             return f"; it belongs under {home}"
+    if key in RULES and key != "width_m":
+        return "; it belongs at the top, above the first [[target]]"
     hint = nearest(key, _fields_by_key(kind))
     return hint or f"; there are {', '.join(_fields_by_key(kind))}"
 
@@ -81,8 +83,8 @@ def _entries_of(key: str, tables: Any, folder: Path, parent: Entry) -> tuple[Ent
     kind = _LISTS[f"{key}s"]
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise parent.mistake(key, f"start each with the line {_HOMES[kind]}")
-    if len(tables) > MAX_TARGETS:
-        raise parent.mistake(key, f"there are more than the limit of {MAX_TARGETS:,}")
+    if len(tables) > (limit := MAX_TARGETS if kind is Target else MAX_LAYERS):
+        raise parent.mistake(key, f"there are more than the limit of {limit:,}")
     prefix = f"{parent.origin}{':' if kind is Target else ','} {key}"
     return tuple(
         kind(**arguments_of(kind, table, folder, f"{prefix} {number}")) for number, table in enumerate(tables, 1)
@@ -113,16 +115,12 @@ def _as_on_disk(path: Path, others: Any = ()) -> Path:
             names = []
             with suppress(OSError):
                 names = sorted(each.name for each in found.iterdir())
-            same = [name for name in names if _folded(name) == _folded(part)]
+            same = [name for name in names if folded(name) == folded(part)]
             if len(same) != 1:
-                raise InputError(f"{found / part}: there is no such file{nearest(part, [*names, *others])}")
+                raise InputError(f"{path}: there is no such file{nearest(part, [*names, *others])}")
             part = same[0]
         found /= part
     return found
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -4,11 +4,15 @@ import difflib
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+
+from PIL import ImageColor
 
 from recognizer.errors import InputError
 from recognizer.geometry.lengths import LONGEST_M, SHORTEST_M
@@ -28,6 +32,11 @@ def shown(value: object) -> str:
     """Return a value as a message quotes it: short, and on one line."""
     text = repr(value) if not isinstance(value, int) or abs(value) < 1e18 else "a very large number"
     return text if len(text) <= 80 else f"{text[:76]}..."
+
+
+def folded(name: str) -> str:
+    """Return a name as Windows and macOS compare it, where neither case nor the coding of accents counts."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def nearest(word: object, known: Iterable[str]) -> str:
@@ -86,10 +95,11 @@ def _model(value: Any) -> str:
 
 
 def _colour(value: Any) -> str:
-    if not isinstance(value, str) or not re.fullmatch(r"#?([0-9a-fA-F]{3}){1,2}", value):
-        raise _refuse('a colour such as "#00b140"', value)
-    digits = value.removeprefix("#").lower()
-    return "#" + (digits if len(digits) == 6 else "".join(2 * digit for digit in digits))
+    with suppress(ValueError, TypeError):
+        rgb = ImageColor.getrgb(f"#{value}" if re.fullmatch(r"[0-9a-fA-F]{6}", value) else value)
+        if len(rgb) == 3:
+            return f"#{bytes(rgb).hex()}"
+    raise _refuse('a colour such as "#00b140"', value)
 
 
 def _link(schemes: tuple[str, ...], value: Any) -> str:

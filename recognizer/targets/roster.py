@@ -33,6 +33,14 @@ class Roster:
 
     def with_known_names(self, named: Mapping[str, Sheet]) -> dict[str, Sheet]:
         """Return the pictures by name, where one that has a target keeps that one's name however it was reached."""
+        records = set(map(self.record_of, named.values()))
+        paged = {
+            name for name, each in self._labels.items() if each.picture in records and _file_of(each) != each.picture
+        }
+        named = {  # A picture that arrives with the name of a PDF's page gives way.
+            f"{name}{each.file.suffix}" if name in paged and each.page == 1 else name: each
+            for name, each in named.items()
+        }
         known = {label.picture: name for name, label in self._labels.items() if name not in named}
         return {known.pop(self.record_of(picture), name): picture for name, picture in named.items()}
 

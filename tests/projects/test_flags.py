@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from recognizer import InputError
+from recognizer import InputError, Project, Target
 from recognizer_app.cli.models import project_of
 from tests.staging import FIXTURES
 
@@ -29,7 +29,7 @@ def content(project):
 
 def test_a_folder_pairs_its_files_with_targets_by_name():
     touch("in/CAFE\u0301.mp4", "in/CAFE\u0301.png", "in/guides/café.mp3", "in/cat.glb", "in/hubbel.png", "in/notes.txt")
-    with pytest.warns(UserWarning, match="hubbel.png has no target's name; did you mean 'hubble'"):
+    with pytest.warns(UserWarning, match="no target goes with in.hubbel.png; did you mean 'hubble'"):
         project = project_of([TWO, "hubble"], overlays=["in", "rest.png"], fit="contain")
     assert content(project) == {
         "café": ["CAFE\u0301.png", "CAFE\u0301.mp4", "café.mp3"],
@@ -39,9 +39,32 @@ def test_a_folder_pairs_its_files_with_targets_by_name():
     assert project.target("café").layers[0].fit == "contain"
 
 
+def test_a_file_in_a_subfolder_gives_way_to_one_with_the_whole_name():
+    touch("in/coffee.MTS", "in/old/coffee.gif")
+    with pytest.warns(UserWarning, match="no target goes with in.old.coffee.gif$"):
+        assert content(project_of(["coffee"], overlays=["in"])) == {"coffee": ["coffee.MTS", None]}
+
+
+def test_an_overlay_that_no_target_would_get_is_refused():
+    touch("in/coffee.png")
+    with pytest.raises(InputError, match=r"a\.png: every target has its content already"):
+        project_of(["coffee"], overlays=["in", "a.png"])
+
+
+def test_a_model_that_is_given_twice_counts_once_and_a_project_describes_it():
+    assert project_of(["coffee", "coffee"], widths=["10cm", "20cm"]).models.widths_m == (0.1,)
+    assert content(project_of(["box", str(FIXTURES / "projects" / "version-1.toml")]))["box"] == ["red.png", None]
+
+
+def test_a_first_page_answers_to_its_number_too():
+    touch("in/book-1.png")
+    project = Project(targets=[Target(model="coffee", alias="book"), Target(model="hubble", alias="book-2")])
+    assert content(project.with_overlays(["in"])) == {"book": ["book-1.png", None], "book-2": [None]}
+
+
 def test_a_folder_that_fits_no_target_is_refused():
     touch("in/a.png", "in/b.png")
-    with pytest.raises(InputError, match="and 1 more files have no target's name"):
+    with pytest.raises(InputError, match=r"no target goes with in.a.png, in.b.png$"):
         project_of(["coffee"], overlays=["in"])
 
 

@@ -62,7 +62,7 @@ SAVED = {
     "doubled backslashes": TEXT.replace("content/", ".\\\\content\\\\"),
     "literal strings": TEXT.replace('"content/red.png"', "'content\\red.png'"),
     "another case": TEXT.replace("content/red.png", "Content/RED.PNG"),
-    "a short colour": TEXT.replace('"#00b140"', '"00B140"'),
+    "other ways to write a colour": TEXT.replace("#00b140", "00B140").replace("#123456", "rgb(18, 52, 86)"),
 }
 
 
@@ -84,7 +84,14 @@ def test_an_accent_is_the_same_in_either_coding():
         ('title = "a"', "version: a project starts with the line `version = 1`"),
         ('version = "1"', "version: a project starts with .*, not '1'"),
         ("version = 2\nnovel = 1", "the project is from a newer release"),
-        ("version = 1\ntitle = \u201ca\u201d", r"this is not valid TOML: .*line 2.*; use straight quotes"),
+        ("version = 1\ntitle = \u201ca\u201d", "line 2: title: use straight quotes"),
+        ("version = 1\n[[target]", "this is not valid TOML"),
+        (LAYER + "key = #00b140\n", "line 6: key: put text in quotes"),
+        (LAYER + "box = [0, .5, 1, 1]", "line 6: box: write a digit before the point"),
+        (LAYER + "mute = True\n\n", "line 6: mute: write true or false"),
+        (LAYER + 'file = "b.png"', "line 6: file: it is given twice"),
+        (LAYER + "matte = false", "target 1, layer 1: matte: .*it belongs at the top"),
+        (LAYER.replace("content/", "C:\\Users\\"), "target 1, layer 1: file: C:.Users.red.png: there is no such"),
         ('version = 1\ntitle = "é"'.encode("cp1252"), "line 2 is not UTF-8"),
         ('version = 1\ncolor = "#fff"', "color: there is no such key here; did you mean 'colour'?"),
         ("version = 1\n[[targets]]", "targets: .*did you mean 'target'"),
@@ -94,14 +101,14 @@ def test_an_accent_is_the_same_in_either_coding():
         ("version = 1\ncopies = 0", "copies: expected a whole number from 1"),
         ('version = 1\nurl = "mailto:a@example.org"', "url: expected a link that starts with http:// or https://,"),
         (COFFEE.replace("coffee", "cofee"), "target 1: model: cofee: there is no such file; did you mean 'coffee'"),
-        (COFFEE.replace("coffee", "content/red.png"), "target 1: model: content.red.png: .*picture"),
+        (COFFEE.replace("coffee", "content/red.png"), "target 1: model: content.red.png: .*picture.*recognizer-train"),
         (COFFEE + 'width = "21"', "target 1: width: '21' has no unit"),
         (COFFEE + 'link = "example.org/a"', "target 1: link: .*did you mean 'https://example.org/a'"),
         (COFFEE + 'file = "a.png"', r"target 1: file: .*it belongs under \[\[target.layer\]\]"),
         (COFFEE + COFFEE[12:], "target 2: model: coffee is listed twice"),
         (COFFEE + '[[target]]\nmodel = "can"\nalias = "coffee"', "target 2: model: another target is named 'coffee'"),
         (COFFEE + '[[target]]\nmodel = "can"\nwidth = "3cm"', "target 2: width: can"),
-        (COFFEE + LAYER[len(COFFEE) :] * 33, "target 1: layer: a target has at most 32"),
+        (COFFEE + LAYER[len(COFFEE) :] * 33, "target 1: layer: there are more than the limit of 32"),
         (TWO + 'name = "cafe"', "target 1: name: the model has no target 'cafe'; did you mean 'café'"),
         (TWO + 'alias = "a"', "target 1: alias: the model has 2 targets"),
         (LAYER.replace("red", "rad"), "target 1, layer 1: file: content.rad.png: .*did you mean 'red.png'"),
@@ -109,7 +116,7 @@ def test_an_accent_is_the_same_in_either_coding():
         (LAYER + 'fit = "contian"', "target 1, layer 1: fit: .*did you mean 'contain'"),
         (LAYER + "box = [0, 0, 640, 480]", "target 1, layer 1: box: expected shares of the print, not pixels"),
         (LAYER + "box = [0, 0, 1, nan]", r"target 1, layer 1: box: expected \[left"),
-        (LAYER + 'key = "green"', "target 1, layer 1: key: expected a colour"),
+        (LAYER + 'key = "greenish"', "target 1, layer 1: key: expected a colour"),
         (LAYER + 'key = "#0f0"\nalpha = "stacked"', "target 1, layer 1: key: .*not both"),
         (LAYER + 'mute = "no"', "target 1, layer 1: mute: expected true or false"),
         (LAYER + "turn = 5", "target 1, layer 1: turn: it is for a .glb model"),
@@ -160,6 +167,27 @@ def test_saving_again_and_again_moves_nothing():
         replace(project, targets=targets).save("p.toml")
         assert Project.load("p.toml").targets == targets
         assert "\n\n\n" not in Path("p.toml").read_text("utf-8")
+
+
+def test_comments_stay_with_their_entries():
+    top = 'version = 1\ntext = """\n[[target]]\n# a, file=\'c\\\\d\'"""\n'
+    one, two = (
+        f'\n# Room {name}.\n[[target]]  # Ask.\nmodel = "{name}"\n# width = "1m"\n' for name in ("coffee", "can")
+    )
+    project = load(top + one + two + '\n[words]  # Ours.\nstart = "Go"')
+    assert project.text == "[[target]]\n# a, file='c\\d'"
+    replace(project, targets=project.targets[::-1], words={"start": "On"}).save("p.toml")
+    assert Path("p.toml").read_text() == top + '\n[words]  # Ours.\nstart = "On"\n' + two + one
+    replace(project, targets=project.targets[1:], words={}).save("p.toml")
+    assert Path("p.toml").read_text() == top + two
+
+
+@pytest.mark.parametrize("text", ["version = 2", "version = 1\ntitle = a slip", "[project]"])
+def test_saving_replaces_no_file_that_it_cannot_read(text):
+    Path("p.toml").write_text(text)
+    with pytest.raises(recognizer.OutputError, match="it is not replaced"):
+        Project().save("p.toml")
+    assert Path("p.toml").read_text() == text
 
 
 def test_a_project_saved_elsewhere_names_the_same_files():

@@ -306,3 +306,10 @@ def test_a_busy_port_is_one_line(run):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         code, _, stderr = run("coffee", "--serve", "--port", taken.getsockname()[1])
     assert (code, "cannot serve on port" in stderr) == (1, True)
+
+
+def test_a_project_is_not_published_with_its_site(tmp_path):
+    recognizer.Project.load("coffee").save(tmp_path / "p.toml")
+    with pytest.raises(recognizer.OutputError, match=r"p\.toml would be published with the site"):
+        export_site(recognizer.Project.load(tmp_path / "p.toml"), tmp_path)
+    assert [each.name for each in tmp_path.iterdir()] == ["p.toml"]

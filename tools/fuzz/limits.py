@@ -60,6 +60,18 @@ def _ferns(keypoints: int, tests: int, entries_a_leaf: int) -> bytes:
     )
 
 
+def _project(targets: int, layers: int) -> bytes:
+    layer = b'[[target.layer]]\nfile = "input.toml"\n'
+    entries = (b'[[target]]\nmodel = "a.targets"\nname = "%d"\n' % number + layer * layers for number in range(targets))
+    return b"version = 1\n" + b"".join(entries)
+
+
+def _open_project(path: Path) -> None:
+    """Its names are not in its model, which shows only after all its entries are checked."""
+    path.with_name("a.targets").write_bytes(seeds("targets/*.targets")[0])
+    recognizer.Project.load(path.replace(path.with_suffix(".toml")))
+
+
 def _stored_picture(width: int, height: int, scans: int = 0) -> bytes:
     jpeg = encode_jpeg(np.random.default_rng(0).integers(256, size=(height, width, 3), dtype=np.uint8), 50)
     if scans:  # Each scan of a progressive JPEG takes a few bytes, and a pass over the whole picture.
@@ -230,6 +242,10 @@ CASES: dict[str, tuple[Callable[[], bytes], Callable[[Path], object]]] = {
     "overlay, too large": (lambda: _picture(12_000, 10_001, "1"), _overlay),
     "app.json, longest list": (lambda: _app(140_000), _list),
     "app.json, emptiest": (lambda: b"[" + b"{}," * 6_600_000 + b"0]", _list),
+    "project, most layers": (lambda: _project(10_000, 1), _open_project),
+    "project, too many targets": (lambda: _project(10_001, 0), _open_project),
+    "project, too many layers": (lambda: _project(1, 100_000), _open_project),
+    "project, too large": (lambda: _project(10_000, 32), _open_project),
     "picture, largest": (lambda: _picture(12_000, 10_000), _train()),
     "picture, largest with alpha": (lambda: _picture(12_000, 10_000, "RGBA"), _train()),
     "picture, largest in 16 bits": (lambda: _picture(12_000, 10_000, "I;16"), _train()),

@@ -59,6 +59,7 @@ def export_site(
         return report
 
     _check_targets(project)
+    _check_apart(project, Path(out))
     check_words(project)
     contents = content.Contents(project)
     converted = 0.05 + 0.9 * len(contents.sources) / (len(contents.sources) + len(project.models) / 20)
@@ -102,6 +103,14 @@ def _check_targets(project: Project) -> None:
             f"{count} targets are named {name!r}, in {_listed(holders)}; a page could not tell them apart, so leave"
             " one out, or give it an `alias` in a project"
         )
+
+
+def _check_apart(project: Project, out: Path) -> None:
+    """A project's own folder holds its notes and its original artwork, which would be published with the site."""
+    private = [project.origin, *(file for entry in project.targets for file in (entry.picture, entry.edits))]
+    for file in map(Path, filter(None, private)):
+        if file.resolve().is_relative_to(out.resolve()):
+            raise OutputError(f"{out}: {file} would be published with the site; export into a folder of its own")
 
 
 def _write_qr_code(project: Project, site: Scratch) -> None:

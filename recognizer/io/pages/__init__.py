@@ -35,7 +35,8 @@ def read_page(stream: BinaryIO, name: str, decode: Decoder, number: int | None =
     head = stream.read(_HEAD_BYTES)
     stream.seek(0)
     if is_pdf(head):
-        return _trimmed(Page(*draw_pdf(stream, name, PAGE_SIDE, number)))
+        image, width_m, is_trimmed = draw_pdf(stream, name, PAGE_SIDE, number)
+        return Page(image, width_m) if is_trimmed else _trimmed(Page(image, width_m))
     if number not in (None, 1):
         raise InputError(f"{name}: it is not a PDF, so it has no page {number}")
     return _trimmed(Page(*draw_svg(stream, name, PAGE_SIDE, decode))) if is_svg(head) else None
@@ -51,4 +52,4 @@ def _trimmed(page: Page) -> Page:
     sides = np.subtract(box[2:], box[:2])
     size = np.maximum(np.rint(sides * PAGE_SIDE / sides.max()), 1).astype(int).tolist()
     image = page.image.resize(size, Image.Resampling.BICUBIC, box)
-    return Page(image, page.width_m and page.width_m * float(sides[0]) / width)
+    return Page(image, page.width_m and round(page.width_m * float(sides[0]) / width, 4))

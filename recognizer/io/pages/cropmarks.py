@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from recognizer.arrays import Bools, Bytes
+from recognizer.arrays import Bytes
 
 Box = tuple[float, float, float, float]  # Left, top, right and bottom, from the outer edges of the pixels.
 
@@ -34,7 +34,7 @@ def trim_box(grey: Bytes, px_per_mm: float) -> Box | None:
     slack, longest = _MAX_THICKNESS_MM * px_per_mm + 2, max(right.place - left.place, bottom.place - top.place)
     for cuts, start, end in (across, top.place, bottom.place), (down, left.place, right.place):
         for cut in cuts:
-            is_outside = cut.inner[0] <= start + slack and cut.inner[1] >= end - slack
+            is_outside = cut.inner[0] < start - slack and cut.inner[1] > end + slack  # Rules that cross leave no gap.
             if not is_outside or max(start - cut.outer[0], cut.outer[1] - end) > _MAX_LENGTH * longest:
                 return None
     ink = grey < _PAPER
@@ -48,13 +48,17 @@ def _outer_cuts(grey: Bytes, px_per_mm: float) -> tuple[_Cut, _Cut] | None:
     """Return the leftmost and the rightmost upright cut."""
     ink = grey < _PAPER
     first, last = ink.argmax(axis=0), len(ink) - ink[::-1].argmax(axis=0)
-    strokes = _strokes(ink, px_per_mm)
+    thick, long = round(_MAX_THICKNESS_MM * px_per_mm) + 3, max(round(_MIN_LENGTH_MM * px_per_mm), 8)
+    thin = cv2.morphologyEx(ink.view(np.uint8), cv2.MORPH_TOPHAT, np.ones((1, thick | 1), np.uint8))
+    lines = cv2.morphologyEx(thin, cv2.MORPH_OPEN, np.ones((long | 1, 1), np.uint8))
+    strokes = [box for box in cv2.connectedComponentsWithStats(lines)[2][1:, :4].tolist() if box[2] < thick]
     above = [(x, w, y, y + h) for x, y, w, h in strokes if first[x : x + w].min() >= y - 2]
     below = {x + w // 2: (y, y + h) for x, y, w, h in strokes if last[x : x + w].max() <= y + h + 2}
     cuts = []
     for x, w, start, end in sorted(above):
         other = next(filter(None, map(below.get, range(x - 1, x + w + 1))), None)
-        if other and other[0] > end:
+        runs_on = lines[end + 1 : end + thick, x : x + w].any()  # It is a rule of a grid, which another has crossed.
+        if other and other[0] > end and not runs_on:
             darkness = 255 - grey[(start + end) // 2, x : x + w]
             cuts.append(
                 _Cut(x + 0.5 + np.average(range(w), weights=darkness + 1e-9), (start, other[1]), (end, other[0]))
@@ -64,11 +68,3 @@ def _outer_cuts(grey: Bytes, px_per_mm: float) -> tuple[_Cut, _Cut] | None:
         return None
     left = [cut for cut in cuts if cut.place <= cuts[0].place + bleed][-1]
     return left, next(cut for cut in cuts if cut.place >= cuts[-1].place - bleed)
-
-
-def _strokes(ink: Bools, px_per_mm: float) -> list[list[int]]:
-    """Return the left, top, width and height of each thin upright line that has paper on both sides."""
-    thick, long = round(_MAX_THICKNESS_MM * px_per_mm) + 3, max(round(_MIN_LENGTH_MM * px_per_mm), 8)
-    thin = cv2.morphologyEx(ink.view(np.uint8), cv2.MORPH_TOPHAT, np.ones((1, thick | 1), np.uint8))
-    lines = cv2.morphologyEx(thin, cv2.MORPH_OPEN, np.ones((long | 1, 1), np.uint8))
-    return [box for box in cv2.connectedComponentsWithStats(lines)[2][1:, :4].tolist() if box[2] < thick]

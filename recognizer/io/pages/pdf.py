@@ -28,8 +28,8 @@ def page_names(path: PathLike, name: str) -> list[str] | None:
     return None
 
 
-def draw_pdf(stream: BinaryIO, name: str, side: int, number: int | None) -> tuple[Image.Image, float]:
-    """Return a page as printed and trimmed, `side` px on its longer side, and its width in metres."""
+def draw_pdf(stream: BinaryIO, name: str, side: int, number: int | None) -> tuple[Image.Image, float, bool]:
+    """Return a page as printed, `side` px on its longer side; its width in metres; and whether a trim box cut it."""
     if (result := drawn(stream.read(), name, "pdf", side, number or 1)) is None:
         raise InputError(f"{name}: the PDF is truncated or damaged, or has no page, or is too intricate to draw")
     facts, pixels = result
@@ -38,9 +38,10 @@ def draw_pdf(stream: BinaryIO, name: str, side: int, number: int | None) -> tupl
     if not pixels:
         raise InputError(f"{name}: there is no page {number}; the PDF has {facts['pages']:,}")
     if number is None and facts["pages"] > 1:
-        advice = "to train on each, make a collection, as with -o NAME.targets"
+        advice = "only a collection, as with `recognizer-train -o NAME.targets`, takes them all"
         warnings.warn(f"{name}: only the first of its {facts['pages']} pages is used; {advice}", stacklevel=2)
     if fonts := facts["missing_fonts"]:
         advice = "so its text is set in another, which is not the print's; embed its fonts, or turn them into outlines"
         warnings.warn(f"{name}: the PDF lacks the font {fonts[0][:80]!r}, {advice}", UserWarning, stacklevel=2)
-    return Image.frombytes("RGBA", facts["size"], pixels, "raw", "BGRA"), facts["points"] * METRES_PER_POINT
+    image = Image.frombytes("RGBA", facts["size"], pixels, "raw", "BGRA")
+    return image, facts["points"] * METRES_PER_POINT, facts["trimmed"]

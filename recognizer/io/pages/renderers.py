@@ -35,13 +35,16 @@ def _pdf(data: bytes, side: str, number: str) -> Drawn:
         if int(number) > len(document) > 0:
             return {"pages": len(document)}, b""
         page = document[int(number) - 1]
+        whole = page.get_size()
         _trim(page)
         scale = (int(side) - 0.01) / max(page.get_size())  # A hair less, because pixels are rounded up.
         bitmap = page.render(scale, fill_color=(255, 255, 255, 0), optimize_mode="print")
         copy.import_pages(document, [int(number) - 1])
         points = page.get_width() * _user_unit(copy)
         facts = {"size": (bitmap.width, bitmap.height), "points": points, "pages": len(document)}
-        return facts | {"missing_fonts": _missing_fonts(page)}, bytes(bitmap.buffer)
+        return facts | {"trimmed": page.get_size() != whole, "missing_fonts": _missing_fonts(page)}, bytes(
+            bitmap.buffer
+        )
 
 
 def _trim(page: Any) -> None:

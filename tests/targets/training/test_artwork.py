@@ -67,11 +67,14 @@ def test_an_svg_is_trimmed_too():
     "ink",
     [
         "".join(f"{x} 40 m {x} 280 l S 40 {x - 20} m 320 {x - 20} l S " for x in range(60, 300, 40)),
+        "0.25 w " + "".join(f"{at} 9 m {at} 311 l S 9 {at} m 311 {at} l S " for at in range(22, 305, 12)),
+        "0.25 w " + "".join(f"{x} 40 m {x} 280 l S 40 {y} m 380 {y} l S " for x, y in ((60, 60), (360, 260))),
+        marks(0) + "1 0 0 rg 60 60 300 200 re f",
         "0.25 w 60 60 300 200 re S",
         BLEED + marks(12).rpartition("S ")[0].rpartition("S ")[0] + "S",
         marks(5, box=(60, 60, 200, 160)) + "240 20 160 280 re f",
     ],
-    ids=["a grid", "a frame", "a mark short", "a coupon"],
+    ids=["a table", "a fine grid", "a crossed border", "one round a picture", "a frame", "a mark short", "a coupon"],
 )
 def test_lines_of_a_design_are_no_crop_marks(ink):
     assert read_artwork(pdf(box="0 0 420 320", ink=ink), "a").width_m == pytest.approx(420 * POINT_M)
@@ -99,6 +102,14 @@ def test_every_page_becomes_a_target_and_leaves_with_its_page():
     assert update().collection.names == pages.names
     write_booklet("coffee", "chelsea")
     assert update().removed == ("book#page=3",)
+
+
+def test_a_page_keeps_its_name_when_a_picture_of_that_name_arrives():
+    write_booklet("coffee", "chelsea")
+    recognizer.train_collection(".", "b.targets", HASTY, processes=1)
+    Image.fromarray(asset("astronaut")).save("book-2.png")
+    update = recognizer.train_collection(".", "b.targets", HASTY, processes=1)
+    assert (set(update.collection.names), update.trained) == ({"book", "book-2", "book-2.png"}, ("book-2.png",))
 
 
 def test_one_page_is_trained_by_its_number(capsys):
