@@ -26,21 +26,21 @@ def write(
     path: Path, addresses: Sequence[str], codes: Codes, model_at: Callable[[int], Model], most_keypoints: int
 ) -> None:
     """Write the index, with an equal share of each target's keypoints, and the targets' files beside it."""
-    share, listed, parts, solids = min(most_keypoints / max(len(codes.bits), 1), 1), [], [], False
+    share, listed, parts = min(most_keypoints / max(len(codes.bits), 1), 1), [], []
     for place, address in enumerate(addresses):
         model, own = model_at(place), codes.of_target(place)
         if len(own.bits):
             fields, arrays = modelfile.without_votes(model)
             write_container(path.parent / address, "appearance", _VERSION, fields, arrays | _packed_bits(own.bits))
             kept = _best(model.keypoints.rates, own.places[:, 2], share)
-            own, solids = Codes(np.array([0, len(kept)]), own.bits[kept], own.places[kept]), solids or bool(model.shape)
+            own = Codes(np.array([0, len(kept)]), own.bits[kept], own.places[kept])
         else:
             modelfile.write(model, path.parent / address)
-        listed.append([model.name, address, len(own.bits)])
+        listed.append([model.name, address, len(own.bits), model.shape is not None])
         parts.append(own)
     whole, pattern = joined(parts), coded_pattern()
     arrays = {"points": pattern.points, "pairs": pattern.pairs, **_packed_bits(whole.bits), **_packed(whole.places)}
-    write_container(path, "codes", _VERSION, {"upright": False, "solids": solids, "targets": listed}, arrays)
+    write_container(path, "codes", _VERSION, {"upright": False, "targets": listed}, arrays)
 
 
 def _best(rates: Singles, scales: Singles, share: float) -> Longs:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import cv2
 
-from tools.benchmark import collection, detection, ratings, sizes, soak, video, web
+from tools.benchmark import collection, detection, museum, ratings, sizes, soak, video, web
 from tools.benchmark.bench import Bench
 from tools.benchmark.timing import scaling, speed, training
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (detection, speed, training, collection, scaling, sizes, ratings, soak, video, web)
+    for part in (detection, speed, training, collection, scaling, sizes, ratings, soak, video, web, museum)
 }
 
 

@@ -31,7 +31,7 @@ Photograph = tuple[Path, Path]  # And its cover.
 
 def figures(bench: Bench) -> Iterator[Figure]:
     """The thousand are trained once, so the seed chooses a third of the photographs instead."""
-    museum, photographs = Collection.load(bench.museum), _photographs(bench)
+    museum, photographs = Collection.load(bench.museum), photographs_of(bench)
     for count in 10, 30, 64, len(museum):
         detector = recognizer.Detector(loaded := museum[:count])
         shown = [each for each in photographs if each[1].stem in loaded][bench.seed % 3 :: 3]
@@ -52,13 +52,13 @@ def figures(bench: Bench) -> Iterator[Figure]:
     yield Figure("Finds in the negatives with all loaded", finds, less_is_better=True)
 
 
-def _photographs(bench: Bench) -> list[Photograph]:
+def photographs_of(bench: Bench) -> list[Photograph]:
     folder = bench.data / "planar" / "collection"
     return [(each, folder / "targets" / f"dvd_{each.stem[-3:]}.jpg") for each in sorted(folder.glob("photos/*"))]
 
 
 def run(bench: Bench) -> None:
-    museum, photographs = Collection.load(path := bench.museum), _photographs(bench)
+    museum, photographs = Collection.load(path := bench.museum), photographs_of(bench)
     right, ours, orb = _on_photographs(museum, photographs)
     false, ours_empty, orb_empty = _on_negatives(museum, bench.negatives, photographs[0][1])
     seconds, megabytes = _start_of(path, photographs[0][0])

@@ -29,7 +29,9 @@ _STAGE = """async (frames) => {
 _OPEN = """async (sites) => {
   const [{ Work }, base] = [await import("./page/worker.js"), `${location.href}?matte=always`];
   for (const [name, models] of Object.entries(sites)) {
-    await (kept[name] = new Work()).open({ targets: models.map((model) => ({ model })), matte: true }, base);
+    const layers = [{ kind: "picture", box: [0, 0, 1, 1] }];
+    const targets = models.map(([name, model]) => ({ name, model, layers }));
+    await (kept[name] = new Work()).open({ targets, matte: true, light: true }, base);
   }
 }"""
 # The size of the kernels' memory after a tenth of the frames, and after all. The last picture is shown once in 20.
@@ -91,7 +93,8 @@ def _shapes(bench: Bench, browser: Browser) -> Iterator[list[object]]:
 def runtime_bytes() -> int:
     """Return the size under gzip of what every site loads. Only one with an index loads its reader."""
     web = Path(str(resources.files("recognizer_app.web")))
-    paths = {web / "recognizer.js", *web.glob("runtime/**/*.*")} - {web / "runtime" / "targets" / "collection.js"}
+    paths = {web / "recognizer.js", web / "runtime" / "kernels.wasm", *web.glob("runtime/**/*.js")}
+    paths.remove(web / "runtime" / "targets" / "collection.js")
     return sum(len(gzip.compress(path.read_bytes(), 6)) for path in paths)
 
 
@@ -130,7 +133,7 @@ def _speeds(bench: Bench, browser: Browser) -> Iterator[list[object]]:
 def _slow(bench: Bench, browser: Browser) -> Iterator[list[object]]:
     """Chromium throttles only a page's own thread, by making it wait. So the worker's code runs there, by the clock."""
     models = [bench.model(folder / "target.png").with_name(folder.name) for folder in bench.videos]
-    addresses, rates = [browser.model(model) for model in models], defaultdict(list)
+    addresses, rates = [(model.name, browser.model(model)) for model in models], defaultdict(list)
     for folder, model, address in zip(bench.videos, models, addresses, strict=True):
         browser.run(_OPEN, {"one": [address], "all": addresses})
         calls = {

@@ -1,4 +1,4 @@
-"""Compile the kernels that the browser's runtime imports, into its `kernels.wasm` and `kernels.js`."""
+"""Compile the kernels that the browser's runtime imports, into its `kernels.wasm`, `.js` and `.d.ts`."""
 
 import gzip
 
@@ -11,5 +11,6 @@ exported = exports()
 kernels = {name: value for name, value in exported.items() if isinstance(value, Kernel)}
 code = compiled(kernels, version(exported))
 (RUNTIME / "kernels.wasm").write_bytes(code)
-(RUNTIME / "kernels.js").write_text(bindings(exported, version(exported)), "utf-8", newline="\n")
+for name, text in bindings(exported, version(exported)).items():
+    (RUNTIME / name).write_text(text, "utf-8", newline="\n")
 print(f"{len(kernels)} kernels in {len(code) / 1000:.0f} KB, or {len(gzip.compress(code)) / 1000:.0f} KB under gzip.")

@@ -1,4 +1,4 @@
-"""Writing `kernels.js`: a typed function for each kernel, and Python's constants."""
+"""Writing `kernels.js` and `kernels.d.ts`: a typed function for each kernel, and Python's constants."""
 
 import inspect
 import json
@@ -10,30 +10,36 @@ from recognizer.jit.kernels import Kernel
 from recognizer.jit.signatures import type_of
 from tools.wasm.exports import camel, leaves_of, parts_of
 
-_HEAD = """// Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
-/** @import {{Tensor}} from "./wasm.js" */
-import {{ call, put, putArray }} from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?{version}", import.meta.url);
-"""
+_HEAD = "// Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons."
 
 
-def bindings(exported: dict[str, Any], version: str) -> str:
+def bindings(exported: dict[str, Any], version: str) -> dict[str, str]:
+    """Return the two files' texts by their names. The types are apart, so that no browser downloads them."""
     types: dict[str, str] = {}
-    lines = [
-        _function(name, value, types) if isinstance(value, Kernel) else _constant(name, value)
+    made = {"KERNELS": (f'new URL("kernels.wasm?{version}", import.meta.url)', "URL")} | {
+        name: _function(name, value, types) if isinstance(value, Kernel) else _constant(value)
         for name, value in exported.items()
-    ]
-    typedefs = [f"/** @typedef {{{definition}}} {name} */" for name, definition in sorted(types.items())]
-    return _HEAD.format(version=version) + "\n".join([*typedefs, *lines]) + "\n"
+    }
+    code = [f"export const {name} = {value};" for name, (value, _) in made.items()]
+    declared = [f"export type {name} = {definition};" for name, definition in sorted(types.items())]
+    declared += [f"export const {name}: {kind};" for name, (_, kind) in made.items()]
+    return {
+        "kernels.js": "\n".join([_HEAD, 'import { call, put, putArray } from "./wasm.js";', *code, ""]),
+        "kernels.d.ts": "\n".join([_HEAD, 'import type { Tensor } from "./wasm.js";', *declared, ""]),
+    }
 
 
-def _constant(name: str, value: Any) -> str:
-    """A record's type is known by its size in bytes."""
+def _constant(value: Any) -> tuple[str, str]:
+    """Return its JavaScript and its type. A record's type is known by its size in bytes."""
+    if isinstance(value, dict):
+        return json.dumps(value), "{" + ", ".join(f"{key}: {_constant(each)[1]}" for key, each in value.items()) + "}"
+    if isinstance(value, tuple | list):
+        return json.dumps(value), f"{_constant(value[0])[1]}[]"
     plain = value.itemsize if isinstance(value, np.dtype) else value
-    return f"export const {name} = {json.dumps(plain)};"
+    return json.dumps(plain), "string" if isinstance(value, str) else "number"
 
 
-def _function(name: str, kernel: Kernel, types: dict[str, str]) -> str:
+def _function(name: str, kernel: Kernel, types: dict[str, str]) -> tuple[str, str]:
     signature, steps = inspect.signature(kernel.py_func), []
     parameters = {camel(key): each.annotation for key, each in signature.parameters.items()}
     for path, annotation in (leaf for key, each in parameters.items() for leaf in leaves_of(key, each)):
@@ -48,8 +54,7 @@ def _function(name: str, kernel: Kernel, types: dict[str, str]) -> str:
     result = f"[{', '.join(results)}]" if parts_of(returned) else results[0]
     steps.append(f'call("{name}");' if returned is None else f'const r = call("{name}"); return {result};')
     listed = ", ".join(f"{key}: {_type(each, types)}" for key, each in parameters.items())
-    comment = f"/** @type {{({listed}) => {_type(returned, types)}}} */"
-    return f"{comment}\nexport const {name} = ({', '.join(parameters)}) => {{ {' '.join(steps)} }};"
+    return f"({', '.join(parameters)}) => {{ {' '.join(steps)} }}", f"({listed}) => {_type(returned, types)}"
 
 
 def _type(annotation: Any, types: dict[str, str]) -> str:

@@ -21,10 +21,12 @@ _TRIPLE = "wasm32-unknown-unknown"
 # Vectors; memset as one instruction; and a NaN that becomes an integer, as on any processor, where it would trap.
 _FEATURES = "+simd128,+bulk-memory,+sign-ext,+nontrapping-fptoint"
 _STACK_BYTES = 4 << 20  # For `scratch`. It comes first in memory, so that an overflow traps, and spoils nothing.
-# Modules and kernels that run once for a model, or for microseconds in a frame. Made small, they save a tenth in all.
+# Modules and kernels that run once for a model, or for microseconds in a frame. Made small, they save a sixth in all.
 _SELDOM = (
     *("planar", "solids", "posed", "placement", "outline", "smoothing", "focal", "paper", "occlusion", "votes"),
     *("prepare_matte", "fill_tables", "encode", "prepare", "add_roughness", "shift_between", "fill_mesh", "transfer"),
+    *("naming", "shortlist", "hypotheses", "verification", "picture", "bend", "spline", "streaks", "answer", "_deal"),
+    *("refit", "unproject", "extrapolate", "gather", "keep_coarse", "missing_texture", "_find_regions"),
 )
 
 
@@ -55,6 +57,9 @@ def compiled(kernels: dict[str, Kernel], version: str) -> bytes:
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(features=_FEATURES, opt=3, codemodel="default")
     module.triple, module.data_layout = _TRIPLE, str(machine.target_data)
+    # More unrolling or inlining than this adds bytes, and no speed.
+    for option in "-unroll-runtime=false", "-unroll-allow-partial=false", "-inline-threshold=40":
+        llvm.set_option("", option)
     optimise(module, machine)
     section = b"\x07version" + version.encode()
     return _linked(machine.emit_object(module), list(kernels)) + bytes([0, len(section)]) + section
@@ -102,5 +107,6 @@ def _linked(code: bytes, names: list[str]) -> bytes:
         Path(folder, "kernels.o").write_bytes(code)
         flags = "--no-entry", "--allow-undefined", "--strip-all", "--stack-first", "-z", f"stack-size={_STACK_BYTES}"
         exports = (f"--export={name}" for name in (*names, "__heap_base"))
-        subprocess.run([linker, *flags, *exports, "kernels.o", "-o", "kernels.wasm"], cwd=folder, check=True)
+        command = [linker, *flags, "--compress-relocations", *exports, "kernels.o", "-o", "kernels.wasm"]
+        subprocess.run(command, cwd=folder, check=True)
         return Path(folder, "kernels.wasm").read_bytes()

@@ -63,6 +63,7 @@ class Catalogue:
         self._voting, self._positions = voting, {each.reference: at for each, at in voting.items()}
         self.matchers: list[Matcher] = [*([self._indexed] if self._indexed else []), *voting]
         self.has_solids = any(reference.model.layout for reference in self._positions)
+        self.has_solids |= bool(self._indexed and self._indexed.solids & self._indexed.names.keys())
         self.patterns = {each.pattern.key: each.pattern for each in self.matchers}
         self.families = Families(self._resembling, len(voting) + (len(self._indexed.names) if self._indexed else 0))
 

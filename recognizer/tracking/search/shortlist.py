@@ -21,6 +21,9 @@ from recognizer.tracking.search.matches import TABLE_SHAPE, mark_neighbours, wri
 NEIGHBOURS = 6  # Of a corner. Look-alikes share these out among them.
 FAR = 24  # Hardly any right match is this far off.
 _WEIGHTS = 4, 10  # A match weighs the first, and its lead over the corner's last neighbour, but at most the second.
+# In that lead its own distance counts for so many halves, and a match that is behind is left out, unless it is nearer
+# than the second number: many look-alikes leave no lead. Few targets need the strict rule, or chance buries the rest.
+PLAIN, STRICT = (2, 0), (3, 7)
 _COARSE = 2.4  # A target's coarse keypoints are those within this factor of its largest scale.
 _SEEDS = 10  # Of a target's heaviest matches, each gathers those that agree with it,
 _STRICTNESS = 0.58  # within this share of what a hypothesis allows.
@@ -39,11 +42,17 @@ class Shortlist:
         mark_coarse(index.codes.places, self._owners, self.allowed[1])
 
     def ranked(
-        self, corners: Corners, neighbours: Ints, within: int, count: int, but: int = -1
+        self,
+        corners: Corners,
+        neighbours: Ints,
+        within: int,
+        count: int,
+        but: int = -1,
+        weighing: tuple[int, int] = PLAIN,
     ) -> list[tuple[int, int]]:
         """Return at most `count` targets with their scores, the best first. `nearest` gives `neighbours`."""
         best, links = np.empty((count, 2), int32), np.empty(neighbours.size // 2 + len(self.index.codes.bounds), int32)
-        found = rank(corners, neighbours, within, self.index.codes.places, self._owners, but, links, best)
+        found = rank(corners, neighbours, within, weighing, self.index.codes.places, self._owners, but, links, best)
         return [(target, score) for target, score in best[:found].tolist()]
 
     def sharing(self, codes: Codes, count: int, but: int = -1) -> list[int]:
@@ -110,6 +119,7 @@ def rank(
     corners: Corners,
     neighbours: Matrix[int32],
     within: int,
+    weighing: tuple[int, int],
     places: Matrix[float32],
     owners: Vector[uint16],
     but: int,
@@ -122,7 +132,7 @@ def rank(
     clear(heads)
     for corner in range(len(neighbours)):
         for k in range(width if corners.live[corner] else 0):
-            if neighbours[corner, width + k] < within:
+            if neighbours[corner, width + k] < within and _lead(neighbours[corner], width + k, weighing) >= 0:
                 target = owners[neighbours[corner, k]]
                 following[corner * width + k], heads[target] = heads[target], corner * width + k + 1
 
@@ -132,7 +142,7 @@ def rank(
         link, count, total = heads[target] if target != but else 0, 0, 0
         while link and count < len(matches):
             corner, k = (link - 1) // width, (link - 1) % width
-            weight = min(_WEIGHTS[0] + neighbours[corner, -1] - neighbours[corner, width + k], _WEIGHTS[1])
+            weight = min(_WEIGHTS[0] + _lead(neighbours[corner], width + k, weighing), _WEIGHTS[1])
             matches[count, 0], matches[count, 1], matches[count, 2] = corner, neighbours[corner, k], weight
             link, count, total = following[link - 1], count + 1, total + weight
         if count < 2 or (found == len(best) and total <= best[-1, 1]):
@@ -147,6 +157,12 @@ def rank(
         if at < len(best):
             best[at, 0], best[at, 1], found = target, score, min(found + 1, len(best))
     return found
+
+
+@kernel
+def _lead(row: Vector[int32], column: int, weighing: tuple[int, int]) -> int:
+    lead = int(row[-1]) - (weighing[0] * int(row[column]) + 1 >> 1)
+    return max(lead, 0) if row[column] < weighing[1] else lead
 
 
 @kernel

@@ -7,7 +7,7 @@ import pytest
 import recognizer
 from recognizer import Collection, Detector, Tracker
 from recognizer.tracking.search import catalogue, indexed
-from tests.staging import QUICK, asset, clutter, corner_error, stage
+from tests.staging import FIXTURES, QUICK, asset, clutter, corner_error, stage
 from tools import sets
 
 
@@ -39,6 +39,21 @@ def test_prints_are_found_exactly_and_in_the_collections_order(museum, coffee):
     assert corner_error(sighting, scene, coffee) < 1
     assert names(detector.detect(pair("tissue", "astronaut"))) == ["astronaut", "tissue"]
     assert detector.detect(clutter()) == []
+
+
+@pytest.mark.parametrize("view", [{"width_px": 100}, {"width_px": 2400, "tilt": 15}], ids=str)
+def test_small_prints_and_close_ups_are_found(museum, view):
+    detector, shown = Detector(museum), ("astronaut", "coffee", "tissue") * 3
+    found = [names(detector.detect(stage(name, roll=40 * i, seed=i, **view).frame)) for i, name in enumerate(shown)]
+    assert sum(each == [name] for each, name in zip(found, shown, strict=True)) >= 8
+
+
+def test_only_a_solid_among_them_brings_the_oblique_views(museum):
+    box = recognizer.load(FIXTURES / "ferns" / "version-3-box.ferns").with_name("box")
+    targets = catalogue.Catalogue([museum, box])
+    assert targets.has_solids
+    targets.remove("box")
+    assert not targets.has_solids
 
 
 def test_look_alikes_and_copies_are_told_apart(museum):

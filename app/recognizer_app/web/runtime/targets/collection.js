@@ -17,6 +17,8 @@ import { appearanceFrom, check, patternFrom, within } from "./modelfile.js";
 
 const VERSION = 1;
 const AT_ONCE = { guessed: 2, urgent: 16 }; // Downloads. Mere guesses leave the network to the prints in view.
+// Of more targets than can all be kept, a guess is fetched only so often, or so many at a stretch: chance makes them too.
+const [GUESS_MS, GUESSES_AT_A_STRETCH] = [1500, 8];
 const PATIENCE_MS = 60_000; // For one target's file.
 const RETRY_MS = [1000, 60_000]; // After a first failure, and doubling up to the second.
 // Of more targets than can all be kept, so many stay, at 2 MB each; and any others that were needed so lately.
@@ -54,6 +56,7 @@ class RemoteCollection {
   #coming = new Map();
   /** @type {Map<number, {waitMs: number, untilMs: number}>} */
   #failed = new Map();
+  #guessedUntilMs = -Infinity;
   #targets;
   #onerror;
 
@@ -61,11 +64,11 @@ class RemoteCollection {
    * @param {Awaited<ReturnType<typeof readIndex>>} index
    * @param {OnError} onerror
    */
-  constructor({ targets, pattern, codes, hasSolids }, onerror) {
+  constructor({ targets, pattern, codes }, onerror) {
     this.names = Object.freeze(targets.map(({ name }) => name));
     this.pattern = pattern;
     this.shortlist = new Shortlist(codes);
-    this.hasSolids = hasSolids;
+    this.solids = new Set(targets.flatMap(({ solid }, target) => (solid ? [target] : [])));
     this.#targets = targets;
     this.#onerror = onerror;
   }
@@ -94,9 +97,18 @@ class RemoteCollection {
       this.#held.delete(target);
       this.#held.set(target, Object.assign(held, { neededMs: nowMs }));
     } else if (!this.#coming.has(target) && nowMs >= (this.#failed.get(target)?.untilMs ?? 0)) {
-      if (this.#coming.size < AT_ONCE[urgent ? "urgent" : "guessed"]) this.#coming.set(target, this.#fetch(target));
+      const allowed = urgent ? this.#coming.size < AT_ONCE.urgent : this.#takeGuess(nowMs);
+      if (allowed) this.#coming.set(target, this.#fetch(target));
     }
     return held;
+  }
+
+  /** @param {number} nowMs */
+  #takeGuess(nowMs) {
+    const untilMs = Math.max(this.#guessedUntilMs, nowMs - GUESSES_AT_A_STRETCH * GUESS_MS) + GUESS_MS;
+    if (this.#coming.size >= AT_ONCE.guessed || (this.names.length > KEPT && untilMs > nowMs)) return false;
+    this.#guessedUntilMs = untilMs;
+    return true;
   }
 
   /** @param {number} target */
@@ -134,19 +146,24 @@ async function readIndex(bytes, from) {
   const listed = contents.field("targets", "object");
   if (!Array.isArray(listed) || listed.length > MAX_TARGETS) throw new RangeError("its list of targets is impossible");
   const targets = listed.map((entry) => {
-    const [name, file, count] = Array.isArray(entry) ? entry : [];
+    const [name, file, count, solid] = Array.isArray(entry) ? entry : [];
     const sound = typeof name === "string" && typeof file === "string" && Number.isInteger(count);
     check(
       sound && within(count, 0, MAX_KEYPOINTS) && /^[^/]/.test(file) && !/\p{Surrogate}/u.test(file),
       "a target is impossible",
     );
-    return { name, address: new URL(file.split("/").map(encodeURIComponent).join("/"), base), count };
+    return {
+      name,
+      address: new URL(file.split("/").map(encodeURIComponent).join("/"), base),
+      count,
+      solid: solid === true,
+    };
   });
   const [counts, pattern] = [targets.map(({ count }) => count), await patternFrom(contents)];
   check(counts.filter((count) => !count).length <= MAX_WHOLE_MODELS, "too many of its targets have no codes");
   check(pattern.coded, "its tests make no code");
   const [bits, places] = [await bitsFrom(contents, sum(counts)), await placesFrom(contents, sum(counts))];
-  return { targets, pattern, codes: codesOf(bits, places, counts), hasSolids: contents.field("solids", "boolean") };
+  return { targets, pattern, codes: codesOf(bits, places, counts) };
 }
 
 /**

@@ -96,6 +96,7 @@ export class Catalogue {
     const [indexed, voting] = [this.#indexed, [...this.#voting.keys()]];
     this.count = voting.length + (indexed?.names.size ?? 0);
     this.hasSolids = voting.some(({ reference }) => reference.model.layout);
+    for (const target of indexed?.collection.solids ?? []) this.hasSolids ||= !!indexed?.names.has(target);
     this.matchers = indexed?.names.size ? [indexed, ...voting] : voting;
     this.#known = null;
   }

@@ -3,7 +3,7 @@
 /** @import {Tensor} from "../../wasm.js" */
 import { clamp, range } from "../../arrays.js";
 import { COPIES, fillTables, markCoarse, MAX_KEY_BITS, MIN_KEY_BITS, MIN_SHARED, nearest } from "../../kernels.js";
-import { rank, showCodes, TABLES, TWINS, WORDS } from "../../kernels.js";
+import { PLAIN, rank, showCodes, TABLES, TWINS, WORDS } from "../../kernels.js";
 import { borrow, buffer, resident, rowsOf, zeros } from "../../wasm.js";
 
 /** @typedef {{bits: Tensor, places: Tensor, allowed: Tensor[]}} Codes `allowed` marks all keypoints, and the coarse. */
@@ -54,12 +54,12 @@ export class Shortlist {
 
   /**
    * Returns at most `count` rows of a target and its score, the best first.
-   * @type {(corners: Corners, neighbours: Tensor, within: number, count: number, but?: number) => number[][]}
+   * @type {(corners: Corners, neighbours: Tensor, within: number, count: number, but?: number, weighing?: number[]) => number[][]}
    */
-  ranked(corners, neighbours, within, count, but = -1) {
+  ranked(corners, neighbours, within, count, but = -1, weighing = PLAIN) {
     const [{ places, owners, firsts }, best] = [this.codes, zeros(Int32Array, count, 2)];
     const links = buffer("links", Int32Array, neighbours.data.length / 2 + firsts.length);
-    const found = rank(corners, neighbours, within, places, owners, but, links, best);
+    const found = rank(corners, neighbours, within, weighing, places, owners, but, links, best);
     return range(found).map((i) => [best.data[2 * i], best.data[2 * i + 1]]);
   }
 
