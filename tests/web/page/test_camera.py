@@ -130,7 +130,8 @@ def test_the_camera_comes_back_by_itself_after_a_call(visitor, tmp_path, call):
     visitor.start((shot := Shot()).frame)
     visitor.sees(shot.outline())
     visitor.run(f"""window.refusal = 'NotReadableError';
-        {{ const [video, track] = [$('#camera'), streams[0].getTracks()[0]]; video.play = async () => {{}}; {call} }}""")
+        $('#camera').play = async () => {{}};
+        {{ const [video, track] = [$('#camera'), streams[0].getTracks()[0]]; {call} }}""")
     visitor.reads("The camera was interrupted")
     visitor.until("wishes.length > 1")
     visitor.run("delete $('#camera').play; window.refusal = null")

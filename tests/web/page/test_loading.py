@@ -120,7 +120,8 @@ def test_a_museum_of_twenty_starts_within_a_megabyte_and_fetches_content_when_it
     museum(visitor, tmp_path)
     visitor.start(np.full((480, 640, 3), 128, np.uint8))
     visitor.until("document.body.dataset.state === 'searching' && $('#status').textContent.startsWith('Point')")
-    assert sum((visitor.site / name).stat().st_size for name in visitor.host.asked) < 1_000_000
+    downloaded = sum((visitor.site / name).stat().st_size for name in visitor.host.asked)
+    assert downloaded < 1_000_000
     for name in "coffee", "astronaut", "coffee":
         visitor.aim(stage(name).frame)
         visitor.until(f"heard.at(-1)?.name === '{name}'")

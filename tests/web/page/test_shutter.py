@@ -6,6 +6,7 @@ import io
 import av
 import cv2
 import numpy as np
+import pytest
 
 from recognizer import Layer, Target
 from tests.chromium import needs_three
@@ -16,6 +17,15 @@ SAVED = """fetch($('#save').href).then((response) => response.blob()).then((blob
   const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result.split("base64,")[1]) });
   reader.readAsDataURL(blob);
 }))"""
+CAN_RECORD = """try {
+  const canvas = document.createElement("canvas");
+  canvas.getContext("2d");
+  !new MediaRecorder(canvas.captureStream()).start();
+} catch {}"""
+NOTES = "new MutationObserver(() => heard.push($('#note').textContent)).observe($('#note'), { childList: true })"
+FRAMES = """(async () => {
+  for (let n = 0; n < 15; n++) await new Promise((go) => $("#camera").requestVideoFrameCallback(go));
+})()"""
 SHARING = "Object.assign(navigator, { canShare: () => true, share: async ({ files }) => (window.shared = files) }); 0"
 
 
@@ -25,12 +35,10 @@ def saved(visitor):
 
 
 def record(visitor):
-    """Return a film of at least ten frames."""
+    """Return a film of fifteen of the camera's frames."""
     visitor.click("#record")
     visitor.until("$('#record').classList.contains('on')")
-    visitor.run(
-        "(async () => { for (let n = 0; n < 15; n++) await new Promise((go) => $('#camera').requestVideoFrameCallback(go)) })()"
-    )
+    visitor.run(FRAMES)
     visitor.click("#record")
     return av.open(io.BytesIO(saved(visitor)))
 
@@ -67,6 +75,11 @@ def test_a_film_has_the_layers(anyone, tmp_path):
     anyone.publish(still(tmp_path / "a.png"))
     anyone.start((shot := Shot(upright=True)).frame, UPRIGHT)
     anyone.sees(shot.outline())
+    if not anyone.run(CAN_RECORD):  # WebKitGTK cannot without further plugins of GStreamer's.
+        anyone.run(NOTES)
+        anyone.click("#record")
+        anyone.until("heard.includes('That could not be recorded.')")
+        pytest.skip("this browser cannot record, and the page says so")
     with record(anyone) as film:
         pictures = [frame.to_ndarray(format="bgr24") for frame in film.decode(video=0)]
     assert len(pictures) > 1

@@ -21,7 +21,8 @@ CONTROLS = """{
   const isReached = (control) => {
     const { left, top, right, bottom, width, height } = control.getBoundingClientRect();
     const isInside = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
-    return isInside && Math.min(width, height) >= 44 && document.elementFromPoint(left + width / 2, top + height / 2) === control;
+    const uppermost = document.elementFromPoint(left + width / 2, top + height / 2);
+    return isInside && Math.min(width, height) >= 44 && uppermost === control;
   };
   [shown, shown.filter((control) => !isReached(control))].map((controls) => controls.map(({ id }) => id));
 }"""

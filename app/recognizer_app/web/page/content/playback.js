@@ -102,8 +102,9 @@ export class Playback {
    */
   toggleGuide(target) {
     const key = keyOf(target, target.sound ?? "");
-    if (!this.#silenced.delete(key)) this.#silenced.add(key);
-    else if (this.#guide.key === key && this.#guide.media.ended) this.#guide.media.currentTime = 0;
+    if (this.isGuiding(target)) return void this.#silenced.add(key);
+    this.#silenced.delete(key);
+    if (this.#guide.key === key && this.#guide.media.ended) this.#guide.media.currentTime = 0;
   }
 
   /** @param {string} key */
