@@ -52,7 +52,7 @@ def main():
             window.resize(1340, 680)
             window.targets.configure(theme=arguments.theme, overlays=("outline", "matches", "cube"))
             for target in window.targets.all:
-                window.targets.edit(target, width_m=WIDTHS_M.get(target.entry.name))
+                window.targets.edit(target, width_m=WIDTHS_M.get(target.entry.name, target.entry.width_m))
             wait(window, lambda: all(target.entry.score is not None for target in window.targets.all))
             live = window.live
             wait(window, lambda: live.view and live.view.sightings and live.view.index < 10)

@@ -167,6 +167,14 @@ def test_a_trained_target_is_saved_with_its_picture_and_its_edits(
     until(window.context.history.count)
     assert window.context.previews.shelf.model(window.targets.tracked()[0]).size == project.models[0].size
 
+    window.disk.wait()
+    window.trainer.train_again({window.targets.all[0]: Cut(background="#000000")})
+    until(lambda: window.context.history.count() == 2)
+    save(window)
+    window.context.history.setIndex(0)
+    save(window)
+    assert read_project(str(folder / "cats.toml")).entries[0].cut == cut
+
 
 def test_unsaved_work_is_asked_about_and_outlives_the_window(opened, launch, museum, user, until, save):
     opened.context.history.edit_project("Title", title="Draft")
@@ -190,6 +198,12 @@ def test_unsaved_work_is_asked_about_and_outlives_the_window(opened, launch, mus
     window = launch()
     window.projects.resume([])
     until(lambda: window.targets.project.copies == 12)
+    assert window.close()
+
+    moved = museum.parent.rename(museum.parent.with_name("moved")) / museum.name
+    window = launch()
+    window.projects.resume([str(moved)])
+    until(lambda: window.targets.document.path == str(moved))
 
 
 def test_a_failure_to_open_or_to_save_loses_nothing(opened, museum, user, until, drop, tmp_path):

@@ -158,7 +158,7 @@ class DesignPage(QWidget):
             *(row(label("LAYERS", "heading"), None, *tools, gap=0), self.list, self._first, self._layer_section),
             *(section("While it is in view", self.target_fields), None),
         )
-        text = "Select a target, and lay pictures, films and 3D models on its print."
+        text = "Select a target, and lay pictures, films and 3D models on its print, with links and a sound."
         choose = button("Add a target…", add_target.trigger, style="primary")
         self._nothing = label("Design what it shows", "title", centred=True, wrap=True)
         self._screens = QStackedWidget()

@@ -1,5 +1,6 @@
 """New, Open and Save. Until it is saved, a project is in the app's own folder, so a crash loses none of it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from recognizer_app.gui.kit.widgets import Chooser, Slot, action, fill, menu_tex
 from recognizer_app.gui.project.settings import ProjectForm
 from recognizer_app.gui.state.context import Context
 from recognizer_app.gui.state.entry import origin_of
+from recognizer_app.gui.state.intake import is_project
 from recognizer_app.gui.state.projectfile import Opened, Saved, has_changed, read_project, stamp_of, write_project
 from recognizer_app.gui.state.store import Document
 from recognizer_app.gui.state.targets import Target
@@ -63,9 +65,9 @@ class Projects(QObject):
         """Go on with the project of the last run, or with one among `paths`. The others join it."""
         document, entries = self._targets.document, [target.entry for target in self._targets.all]
         others = [path for path in paths if origin_of(path) != document.path]
-        if not document.path or document.modified:
+        if not document.path or document.modified or any(map(is_project, others)):
             self._context.intake.add_paths(others)
-            if document.path:
+            if document.path and document.modified:
                 self._banner.propose(f"“{self.name}” has changes that are not in its file yet.", "Save", self.write)
             return
 
@@ -86,22 +88,27 @@ class Projects(QObject):
         if focused := QApplication.focusWidget():  # What is being typed counts.
             focused.clearFocus()
             focused.setFocus()
-        document, title = self._targets.document, self._targets.project.title
+        path = self._targets.document.path
 
-        def checked(stamp: str) -> None:
-            question = f"{Path(document.path).name} has been changed by another program.", "Replace those changes?"
-            if (
+        def choose() -> None:
+            name = Path(path).stem or self._targets.project.title or "project"
+            if chosen := self._context.files.save("Save the project", name, ".toml"):
+                self._write(origin_of(chosen), then)
+
+        def checked(stamp: str | None) -> None:
+            question = f"{Path(path).name} has been changed by another program.", "Replace those changes?"
+            if stamp is None:  # It has been moved or deleted.
+                choose()
+            elif (
                 stamp == self._targets.document.stamp
                 or ask(self._window, *question, Answer.Yes, yes="Replace") == Answer.Yes
             ):
-                self._write(document.path, then)
+                self._write(path, then)
 
-        if document.path and not anew:
-            self._context.disk.run(lambda: stamp_of(document.path), checked)
-        elif path := self._context.files.save(
-            "Save the project", Path(document.path).stem or title or "project", ".toml"
-        ):
-            self._write(origin_of(path), then)
+        if path and not anew:
+            self._context.disk.run(lambda: stamp_of(path) if os.path.lexists(path) else None, checked)
+        else:
+            choose()
 
     def may_quit(self, again: Slot) -> bool:
         """A project without a file needs no question, unless the app's own folder cannot keep it."""
@@ -156,6 +163,7 @@ class Projects(QObject):
         def failed(cause: str) -> None:
             if path == (document := self._targets.document).path:  # The app may now hold the only whole copy.
                 self._targets.set_document(replace(document, modified=True))
+                self._context.intake.add_paths(others)
             self._banner.error(cause, self)
 
         self._context.disk.run(lambda: read_project(path), done, failed)

@@ -209,7 +209,7 @@ class _Packer:
             width_m=entry.width_m if entry.width_m != width_m or is_stated else None,
             enabled=entry.enabled,
             picture=picture,
-            edits=self._edits_of(entry, was) if picture else None,
+            edits=self._edits_of(entry, was, partial(self._opened[bare.model].__getitem__, name) if shape else None),
         )
 
     def _moved(self, table: Target) -> Target:
@@ -243,8 +243,8 @@ class _Packer:
             return self._folder.take(Path(entry.origin))
         return self._folder.copy(file, name)
 
-    def _edits_of(self, entry: Entry, was: Target | None) -> Path | None:
-        if entry.artwork and was is not None and str(was.picture) == entry.artwork:  # It has not been trained since.
+    def _edits_of(self, entry: Entry, was: Target | None, solid: Callable[[], Model] | None) -> Path | None:
+        if was is not None and _cut_of(was, solid, lambda _: None) == entry.cut:
             return self._moved(replace(was, layers=(), sound=None)).edits
         if entry.cut == UNCUT:
             return None
