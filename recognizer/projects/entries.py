@@ -27,7 +27,8 @@ class Entry:
 
     def mistake(self, key: str, cause: object) -> InputError:
         """Return the error for a wrong value, which says where that was written."""
-        return InputError(": ".join(filter(None, (self.origin, key, str(cause)))))
+        line = ": ".join(filter(None, (self.origin, key, str(cause))))
+        return InputError("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line))
 
     def changed_keys(self) -> list[str]:
         """Return the keys whose values are not the defaults."""

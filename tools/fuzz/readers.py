@@ -24,6 +24,7 @@ from recognizer.forest import OnlineForest, table_rows
 from recognizer.geometry.lengths import format_length, parse_length
 from recognizer.io.artwork import read_artwork
 from recognizer.io.pages import PAGE_SIDE
+from recognizer.projects.tables import table_of
 from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer.sources.depth_files import read_depth
 from recognizer.tracking.search import catalogue
@@ -193,7 +194,8 @@ def _use_project(path: Path, _: Random) -> None:
         raise InputError(str(error).replace(str(named), str(path), 1)) from error
     assert all(project.target(name).enabled for name in project.models.names)
     project.save(named)
-    assert recognizer.Project.load(named) == project
+    again = recognizer.Project.load(named)  # An absolute path has become a relative one.
+    assert table_of(again, path.parent) == table_of(project, path.parent)
 
 
 def _spoil_app(rng: Random) -> bytes:
