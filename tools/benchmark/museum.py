@@ -42,6 +42,7 @@ visitor.until = async (holds, seconds) => {
 };
 // Returns the names that were found until the wanted one was, or the time was up. An upright picture is turned.
 visitor.show = async (address, seconds, wanted) => {
+  visitor.picture?.close();
   visitor.picture = null;
   const photograph = await createImageBitmap(await (await fetch(address)).blob());
   const { width, height } = photograph;
@@ -50,6 +51,7 @@ visitor.show = async (address, seconds, wanted) => {
   const scale = Math.min(640 / Math.max(width, height), 480 / Math.min(width, height));
   pen.setTransform(new DOMMatrix().translate(320, 240).rotate(height > width ? 90 : 0).scale(scale));
   pen.drawImage(photograph, -width / 2, -height / 2);
+  photograph.close();
   await visitor.until(() => !visitor.shown, 10);
   Object.assign(visitor, { picture: picture.transferToImageBitmap(), found: [] });
   await visitor.until(() => visitor.found.includes(wanted), seconds);
@@ -128,7 +130,7 @@ def _rows(
         right = sum(name in names for name, names in found) / len(found)
         yield [f"Photographs named within {NAMED_WITHIN_S} s", f"{right:.3f}"]
         yield ["Other names given to them", sum(len(set(names) - {name}) for name, names in found)]
-        yield ["The page's memory meanwhile, at most", f"{max(megabytes):.0f} MB"]
+        yield ["The page's memory meanwhile, at most", _at_most(megabytes)]
     with _visiting(museum, _WORKER_IN_THE_PAGE) as visit:
         frames_ms, megabytes = [], []
         for picture, name in photographs[:FOLLOWED_COVERS]:
@@ -141,7 +143,7 @@ def _rows(
             megabytes.append(_renderer_megabytes())
         label = f"Throttled {THROTTLE} times, following one: frames a second"
         yield [f"{label} of the worker", round(1000 * len(frames_ms) / sum(frames_ms))]
-        yield ["The page's memory then, at most", f"{max(megabytes):.0f} MB"]
+        yield ["The page's memory then, at most", _at_most(megabytes)]
 
 
 @contextmanager
@@ -160,7 +162,15 @@ def _visiting(site: Path, script: str = "") -> Iterator[Visit]:
         yield visit
 
 
-def _renderer_megabytes() -> float:
-    """Return the memory of the page's process, with its worker, but without what it shares with other processes."""
-    children = psutil.Process().children(recursive=True)
-    return max(each.memory_full_info().uss for each in children if "--type=renderer" in " ".join(each.cmdline())) / 1e6
+def _renderer_megabytes() -> tuple[float, float]:
+    """Return the footprint of the page's process with its worker, as Chromium counts it; and all its private memory.
+
+    The difference is a cache of the camera's frames. Chromium keeps it when it has no GPU, and drops it under pressure.
+    """
+    renderers = (each for each in psutil.Process().children(recursive=True) if "--type=renderer" in str(each.cmdline()))
+    memory = max((each.memory_full_info() for each in renderers), key=lambda memory: memory.uss)
+    return (memory.rss - memory.shared) / 1e6, memory.uss / 1e6
+
+
+def _at_most(megabytes: Sequence[tuple[float, float]]) -> str:
+    return "{:.0f} MB, or {:.0f} with a cache that can be dropped".format(*map(max, zip(*megabytes, strict=True)))
