@@ -113,7 +113,7 @@ LIBRARY = {
         DemoClip(picture="coffee", resolution=None)
         DemoClip.corners(index), DemoClip.camera_from_target(index)
         Recorder(path, fps=30, *, source=None, durable=False, mixing=False, silent=False, compact=False)
-        Cue(file, time_s, period_s=...), check_sound(path), sound_of(path)
+        Cue(file, time_s, period_s=...), check_sound(path)
         read_sound(path, rate, channels, *, position=0, origin_s=None)
         Recorder.write(image, time_s=None, *, cut=False, cue=None)
         Recorder.close(*, finished=True), Recorder.discard()
@@ -123,7 +123,8 @@ LIBRARY = {
         check_replaceable(path, kind, *, force=False), refuse_clashes(outputs, inputs=())
         FrameFolder(path, inputs=(), *, single=False, force=False)
         FrameFolder.write(name, picture, source=None), FrameFolder.close(*, finished=True)
-        keep_unfinished(file, path), other_kind, hide_passwords(text), page_names(path, name), Suffixes.FILMS, Suffixes.SOUNDS, seal(path, kind), BLANK_SEAL
+        keep_unfinished(file, path), other_kind, hide_passwords(text), page_names(path, name)
+        Suffixes.FILMS, Suffixes.SOUNDS, seal(path, kind), BLANK_SEAL
         Suffixes.PICTURES, Suffixes.ARTWORK, Suffixes.RECORDINGS, Suffixes.DEPTH, Suffixes.REALSENSE
     """,
     "recognizer.drawing": """

@@ -21,12 +21,13 @@ from recognizer.io.folders import Suffixes
 from recognizer.io.frames import checked_frame
 from recognizer.io.pictures import MAX_FILE_BYTES, decode_picture, pixels_of
 from recognizer.sources.video.reader import Video
-from recognizer.sources.video.sound import Cue, sound_of
+from recognizer.sources.video.sound import Cue, sound_end_s, sound_of
 
 _MAX_STILL_SIDE = 4096  # No frame shows more of a photograph, and reducing it for each would be slow.
 _HASTY_MS = 10  # Browsers show an animation's frame that asks for this or less
 _USUAL_MS = 100  # for this long.
 _SLACK_S = 1e-3  # Timestamps are rounded. A film at the frames' own rate must not skip and hold in turn.
+_MOMENT_S = 0.25  # Encoders pad sound. If that outlasts the pictures by no more, it is cut, or a loop would stutter.
 _LEAP_S = 3.0  # A video gets further ahead sooner by way of a keyframe.
 
 
@@ -40,7 +41,7 @@ _Shots = Generator[_Shot]
 
 
 class Film:
-    """Plays a file from its start, over and over. Only the picture on show is kept.
+    """Plays a file from its start, over and over. Only the picture on show is kept. The last waits for the sound.
 
     `key` is the colour of a screen to take out, such as "#00b140". `alpha` says that each frame holds its own alpha as
     a grey picture, "stacked" below the colours or "side-by-side" to their right.
@@ -53,6 +54,7 @@ class Film:
         self._cut_out = Keyer(key) if key else Unstacker(alpha) if alpha else None
         self._length_s: float | None = None  # Known once it has played through.
         self._stated_s: float | None = None  # A video's length, by its header.
+        self._sound_s = 0.0  # Where its sound ends.
         self._shots = self._read(0.0)
         try:
             self._shot = next(self._shots)
@@ -93,7 +95,7 @@ class Film:
         """Return where its sound is so long after the start, or None if it has none."""
         if isinstance(self._content, np.ndarray) or not self.has_sound:
             return None
-        period_s = self._length_s or max(self._stated_s or math.inf, self._shot.until_s)
+        period_s = self._length_s or max(_held(self._stated_s or math.inf, self._sound_s), self._shot.until_s)
         return Cue(Path(self._content), time_s % period_s, period_s)
 
     def close(self) -> None:
@@ -124,8 +126,9 @@ class Film:
             yield _Shot(partial(np.asarray, read_artwork(self._content, str(self._content)).pixels), 0.0, math.inf)
         else:
             with closing(Video(self._content, overlay=True)) as video:
-                self._stated_s = video.stated_s
-                yield from _video(video, from_s)
+                if self._stated_s is None:
+                    self._stated_s, self._sound_s = video.stated_s, sound_end_s(video)
+                yield from _video(video, from_s, self._sound_s)
 
 
 def _pictures(path: PathLike) -> _Shots:
@@ -150,7 +153,12 @@ def _animation(image: Image.Image, name: str) -> _Shots:
             raise
 
 
-def _video(video: Video, from_s: float) -> _Shots:
+def _held(until_s: float, sound_s: float) -> float:
+    """Return when a film ends, given when its pictures and its sound do."""
+    return sound_s if sound_s > until_s + _MOMENT_S else until_s
+
+
+def _video(video: Video, from_s: float, sound_s: float) -> _Shots:
     index = int(min(from_s * video.fps, (video.length or 1) - 1)) if from_s > _LEAP_S else 0
     if index:
         video.seek(index)
@@ -161,5 +169,6 @@ def _video(video: Video, from_s: float) -> _Shots:
         raise SourceError(f"{video.name}: cannot be read again")
     while shown is not None:
         following = video.read_lazily()
-        yield _Shot(shown.image, shown.time_s, shown.time_s + 1 / video.fps if following is None else following.time_s)
+        until_s = _held(shown.time_s + 1 / video.fps, sound_s) if following is None else following.time_s
+        yield _Shot(shown.image, shown.time_s, until_s)
         shown = following

@@ -6,7 +6,7 @@ from recognizer.sources.devices import CameraDevice, list_cameras
 from recognizer.sources.opening import open_source
 from recognizer.sources.source import Frame, Source, State, Status
 from recognizer.sources.video.recorder import Recorder
-from recognizer.sources.video.sound import Cue, check_sound, read_sound, sound_of
+from recognizer.sources.video.sound import Cue, check_sound, read_sound
 
 __all__ = [
     "CameraDevice",
@@ -24,5 +24,4 @@ __all__ = [
     "read_depth",
     "read_labels",
     "read_sound",
-    "sound_of",
 ]

@@ -5,7 +5,7 @@ from PIL import Image
 from recognizer import InputError
 from recognizer.drawing.film import Film
 from tests.io.test_pages import pdf, svg
-from tests.sources.clips import number_of, numbered, write_clip
+from tests.sources.clips import beeps, number_of, numbered, write_clip
 
 
 @pytest.mark.parametrize("name", ["film.mp4", "film.gif", "film.png", "film.webp"])
@@ -29,6 +29,18 @@ def test_each_frame_of_an_animation_has_its_own_time_as_in_a_browser(tmp_path):
     film = Film(tmp_path / "a.gif")
 
     assert [number_of(film.picture_at(time_s)) for time_s in (0.45, 0.55, 0.65, 0.85)] == [0, 1, 2, 0]
+    film.close()
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "aac"), ("a.mkv", "aac"), ("a.mov", "pcm_s16le")])
+@pytest.mark.parametrize(("frames", "sound_s", "length_s"), [(1, 5, 5), (10, 6, 6), (10, 1.1, 1), (10, 0.4, 1)])
+def test_the_last_frame_waits_for_the_sound(tmp_path, name, codec, frames, sound_s, length_s):
+    images = [numbered(index) for index in range(frames)]
+    film = Film(write_clip(tmp_path / name, images, fps=10, sound=(codec, beeps(sound_s, [0]))))
+
+    assert film.cue_at(0).period_s > length_s - 0.05  # Before any picture is asked for, too.
+    assert [number_of(film.picture_at(length_s + each)) for each in (-0.06, 0.06)] == [frames - 1, 0]
+    assert film.cue_at(0).period_s == pytest.approx(length_s, abs=0.05)
     film.close()
 
 

@@ -106,7 +106,7 @@ def test_a_bad_file_is_named_before_work_starts(film, tmp_path):
 
     with pytest.raises(InputError, match=r"^p.toml: layer 2: file: .*bad.mp4: is not a video"):
         Stage(project_of({"layers": [Layer(file=film), Layer(file=bad, origin="p.toml: layer 2")]})).check()
-    with pytest.raises(InputError, match=r"^p.toml: target 1: sound: .*silent.mp4: is not a sound"):
+    with pytest.raises(InputError, match=r"^p.toml: target 1: sound: .*silent.mp4: has no sound track"):
         Stage(project_of({"sound": silent, "origin": "p.toml: target 1"})).check()
 
 

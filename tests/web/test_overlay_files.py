@@ -17,6 +17,7 @@ from recognizer import Layer, Target
 from recognizer_app.web import export_site
 from recognizer_app.web.solids import DECODERS, DRAWN
 from tests.chromium import THREE, needs_three
+from tests.sources.clips import beeps, heard, write_clip
 from tests.staging import FIXTURES, asset
 from tests.web import props
 from tests.web.props import MAGENTA, bands, clip, description, embedded, film, guide, showing, solid
@@ -87,6 +88,16 @@ def test_a_film_keeps_its_sound(exported, tmp_path):
     with av.open(exported(film(tmp_path / "old.mov", "mpeg4"))[0]) as container:
         assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"]
         assert np.abs(np.hstack([frame.to_ndarray() for frame in container.decode(audio=0)])).mean() > 0.1
+
+
+@pytest.mark.parametrize(("frames", "fps", "sound_s"), [(1, 25, 5), (10, 10, 13), (2, 1, 2.7)])
+def test_a_films_last_frame_waits_for_its_sound(exported, tmp_path, frames, fps, sound_s):
+    sound = "aac", beeps(sound_s, [sound_s - 0.2])
+    path, _ = exported(write_clip(tmp_path / "a.mp4", greys(range(100, 100 + frames)), fps=fps, sound=sound))
+
+    starts, end_s = heard(path)
+    np.testing.assert_allclose([*starts, end_s], [sound_s - 0.2, sound_s], atol=0.05)
+    assert frames_of(path)[-1][0] == pytest.approx(sound_s - 1 / fps, abs=0.05)
 
 
 def test_a_film_holds_neither_its_place_nor_its_author_nor_what_was_trimmed_off(exported, tmp_path):

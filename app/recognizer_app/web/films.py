@@ -67,8 +67,9 @@ def _thinned(shots: Iterator[tuple[Bytes, float]], fps: float, max_fps: float) -
         if first_tick < next_tick or last is None:
             yield (last := (picture, from_s))
         from_s = until_s
-    if last is not None and from_s - last[1] > (2 - _SLACK_FRAMES) / fps:  # A video ends one frame after its last.
-        yield last[0], from_s - 1 / fps
+    final_s = from_s - 1 / fps  # A video ends one frame after its last.
+    if last is not None and final_s - last[1] > (1 - _SLACK_FRAMES) / max_fps:
+        yield last[0], final_s
 
 
 def _size_on_page(picture: Bytes, pixels: float) -> tuple[int, int]:

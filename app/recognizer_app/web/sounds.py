@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 
 from recognizer import InputError
-from recognizer.sources import read_sound, sound_of
+from recognizer.sources import check_sound, read_sound
 
 _RATE = 44_100
 _BITS_PER_CHANNEL = 64_000  # Each second: plenty for speech, and enough for music from a phone.
@@ -15,9 +15,8 @@ _MP4 = {"movflags": "faststart", "write_btrt": "0"}  # It plays while it downloa
 
 
 def write_sound(source: Path, path: Path, on_block: Callable[[], object]) -> None:
-    """Write a file that has passed `check_sound` to an .m4a, or raise InputError."""
-    _, own_channels = sound_of(source) or (0, 1)
-    layout, channels = ("mono", 1) if own_channels == 1 else ("stereo", 2)
+    """Write a file's sound to an .m4a, or raise InputError."""
+    layout, channels = ("mono", 1) if check_sound(source) == 1 else ("stereo", 2)
     written = 0
     with av.open(path.absolute(), "w", "mp4", container_options=_MP4) as container:
         stream = container.add_stream("aac", _RATE, layout=layout, bit_rate=_BITS_PER_CHANNEL * channels)

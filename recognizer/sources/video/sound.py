@@ -20,6 +20,7 @@ from recognizer.sources.video.reader import MAX_BYTES, Video
 
 SLACK_S = 0.02  # Timestamps are rounded, so sound that is within this of its place is left unbroken.
 _RUN_UP_S = 0.5  # A decoder needs some sound from before the place that it is sent to.
+_MAX_OUTRO_S = 3600  # Of sound after a film's pictures. A damaged clock could ask for days.
 
 
 class Cue(NamedTuple):
@@ -38,11 +39,34 @@ def sound_of(path: PathLike) -> tuple[int, int] | None:
     return None
 
 
-def check_sound(path: PathLike) -> None:
-    """Raise InputError unless a file has sound to play."""
+def check_sound(path: PathLike) -> int:
+    """Return the number of channels of a file's sound, or raise InputError if it has none to play."""
     open_input(path, MAX_BYTES).close()  # For its clearer messages.
-    if next(_decode(path, None, 0.0, 48_000, 1), None) is None:
-        raise InputError(f"{path}: is not a sound that can be decoded, or is damaged")
+    if (sound := sound_of(path)) and next(_decode(path, None, 0.0, 48_000, 1), None):
+        return sound[1]
+    with suppress(av.FFmpegError), open_file(path) as container:
+        if not container.streams.audio and origin_of(path) is not None:
+            raise InputError(f"{path}: has no sound track")
+    raise InputError(f"{path}: is not a sound that can be decoded, or is damaged")
+
+
+def sound_end_s(video: Video) -> float:
+    """Return how long after a film's first frame its sound ends, or 0 if it has none.
+
+    The packets are asked, since the header of a file that was cut short promises too much.
+    """
+    end_s = 0.0
+    with suppress(av.FFmpegError), open_file(video.path) as container:
+        if (stream := _main_sound(container)) is None or stream.time_base is None:
+            return 0.0
+        with suppress(av.FFmpegError):
+            container.seek(round((video.origin_s + max(video.stated_s - _RUN_UP_S, 0)) * av.time_base))
+        most_s = _edited_end_s(stream) - video.origin_s
+        for packet in container.demux(stream):
+            if packet.pts is not None:
+                time_s = min(float((packet.pts + (packet.duration or 0)) * stream.time_base) - video.origin_s, most_s)
+                end_s = time_s if time_s < video.stated_s + _MAX_OUTRO_S else end_s
+    return max(end_s, 0.0)
 
 
 def origin_of(path: PathLike) -> float | None:

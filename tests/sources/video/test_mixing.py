@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from recognizer.drawing import Film
-from recognizer.sources import Cue, Recorder, open_source, sound_of
+from recognizer.sources import Cue, Recorder, open_source
+from recognizer.sources.video.sound import sound_of
 from tests.sources.clips import RATE, beeps, heard, numbered, remux, samples_of, write_clip, write_sound
 
 
@@ -36,7 +37,7 @@ def later(seconds):
 def test_a_film_repeats_in_step_over_the_clips_own_sound(tmp_path, own, times, kind):
     sound = ("aac", beeps(3, own)) if own else None
     clip = write_clip(tmp_path / "clip.mp4", [numbered(0)] * 58, times=times, sound=sound)
-    first = write_clip(tmp_path / "first.mp4", [numbered(0)] * 21, fps=30, sound=("aac", beeps(1.5, [0.1, 1])))
+    first = write_clip(tmp_path / "first.mp4", [numbered(0)] * 21, fps=30, sound=("aac", beeps(0.88, [0.1, 0.8])))
     film = Film(remux(first, tmp_path / f"film.{kind}", later(7 * (kind == "mkv"))))
 
     def cue_at(time_s):
