@@ -12,7 +12,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from recognizer.arrays import Bytes, Matrix, Singles, Volume
+from recognizer.arrays import Bytes, Matrix, Singles, Vector, Volume
 from recognizer.drawing.planes import HALF, ONE, ZERO
 from recognizer.drawing.raster import within
 from recognizer.errors import InputError
@@ -27,7 +27,11 @@ _BARE = 0.7  # Of that screen's usual saturation: what is bare screen, however b
 _CLEAR, _NOISE = np.float32(0.05), np.float32(7)  # Of the screen's tint, this share and so many levels are noise.
 _SOLID = np.float32(0.88)  # The rest of an opacity is light that spilled from the screen.
 _OFF_LINE = np.float32(0.2)  # Of the way from screen to subject. A colour so far beside it is no mixture of those two.
+_WISP = np.float32(0.12)  # With more of the screen than this, a pixel is surely not solid.
 _EDGE_CELLS = 2  # How deep a soft edge may reach into the subject.
+_HAIR_CELLS = 12  # How deep hair may, through which the screen shows.
+_MIN_MIXED = np.float32(0.06)  # A cell that is this share of the way from a neighbour to the screen is their mixture,
+_MIN_COSINE = np.float32(0.95)  # if it has gone that way within 18 degrees, in colour and in chroma. Shading does not.
 _CELL_PX = 4  # The estimates are made on cells of this side, or larger ones
 _MAX_CELLS = 20_000  # if there would be more than these.
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -79,10 +83,46 @@ def _estimates(cells: Singles, key: Singles) -> tuple[Singles, Bytes, Bytes]:
         saturations = tints / brightness
         bare &= saturations > _BARE * np.median(saturations[bare])
     screens = _filled(cells, cv2.erode(bare.view(np.uint8), _NEIGHBOURS), screen)
-    solid = cv2.erode((tints < _MIN_TINT / 2).view(np.uint8), _NEIGHBOURS, iterations=_EDGE_CELLS)
-    subjects = _filled(cells, solid, np.zeros(3, np.float32))
-    subjects[..., 3] = 255 * cv2.dilate(bare.view(np.uint8), _NEIGHBOURS, iterations=2 * _EDGE_CELLS)
+    unsure = _grown((tints >= _MIN_TINT / 2).view(np.uint8), _EDGE_CELLS)
+    mixed = _grown(bare.view(np.uint8), _HAIR_CELLS) & (tints < _MIN_TINT)
+    _keep_mixtures(cells, screens, mixed)
+    subjects = _filled(cells, (unsure | mixed) ^ 1, np.zeros(3, np.float32))
+    subjects[..., 3] = 255 * _grown(_grown((tints >= _MIN_TINT).view(np.uint8), _EDGE_CELLS) | mixed, _EDGE_CELLS)
     return axes, screens, subjects
+
+
+def _grown(flags: Bytes, cells: int) -> Bytes:
+    return cast(Bytes, cv2.dilate(flags, _NEIGHBOURS, iterations=cells))
+
+
+@kernel
+def _keep_mixtures(cells: Volume[np.float32], screens: Volume[np.uint8], flags: Matrix[np.uint8]) -> None:
+    """Clear the flag of each cell that is no mixture of the screen and another cell nearby.
+
+    Its tint cannot tell: blond hair that is half screen has none.
+    """
+    height, width = flags.shape
+    for y in range(height):
+        for x in range(width):
+            if flags[y, x]:
+                flags[y, x] = 0
+                for k in range(27):  # In eight directions, at 2, 4 and 8 cells.
+                    i, j = y + (k % 3 - 1) * (2 << k // 9), x + (k // 3 % 3 - 1) * (2 << k // 9)
+                    if 0 <= i < height and 0 <= j < width and _is_mixture(cells[y, x], cells[i, j], screens[y, x]):
+                        flags[y, x] = 1
+                        break
+
+
+@kernel
+def _is_mixture(colour: Vector[np.float32], subject: Vector[np.float32], screen: Vector[np.uint8]) -> bool:
+    both = gone = way = gone_grey = way_grey = ZERO
+    for c in range(3):
+        a, b = colour[c] - subject[c], np.float32(screen[c]) - subject[c]
+        both, gone, way, gone_grey, way_grey = both + a * b, gone + a * a, way + b * b, gone_grey + a, way_grey + b
+    if both <= _MIN_MIXED * way or both * both < _MIN_COSINE**2 * gone * way:
+        return False
+    both, gone, way = both - gone_grey * way_grey / 3, gone - gone_grey**2 / 3, way - way_grey**2 / 3
+    return bool(both > _MIN_MIXED * way and both * both > _MIN_COSINE**2 * gone * way)
 
 
 def _filled(colours: Singles, known: cv2.typing.MatLike, default: Singles) -> Bytes:
@@ -112,7 +152,8 @@ def _subtract_screen(
         own, soft, screen = _levels(words[i]), _levels(smooth_words[i]), _levels(screen_words[i])
         subject, detail = _levels(subject_words[i]), _dot(own, luma) - _dot(soft, luma)
         subject_tint = min(_dot(subject, along) - _OFF_HUE * abs(_dot(subject, across)), ZERO)
-        subject_tint *= _is_between(soft, screen, subject) * subject[3] * np.float32(1 / 255)
+        known = _is_between(soft, screen, subject) * subject[3] * np.float32(1 / 255)
+        subject_tint *= known
         tint = (_dot(soft, along) - _OFF_HUE * abs(_dot(soft, across))) * np.float32(255) / max(soft[3], ONE)
         screen_tint = max(_dot(screen, along) - _OFF_HUE * abs(_dot(screen, across)), np.float32(_MIN_TINT))
         share = within((tint - subject_tint) / (screen_tint - subject_tint), ONE)
@@ -123,6 +164,9 @@ def _subtract_screen(
         blue = own[0] + touched * (soft[0] + detail - own[0]) - taken * screen[0]
         green = own[1] + touched * (soft[1] + detail - own[1]) - taken * screen[1]
         red = own[2] + touched * (soft[2] + detail - own[2]) - taken * screen[2]
+        # A wisp far from any solid part has an unknown colour. It is better left with none of the screen's hue.
+        spill = max(_dot((blue, green, red, ZERO), along), ZERO) * (ONE - known) * within(share / _WISP - ONE, ONE)
+        blue, green, red = blue - spill * along[0], green - spill * along[1], red - spill * along[2]
         low = np.int32(within(gain * blue, alpha) + HALF) | np.int32(within(gain * green, alpha) + HALF) << 8
         words[i] = low | np.int32(within(gain * red, alpha) + HALF) << 16 | np.int32(alpha + HALF) << 24
 

@@ -49,6 +49,26 @@ def test_a_screen_is_taken_out_with_soft_edges_and_no_fringe(tmp_path, screen, k
     assert np.percentile(excess[edge], 99) < 12
 
 
+@pytest.mark.parametrize("hair", [(110, 180, 215), (50, 90, 190)], ids=["blond", "ginger"])
+@pytest.mark.parametrize(("screen", "key"), [(GREEN, "#00b140"), (BLUE, "#0047bb")])
+def test_hair_through_which_the_screen_shows_keeps_its_own_colour(tmp_path, screen, key, hair):
+    strands, rng = np.zeros((480, 640), np.uint8), np.random.default_rng(1)
+    for angle, length in rng.uniform((np.pi, 120), (2 * np.pi, 220), (260, 2)):
+        cv2.line(strands, (320, 240), (int(320 + length * np.cos(angle)), int(240 + length * np.sin(angle))), 255, 1)
+    alpha = np.maximum(cv2.resize(strands, (320, 240), interpolation=cv2.INTER_AREA) / 255, RADII < 55)
+    subject, patches = np.full((240, 320, 3), hair), [(30, 220, 240), (135, 165, 220), (200, 200, 20)]
+    alpha[180:, 70:250], subject[180:, 70:250] = 1, np.repeat(patches, 60, axis=0)
+
+    keyed = Film(filmed(tmp_path / "a.mp4", before(screen, subject, alpha[..., None])), key=key).picture_at(0)
+
+    roots = (Y < 115) & (RADII > 57) & (RADII < 80)
+    assert np.abs(cv2.blur(keyed[..., 3] / 255 - alpha, (5, 5))[roots]).mean() < 0.08
+    errors = cv2.blur(keyed[..., :3] - keyed[..., 3:] / 255 * subject, (5, 5))[roots]
+    assert np.percentile(np.ptp(errors, axis=1), 99) < 15
+    for left, colour in zip((70, 130, 190), patches, strict=True):
+        np.testing.assert_allclose(keyed[186:, left + 6 : left + 54].mean(axis=(0, 1)), (*colour, 255), atol=4)
+
+
 def test_a_white_border_round_a_red_sign_is_no_soft_edge():
     picture = np.full((240, 320, 3), GREEN, np.uint8)
     picture[60:180, 80:240], picture[66:174, 86:234] = 255, (20, 20, 230)
