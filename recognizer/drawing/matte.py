@@ -1,7 +1,7 @@
 """Where a print is seen and where it is occluded, from frame to frame."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import cv2
@@ -56,13 +56,16 @@ class Matte:
         """
         frame = checked_frame(frame)
         view, matte = View(frame, camera, mirrored=mirrored), np.zeros(frame.shape[:2], np.uint8)
+        compared = []
         for panel in view.panels(sighting):
             if (sizes := view.sizes(mesh := panel.mesh())) is not None:
                 seen = self._prints.of(sighting, panel)
                 seen.update(frame, mesh, sizes)
-                reach = sizes.reach_of(panel)
-                mesh = panel.mesh(Span(panel.span.centre, reach), (reach[1] - 1) / 2)
-                paint_matte(seen.masked(), mesh, float(reach.min()), _volume(matte))
+                compared.append((panel, seen, sizes.reach_of(panel)))
+        clear_grazing([(panel, seen.visible) for panel, seen, _ in compared])
+        for panel, seen, reach in compared:
+            mesh = panel.mesh(Span(panel.span.centre, reach), (reach[1] - 1) / 2)
+            paint_matte(seen.masked(), mesh, float(reach.min()), _volume(matte))
         return matte
 
 
@@ -175,6 +178,17 @@ class Prints:
         if len(self._prints) > _KEPT_PRINTS:
             del self._prints[next(iter(self._prints))]
         return self._prints[key]
+
+
+def clear_grazing(mattes: Sequence[tuple[Panel, Singles]]) -> None:
+    """Clear the mattes of a box's grazing faces, unless a face that is seen well is occluded too, or none is seen well.
+
+    On such a face, a small error of the pose looks like cover. A real finger goes on round the edge.
+    """
+    grazing = [visible for panel, visible in mattes if panel.is_grazing]
+    if 0 < len(grazing) < len(mattes) and all(panel.is_grazing or visible.min() > 0.5 for panel, visible in mattes):
+        for visible in grazing:
+            visible.fill(1)
 
 
 def _cut_out(atlas: Bytes, region: tuple[float, float, float, float]) -> Bytes:

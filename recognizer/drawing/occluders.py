@@ -32,6 +32,9 @@ _MAX_MISSING = np.float32(0.5)  # Missing texture says less against it, since a 
 _POOL_PX = 1.5  # Neighbours' odds are averaged over this.
 _HOLD_ODDS = np.float32(0.5)  # In favour of what a pixel was a frame ago, against flicker.
 _RIM_PX = 2  # So near the print's edge, the background mixes in.
+# Where an edge is misplaced, as that of a bend or of a box may be, the background makes a sliver. That lies within this
+# share of the print from its edges, and is at least so many times as long as it is deep. A fingertip is rounder.
+_SLIVER_DEPTH, _SLIVER_LENGTH = 0.06, 4
 _LEAST_AT_EDGE, _LEAST_INSIDE = 0.002, 0.01  # Of the print's area, in pixels of the best odds.
 # Along most of an outline, the error rises by this share of the region's, or by these grey levels of all channels.
 # A hand that is smeared by its speed passes; uneven light and ink fade in more slowly.
@@ -228,6 +231,8 @@ def _is_plausible(evidence: _Evidence, odds: Plane, around: Plane, width: int, r
         old |= evidence.matte[i] < HALF
     if weight / _MAX_ODDS <= len(odds) * (_LEAST_AT_EDGE if at_edge else _LEAST_INSIDE) * (0.5 if old else 1.0):
         return False
+    if _is_sliver(region, width, len(odds) // width):
+        return False
     least_step, votes = min(_LEAST_STEP * error / len(region), _CLEAR_STEP), 0
     for i in region:
         if around[i] < _ALL and evidence.deep[i] > 0:
@@ -238,6 +243,19 @@ def _is_plausible(evidence: _Evidence, odds: Plane, around: Plane, width: int, r
                     low, high = min(low, near), max(high, near)
             votes += 1 if high - low > least_step else -1
     return votes >= 0
+
+
+@kernel
+def _is_sliver(region: Vector[np.int32], width: int, height: int) -> bool:
+    left, top, right, bottom, depth = width, height, 0, 0, 0
+    for i in region:
+        x, y = i % width, i // width
+        across, down = min(x + 1, width - x), min(y + 1, height - y)
+        if across > _SLIVER_DEPTH * width and down > _SLIVER_DEPTH * height:
+            return False
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+        depth = max(depth, min(across, down))
+    return max(right - left, bottom - top) + 1 >= _SLIVER_LENGTH * depth
 
 
 @kernel

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from recognizer.arrays import Floats
 from recognizer.geometry.solids import FACES
+from recognizer.geometry.spline import KNOTS
 from recognizer.tracking.placement import Placement
 from recognizer.tracking.surfaces.outline import face_warp
 from recognizer.tracking.surfaces.posed import SOLID
@@ -19,6 +20,7 @@ from recognizer.tracking.surfaces.warp import FLAT, Warp
 _Level = TypeVar("_Level", np.uint8, np.float32)
 
 _SHEET_QUADS, _MAX_SHEET_QUADS = 32, 128  # Along a side of a print, and of a span that is several times as large.
+_GRAZING = 3.0  # A shortening of about 70 degrees.
 _LABEL_QUADS = 16, 128  # Rows and columns. The quad that is squeezed to end at the horizon is under a pixel wide.
 
 
@@ -52,6 +54,24 @@ class Panel(NamedTuple):
     @property
     def is_swapped(self) -> bool:
         return self.is_closed and self.faces_away(0.5)
+
+    @property
+    def is_grazing(self) -> bool:
+        """Whether it is a box's face that is seen from far to one side."""
+        if self.face is None:
+            return False
+        homography = self.placement.warp.parameters.reshape(3, 3)
+        x, y, depth = homography @ (0.5, 0.5, 1)
+        (a, b), (c, d) = (homography[:2, :2] * depth - np.outer((x, y), homography[2, :2])) / self.size
+        return bool(a * a + b * b + c * c + d * d > (_GRAZING + 1 / _GRAZING) * abs(a * d - b * c))
+
+    @property
+    def waviness(self) -> float:
+        """The root mean square of a bend's second differences from knot to knot, as a share of the print; or 0."""
+        if not self.placement.warp.is_bent:
+            return 0.0
+        knots = self.placement.warp.parameters[FLAT:-1].reshape(KNOTS, KNOTS, 2)
+        return math.sqrt(np.mean([np.mean(np.diff(knots, 2, axis) ** 2) for axis in (0, 1)]))
 
     @property
     def span(self) -> Span:

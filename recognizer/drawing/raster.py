@@ -37,8 +37,10 @@ class Quad(NamedTuple):
 
 @kernel
 def _is_seen(mesh: Mesh, i: int, j: int) -> bool:
-    inside = 0 <= i < mesh.shape[0] - 1 and 0 <= j < mesh.shape[1] - 1
-    return inside and math.isfinite(mesh[i, j, 0] + mesh[i, j + 1, 0] + mesh[i + 1, j, 0] + mesh[i + 1, j + 1, 0])
+    if not (0 <= i < mesh.shape[0] - 1 and 0 <= j < mesh.shape[1] - 1):
+        return False
+    # `math.isfinite` subtracts a number from itself, which the compiler may cancel if that is a sum.
+    return bool(abs(mesh[i, j, 0] + mesh[i, j + 1, 0] + mesh[i + 1, j, 0] + mesh[i + 1, j + 1, 0]) < math.inf)
 
 
 @kernel

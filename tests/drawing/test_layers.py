@@ -82,15 +82,42 @@ def test_later_layers_are_in_front_and_the_print_is_compared_once(coffee, layer,
     assert len(calls) == 1
 
 
-def test_a_finger_covers_a_layer_on_the_print_but_not_beside_it(coffee, layer, shown):
+def test_a_finger_fades_past_the_edge_and_leaves_a_layer_apart_whole(coffee, layer, shown):
     frame, sighting = face_on(coffee)
     frame[200:240, 380:] = SKIN
 
-    image = shown(frame, sighting, [layer(RED, box=(0.5, 0.1, 0.9, 0.8))], light=False)
+    image = shown(frame, sighting, [layer(RED, box=(0.5, 0.1, 1.06, 0.8))], light=False)
+    apart = shown(frame, sighting, [layer(RED, box=(1.03, 0.1, 0.3, 0.8))], light=False)
 
     assert (image[208:232, 392:466] == SKIN).all()
-    assert (image[208:232, 478:585] == RED).all()
-    assert (image[255:315, 325:585] == RED).all()
+    fading = image[220, 466:630, 0].astype(int)
+    assert fading[20] > 0.9 * SKIN[0]
+    assert np.isin(np.diff(fading), range(-5, 1)).all()
+    assert (image[208:232, 622:635] == RED).all()
+    assert (image[255:315, 325:635] == RED).all()
+    assert (apart[170:310, 482:565] == RED).all()
+
+
+def test_shallow_cover_makes_no_stripe_past_the_edge(coffee, layer, shown):
+    frame, sighting = face_on(coffee)
+    frame[200:232, 458:] = SKIN
+
+    image = shown(frame, sighting, [layer(RED, box=(0.5, 0.1, 1, 0.8))], light=False)
+
+    np.testing.assert_allclose(image[216, 466], SKIN, atol=10)
+    assert (image[170:310, 490:615] == RED).all()
+
+
+@pytest.mark.parametrize(("wave", "bleed_px"), [(0, 2), (0.02, 8)])
+def test_a_wavy_print_bleeds_more(coffee, layer, shown, wave, bleed_px):
+    sighting = face_on(coffee)[1]
+    warp = sighting.placement.warp.bendable()
+    warp.parameters[FLAT:-1:2] = np.tile(wave * (-1) ** np.arange(10), 10)
+    bent = replace(sighting, placement=sighting.placement._replace(warp=warp))
+
+    _, top, _, bottom = rectangle_of(shown(BLACK, bent, [layer(RED)], **PLAIN), RED)
+
+    np.testing.assert_allclose((top, bottom), (140 - bleed_px, 340 + bleed_px), atol=1)
 
 
 def test_the_light_goes_on_past_the_edge(coffee, layer, shown):

@@ -4,6 +4,8 @@ import pytest
 
 import recognizer
 from recognizer.drawing import Matte
+from tests.drawing.solids import CAMERA as BOX_CAMERA
+from tests.drawing.solids import model_of, seen
 from tests.staging import CAMERA, stage
 from tools import fingers
 from tools.planar import Shot
@@ -44,6 +46,30 @@ def test_light_and_blur_are_not_taken_for_occluders(coffee, trouble):
 
     assert matte[143:337, 173:467].mean() > 0.99 * 255
     assert not matte[:, :165].any()
+
+
+def test_a_sliver_along_an_edge_is_no_occluder_but_a_fingertip_as_deep_is(coffee):
+    frame = stage("coffee", tilt=0, roll=0).frame
+    (sighting,) = recognizer.Detector([coffee]).detect(frame)
+    frame[170:300, :183] = (200, 140, 90)
+    cv2.circle(frame, (478, 240), 22, (200, 140, 90), -1)
+
+    matte = Matte([coffee]).update(frame, sighting)
+
+    assert matte[143:337, 173:440].min() == 255
+    assert matte[240, 465] < 20
+
+
+@pytest.mark.parametrize("goes_round", [False, True])
+def test_cover_on_a_grazing_face_counts_only_if_it_goes_round_the_edge(goes_round):
+    shot, sighting = seen("box", 27)
+    frame = shot.frame.copy()
+    (x, y), (left, _) = sighting.to_frame([(120, 160)], face="right")[0], sighting.to_frame([(0, 160)], face="right")[0]
+    frame[int(y) - 25 : int(y) + 25, int(left) + (-60 if goes_round else 2) :] = (200, 140, 90)
+
+    matte = Matte([model_of("box")]).update(frame, sighting, BOX_CAMERA)
+
+    assert matte[int(y), int(x)] == (0 if goes_round else 255)
 
 
 def test_it_works_through_a_lens_and_a_mirror(coffee):

@@ -8,7 +8,7 @@ import recognizer
 from recognizer.drawing import Canvas, Matte, Overlay
 from recognizer.drawing.comparison import memory_size, prepare_matte, update_matte
 from recognizer.drawing.panels import Panel
-from recognizer.drawing.raster import paint_matte
+from recognizer.drawing.raster import measure, paint_matte
 from tests.drawing.test_canvas import BLACK, PINHOLE, WHITE, plane_xy_of_each_pixel, sighting_at
 from tests.staging import stage
 
@@ -43,6 +43,17 @@ def test_a_picture_goes_round_a_can(can):
     np.testing.assert_allclose(pasted.image[inside][:, :2], uv[inside] * 256 - 0.5, atol=1.3)
     assert (pasted.image[inside][:, 2] == 255).all()
     assert not pasted.image[~near].any()
+
+
+@pytest.mark.parametrize("hidden", [np.nan, np.inf])
+@pytest.mark.parametrize("corner", [(0, 0), (0, 1), (1, 0), (1, 1)])
+def test_a_quad_with_a_hidden_corner_is_not_seen(corner, hidden):
+    mesh, sizes = np.dstack(np.meshgrid([10.0, 50.0], [10.0, 50.0])), np.zeros((2, 2))
+    mesh[*corner, 0] = hidden
+
+    measure(mesh, 64, 64, sizes)
+
+    assert not sizes.any()
 
 
 def test_a_finger_stays_in_front_of_a_can(coffee, can):

@@ -25,7 +25,7 @@ MATTE = """async (address, frames) => {
     found += sightings.length;
     [seen] = matte.update(frame, sightings).values();
   }
-  return [found, seen && { ...seen, data: [...seen.data] }];
+  return [found, seen.matte && { ...seen.matte, data: [...seen.matte.data] }];
 }"""
 
 

@@ -104,7 +104,7 @@ def test_a_layer_is_streaked_as_its_print_is(visitor, tmp_path):
     visitor.screen_until(lambda shot: 9 <= edge_px(shot) <= 16)
 
 
-def test_a_finger_stays_in_front_on_the_print_but_not_past_it(visitor, tmp_path):
+def test_a_finger_stays_in_front_and_fades_past_the_edge_as_in_a_video(visitor, tmp_path):
     visitor.publish(Layer(file=still(tmp_path / "a.png"), box=(0, 0, 1, 1.4)))
     shot, finger = (
         Shot(width_px=340, at=(0, -40)),
@@ -112,7 +112,12 @@ def test_a_finger_stays_in_front_on_the_print_but_not_past_it(visitor, tmp_path)
     )
     shot.frame[finger > 0] = SKIN
     visitor.start(shot.frame, query="?matte=always")
-    visitor.sees(shot.outline(0, 0, 1, 1.4), hidden=finger & filled(shot.frame, shot.outline()), overlap=0.93)
+    visitor.sees(
+        shot.outline(0, 0, 1, 1.4), hidden=finger & filled(shot.frame, shot.outline(0, 0, 1, 1.3)), overlap=0.93
+    )
+    video, past = visitor.video(), cv2.erode(finger & filled(shot.frame, shot.outline(0, 1, 1, 0.4)), np.ones((25, 25)))
+    video, past = visitor.on_screen(video), visitor.on_screen(past) > 127
+    visitor.screen_until(lambda screen: np.median(cv2.absdiff(screen, video).max(axis=2)[past]) < 15)
 
 
 @pytest.mark.parametrize("name", ["can", "box"])

@@ -52,6 +52,7 @@ export const FOLLOWING: number[];
 export const GUESSES: number[][];
 export const HYPOTHESES: number;
 export const KEPT: number;
+export const KNOTS: number;
 export const LEVEL_PIXELS: number[];
 export const LISTED: number;
 export const LONE_QUORUM: number[];

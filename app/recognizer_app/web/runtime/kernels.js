@@ -1,6 +1,6 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?4c16a4bb6bd76d76", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?373182873e0b4f57", import.meta.url);
 export const ANCHOR_CELL = 8;
 export const ANGLES = 64;
 export const BATCH = 128;
@@ -41,6 +41,7 @@ export const FOLLOWING = [3, 3, 18];
 export const GUESSES = [[3, 3, 4], [9, 15, 12]];
 export const HYPOTHESES = 2;
 export const KEPT = 64;
+export const KNOTS = 10;
 export const LEVEL_PIXELS = [3072, 100000, 600000];
 export const LISTED = 8;
 export const LONE_QUORUM = [8, 0.5];

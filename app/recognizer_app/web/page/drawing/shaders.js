@@ -1,6 +1,9 @@
 // How a picture is laid on a mesh. Colours come multiplied by their alpha.
 import { UNIT_GAIN } from "../../runtime/drawing/matte.js";
-import { BLEED } from "../../runtime/drawing/meshes.js";
+import { AT_EDGE, BLEED } from "../../runtime/drawing/meshes.js";
+
+// What covers the print's edge goes on outwards, as in recognizer/drawing/gains.py. Both are shares of the print.
+const [FADE, LEAST_DEPTH] = [0.5, 0.06];
 
 export const VERTICES = `#version 300 es
 layout(location = 0) in vec3 node;
@@ -49,9 +52,19 @@ float maskAt(vec2 at) {
 
 // The matte takes a streaked edge for cover, so there it has the say of what lies just inside.
 float seenAt(vec2 at) {
-  if (any(greaterThan(abs(at - 0.5), vec2(0.5 + 2.0 * ${BLEED})))) return 1.0;
   vec2 inner = clamp(at, abs(streak), 1.0 - abs(streak));
   return max(max(textureLod(matte, at, 0.0).r, textureLod(matte, inner, 0.0).r), cut ? 0.0 : 1.0 - maskAt(at));
+}
+
+// Past the edge, cover fades. A layer that lies apart from the print has none.
+float opacityAt(vec2 at) {
+  vec2 gap = abs(onPrint((edges.xy + edges.zw) / 2.0) - 0.5) - (1.0 + edges.zw - edges.xy) / 2.0;
+  if (max(gap.x, gap.y) > ${AT_EDGE}) return 1.0;
+  vec2 edge = clamp(at, 0.0, 1.0), beyond = at - edge;
+  if (beyond == vec2(0.0)) return seenAt(at);
+  vec2 fade = cos(${Math.PI / 2} * min(abs(beyond) / ${FADE}, 1.0));
+  float seen = max(seenAt(edge), seenAt(edge - clamp(beyond, -${LEAST_DEPTH}, ${LEAST_DEPTH})));
+  return mix(1.0, seen, pow(max(fade.x * fade.y, 0.0), 2.0));
 }
 
 void main() {
@@ -64,5 +77,5 @@ void main() {
   }
   colour /= float(taps);
   vec3 gains = textureLod(light, onPrint(place), 0.0).rgb * ${(255 / UNIT_GAIN).toFixed(4)};
-  colour = vec4(min(colour.rgb * gains, colour.a), colour.a) * seenAt(onPrint(place));
+  colour = vec4(min(colour.rgb * gains, colour.a), colour.a) * opacityAt(onPrint(place));
 }`;

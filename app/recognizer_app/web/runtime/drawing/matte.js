@@ -8,7 +8,7 @@ import { CELL_PX, memorySize, prepareMatte, updateMatte } from "../kernels.js";
 import { isPosed } from "../tracking/warp.js";
 import { buffer } from "../wasm.js";
 import { cutOut, latticeOf, showsSeam, swap } from "./faceon.js";
-import { panelsOf } from "./panels.js";
+import { isGrazing, panelsOf } from "./panels.js";
 
 // A sheet is compared at a sixth of Python's size, for a phone's sake. A label has more, as under half of it is seen.
 const [SHEET_PIXELS, LABEL_PIXELS] = [6400, 12_800];
@@ -32,7 +32,8 @@ export class Matte {
   update(frame, sightings, compare = true) {
     /** @type {Map<string, Look>} */
     const looks = new Map();
-    const panels = sightings.flatMap(panelsOf).filter(({ isPrinted }) => isPrinted);
+    const groups = sightings.map((sighting) => panelsOf(sighting).filter(({ isPrinted }) => isPrinted));
+    const panels = groups.flat();
     for (const key of this.#prints.keys()) if (!panels.some((panel) => panel.key === key)) this.#prints.delete(key);
     for (const panel of panels) {
       const isCompared = compare || !this.#prints.has(panel.key);
@@ -49,7 +50,22 @@ export class Matte {
       const matte = isCompared && isOccluded(visible) ? planeOf(visible, 255, isSwapped) : undefined;
       looks.set(panel.key, { matte, light: planeOf(light, UNIT_GAIN, isSwapped) });
     }
+    for (const faces of groups) this.#clearGrazing(faces, looks);
     return looks;
+  }
+
+  /**
+   * On a grazing face, a small error of the pose looks like cover. A real finger goes on to a face that is seen well.
+   * @param {Panel[]} faces
+   * @param {Map<string, Look>} looks
+   */
+  #clearGrazing(faces, looks) {
+    const plain = faces.filter((face) => !isGrazing(face));
+    if (!plain.length || plain.some(({ key }) => looks.get(key)?.matte)) return;
+    for (const { key } of faces.filter(isGrazing)) {
+      this.#prints.get(key)?.visible.data.fill(1);
+      delete looks.get(key)?.matte;
+    }
   }
 
   /** @param {Panel} panel */

@@ -2,13 +2,14 @@
 /** @import {Tensor} from "../wasm.js" */
 /** @import {Panel} from "./panels.js" */
 import { clamp, range } from "../arrays.js";
-import { projectAll, SOLID } from "../kernels.js";
-import { isFlat, isPosed } from "../tracking/warp.js";
+import { FLAT, KNOTS, projectAll, SOLID } from "../kernels.js";
+import { isBent, isFlat, isPosed } from "../tracking/warp.js";
 import { vector, zeros } from "../wasm.js";
 
 export const BLEED = 0.01; // Beyond an edge, as a share of the print, so that none of that peeps out.
 export const NODE = 5; // A node's numbers: x and y in the frame, each times its depth; that depth; and u and v.
-const AT_EDGE = 0.0015; // A side so near to an edge is meant to lie on it, as three times 0.333 is.
+const [BEND_BLEED, MAX_BEND_BLEED] = [0.7, 0.03]; // A bend is least sure at its rim. It adds this share of its waviness.
+export const AT_EDGE = 0.0015; // A side so near to an edge is meant to lie on it, as three times 0.333 is.
 const SHEET_QUADS = 24; // Across a bent print,
 const MAX_QUADS = 48; // and at most across a layer.
 const LABEL_ROWS = 4;
@@ -21,12 +22,28 @@ const INSIDE_HORIZON = 0.999; // On the horizon itself, a node would count as fa
  * Returns a box's left, top, right and bottom. Where it ends on the print's edges, it goes past them and their streak.
  * @type {(box: number[], panel: Panel, streak?: number[]) => number[]}
  */
-export function bled([left, top, width, height], { turn }, streak = [0, 0]) {
+export function bled([left, top, width, height], { turn, warp }, streak = [0, 0]) {
+  const bleed = BLEED + (isBent(warp) ? Math.min(BEND_BLEED * waviness(warp), MAX_BEND_BLEED) : 0);
   return [left, top, left + width, top + height].map((side, i) => {
     const [edge, outwards] = i < 2 ? [0, -1] : [1, 1];
     if (Math.abs(side - edge) > AT_EDGE) return side;
-    return i % 2 || turn > 1 ? edge + outwards * (BLEED + Math.abs(streak[i % 2]) / 2) : edge;
+    return i % 2 || turn > 1 ? edge + outwards * (bleed + Math.abs(streak[i % 2]) / 2) : edge;
   });
+}
+
+/**
+ * Returns the root mean square of a bend's second differences from knot to knot.
+ * @param {Tensor} warp
+ */
+function waviness({ data }) {
+  let sum = 0;
+  for (let i = 0; i < 2 * KNOTS * KNOTS; i++) {
+    for (const step of [2, 2 * KNOTS]) {
+      const [at, place] = [FLAT + i, Math.floor(i / step) % KNOTS];
+      if (place > 0 && place < KNOTS - 1) sum += (data[at - step] - 2 * data[at] + data[at + step]) ** 2;
+    }
+  }
+  return Math.sqrt(sum / (4 * KNOTS * (KNOTS - 2)));
 }
 
 /**

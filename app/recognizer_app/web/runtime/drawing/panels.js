@@ -8,6 +8,8 @@ import { FACES, faceWarp, FLAT, unrolledSize } from "../kernels.js";
 import { placementOf } from "../tracking/sighting.js";
 import { zeros } from "../wasm.js";
 
+const GRAZING = 3; // A shortening of about 70 degrees.
+
 /**
  * @typedef {object} Panel
  * @property {string} key The same from frame to frame.
@@ -19,6 +21,17 @@ import { zeros } from "../wasm.js";
  * @property {boolean} isPrinted
  * @property {number} turn The way round a can or a cup, in widths of its label: 1 if that is closed. Else Infinity.
  */
+
+/**
+ * Returns whether it is a box's face that is seen from far to one side.
+ * @param {Panel} panel
+ */
+export function isGrazing({ face, size, warp: { data: h } }) {
+  if (!face) return false;
+  const [x, y, depth] = [0, 3, 6].map((row) => (h[row] + h[row + 1]) / 2 + h[row + 2]);
+  const [a, b, c, d] = [x, y].flatMap((at, i) => size.map((side, j) => (h[3 * i + j] * depth - at * h[6 + j]) / side));
+  return a * a + b * b + c * c + d * d > (GRAZING + 1 / GRAZING) * Math.abs(a * d - b * c);
+}
 
 /**
  * Returns those that face the camera, with `sighting.face` last.
