@@ -25,8 +25,8 @@ CLOSE_GUESSES = 3, 1  # Likewise for a close-up, among few targets and among man
 # So many targets stay unpacked when nothing else holds them, at about a megabyte each. With no more than that, every
 # hypothesis is tried, and all tables are asked. With more, only the fine rounds ask all, and the others this many.
 KEPT, QUICK_TABLES = 64, 12
-# Among many, a target without a strong hypothesis is worth unpacking if it has so many times the score of the third on
-# the list, and this much support. A close-up needs no support: it shows only a few keypoints.
+# Among many, the first on the list is worth unpacking without a strong hypothesis if it has so many times the score of
+# the third, and this much support. A close-up needs no support: it shows only a few keypoints.
 CLEAR_LEAD, FAIR_SUPPORT = 1.4, 5
 
 Candidate = tuple[Hypothesis, Reference]
@@ -103,7 +103,8 @@ class IndexedTargets:
             found = hypotheses(
                 pool.corners, votes, codes.places, depth=DEPTH, oriented=True, count=count, effort=effort
             )
-            strong, leads = found[0].support >= STRONG_SUPPORT, len(ranked) < 3 or score > CLEAR_LEAD * ranked[2][1]
+            strong = found[0].support >= STRONG_SUPPORT
+            leads = target == ranked[0][0] and (len(ranked) < 3 or score > CLEAR_LEAD * ranked[2][1])
             failures += not strong
             if strong or few or (leads and (close or found[0].support >= FAIR_SUPPORT)):
                 candidates += [(each, self._unpacked(target)) for each in found]

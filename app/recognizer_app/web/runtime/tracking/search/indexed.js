@@ -106,7 +106,7 @@ export class IndexedTargets {
   #listed(pool, { wanted, awaited }, answers, neighbours, { coarse, length, guesses, closeFrom }) {
     const [{ collection }, { shortlist }, few] = [this, this.collection, this.names.size <= KEPT];
     const ranked = shortlist.ranked(pool.corners, neighbours, FAR, length, -1, few ? STRICT : PLAIN);
-    return ranked.flatMap(([target, score]) => {
+    return ranked.flatMap(([target, score], place) => {
       const known = collection.peek(target);
       const count = !this.names.has(target) ? 0 : known ? wanted(known.reference) : HYPOTHESES;
       if (!count || !guesses) return [];
@@ -116,7 +116,7 @@ export class IndexedTargets {
         : pool.votes(target);
       matchInFull(bits, allowed[coarse], answers, neighbours, first, rows);
       const found = pool.hypotheses(rows, places, DEPTH, count, collection.solids.has(target) ? SOLID_EFFORT : 1);
-      const [{ support }, leads] = [found[0], score > CLEAR_LEAD * (ranked[2]?.[1] ?? 0)];
+      const [{ support }, leads] = [found[0], !place && score > CLEAR_LEAD * (ranked[2]?.[1] ?? 0)];
       const strong = support >= STRONG_SUPPORT;
       guesses -= Number(!strong);
       if (!(strong || few || (leads && (closeFrom || support >= FAIR_SUPPORT)))) return [];
