@@ -12,7 +12,8 @@ import psutil
 from websockets.sync.client import connect
 
 import recognizer
-from recognizer.drawing import Canvas, Overlay
+from recognizer import Layer, Project, Target
+from recognizer.drawing import Canvas, Stage
 from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer_app.cli.playback import Interruption, frames_of
 from recognizer_app.streams import OscStream, WebSocketStream, exported, frame_record
@@ -21,6 +22,7 @@ from tools.benchmark.bench import Bench, print_table
 
 MARKS = (1_000, 10_000, 50_000, 100_000, 200_000)
 OUTPUT_MARKS = (1_000, 2_000, 4_000, 8_000)
+EXAMPLES = Path(__file__).parents[2] / "examples"
 FILM = Path(__file__).parents[2] / "tests" / "fixtures" / "videos" / "clear.webm"
 
 
@@ -44,24 +46,25 @@ def _rows(bench: Bench) -> Iterator[list[object]]:
 
 
 def _output_rows(folder: Path, stack: ExitStack) -> Iterator[list[object]]:
-    """Loop a video of two copies, with a film on each, into a recording, a table, OSC and a client that never reads."""
+    """Loop a video of two copies, with films and a guide, into a recording, a table, OSC and a deaf client."""
     with Recorder(folder / "clip.mp4") as clip:
         for frame in itertools.islice(DemoClip("coffee+coffee"), 60):
             clip.write(frame.image if frame.index < 45 else frame.image * 0)
-    models, enter = recognizer.Collection([recognizer.load("coffee")]), stack.enter_context
+    layers = Layer(file=FILM), Layer(file=EXAMPLES / "poster/orbits.mp4", box=(0.5, -0.2, 0.7, 0.7), key="#00b140")
+    project = Project(targets=[Target(model="coffee", layers=layers, sound=EXAMPLES / "poster/chime.wav")])
+    models, enter = project.models, stack.enter_context
     (listener := enter(socket.socket(type=socket.SOCK_DGRAM))).bind(("127.0.0.1", 0))
     osc = enter(OscStream(f"127.0.0.1:{listener.getsockname()[1]}", numbers_for=models.names))
     web, table = enter(WebSocketStream(port=0)), enter(exported(folder / "tracks.csv", models))
     enter(connect(f"ws://127.0.0.1:{web.port}/frames?pull", proxy=None))
-    source, overlay = enter(open_source(clip.path)), enter(Overlay(FILM, models))
-    video = enter(Recorder(folder / "result.mp4", source.fps, source=source))
+    source, stage = enter(open_source(clip.path)), enter(Stage(project))
+    video = enter(Recorder(folder / "result.mp4", source.fps, source=source, mixing=True))
     tracker, events, process = recognizer.Tracker(models, copies=2), 0, psutil.Process()
     for count, frame in enumerate(itertools.islice(frames_of(source, Interruption(), loop=True), OUTPUT_MARKS[-1]), 1):
         sightings = tracker.update(frame.image, frame.time_s)
         canvas = Canvas(frame.image, tracker.camera)
-        for sighting in sightings:
-            canvas.overlay(sighting, overlay, frame.time_s)
-        video.write(canvas.image, frame.time_s)
+        canvas.stage(sightings, stage, frame.time_s)
+        video.write(canvas.image, frame.time_s, cue=stage.cue)
         record = frame_record(frame, sightings, tracker.camera, tracker.events)
         osc.send(record)
         web.send(record, frame.image)
