@@ -21,12 +21,13 @@ _TRIPLE = "wasm32-unknown-unknown"
 # Vectors; memset as one instruction; and a NaN that becomes an integer, as on any processor, where it would trap.
 _FEATURES = "+simd128,+bulk-memory,+sign-ext,+nontrapping-fptoint"
 _STACK_BYTES = 4 << 20  # For `scratch`. It comes first in memory, so that an overflow traps, and spoils nothing.
-# Modules and kernels that run once for a model, or for microseconds in a frame. Made small, they save a sixth in all.
+# Modules and kernels that seldom run, or that are no slower for being made small.
 _SELDOM = (
     *("planar", "solids", "posed", "placement", "outline", "smoothing", "focal", "paper", "occlusion", "votes"),
     *("prepare_matte", "fill_tables", "encode", "prepare", "add_roughness", "shift_between", "fill_mesh", "transfer"),
     *("naming", "shortlist", "hypotheses", "verification", "picture", "bend", "spline", "streaks", "answer", "_deal"),
     *("refit", "unproject", "extrapolate", "gather", "keep_coarse", "missing_texture", "_find_regions"),
+    *("alignment", "surfaces", "geometry", "grow_best"),
 )
 
 
