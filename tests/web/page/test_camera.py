@@ -21,6 +21,7 @@ LENSES = """(labels) => {
     labels.map((label) => ({ label, deviceId: label, kind: "videoinput" }));
   MediaDevices.prototype.getUserMedia = async (wishes) => {
     if (streams.some(({ active }) => active)) throw new DOMException("", "NotReadableError");
+    if (wishes.video.deviceId?.exact === "depth") throw new DOMException("", "NotReadableError");
     const [stream, label] = [await open(wishes), wishes.video.deviceId?.exact ?? labels[0]];
     Object.defineProperty(stream.getTracks()[0], "label", { value: label }).getSettings = () => ({ deviceId: label });
     return stream;
@@ -71,6 +72,28 @@ def test_the_main_lens_is_preferred_and_another_can_be_chosen(visitor, labels):
     for label in *labels[1:], labels[0]:
         visitor.until(f"$('#camera').srcObject?.getTracks()[0].label === '{label}'")
         visitor.click("#switch")
+
+
+def test_a_lens_that_will_not_open_does_not_bar_the_way_to_the_next(visitor):
+    visitor.publish()
+    visitor.open()
+    visitor.run(f"({LENSES})(['back', 'depth', 'front'])")
+    visitor.aim(clutter())
+    visitor.click("#start")
+    for opened in 1, 2:
+        visitor.until(f"streams.length === {opened} && $('#camera').srcObject")
+        visitor.click("#switch")
+    visitor.until("streams.length === 3")
+    assert visitor.run("streams.map((stream) => stream.getTracks()[0].label)") == ["back", "back", "front"]
+
+
+def test_stop_does_not_wait_for_the_history(visitor):
+    visitor.publish()
+    visitor.start(Shot().frame)
+    visitor.reads("Picture found")
+    visitor.run("history.back = () => {}; null")  # In a frame, the last entry may be the outer page's.
+    visitor.click("#stop")
+    assert visitor.run("[streams[0].active, document.activeElement.id]") == [False, "start"]
 
 
 def test_a_blocked_camera_can_be_tried_again_and_is_off_behind_another_tab(visitor, camera_file, tmp_path):

@@ -126,3 +126,25 @@ def test_a_few_elements_that_the_tap_unlocked_serve_many_films_and_each_keeps_it
     visitor.aim(pair(astronaut=False))
     visitor.until("playing().length === 6 && playing().some(({ currentTime }) => currentTime >= 40)")
     assert visitor.run("document.querySelectorAll('body > video').length") == 6
+
+
+def test_a_guide_has_no_button_while_another_target_has_the_sound(visitor, tmp_path):
+    guided = Target(model="coffee", sound=guide(tmp_path / "a.wav", seconds=200))
+    visitor.publish(models=[guided, Target(model="astronaut", layers=[Layer(file=film(tmp_path / "b.mp4"))])])
+    visitor.start(pair(astronaut=False))
+    visitor.until("!$('audio').paused && !$('#guide').hidden")
+    visitor.aim(pair())
+    visitor.until(f"{HEARD}[0]?.tagName === 'VIDEO'")
+    assert visitor.run("$('#guide').hidden")
+
+
+def test_a_stored_file_has_a_type_that_safari_plays_whatever_the_host_calls_it(visitor):
+    visitor.publish()
+    visitor.open()
+    types = visitor.run("""import("./page/content/player.js").then(({ Player }) => Promise.all(
+      [["audio", "binary/octet-stream"], ["video", ""], ["video", "video/webm"]].map(async ([tag, type]) => {
+        const player = new Player(tag);
+        player.load("key", new Blob(["film"], { type }), 0);
+        return (await (await fetch(player.media.src)).blob()).type;
+      })))""")
+    assert types == ["audio/mp4", "video/mp4", "video/webm"]

@@ -95,3 +95,22 @@ def test_a_film_has_the_soundtrack_which_rests_while_the_film_is_shown(visitor, 
         rate = film.streams.audio[0].rate
     assert abs(np.abs(np.fft.rfft(sound)).argmax() * rate / len(sound) - 440) < 15
     visitor.until("$('audio').paused")
+
+
+def test_a_recorded_film_is_silent_after_stop_and_behind_another_tab(visitor, tmp_path):
+    visitor.publish(models=[Target(model="coffee", sound=guide(tmp_path / "a.wav", seconds=100))])
+    visitor.start(Shot().frame)
+    visitor.until("$('audio').currentTime")
+    visitor.click("#record")
+    visitor.until("$('#record').classList.contains('on')")
+    visitor.run(FRAMES)
+    visitor.click("#stop")
+    visitor.until("$('#taken video')?.readyState")
+    assert visitor.run("[$('#taken video').autoplay, $('#taken video').paused]") == [False, True]
+    visitor.tab.call("Runtime.evaluate", expression="$('#taken video').play()", userGesture=True, awaitPromise=True)
+    other = visitor.tab.call("Target.createTarget", url="about:blank")
+    visitor.until("document.hidden")
+    is_paused = visitor.run("$('#taken video').paused")
+    visitor.tab.call("Target.closeTarget", **other)
+    visitor.tab.call("Page.bringToFront")
+    assert is_paused

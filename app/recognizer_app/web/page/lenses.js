@@ -22,12 +22,12 @@ export async function betterLens({ label }) {
 }
 
 /**
- * Returns the id of the camera after the one that is open.
- * @param {MediaStreamTrack} track
+ * Returns the id of the camera after this one.
+ * @param {string} [id]
  */
-export async function nextLens(track) {
+export async function nextLens(id = "") {
   const ids = (await cameras()).map(({ deviceId }) => deviceId);
-  return ids[(ids.indexOf(track.getSettings().deviceId ?? "") + 1) % ids.length];
+  return ids[(ids.indexOf(id) + 1) % ids.length];
 }
 
 /** @type {(label: string) => number} */

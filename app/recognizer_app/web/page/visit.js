@@ -34,16 +34,16 @@ export class Visit {
     this.#parts = parts;
     if (history.state === ENTRY) history.replaceState(null, ""); // It was reloaded.
     addEventListener("popstate", () => {
-      if (!this.#isWanted || history.state === ENTRY) return;
-      closeReview();
-      this.#close();
-      button.focus();
+      if (this.#isWanted && history.state !== ENTRY) this.#leave();
     });
-    this.#stop.onclick = () => (history.state === ENTRY ? history.back() : this.#close());
+    this.#stop.onclick = () => {
+      this.#leave();
+      if (history.state === ENTRY) history.back();
+    };
     this.#switch.onclick = async () => {
       const track = /** @type {MediaStream | null} */ (this.#video.srcObject)?.getVideoTracks()[0];
       if (!track) return;
-      this.#lens = await nextLens(track);
+      this.#lens = await nextLens(this.#lens ?? track.getSettings().deviceId); // The one chosen may not have opened.
       this.#restart();
     };
     document.addEventListener("visibilitychange", () => this.#restart());
@@ -66,6 +66,12 @@ export class Visit {
     this.#isWanted = button.hidden = true;
     this.#restart();
     this.#stop.focus({ preventScroll: true });
+  }
+
+  #leave() {
+    closeReview();
+    this.#close();
+    button.focus();
   }
 
   #close() {

@@ -45,7 +45,7 @@ export class Player {
     this.key = key;
     this.#triedMs = -Infinity;
     this.#flowedMs = performance.now();
-    this.media.src = source instanceof Blob ? URL.createObjectURL(source) : source;
+    this.media.src = source instanceof Blob ? URL.createObjectURL(typed(source, this.media.localName)) : source;
     this.media.onloadedmetadata = () => startS && (this.media.currentTime = startS);
   }
 
@@ -68,3 +68,9 @@ export class Player {
     if (!this.media.paused) this.media.pause();
   }
 }
+
+/**
+ * Safari plays a blob by its type alone, and many hosts know none for .m4a.
+ * @type {(blob: Blob, tag: string) => Blob}
+ */
+const typed = (blob, tag) => (blob.type.startsWith(`${tag}/`) ? blob : blob.slice(0, blob.size, `${tag}/mp4`));

@@ -37,19 +37,22 @@ export class Caption {
     const target = inView.filter(({ title, link, sound }) => title || link || sound).at(-1);
     say("tracking", target?.title || words.found, more);
     this.#caption.classList.toggle("unseen", !target && !more && inView.some(({ layers }) => layers.length));
-    this.#showControls(target);
+    this.#showControls(target, target === inView.filter(soundtrackOf).at(-1));
   }
 
   clear() {
     this.#caption.classList.toggle("unseen", false);
-    this.#showControls(undefined);
+    this.#showControls(undefined, false);
   }
 
-  /** @param {Target | undefined} target */
-  #showControls(target) {
+  /**
+   * @param {Target | undefined} target
+   * @param {boolean} isHeard Whether it has the sound. If not, its guide cannot be played.
+   */
+  #showControls(target, isHeard) {
     this.#showMute();
     this.#link.toggleAttribute("hidden", !target?.link);
-    this.#guide.toggleAttribute("hidden", !target?.sound);
+    this.#guide.toggleAttribute("hidden", !target?.sound || !isHeard);
     if (target?.link && this.#link.href !== target.link) this.#link.href = target.link;
     if (!target?.sound) return;
     const isOn = this.#playback.isGuiding(target);
