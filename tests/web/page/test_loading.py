@@ -11,7 +11,7 @@ from recognizer import Layer, Target
 from tests.chromium import needs_three
 from tests.staging import QUICK, clutter, stage
 from tests.web.page.visitor import CYAN, Shot, painted, pair
-from tests.web.props import compressed_solid, film, still
+from tests.web.props import compressed_solid, film, guide, still
 
 STORED = "'stored' in document.body.dataset"
 KEYS = """(async () => (await Promise.all((await caches.keys()).map(async (name) => (await caches.open(name)).keys())))
@@ -100,6 +100,51 @@ def test_a_small_site_works_with_no_network(anyone, tmp_path):
     anyone.host.unplug()
     anyone.start((shot := Shot(width_px=400)).frame, query="?from=poster")
     anyone.sees(shot.outline(0, 0, 2 / 3, 1), shot.outline(0.7, 0.3, 0.8 / 3, 0.4))
+
+
+def test_a_small_site_works_on_a_network_that_never_answers(visitor, tmp_path):
+    visitor.publish(still(tmp_path / "a.png"))
+    visitor.open()
+    visitor.until(STORED)
+    visitor.run("navigator.serviceWorker.ready.then(() => null)")
+    visitor.engine.open("about:blank")
+    for name in set(visitor.host.asked):
+        visitor.host.hold(name)
+    visitor.start((shot := Shot()).frame)
+    visitor.sees(shot.outline())
+    visitor.host.release()
+    visitor.publish(title="New")
+    visitor.engine.open("about:blank")
+    visitor.open()
+    visitor.reads("New", "h1")
+
+
+def test_a_site_is_still_stored_after_one_late_guide_has_given_way_to_another(visitor, tmp_path):
+    targets = [Target(model=name, sound=guide(tmp_path / f"{name}.wav")) for name in PRINTS[:2]]
+    visitor.publish(models=targets)
+    for name in PRINTS[:2]:
+        visitor.host.hold(f"overlays/{name}.m4a")
+    visitor.start(pair(astronaut=False))
+    visitor.until("$('audio').src.endsWith('coffee.m4a')")
+    visitor.aim(pair())
+    visitor.until("$('audio').src.endsWith('astronaut.m4a')")
+    visitor.host.release()
+    visitor.until(STORED)
+
+
+def test_the_hosts_own_service_worker_is_left_in_place(visitor):
+    visitor.publish()
+    (visitor.site / "own.js").write_text("")
+    (visitor.site / "own.html").write_text("<title>The host's own page</title>")
+    visitor.engine.open(visitor.host.server.url + "own.html")
+    visitor.run("navigator.serviceWorker.register('own.js').then(() => navigator.serviceWorker.ready).then(() => null)")
+    script = visitor.run("""(async () => {
+      const { Offline } = await import("./page/content/offline.js");
+      await new Offline().keep({ targets: [] }, Promise.resolve());
+      const { installing, waiting, active } = await navigator.serviceWorker.getRegistration();
+      return (installing ?? waiting ?? active).scriptURL;
+    })()""")
+    assert script.endswith("/own.js")
 
 
 def test_the_next_visit_gets_the_next_export_and_the_old_one_is_not_kept(visitor, tmp_path):

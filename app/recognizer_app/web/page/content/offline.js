@@ -40,7 +40,12 @@ export class Offline {
   sourceOf(address, media) {
     const blob = this.#downloads.arrived(address);
     if (blob) return blob;
-    this.#streamed = new Promise((resolve) => (media.oncanplaythrough = media.onpause = media.onerror = resolve));
+    const listening = new AbortController(); // The element may be lent to another file before this one has come.
+    this.#streamed = new Promise((resolve) => {
+      for (const kind of ["canplaythrough", "pause", "error"]) {
+        media.addEventListener(kind, resolve, { signal: listening.signal });
+      }
+    }).then(() => listening.abort());
     this.#fetching.abort();
     return address;
   }
@@ -102,9 +107,14 @@ export class Offline {
   }
 }
 
-/** Returns null where there can be no service worker: in a private tab, or behind a certificate's warning. */
+/**
+ * Returns null where there can be no service worker: in a private tab, behind a certificate's warning, or in a folder
+ * that has one of the host's own, which this would replace.
+ */
 async function openStore() {
   try {
+    const { scope, active } = (await navigator.serviceWorker.getRegistration(FOLDER)) ?? {};
+    if (scope === FOLDER.href && active && active.scriptURL !== SERVICE_WORKER.href) return null;
     await navigator.serviceWorker.register(SERVICE_WORKER);
     return await caches.open(STORE);
   } catch {
