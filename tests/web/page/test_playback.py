@@ -99,6 +99,10 @@ def test_a_guide_silences_the_film_waits_while_lost_plays_once_and_can_be_repeat
     visitor.until("$('audio').paused && $('#guide').ariaLabel === 'Play the guide'")
     visitor.click("#guide")
     visitor.until("!$('audio').paused")
+    visitor.run("$('audio').pause()")  # As the system does when headphones are unplugged.
+    visitor.until("$('audio').paused && $('#guide').ariaLabel === 'Play the guide'")
+    visitor.click("#guide")
+    visitor.until("!$('audio').paused")
     visitor.run("$('audio').currentTime = 100")
     visitor.look_away()
     assert visitor.run("$('audio').paused")

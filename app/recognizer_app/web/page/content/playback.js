@@ -35,7 +35,10 @@ export class Playback {
   constructor(targets, sources) {
     this.#films = Array.from({ length: Math.min(targets.flatMap(filmsOf).length, POOL) }, () => new Player("video"));
     this.#sources = sources;
-    this.#guide.media.onended = () => this.#silenced.add(this.#guide.key ?? "");
+    const { media } = this.#guide;
+    media.onended = () => this.#silenced.add(this.#guide.key ?? "");
+    // The system pauses it when headphones are unplugged. It must not go on through the loudspeaker.
+    media.onpause = () => media.paused && this.#running.has(this.#guide) && this.#silenced.add(this.#guide.key ?? "");
   }
 
   get players() {
