@@ -1,5 +1,6 @@
 """Layers, with the mouse and the keyboard."""
 
+import cv2
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint, Qt
@@ -36,6 +37,15 @@ def point(canvas, x, y):
 
 def layers(window):
     return window.targets.all[0].entry.content.layers
+
+
+@pytest.mark.parametrize(("width", "channels", "fills"), [(400, 4, False), (400, 3, True), (150, 4, True)])
+def test_a_first_layer_fills_the_print_unless_that_crops_a_cut_out(window, until, tmp_path, width, channels, fills):
+    cv2.imwrite(path := str(tmp_path / "button.png"), np.full((100, width, channels), 128, np.uint8))
+    window.design.take([path])
+    until(lambda: layers(window))
+
+    assert layers(window)[0].box[2:] == pytest.approx((1, 1) if fills else (0.5, 0.1875), abs=0.01)
 
 
 def test_layers_are_dropped_dragged_keyed_reordered_and_removed_and_all_is_undone(

@@ -40,6 +40,7 @@ from recognizer_app.services.content import BARE, Content
 from recognizer_app.services.workshop.cut import FACES, face_size_m
 
 _ROWS = 4  # Of the list of layers, beyond which it scrolls.
+_NEARLY_ALL = 0.9  # A cut-out of which this share shows when it fills the print was drawn for the whole print.
 _THUMBNAIL = QSize(28, 20)
 _HINTS = {
     "empty": "Drop a picture, a film or a 3D model here.",
@@ -256,11 +257,12 @@ class DesignPage(QWidget):
         self._change_target(step, layers=(*layers[: self.place], *new, *layers[self.place + 1 :]))
 
     def _add(self, target: Target, layer: Layer, middle: tuple[float, float], sight: Sight) -> None:
-        """The first on a print fills it. Any other gets a box of its own proportions."""
+        """The first on a print fills it, unless that would crop a cut-out, such as a button. Others get a box."""
         layers, picture, banner = target.entry.content.layers, sight.picture, self._context.banner
-        if any(each.face in (None, layer.face) for each in layers):
-            wide = picture.width() / picture.height() if picture else 1.0
-            layer = replace(layer, box=box_around(middle, wide / self.canvas.proportions))
+        wide = (picture.width() / picture.height() if picture else 1.0) / self.canvas.proportions
+        is_cropped = picture is not None and picture.hasAlphaChannel() and min(wide, 1 / wide) < _NEARLY_ALL
+        if is_cropped or any(each.face in (None, layer.face) for each in layers):
+            layer = replace(layer, box=box_around(middle, wide))
         try:
             if sight.problem:
                 raise InputError(sight.problem)
