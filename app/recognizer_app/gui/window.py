@@ -246,12 +246,8 @@ class Window(QMainWindow):
         QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
 
     def _may_lose_training(self) -> bool:
-        if not self.trainer.jobs:
-            return True
-        first, *rest = self.trainer.jobs
-        waiting = f", with {len(rest):,} more in the queue" if rest else ""
-        question = f"“{first.name}” is still training{waiting}.", f"Quit, and lose {'them' if rest else 'it'}?"
-        return ask(self, *question, Answer.Yes, yes="Quit") == Answer.Yes
+        stake, question = self.trainer.at_stake(), f"Quit, and lose {'them' if self.trainer.jobs[1:] else 'it'}?"
+        return not stake or ask(self, stake, question, Answer.Yes, yes="Quit") == Answer.Yes
 
     def _may_lose_targets(self) -> bool:
         self._settle()

@@ -124,9 +124,8 @@ class Training:
 @dataclass(frozen=True, slots=True, eq=False)
 class Trained:
     model: Model
-    picture_file: (
-        bytes | dict[str, bytes]
-    )  # The picture or a box's faces at full size, for printing and for training again.
+    picture_file: bytes | dict[str, bytes]  # The picture or a box's faces, for printing and for training again.
+    doubt: str = ""  # Why the model may not be like the print.
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -136,16 +136,15 @@ class Projects(QObject):
         )
 
     def _leave(self, then: Slot) -> None:
-        if jobs := self._context.trainer.jobs:
-            question = f"“{jobs[0].name}” is still training.", "Go on, and lose what is in the queue?"
-            if ask(self._window, *question, Answer.Yes, yes="Go on") != Answer.Yes:
-                return
+        stake = self._context.trainer.at_stake()
+        if stake and ask(self._window, stake, "Go on, and lose that?", Answer.Yes, yes="Go on") != Answer.Yes:
+            return
         if focused := QApplication.focusWidget():
             focused.clearFocus()
         question = f"“{self.name}” has changes that are not saved.", "Save them before it is closed?"
         answer = ask(self._window, *question, Answer.Save, Answer.Discard) if self.has_unsaved_work else Answer.Discard
         if answer == Answer.Save:
-            self.write(then)
+            self.write(lambda: self._leave(then) if self.has_unsaved_work else then())  # Edits may come while it saves.
         elif answer == Answer.Discard:
             then()
 

@@ -8,6 +8,7 @@ from typing import Any
 from PyQt6.QtCore import QObject
 
 from recognizer import Model, Progress, TrainingOptions
+from recognizer_app.errors import sentence
 from recognizer_app.gui.kit.banner import Banner
 from recognizer_app.gui.kit.disk import Disk
 from recognizer_app.gui.kit.signals import Signal
@@ -41,6 +42,12 @@ class Job:
     @property
     def origin(self) -> str:
         return origin_of(self.picture) if isinstance(self.picture, str) else ""
+
+    @property
+    def holds_work(self) -> bool:
+        """Whether it is more than a file that can be dropped again."""
+        cut = self.target.entry.cut if self.target else Cut(page=self.cut.page)
+        return not self.origin or self.cut != cut or self.content != BARE
 
 
 class Trainer(QObject):
@@ -95,6 +102,14 @@ class Trainer(QObject):
     def hold(self, target: Target | None) -> None:
         """Keep this target's counts, however many others are trained."""
         self._held = target
+
+    def at_stake(self) -> str:
+        """Return a sentence on what cancelling everything would lose, or nothing."""
+        if self.jobs:
+            waiting = f", with {len(self.jobs) - 1:,} more in the queue" * (len(self.jobs) > 1)
+            return f"“{self.jobs[0].name}” is still training{waiting}."
+        edited = (job for job in self.failures if job.holds_work)
+        return next((f"“{job.name}” could not be trained, so what you gave it is not saved." for job in edited), "")
 
     def job_of(self, row: Target | Job) -> Job | None:
         return row if isinstance(row, Job) else self._again.get(row)
@@ -168,12 +183,14 @@ class Trainer(QObject):
     def _retire(self, job: Job, outcome: Trained | str) -> None:
         if isinstance(outcome, str):
             self.processes.forget(job.key)
-            job.problem = f"{outcome[0].upper()}{outcome[1:].rstrip('.')}."
+            job.problem = sentence(outcome)
             self._banner.error(f"“{job.name}” cannot be trained. {job.problem}", job)
             self._set_jobs(self.jobs[1:], [*self.failures, job])
             return
         self._kept.append(job.key)
-        self.finished.emit(job, self._adopt(job, outcome))
+        self.finished.emit(job, target := self._adopt(job, outcome))
+        if outcome.doubt:
+            self._banner.error(f"“{target.entry.name}” is trained, but may not work. {sentence(outcome.doubt)}", target)
         held = self._held and self._held.entry.picture_key
         for old in [key for key in self._kept if key != held][:-KEPT_TRAININGS]:
             self._kept.remove(old)

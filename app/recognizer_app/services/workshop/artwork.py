@@ -42,12 +42,13 @@ def pixels_of(picture: Single, page: int = 1) -> Bytes:
 def training_arguments(picture: Picture, cut: Cut) -> dict[str, Any]:
     """Return what `recognizer.Training` is told of the print. A file that is used whole also tells its page's width."""
     front = used = front_of(picture)
-    mask, page = None, cut.page if cut.page > 1 else None
-    if not cut.is_whole or (page and isinstance(cut.shape, Box)):
+    mask = None
+    if not cut.is_whole or (cut.page > 1 and isinstance(cut.shape, Box)):
         pixels = cut.straightened(pixels_of(front, cut.page))
-        used, mask, page = cut.cropped(pixels), cut.mask_for(pixels), None
+        used, mask = cut.cropped(pixels), cut.mask_for(pixels)
     usual = {"background": cut.background, "shape": cut.shape}
     if not isinstance(cut.shape, Box):
+        page = cut.page if isinstance(used, str) else None
         return usual | {"picture": used, "mask": mask, "page": page, "width_m": cut.width_m, "height_m": cut.height_m}
     faces = faces_of(picture)
     face = _first(faces)

@@ -4,7 +4,6 @@ import os
 import re
 import threading
 import time
-import warnings
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -28,6 +27,7 @@ from recognizer_app.services.shelf import Listed, Shelf, project_of
 from recognizer_app.services.workshop import artwork
 from recognizer_app.services.workshop.artwork import Picture
 from recognizer_app.services.workshop.cut import Cut
+from recognizer_app.services.workshop.doubts import doubts, listen_for_doubts
 from recognizer_app.services.workshop.stills import prints_of, still_of
 
 _REPORT_EVERY_S = 0.08
@@ -41,6 +41,7 @@ class Workshop(Service):
         super().__init__(emit)
         if hasattr(os, "nice"):
             os.nice(5)  # The live picture comes first.
+        listen_for_doubts()
         self._training = ThreadPoolExecutor(TRAININGS_IN_A_PROCESS)
         self._rating, self._comparing, self._chores, self._showing = (ThreadPoolExecutor(1) for _ in range(4))
         self._outdated = threading.Event()
@@ -111,11 +112,11 @@ class Workshop(Service):
 
         def pair() -> tuple[dict[str, Content], str]:
             bare = [replace(target, content=BARE) for target in targets]
-            with warnings.catch_warnings(record=True, action="always") as strays:
+            with doubts() as strays:
                 project = project_of(Project(), bare, self._shelf.collection(bare)).with_overlays([folder])
             files = {target: Content.of(project.target(target.name)).files for target in targets}
             contents = {each.name: each.content.with_overlays(map(str, its)) for each, its in files.items() if its}
-            return contents, "".join(str(each.message) for each in strays[-1:])
+            return contents, "".join(strays[-1:])
 
         return self._chores.submit(pair)
 
@@ -162,9 +163,11 @@ class Workshop(Service):
                 self.emit(Training(job, progress))
 
         try:
-            arguments = artwork.training_arguments(picture, cut)
-            training = recognizer.Training(options=options, name=name, progress=report, cancel=cancel, **arguments)
-            trained = Trained(training.model(), artwork.as_stored(picture, cut))
+            with doubts() as heard:
+                arguments = artwork.training_arguments(picture, cut)
+                training = recognizer.Training(options=options, name=name, progress=report, cancel=cancel, **arguments)
+            doubt = _in_the_apps_words(heard[0], picture, name) if heard else ""
+            trained = Trained(training.model(), artwork.as_stored(picture, cut), doubt)
         except InputError as error:
             raise InputError(_in_the_apps_words(str(error), picture, name)) from error
         self._kept[job] = training
@@ -176,9 +179,10 @@ class Workshop(Service):
 def _in_the_apps_words(refusal: str, picture: Picture, name: str) -> str:
     """Take out the picture's name, which the window gives, and the commands' flags, which it does not have."""
     for origin in picture if isinstance(picture, str) else name, name, "target", "mask":
-        refusal = refusal.removeprefix(f"{origin}: ")
+        refusal = re.sub(f"^{re.escape(origin)} is ", "it is ", refusal.removeprefix(f"{origin}: "))
     for face, file in picture.items() if isinstance(picture, dict) else ():
         refusal = refusal.replace(f"{file}: ", f"the {face}: ") if isinstance(file, str) else refusal
+    refusal = re.sub(r";[^;]*`recognizer-train.*", "", refusal)
     if "give --background" in refusal:
         return "too little of it shows on its background. Edit the picture, and choose another background"
     refusal = re.sub(r": it has \d+ stable keypoints", ". It needs sharp, varied detail", refusal)
