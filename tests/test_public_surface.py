@@ -47,7 +47,8 @@ LIBRARY = {
         CollectionUpdate.collection, CollectionUpdate.trained, CollectionUpdate.removed, CollectionUpdate.skipped
         survey(models, *, weakest=..., progress=None, cancel=None), Survey.weakest, Survey.families, Survey.duplicates
         Project(*, title="", text="", language=None, colour=None, logo=None, url=None, words=..., targets=())
-        Project(*, matte=True, light=True, copies=1), Project.load(path), Project.save(path), Project.target(name)
+        Project(*, matte=True, light=True, copies=1), Project.load(path, *, missing_ok=False), Project.save(path)
+        Project.target(name)
         Project.models, Project.files, Project.with_overlays(files, *, name=None, fit="cover")
         Project.with_targets_of(other), Project.with_models(models)
         Target(*, model, name=None, alias=None, width_m=None, enabled=True, picture=None, edits=None)

@@ -47,16 +47,17 @@ class Project(Entry):
         object.__setattr__(self, "targets", tuple(self.targets))
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
+    def load(cls, path: PathLike, *, missing_ok: bool = False) -> Self:
         """Open a .toml file, and the models that it names. Any other MODEL gives a project with nothing on it.
 
-        A mistake raises InputError, which names the file, the entry and the key.
+        A mistake raises InputError, which names the file, the entry and the key. With `missing_ok`, it is none that
+        a layer's file, a sound or the logo is gone, so that an editor can mend that.
         """
         if not os.fspath(path).lower().endswith((".toml", ".toml.txt")):  # Notepad adds the second.
             project = cls(targets=(Target(model=os.fspath(path)),))
             project._cast  # noqa: B018
             return project
-        project = cls(**arguments_of(cls, projectfile.read(path), Path(path).parent, os.fspath(path)))
+        project = cls(**arguments_of(cls, projectfile.read(path), Path(path).parent, os.fspath(path), missing_ok))
         seen = set()
         for name, entry in zip(project.models.names, project._cast[1], strict=True):
             if name in seen:

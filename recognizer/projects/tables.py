@@ -20,7 +20,7 @@ _KEYS = {"targets": "target", "layers": "layer", "width_m": "width"}  # Where a 
 _HOMES = {Target: "[[target]]", Layer: "[[target.layer]]"}
 
 
-def arguments_of(kind: type[Entry], table: Table, folder: Path, origin: str) -> dict[str, Any]:
+def arguments_of(kind: type[Entry], table: Table, folder: Path, origin: str, missing_ok: bool) -> dict[str, Any]:
     """Return what makes an entry of this kind from a table, whose paths are relative to `folder`."""
     here, names = Entry(origin=origin), _fields_by_key(kind)
     arguments: dict[str, Any] = {"origin": origin}
@@ -28,10 +28,10 @@ def arguments_of(kind: type[Entry], table: Table, folder: Path, origin: str) -> 
         if key not in names:
             raise here.mistake(shown(key).strip("'"), f"there is no such key here{_right_key(key, kind)}")
         if names[key] in _LISTS:
-            arguments[names[key]] = _entries_of(key, value, folder, here)
+            arguments[names[key]] = _entries_of(key, value, folder, here, missing_ok)
             continue
         try:
-            arguments[names[key]] = _value_of(key, value, folder)
+            arguments[names[key]] = _value_of(key, value, folder, missing_ok)
         except InputError as error:
             raise here.mistake(key, error) from None
     for each in fields(kind):
@@ -79,7 +79,7 @@ def _right_key(key: str, kind: type[Entry]) -> str:
     return hint or f"; there are {', '.join(_fields_by_key(kind))}"
 
 
-def _entries_of(key: str, tables: Any, folder: Path, parent: Entry) -> tuple[Entry, ...]:
+def _entries_of(key: str, tables: Any, folder: Path, parent: Entry, missing_ok: bool) -> tuple[Entry, ...]:
     kind = _LISTS[f"{key}s"]
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise parent.mistake(key, f"start each with the line {_HOMES[kind]}")
@@ -87,11 +87,12 @@ def _entries_of(key: str, tables: Any, folder: Path, parent: Entry) -> tuple[Ent
         raise parent.mistake(key, f"there are more than the limit of {limit:,}")
     prefix = f"{parent.origin}{':' if kind is Target else ','} {key}"
     return tuple(
-        kind(**arguments_of(kind, table, folder, f"{prefix} {number}")) for number, table in enumerate(tables, 1)
+        kind(**arguments_of(kind, table, folder, f"{prefix} {number}", missing_ok))
+        for number, table in enumerate(tables, 1)
     )
 
 
-def _value_of(key: str, value: Any, folder: Path) -> Any:
+def _value_of(key: str, value: Any, folder: Path, missing_ok: bool) -> Any:
     if key == "width":
         return parse_length(value if isinstance(value, str) else shown(value))
     if key not in PATH_KEYS or (key == "model" and value in bundled_models()):
@@ -100,6 +101,8 @@ def _value_of(key: str, value: Any, folder: Path) -> Any:
     with suppress(InputError):
         path = _as_on_disk(path)
     if key in ("picture", "edits"):  # Only training needs them, so a project opens without.
+        return path
+    if missing_ok and key != "model":
         return path
     path = _as_on_disk(path, bundled_models() if key == "model" else ())
     return str(path.absolute()) if key == "model" and str(path) in bundled_models() else path

@@ -28,7 +28,9 @@ from recognizer.projects.tables import table_of
 from recognizer.sources import DemoClip, Recorder, open_source
 from recognizer.sources.depth_files import read_depth
 from recognizer.tracking.search import catalogue
+from recognizer_app.gui.state.projectfile import read_edits
 from recognizer_app.gui.state.store import Store
+from recognizer_app.services.workshop.cut import Cut
 from tools.fuzz import site
 from tools.fuzz.mutations import spoil_bytes, spoil_json, spoil_model, spoil_npz, spoil_shape, spoil_text, spoil_words
 
@@ -198,8 +200,7 @@ def _use_project(path: Path, _: Random) -> None:
     assert table_of(again, path.parent) == table_of(project, path.parent)
 
 
-def _spoil_app(rng: Random) -> bytes:
-    seed = rng.choice(seeds("app/*.json"))
+def _spoil_stored(seed: bytes, rng: Random) -> bytes:
     return spoil_text(seed, rng) if rng.random() < 0.2 else json.dumps(spoil_json(json.loads(seed), rng)).encode()
 
 
@@ -217,6 +218,15 @@ def _use_app(path: Path, _: Random) -> None:
         raise InputError(f"{path}: set aside")
     store.write(contents)
     assert store.read() == contents
+
+
+def _use_edits(path: Path, _: Random) -> None:
+    cut = read_edits(path)
+    assert Cut.from_json(json.loads(json.dumps(cut.to_json()))) == cut
+    with suppress(InputError):  # Its corners need not outline anything.
+        picture = cut.straightened(_frame())
+        mask = cut.mask_for(picture)
+        assert mask is None or mask.shape == cut.printed(picture).shape[:2]
 
 
 def _spoilt(pattern: str, spoil: Callable[[bytes, Random], bytes]) -> Callable[[Random], bytes]:
@@ -240,7 +250,8 @@ READERS = {
     "guide": Reader(1_500, _spoilt("site/content/guide.*", spoil_bytes), site.use_guide),
     "site": Reader(3_000, site.spoil_folder, site.use_folder),
     "project": Reader(10_000, _spoil_project, _use_project),
-    "app": Reader(10_000, _spoil_app, _use_app),
+    "app": Reader(10_000, _spoilt("app/*.json", _spoil_stored), _use_app),
+    "edits": Reader(10_000, _spoilt("edits/*.json", _spoil_stored), _use_edits),
     "bvh": Reader(20_000, _spoilt("forest/*.bvh", spoil_text), _use_bvh),
     "forest": Reader(8_000, _spoilt("forest/rings-*.forest", spoil_model), _use_forest),
     "body": Reader(2_000, _spoilt("forest/body-*.forest", spoil_model), _use_body),

@@ -218,6 +218,50 @@ def test_a_failure_to_open_or_to_save_loses_nothing(opened, museum, user, until,
     assert (len(names(opened)), opened.isWindowModified(), museum.read_text()) == (7, True, MUSEUM)
 
 
+def test_a_project_whose_layer_is_gone_opens_and_is_mended(seeded, launch, museum, red, until, drop, save):
+    found = red.rename(museum.with_name("found.png"))
+    with pytest.raises(recognizer.InputError, match="no such file"):
+        Project.load(museum)
+    drop(window := launch(), museum)
+    until(lambda: window.targets.document.path)
+    assert "red.png is missing. Put it back, or replace it in the design of “museum”." in window.banner.errors[0]
+    window.projects.save.trigger()
+    until(lambda: "not saved" in str(window.banner.errors))
+    assert museum.read_text() == MUSEUM
+
+    window.context.history.set_overlays([each for each in window.targets.all if each.entry.content.files], [str(found)])
+    save(window)
+
+    project = Project.load(museum)
+    assert [project.target(name).layers for name in "acd"] == [(Layer(file=found),)] * 3
+    assert "# The star." in museum.read_text()
+
+
+def test_an_edit_that_is_made_while_saving_is_asked_about_too(opened, museum, user, until, monkeypatch):
+    user.answer = Answer.Save
+    monkeypatch.setattr(opened.banner, "news", lambda _: opened.context.history.edit_project("Title", title="Second"))
+    opened.context.history.edit_project("Title", title="First")
+    opened.projects.new.trigger()
+    until(lambda: not names(opened))
+
+    assert (Project.load(museum).title, len(user.questions)) == ("Second", 2)
+
+
+def test_a_failed_training_is_asked_about_once_it_holds_edits(seeded, launch, red, user, until, drop):
+    drop(window := launch(), red)
+    until(lambda: window.trainer.failures)
+    assert window.trainer.at_stake() == ""
+    window.trainer.retry(window.trainer.failures[0], Cut(shape=recognizer.Box(0.04, 0.12, 0.04)))
+    until(lambda: window.trainer.failures)
+    assert window.trainer.failures[0].problem.endswith("is it upright?")
+
+    window.projects.new.trigger()
+
+    assert not window.close()
+    assert ["could not be trained" in question for question in user.questions] == [True, True]
+    assert len(window.trainer.failures) == 1
+
+
 def test_version_1_of_the_edits_keeps_its_meaning_and_a_damaged_one_is_told_of(tmp_path):
     table = recognizer.Target(model="coffee", edits=FIXTURES / "edits" / "version-1.json")
     Project(targets=[table]).save(path := tmp_path / "project.toml")

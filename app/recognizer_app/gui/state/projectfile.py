@@ -58,8 +58,8 @@ def has_changed(document: Document, entries: Sequence[Entry]) -> bool:
 
 def read_project(path: str) -> Opened:
     """Return all the targets that it lists, also those that are not enabled. Raises InputError."""
-    document, project = Document(path, stamp_of(path)), Project.load(path)
-    entries, doubts = [], list[str]()
+    document, project = Document(path, stamp_of(path)), Project.load(path, missing_ok=True)
+    entries, doubts = [], _missing_from(project)
     for model, (whole, described) in _described(project).items():
         bundled = model in bundled_models()
         single = bundled or (len(whole) == 1 and not Path(model).is_dir() and not model.lower().endswith(".targets"))
@@ -76,7 +76,7 @@ def read_project(path: str) -> Opened:
                 cut=_cut_of(target, partial(whole.__getitem__, name) if shape else None, doubts.append),
             )  # fmt: skip
             entries.append(entry)
-    return Opened(document, Project(**values_of(project)), entries, next(iter(doubts), ""))
+    return Opened(document, Project(**values_of(project)), entries, " ".join(doubts[:2]))
 
 
 def write_project(
@@ -85,7 +85,7 @@ def write_project(
     """Write a project that was at `previous`, or nowhere. If that fails, a file at `path` stays as it was."""
     old = Project()
     with suppress(InputError):
-        old = Project.load(previous) if previous else old
+        old = Project.load(previous, missing_ok=True) if previous else old
     folder = ProjectFolder(Path(path), Path(previous) if previous else None, _named(old) if path == previous else ())
     with TemporaryDirectory() as scratch_folder:
         packer = _Packer(folder, store, load, Path(scratch_folder))
@@ -113,6 +113,31 @@ def write_project(
     return Saved(Document(path, stamp_of(path)), moved, contents)
 
 
+def read_edits(path: Path) -> Cut:
+    """Raises InputError."""
+    try:
+        with open_input(path, _MAX_EDITS_BYTES) as file:
+            stored = json.load(file)
+        if stored["version"] != EDITS_VERSION:
+            raise ValueError("it is from a newer release of recognizer")
+        return Cut.from_json(stored)
+    except (ValueError, TypeError, KeyError, OSError, RecursionError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else cause_of(error)
+        raise InputError(f"{path}: {cause.removeprefix(f'{path}: ')}") from error
+
+
+def _missing_from(project: Project) -> list[str]:
+    """Return a word on the first file that cannot be shown or played because it is gone, if there is one."""
+    owners = {project.logo: "the project's settings"}
+    for target in project.targets:
+        name = target.alias or target.name or Path(target.model).stem
+        owners |= dict.fromkeys(Content.of(target).files, f"the design of “{name}”")
+    if not (gone := [file for file in owners if file and not os.path.exists(file)]):  # noqa: PTH110 - never raises.
+        return []
+    others = f" So {'are' if gone[2:] else 'is'} {len(gone) - 1:,} more." * (len(gone) > 1)
+    return [f"{gone[0]} is missing. Put it back, or replace it in {owners[gone[0]]}.{others}"]
+
+
 def _named(project: Project) -> set[Path]:
     return {*project.files, *(Path(target.model) for target in project.targets)}
 
@@ -137,14 +162,9 @@ def _described_in(project: Project, model: str, tables: Sequence[Target]) -> tup
 def _cut_of(target: Target, solid: Callable[[], Model] | None, doubt: Callable[[str], object]) -> Cut:
     if target.edits is not None:
         try:
-            with open_input(target.edits, _MAX_EDITS_BYTES) as file:
-                stored = json.load(file)
-            if stored["version"] != EDITS_VERSION:
-                raise ValueError("it is from a newer release of recognizer")
-            return Cut.from_json(stored)
-        except (ValueError, TypeError, KeyError, OSError, RecursionError, OverflowError) as error:
-            cause = cause_of(error).removeprefix(f"{target.edits}: ")
-            doubt(f"{target.edits} cannot be read ({cause}), so its picture would be trained again without its edits.")
+            return read_edits(target.edits)
+        except InputError as error:
+            doubt(f"{error}, so its picture would be trained again without its edits.")
     if solid and target.picture and (layout := solid().layout):
         return Cut(shape=layout.shape, width_m=layout.size_m[0], height_m=layout.size_m[1])
     return UNCUT
@@ -213,10 +233,14 @@ class _Packer:
         )
 
     def _moved(self, table: Target) -> Target:
+        """Content that is gone is left out. A target that still has it gets its own table, which is refused."""
+
         def moved(file: Path | None) -> Path | None:
             return self._folder.take(file) if file and os.path.lexists(file) else file
 
-        content = Content.of(table).with_paths(self._folder.take)
+        layers = tuple(layer for layer in table.layers if os.path.lexists(layer.file))
+        sound = table.sound if table.sound and os.path.lexists(table.sound) else None
+        content = Content.of(replace(table, layers=layers, sound=sound)).with_paths(self._folder.take)
         files = {"picture": moved(table.picture), "edits": moved(table.edits), "sound": content.sound}
         return replace(table, layers=content.layers, **files)  # type: ignore[arg-type]
 
