@@ -61,6 +61,8 @@ class Track:
             extrapolate(last.warp.parameters, self._before.parameters, last.patches, MOMENTUM * steps, ahead)
             found = self._near(frame, Warp(ahead), Prior(miss_px, share=share))
         found = found or self._near(frame, last.warp, Prior(share=share))
+        if found is None and self._before is None and not self.missing:  # It may align only from so near a start.
+            found = self._near(frame, last.warp, Prior(miss_px, share=share))
         if found is None:
             return None
         # Its shape is in question when its share sinks, and again after a while if that stays low.

@@ -7,6 +7,7 @@ import pytest
 
 import recognizer
 from recognizer import InputError, Tracker
+from recognizer.tracking import track
 from tests.staging import CAMERA, QUICK, asset, clutter, corner_error, stage
 from tools.planar import video_shots
 
@@ -164,3 +165,11 @@ def test_threads_may_share_a_tracker_or_a_model(coffee):
 def test_an_idle_tracker_finds_a_new_target_within_four_frames(astronaut, wait, view, frames):
     tracker, shown = Tracker([astronaut]), stage("astronaut", axis=60, **view).frame
     assert names([tracker.update(frame) for frame in [clutter()] * wait + [shown] * frames][-1]) == ["astronaut"]
+
+
+def test_a_print_that_aligns_only_from_nearby_is_followed_from_its_first_frame(coffee, monkeypatch):
+    """Glare can spoil a print's coarse detail, by which a start of unknown quality is corrected."""
+    aligned = track.instance_at
+    monkeypatch.setattr(track, "instance_at", lambda *given: aligned(*given) if given[3].miss_px else None)
+    tracker, frame = Tracker([coffee]), stage("coffee").frame
+    assert [tracker.update(frame)[0].tracked for _ in range(3)] == [False, True, True]

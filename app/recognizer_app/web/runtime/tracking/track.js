@@ -65,6 +65,7 @@ export class Track {
       found = this.#near(frame, ahead, { missPx, share });
     }
     found ??= this.#near(frame, last.warp, { share });
+    if (!this.#before && !this.missing) found ??= this.#near(frame, last.warp, { missPx, share });
     if (!found) return null;
     const sinking = found.alignment.share < this.#usualShare - USUAL_DROP;
     this.#usualShare = Math.max(
