@@ -138,7 +138,9 @@ def check_other_program(words):
 def test_the_examples_run_in_the_order_of_the_page(page, working_folder, capsys):
     names = {}
     for language, code in blocks(page):
-        assert language in ("python", "sh", "js", "json", "text", "toml", "html"), f"a block in an unknown language:\n{code}"
+        assert language in ("python", "sh", "js", "json", "text", "toml", "html"), (
+            f"a block in an unknown language:\n{code}"
+        )
         if language == "toml":  # Its first line is a comment with the file's name.
             Path(code.split()[1]).write_text(code, "utf-8")
         if language == "python":
