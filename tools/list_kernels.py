@@ -18,8 +18,11 @@ def track() -> None:
     model = recognizer.load("coffee")
     frame = cv2.copyMakeBorder(cv2.resize(model.picture, (360, 240)), 120, 120, 140, 140, cv2.BORDER_CONSTANT)
     tracker = recognizer.Tracker([model])
-    for _ in range(3):
-        tracker.update(frame)
+    empty, hidden = cv2.resize(recognizer.load("tissue").picture, (640, 480)), frame.copy()
+    hidden[:, :280] = empty[:, :280]
+    for each in frame, frame, frame, empty, hidden:  # A first run seldom has the print in full view throughout.
+        for sighting in tracker.update(each):
+            sighting.to_dict()
 
 
 def train() -> None:

@@ -8,7 +8,7 @@ All arithmetic is in 16 bits, which fills a vector register with twice the pixel
 import numpy as np
 
 from recognizer.arrays import Bytes, Ints, Matrix, Shorts, Words
-from recognizer.jit import clear, kernel, scratch, view
+from recognizer.jit import clear, kernel, scratch, shared_kernel, view
 
 CELL = 32
 MAX_PER_CELL = 8
@@ -43,7 +43,7 @@ def find_corners(smoothed: Words, margin: int, per_cell: int = MAX_PER_CELL) -> 
     return xy[: find_peaks(smoothed, margin, per_cell, xy)]
 
 
-@kernel
+@shared_kernel
 def smooth_into(grey: Matrix[np.uint8], box: bool, out: Matrix[np.uint16]) -> None:
     height, width = grey.shape
     line = scratch(width + 4, np.uint16)
@@ -78,7 +78,7 @@ def _respond(above: Words, row: Words, below: Words, response: Shorts) -> None:
         response[x] = abs(np.int16(straight - slanted))
 
 
-@kernel
+@shared_kernel
 def find_peaks(smoothed: Matrix[np.uint16], margin: int, per_cell: int, xy: Matrix[np.int32]) -> int:
     """Rows are worked in whole cells, reading on into the next row, so that no loop ends in single pixels."""
     height, width = smoothed.shape

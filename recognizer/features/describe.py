@@ -6,7 +6,7 @@ import numpy as np
 
 from recognizer.arrays import Bytes, Ints, Matrix, Vector, Words
 from recognizer.features.pattern import ANGLES, BATCH, SPOKE_REACH, Pattern, Tests
-from recognizer.jit import clear, kernel, scratch, view
+from recognizer.jit import clear, kernel, scratch, shared_kernel, view
 
 # Half of the points whose intensity centroid gives the orientation; the other half lie opposite.
 _RINGS = (0.4, 4), (0.7, 6), (1, 8)
@@ -32,7 +32,7 @@ def describe(smoothed: Words, xy: Ints, pattern: Pattern) -> Described:
     return Described(xy, angles, leaves)
 
 
-@kernel
+@shared_kernel
 def describe_into(
     smoothed: Matrix[np.uint16],
     xy: Matrix[np.int32],

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32, int16, int32, uint8, uint16, uint32
 
 from recognizer.arrays import Bytes, Matrix, Vector, Volume
-from recognizer.jit import kernel, scratch, view
+from recognizer.jit import kernel, scratch, shared_kernel, view
 
 MAX_LEVELS = 16
 
@@ -34,7 +34,7 @@ def pyramid_of(frame: Bytes, spent: Pyramid | None = None) -> Pyramid:
     return Pyramid(colour, min(colour.shape[2] - 1, 2), width, height, pixels, np.zeros(1, int32))
 
 
-@kernel
+@shared_kernel
 def level_of(pyramid: Pyramid, level: int) -> Matrix[uint8]:
     """Return a level below MAX_LEVELS, and make it if need be. Only kernels may call this."""
     start, grey = 0, view(pyramid.pixels, 0, (pyramid.height, pyramid.width), uint8)

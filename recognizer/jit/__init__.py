@@ -7,7 +7,7 @@ free of reference counting, and lets `tools/wasm` compile it for the browser.
 """
 
 from recognizer.jit.instructions import clear, ones, prefetch, scratch, view
-from recognizer.jit.kernels import allocating_kernel, kernel, on_first_compile
+from recognizer.jit.kernels import allocating_kernel, kernel, on_first_compile, shared_kernel
 from recognizer.jit.pool import compile_on_all_cores
 
 __all__ = [
@@ -19,5 +19,6 @@ __all__ = [
     "ones",
     "prefetch",
     "scratch",
+    "shared_kernel",
     "view",
 ]

@@ -5,14 +5,15 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 from numba import types
-from numba.core import caching, compiler, compiler_lock, event, registry, sigutils
+from numba.core import caching, cgutils, compiler, compiler_lock, event, registry, sigutils
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import lower_builtin
 
 from recognizer.jit import pool
 from recognizer.jit.compiler import AllocatingCompiler, Compiler, in_haste
-from recognizer.jit.signatures import annotations_of, fingerprint, type_of
+from recognizer.jit.signatures import annotations_of, fingerprint, kernels_called_by, type_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -73,6 +74,9 @@ class Kernel(registry.CPUDispatcher):  # type: ignore[misc]
 
     def compile(self, signature: Any) -> Any:
         with compiler_lock.global_compiler_lock, in_haste():
+            for called in kernels_called_by(self.py_func):
+                if isinstance(called, SharedKernel) and called.is_apart:
+                    called.publish()
             return super().compile(signature)
 
     def subroutine(self, arguments: tuple[Any, ...]) -> Any:
@@ -94,9 +98,12 @@ class Kernel(registry.CPUDispatcher):  # type: ignore[misc]
 
         def generic(_: object, given: tuple[Any, ...], keywords: object) -> Any:
             arguments = tuple(number or types.unliteral(each) for number, each in zip(wanted, given, strict=True))
-            return self.subroutine(arguments).signature
+            return self._signature_for(arguments)
 
         return types.Function(type(self.__name__, (AbstractTemplate,), {"key": self.py_func, "generic": generic}))
+
+    def _signature_for(self, arguments: tuple[Any, ...]) -> Any:
+        return self.subroutine(arguments).signature
 
     def _call(self, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         code = self.subroutine(tuple(signature.args))
@@ -104,9 +111,46 @@ class Kernel(registry.CPUDispatcher):  # type: ignore[misc]
         return context.call_internal(builder, code.fndesc, signature, arguments)
 
 
+class SharedKernel(Kernel):
+    """A kernel that is compiled once, for its declared types. Other kernels reach it by a symbol of this process."""
+
+    is_apart = True  # The browser's kernels are one module, in which it is a subroutine like any other.
+
+    def publish(self) -> Any:
+        """Load or compile its code, and give that its symbol. A caller's code cannot be loaded before."""
+        if self.declared not in self.overloads:
+            self.compile(self.declared)
+        code = self.overloads[self.declared]
+        llvm.add_symbol(self._symbol, code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
+        return code
+
+    @property
+    def _symbol(self) -> str:
+        return f"{self.py_func.__module__}.{self.__name__}"  # numba's own name differs from one process to the next.
+
+    def _signature_for(self, arguments: tuple[Any, ...]) -> Any:
+        return self.publish().signature if self.is_apart else super()._signature_for(arguments)
+
+    def _call(self, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if not self.is_apart:
+            return super()._call(context, builder, signature, arguments)
+        result, convention = signature.return_type, context.call_conv
+        kind = convention.get_function_type(result, signature.args)
+        function = cgutils.get_or_insert_function(builder.module, kind, self._symbol)
+        status, value = convention.call_function(builder, function, result, signature.args, arguments)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return value
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` at its first call, and keep the machine code on disk. Kernels check no bounds."""
     return cast(Function, Kernel(function, Compiler))
+
+
+def shared_kernel(function: Function) -> Function:
+    """Like `kernel`, for a long one that several call. Compiling it into each of them would double a first run."""
+    return cast(Function, SharedKernel(function, Compiler))
 
 
 def allocating_kernel(function: Function) -> Function:

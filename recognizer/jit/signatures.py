@@ -31,19 +31,27 @@ def annotations_of(function: Callable[..., Any]) -> list[Any]:
 
 def fingerprint(function: Callable[..., Any]) -> str:
     """Return a hash of the compiler, of the files of a kernel and of all that it calls, and of their constants."""
-    parts, waiting, seen = {_text_hash(path) for path in Path(__file__).parent.glob("*.py")}, [function], {function}
-    while waiting:
-        current = waiting.pop()
+    parts = {_text_hash(path) for path in Path(__file__).parent.glob("*.py")}
+    for current in function, *(each.py_func for each in kernels_called_by(function)):
         parts.add(_text_hash(Path(current.__code__.co_filename)))
         for name, value in _globals_of(current):
-            if (called := getattr(value, "py_func", None)) and called not in seen:
-                seen.add(called)
-                waiting.append(called)
-            elif isinstance(value, np.ndarray):
+            if isinstance(value, np.ndarray):
                 parts.add(f"{name} {(value.round(6) + 0).tolist()}")  # The last digit of a sine differs by machine.
             elif isinstance(value, int | float | tuple | np.generic | np.dtype):
                 parts.add(f"{name} {value}")
     return hashlib.sha256("\n".join(sorted(parts)).encode()).hexdigest()
+
+
+def kernels_called_by(function: Callable[..., Any]) -> list[Any]:
+    """Return the kernels that a function calls, and those that they call, in a fixed order."""
+    found: dict[Any, None] = {}
+    waiting = [function]
+    while waiting:
+        for _, value in sorted(_globals_of(waiting.pop()), key=lambda named: named[0]):
+            if getattr(value, "py_func", function) is not function and value not in found:
+                found[value] = None
+                waiting.append(value.py_func)
+    return list(found)
 
 
 def _globals_of(function: Callable[..., Any]) -> list[tuple[str, Any]]:

@@ -88,3 +88,19 @@ def test_garbage_is_collected_again_after_a_compilation_that_fails():
     with pytest.raises(numba.TypingError):
         kernel(lambda x: x.absent)(1)
     assert gc.isenabled()
+
+
+def test_a_shared_kernel_is_compiled_once_and_a_cached_caller_finds_it(tmp_path):
+    program = """
+from recognizer.jit import kernel, shared_kernel
+@shared_kernel
+def half(x: float) -> float: return x / 2
+@kernel
+def quarter(x): return half(half(x))
+@kernel
+def eighth(x): return half(quarter(x))
+print(eighth(8), quarter(2.0), len(half.overloads), eighth.stats.cache_hits.total())
+"""
+    (tmp_path / "program.py").write_text(program)
+    outputs = [subprocess.check_output([sys.executable, tmp_path / "program.py"], text=True) for _ in range(2)]
+    assert outputs == ["1.0 0.5 1 0\n", "1.0 0.5 1 1\n"]

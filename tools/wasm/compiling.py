@@ -15,7 +15,7 @@ from numba.core import cgutils, compiler_lock
 
 from recognizer.jit.compiler import in_haste, link, optimise
 from recognizer.jit.instructions import array_at
-from recognizer.jit.kernels import Kernel
+from recognizer.jit.kernels import Kernel, SharedKernel
 
 _TRIPLE = "wasm32-unknown-unknown"
 # Vectors; memset as one instruction; and a NaN that becomes an integer, as on any processor, where it would trap.
@@ -33,6 +33,7 @@ _SELDOM = (
 
 def compiled(kernels: dict[str, Kernel], version: str) -> bytes:
     """Return a module that exports each kernel under its name, and says its version in a custom section."""
+    SharedKernel.is_apart = False
     with compiler_lock.global_compiler_lock, in_haste():
         codes = {name: kernel.subroutine(kernel.declared) for name, kernel in kernels.items()}
     entries, seen = ir.Module(), set()

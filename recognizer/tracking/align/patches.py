@@ -12,7 +12,7 @@ from numpy import float32, float64, int32, uint8
 from recognizer.arrays import Matrix, Singles, Vector, Volume
 from recognizer.features.pyramid import Pyramid, grey_of, level_of, sample
 from recognizer.geometry.least_squares import Linear, inverse
-from recognizer.jit import kernel, prefetch, scratch, view
+from recognizer.jit import kernel, prefetch, scratch, shared_kernel, view
 from recognizer.tracking.align.picture import Picture, anchors_of
 from recognizer.tracking.surfaces.points import Points
 from recognizer.tracking.surfaces.warp import is_grazing, project
@@ -25,7 +25,7 @@ _NOISY = 100.0  # At this mean squared slope, a sensor's noise moves a patch as 
 _SOFTNESS_BIAS = 0.6  # In octaves. Drawn a little enlarged, the picture is about as soft as a camera's frame.
 
 
-@kernel
+@shared_kernel
 def measure(
     picture: Picture,
     frame: Pyramid,

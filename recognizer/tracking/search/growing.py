@@ -13,7 +13,7 @@ from recognizer.arrays import Matrix, Singles, Vector
 from recognizer.features.pyramid import MAX_LEVELS, Pyramid, level_of, sample
 from recognizer.geometry.least_squares import Linear, product, solve
 from recognizer.geometry.rigid import copy
-from recognizer.jit import kernel, scratch, view
+from recognizer.jit import kernel, scratch, shared_kernel, view
 from recognizer.tracking.search.hypotheses import Hypothesis
 from recognizer.tracking.search.matches import slopes_of
 
@@ -89,8 +89,8 @@ def _fit(picture: Pyramid, frame: Pyramid, window: tuple[float, float, float], a
     return agreement
 
 
-@kernel
-def read_window(source: Pyramid, slopes: Linear, x: float, y: float, out: Singles) -> None:
+@shared_kernel
+def read_window(source: Pyramid, slopes: Linear, x: float, y: float, out: Matrix[float32]) -> None:
     """Fill in a window's samples, and whether each counts, from the level that is as coarse as they are."""
     a, b, c, d = slopes
     level = (
@@ -104,8 +104,8 @@ def read_window(source: Pyramid, slopes: Linear, x: float, y: float, out: Single
     sample(level_of(source, level), xs, ys, view(out, 2 * _AREA, _AREA, int32))
 
 
-@kernel
-def correlate_slopes(own: Singles, seen: Singles, planes: Singles) -> tuple[float, float]:
+@shared_kernel
+def correlate_slopes(own: Matrix[float32], seen: Matrix[float32], planes: Matrix[float32]) -> tuple[float, float]:
     """Return the correlation of two windows' slopes, which shade disturbs little, and the gain from seen to own.
 
     Slopes are taken between four samples. Planes 0 and 1 get the own ones, 2 and 5 the seen, and 7 where they count.

@@ -19,7 +19,7 @@ from recognizer.geometry.spline import (
     displace,
     solve_banded,
 )
-from recognizer.jit import kernel, scratch
+from recognizer.jit import kernel, scratch, shared_kernel
 from recognizer.tracking.surfaces.points import Points, weight_of
 
 # Against a patch's weight of 1, at a cutoff of 1. Less follows creases, and flaps in plain regions.
@@ -29,14 +29,14 @@ _STIFFNESS = 0.00006
 _MEMORIES = 0.00002, 0.002
 
 
-@kernel
+@shared_kernel
 def project(warp: Vector[float64], u: float, v: float) -> tuple[float, float, Linear]:
     u, v, inner = displace(warp[9:], u, v)
     x, y, outer = homography.project(warp, u, v)
     return x, y, product(outer, inner)
 
 
-@kernel
+@shared_kernel
 def unproject(warp: Vector[float64], x: float, y: float) -> tuple[float, float]:
     """Newton's method. The slopes are eased, so that it does not leap at a fold."""
     u, v = wanted_u, wanted_v = homography.unproject(warp, x, y)
@@ -50,7 +50,7 @@ def unproject(warp: Vector[float64], x: float, y: float) -> tuple[float, float]:
     return u, v
 
 
-@kernel
+@shared_kernel
 def refit_knots(warp: Vector[float64], points: Points, cutoff: float) -> None:
     """Solve for the knots, with the homography as it is. The points' errors must be up to date."""
     band, knots, scale, count = scratch(BAND_SHAPE, float64), scratch(UNKNOWNS, float64), 1e-9, 1e-9

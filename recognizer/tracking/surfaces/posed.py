@@ -14,7 +14,7 @@ from recognizer.geometry.least_squares import Linear, add_point, solve
 from recognizer.geometry.planar import first_order_pose
 from recognizer.geometry.rigid import Intrinsics, Triple, copy, rotated, turn, turn_between, unrotated
 from recognizer.geometry.solids import Solid, first_hit, point_at
-from recognizer.jit import kernel, scratch
+from recognizer.jit import kernel, scratch, shared_kernel
 from recognizer.tracking.surfaces.points import Points, error_of, weight_of
 
 PINHOLE, CAMERA, FIRMNESS, SOLID, POSED = 12, 16, 20, 21, 25  # Where the parts start, and where they end.
@@ -28,7 +28,7 @@ FIRMNESSES = (
 )  # Times the last two: for a calibration, a guess, and a bad guess, as for a crop.
 
 
-@kernel
+@shared_kernel
 def project(warp: Vector[float64], u: float, v: float) -> tuple[float, float, Linear]:
     point, along_u, along_v = point_at(warp[SOLID:], u, v)
     x, y, z = in_camera(warp, point)
@@ -39,7 +39,7 @@ def project(warp: Vector[float64], u: float, v: float) -> tuple[float, float, Li
     return fx * x + cx, fy * y + cy, slopes
 
 
-@kernel
+@shared_kernel
 def unproject(warp: Vector[float64], x: float, y: float) -> tuple[float, float]:
     fx, fy, cx, cy = _pinhole(warp)
     return first_hit(warp[SOLID:], eye_of(warp), unrotated(warp, ((x - cx) / fx, (y - cy) / fy, 1.0)))
@@ -92,7 +92,7 @@ def start(
         warp[PINHOLE + i], warp[CAMERA + i], warp[SOLID + i] = camera[i], camera[i], solid[i]
 
 
-@kernel
+@shared_kernel
 def step(warp: Vector[float64], points: Points, cutoff: float) -> float:
     """Fill in the points' errors, and take one Gauss-Newton step, unless the cutoff is zero.
 

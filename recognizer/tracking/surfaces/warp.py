@@ -16,7 +16,7 @@ from recognizer.geometry.least_squares import Linear, add_point, solve
 from recognizer.geometry.rigid import copy
 from recognizer.geometry.solids import facing_arc, is_box
 from recognizer.geometry.spline import UNKNOWNS, displace
-from recognizer.jit import kernel, scratch
+from recognizer.jit import kernel, scratch, shared_kernel
 from recognizer.tracking.surfaces import bend, posed
 from recognizer.tracking.surfaces.points import Point, Points, error_of, weight_of
 from recognizer.tracking.surfaces.posed import FIRMNESS, FIRMNESSES, POSED, SOLID
@@ -112,7 +112,7 @@ def is_grazing(warp: Vector[float64], slopes: Linear) -> bool:
     return len(warp) == POSED and a * a + b * b + c * c + d * d > (_GRAZING + 1 / _GRAZING) * (a * d - b * c)
 
 
-@kernel
+@shared_kernel
 def refit(warp: Vector[float64], points: Points, cutoff: float, last_cutoff: float) -> None:
     """Take Gauss-Newton steps with Tukey's weights, whose cutoff narrows; then fill in the points' errors."""
     normal, step, jacobian, moved = (
