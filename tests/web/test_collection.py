@@ -162,12 +162,14 @@ def test_guesses_are_rationed(browser, museum):
     guess = """async () => {
       for (let target = 0; target < 60; target++, kept.nowMs += 100) {
         kept.collection.need(target, false);
-        await kept.collection.fetched();
+        while (kept.collection.isComing(target)) await new Promise(setTimeout);
       }
     }"""
     browser.run(OPEN, browser.index(museum))
     browser.run(guess)
     assert len(kept(browser, "asked")) == 8 + 3
+    assert kept(browser, "collection.fetched()")  # Not for a program that waits for its answer.
+    assert kept(browser, "asked")[11:] == [59]
 
 
 def test_targets_with_other_ferns_vote_and_targets_come_and_go(browser, gallery, astronaut):
@@ -183,6 +185,22 @@ def test_targets_with_other_ferns_vote_and_targets_come_and_go(browser, gallery,
     }"""
     frames = [browser.frame(both.frame, "0.rgba"), browser.frame(stage("astronaut").frame, "1.rgba")]
     assert browser.run(change, browser.model(astronaut), frames) == [["upright"], ["astronaut"]]
+
+
+@pytest.mark.parametrize("upright", [False, True])
+def test_an_added_target_is_told_from_its_indexed_look_alikes(browser, gallery, upright):
+    track = """async (address, frame) => {
+      const [tracker, pixels, seen] = [new Tracker(kept.collection), await frameOf(frame), new Set()];
+      tracker.add(await load(address));
+      for (let i = 0; i < 8; i++, await kept.collection.fetched()) {
+        tracker.update(pixels).forEach(({ name }) => seen.add(name));
+      }
+      return [...seen];
+    }"""
+    added = recognizer.train(picture("badge 3"), recognizer.TrainingOptions(views=300, upright=upright), name="badge 3")
+    for shown in "badge 0", "badge 3":
+        browser.run(OPEN, browser.index(gallery))
+        assert browser.run(track, browser.model(added), browser.frame(stage(picture(shown)).frame)) == [shown]
 
 
 def test_the_index_of_version_1_is_read(browser):

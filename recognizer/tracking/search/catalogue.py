@@ -52,12 +52,8 @@ class Catalogue:
         indexed = self._indexed.names.values() if self._indexed else ()
         return {*(reference.model.name for reference in self._positions), *indexed}
 
-    def _resembling(self, reference: Reference) -> Iterable[Reference]:
-        return (
-            self._indexed.resembling(reference)
-            if self._indexed and reference not in self._positions
-            else self._positions
-        )
+    def _resembling(self, reference: Reference) -> list[Reference]:
+        return [*(self._indexed.resembling(reference) if self._indexed else ()), *self._positions]
 
     def _list(self, voting: dict[FernMatcher, int]) -> None:
         self._voting, self._positions = voting, {each.reference: at for each, at in voting.items()}

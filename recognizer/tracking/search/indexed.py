@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import numpy as np
 
 from recognizer.arrays import Ints
-from recognizer.targets.codes import WORDS, answer, coded_pattern
+from recognizer.targets.codes import WORDS, answer, coded_pattern, codes_of
 from recognizer.targets.collection import Collection
 from recognizer.targets.index import TABLES, nearest
 from recognizer.tracking.reference import SOLID_EFFORT, Reference
@@ -111,10 +111,15 @@ class IndexedTargets:
         return candidates
 
     def resembling(self, reference: Reference) -> list[Reference]:
-        """Return one of these targets, and those that may look like it. Naming moves on from these to their own."""
-        position = self.positions[reference]
-        others = self._shortlist.sharing(self._shortlist.index.codes.of_target(position), TWINS[0], but=position)
-        return [reference, *(self._unpacked(other) for other in others if other in self.names)]
+        """Return those of these targets that may look like one, itself included. Naming moves on to their own."""
+        if (position := self.positions.get(reference)) is not None:
+            codes = self._shortlist.index.codes.of_target(position)
+            others = [position, *self._shortlist.sharing(codes, TWINS[0], but=position)]
+        elif len((codes := codes_of(reference.model)).bits):
+            others = self._shortlist.sharing(codes, TWINS[0])
+        else:  # Without codes, only a comparison tells, and that unpacks them all.
+            others = list(self.names) if len(self.names) <= KEPT else []
+        return [self._unpacked(other) for other in others if other in self.names]
 
     def _unpacked(self, position: int) -> Reference:
         if (reference := self._references.get(position)) is None:

@@ -71,6 +71,18 @@ def test_targets_are_added_and_removed_beside_a_collection(museum):
     assert names([tracker.update(frame) for _ in range(3)][-1]) == ["chelsea"]
 
 
+@pytest.mark.parametrize("options", [QUICK, recognizer.TrainingOptions(views=300, upright=True)], ids=["coded", "not"])
+def test_an_added_target_is_told_from_its_indexed_look_alikes(museum, options):
+    added = recognizer.train(sets.badge(asset("hubble"), 3), options, name="badge 3")
+    for shown in range(4):
+        tracker, frame = Tracker(museum), stage(sets.badge(asset("hubble"), shown)).frame
+        tracker.add(added)
+        assert {name for _ in range(4) for name in names(tracker.update(frame))} == {f"badge {shown}"}
+    families = tracker._catalogue.families
+    (voter,) = tracker._catalogue._positions
+    assert {alike.reference.model.name for alike in families.of(voter)} >= {"badge 0", "badge 1", "badge 2"}
+
+
 def test_a_target_with_other_tests_still_votes(museum):
     upright = recognizer.train(asset("chelsea"), recognizer.TrainingOptions(views=300, upright=True), name="upright")
     assert names(Detector([upright, museum]).detect(pair("chelsea", "coffee"))) == ["upright", "coffee"]

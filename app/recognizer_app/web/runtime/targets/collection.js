@@ -12,8 +12,7 @@ import { BITS, KEPT, MAX_KEYPOINTS, MAX_TARGETS, MAX_WHOLE_MODELS, SCALE_STEPS, 
 import { Reference } from "../tracking/reference.js";
 import { codesOf, Shortlist } from "../tracking/search/shortlist.js";
 import { resident } from "../wasm.js";
-import { load } from "./model.js";
-import { appearanceFrom, check, patternFrom, within } from "./modelfile.js";
+import { appearanceFrom, check, patternFrom, readModel, within } from "./modelfile.js";
 
 const VERSION = 1;
 const AT_ONCE = { guessed: 2, urgent: 16 }; // Downloads. Mere guesses leave the network to the prints in view.
@@ -36,7 +35,9 @@ export async function loadCollection(address, { onprogress, onerror = () => {} }
   const index = await readFrom(address, (bytes) => readIndex(bytes, address), { onprogress });
   const collection = new RemoteCollection(index, onerror);
   for (const [target, { name, address, count }] of index.targets.entries()) {
-    const model = !count && (await load(address).catch((error) => onerror(name, error)));
+    if (count) continue;
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const model = await readFrom(address, readModel, { signal }).catch((error) => onerror(name, error));
     if (model) collection.uncoded.set(model, target);
   }
   return collection;
@@ -57,6 +58,8 @@ class RemoteCollection {
   /** @type {Map<number, {waitMs: number, untilMs: number}>} */
   #failed = new Map();
   #guessedUntilMs = -Infinity;
+  /** @type {number | null} The last target that had to wait for its turn. */
+  #postponed = null;
   #targets;
   #onerror;
 
@@ -76,6 +79,8 @@ class RemoteCollection {
   /** Waits for the targets that are being fetched, and returns whether any has arrived. */
   async fetched() {
     const before = this.changes;
+    if (this.#postponed !== null) this.need(this.#postponed, true); // Whoever waits wants an answer, not a ration.
+    this.#postponed = null;
     await Promise.allSettled(this.#coming.values());
     return this.changes > before;
   }
@@ -99,6 +104,7 @@ class RemoteCollection {
     } else if (!this.#coming.has(target) && nowMs >= (this.#failed.get(target)?.untilMs ?? 0)) {
       const allowed = urgent ? this.#coming.size < AT_ONCE.urgent : this.#takeGuess(nowMs);
       if (allowed) this.#coming.set(target, this.#fetch(target));
+      else this.#postponed = target;
     }
     return held;
   }

@@ -88,8 +88,7 @@ export class Catalogue {
 
   /** @param {Reference} one */
   #resembling(one) {
-    if (this.#indexed?.positions.has(one)) return this.#indexed.resembling(one);
-    return Array.from(this.#voting.keys(), ({ reference }) => reference);
+    return [...(this.#indexed?.resembling(one) ?? []), ...Array.from(this.#voting.keys(), (each) => each.reference)];
   }
 
   #list() {

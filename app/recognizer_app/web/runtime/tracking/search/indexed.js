@@ -34,17 +34,8 @@ import { codesOf, Shortlist } from "./shortlist.js";
  */
 export function collectionOf(models) {
   const { pattern } = models.find((model) => model.pattern.coded) ?? models[0];
-  const counts = models.map((model) =>
-    pattern.coded && model.pattern.key === pattern.key ? model.keypoints.shape[0] : 0,
-  );
-  const [bits, places] = [resident(8, [sum(counts), 2 * WORDS]), resident(Float32Array, [sum(counts), 4])];
-  for (let target = 0, first = 0; target < models.length; first += counts[target++]) {
-    const [{ ferns, keypoints }, count] = [models[target], counts[target]];
-    if (!count) continue;
-    encode(ferns, zeros(Float32Array, count, FERNS, TESTS + 1), rowsOf(bits, count, first));
-    places.data.set(keypoints.data, 4 * first);
-  }
-  const [shortlist, unpacked] = [new Shortlist(codesOf(bits, places, counts)), new Map()];
+  const counts = models.map((model) => codedKeypoints(model, pattern));
+  const [shortlist, unpacked] = [new Shortlist(encoded(models, counts)), new Map()];
   return {
     names: models.map(({ name }) => name),
     pattern,
@@ -57,6 +48,23 @@ export function collectionOf(models) {
       cached(unpacked, target, () => ({ reference: new Reference(models[target]), codes: shortlist.codesOf(target) })),
     isComing: () => false,
   };
+}
+
+/** @type {(model: Model, pattern: Pattern) => number} */
+function codedKeypoints(model, pattern) {
+  return pattern.coded && model.pattern.key === pattern.key ? model.keypoints.shape[0] : 0;
+}
+
+/** @type {(models: Model[], counts: number[]) => ReturnType<typeof codesOf>} */
+function encoded(models, counts) {
+  const [bits, places] = [resident(8, [sum(counts), 2 * WORDS]), resident(Float32Array, [sum(counts), 4])];
+  for (let target = 0, first = 0; target < models.length; first += counts[target++]) {
+    const [{ ferns, keypoints }, count] = [models[target], counts[target]];
+    if (!count) continue;
+    encode(ferns, zeros(Float32Array, count, FERNS, TESTS + 1), rowsOf(bits, count, first));
+    places.data.set(keypoints.data, 4 * first);
+  }
+  return codesOf(bits, places, counts);
 }
 
 export class IndexedTargets {
@@ -127,15 +135,21 @@ export class IndexedTargets {
   }
 
   /**
-   * Returns one of these targets, and those that may look like it. One that is not at hand is null, and is sent for.
+   * Returns those of these targets that may look like one, itself included. One not at hand is null, and is sent for.
    * @param {Reference} reference
    */
   resembling(reference) {
-    const [{ collection }, target] = [this, Number(this.positions.get(reference))];
-    const own = collection.need(target, true);
-    if (own?.reference !== reference) return [null]; // It was forgotten, so it has to be found anew.
-    const others = cached(this.#sharing, reference, () => collection.shortlist.sharing(own.codes, target));
-    return [reference, ...others.filter((other) => this.names.has(other)).map((other) => this.#need(other, true))];
+    const [{ collection }, target] = [this, this.positions.get(reference) ?? -1];
+    const own = target < 0 ? null : collection.need(target, true);
+    if (target >= 0 && own?.reference !== reference) return [null]; // It was forgotten, so it has to be found anew.
+    const others = cached(this.#sharing, reference, () => {
+      if (own) return [target, ...collection.shortlist.sharing(own.codes, target)];
+      const model = /** @type {Model} */ (reference.model);
+      const count = codedKeypoints(model, this.pattern);
+      if (count) return collection.shortlist.sharing(encoded([model], [count]), -1);
+      return this.names.size <= KEPT ? [...this.names.keys()] : [];
+    });
+    return others.filter((other) => this.names.has(other)).map((other) => this.#need(other, true));
   }
 
   /** @type {(target: number, urgent: boolean) => Reference | null} */
