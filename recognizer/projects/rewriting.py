@@ -1,5 +1,6 @@
 """Giving a project's text new values, so that each comment stays with the entry that it stands above or in."""
 
+import posixpath
 import re
 import tomllib
 from collections import defaultdict
@@ -25,16 +26,16 @@ class _Section:
 
 def rewritten(text: str, table: Table, defaults: Table) -> str:
     """Return valid TOML with the values of `table`. Keys that it lacks go, unless they are written at `defaults`."""
-    top, words = _sections_of(text if text.endswith("\n") or not text else f"{text}\n")
+    top, words, foot = _sections_of(text if text.endswith("\n") or not text else f"{text}\n")
     new_words = table.get("words")
     if words and new_words:
         words.body, table = _updated(words.body, new_words, {}), {key: table[key] for key in table if key != "words"}
     first, *rest = _written(top, table, "", defaults)
-    return "".join([first, words.head + words.body if words and new_words else "", *rest])
+    return "".join([first, words.head + words.body if words and new_words else "", *rest, foot])
 
 
-def _sections_of(text: str) -> tuple[_Section, _Section | None]:
-    """Return the top with its targets and their layers, and the table of words if it has a header."""
+def _sections_of(text: str) -> tuple[_Section, _Section | None, str]:
+    """Return the top with its targets and their layers, the table of words if it has a header, and closing comments."""
     top, words = _Section(), None
     section, lines = top, list[str]()
     for line in re.findall(r".*\n", text):
@@ -51,17 +52,19 @@ def _sections_of(text: str) -> tuple[_Section, _Section | None]:
             top.children.append(section)
         elif name == "target.layer" and top.children:
             top.children[-1].children.append(section)
-    section.body = "".join(lines)
-    return top, words
+    start = _start_of_comments([*lines, "\n"])
+    section.body = "".join(lines[:start])
+    return top, words, "".join(lines[start:])
 
 
 def _start_of_comments(lines: list[str]) -> int:
     """Return where the lines begin that belong to the next header: at the first blank one after the last value."""
     start = len(lines)
-    while (
-        start and lines[start - 1].strip()[:1] in ("", "#") and not lines[start - 1].rstrip().endswith(('"""', "'''"))
-    ):
+    while start and lines[start - 1].strip()[:1] in ("", "#"):
         start -= 1
+    ends = [at + 1 for at in range(start, len(lines)) if '"""' in lines[at] or "'''" in lines[at]]
+    if ends and _values_of("".join(lines[:start])) is None:  # Some of those lines are the end of a long text.
+        start = next((end for end in ends if _values_of("".join(lines[:end])) is not None), len(lines))
     return next((at for at in range(start, len(lines)) if not lines[at].strip()), start)
 
 
@@ -96,7 +99,7 @@ def _counterparts(old: list[_Section], new: list[Table], kind: str) -> list[_Sec
     """Return for each new entry the old one of its identity, or else a leftover at its place, or else an empty one."""
 
     def identity(table: Table) -> str:
-        return repr([table.get(key) for key in _IDENTITIES[kind]])
+        return repr([posixpath.normpath(str(table.get(key)).replace("\\", "/")) for key in _IDENTITIES[kind]])
 
     left, places = dict(enumerate(old)), defaultdict(list)
     for place, section in left.items():

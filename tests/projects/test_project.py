@@ -182,6 +182,16 @@ def test_comments_stay_with_their_entries():
     assert Path("p.toml").read_text() == top + two
 
 
+def test_a_long_text_a_path_written_otherwise_and_closing_comments_survive():
+    top, foot = 'version = 1\ntext = """Rooms\n\n# 1"""  # Ask.\n', "\n# To do: room 2.\n"
+    one, two = (f'\n# {name}\n[[target.layer]]\nfile = "./content/{name}"\n' for name in ("red.png", "figure.glb"))
+    top += '\n[[target]]\nmodel = "coffee"\n'
+    (target,) = (project := load(top + one + two + foot)).targets
+    replace(project, title="New", targets=[replace(target, layers=target.layers[::-1])]).save("p.toml")
+    expected = (top + two + one + foot).replace("./", "").replace("Ask.\n", 'Ask.\ntitle = "New"\n')
+    assert Path("p.toml").read_text() == expected
+
+
 @pytest.mark.parametrize("text", ["version = 2", "version = 1\ntitle = a slip", "[project]"])
 def test_saving_replaces_no_file_that_it_cannot_read(text):
     Path("p.toml").write_text(text)
