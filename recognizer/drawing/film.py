@@ -78,13 +78,14 @@ class Film:
         """Return what is on show so long after the start, as BGR or as premultiplied BGRA."""
         time_s = (max(time_s, 0.0) + _SLACK_S) % (self._length_s or math.inf)
         is_far = self._stated_s is not None and time_s > self._shot.until_s + _LEAP_S
-        if time_s < self._shot.from_s or is_far or not (self._is_open or time_s < self._shot.until_s):
+        is_at_hand = self._is_open or (self._picture is not None and time_s < self._shot.until_s)
+        if time_s < self._shot.from_s or is_far or not is_at_hand:
             self._shots.close()
             self._shots, self._is_open = self._read(time_s), True
             self._shot, self._picture = next(self._shots), None
         while time_s >= self._shot.until_s:
             if (shot := next(self._shots, None)) is None:
-                self._length_s = self._shot.until_s
+                self._length_s, self._is_open = self._shot.until_s, False
                 return self.picture_at(time_s % self._length_s - _SLACK_S)
             self._shot, self._picture = shot, None
         if self._picture is None:

@@ -23,6 +23,12 @@ def test_a_film_plays_at_its_own_speed_repeats_and_goes_back(tmp_path, name):
     film.close()
 
 
+def test_a_leap_past_the_end_may_land_on_the_last_frame(tmp_path):
+    film = Film(write_clip(tmp_path / "film.mp4", [numbered(index) for index in range(5)], fps=10))
+    assert [number_of(film.picture_at(time_s)) for time_s in (0.95, 0.96, 1.05)] == [4, 4, 0]
+    film.close()
+
+
 def test_each_frame_of_an_animation_has_its_own_time_as_in_a_browser(tmp_path):
     first, *rest = (Image.fromarray(numbered(index)) for index in range(3))
     first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=[500, 0, 200])
