@@ -25,7 +25,7 @@ BEND_GAIN = 1.18  # Times as many patches have to agree with it as with the plan
 # The share of a bend's patches that must agree, since chance would give it a plane's quorum; and that is worth seeking.
 BENT_SHARES = 0.5, 0.97
 SHARP = 0.905  # Their mean correlation. Patches that are streaked by motion slide about, which a bend would follow.
-PROBE = 48, 3  # The patches of a first step towards a bend, and how far they slide, in a print of 100 to 200 px.
+PROBE = 48, 4  # The patches of a first step towards a bend, and how far they slide, in a print of 100 to 200 px.
 _SEARCHING = Prior(math.inf, NEAR_RADIUS, share=BENT_SHARES[1])
 
 
