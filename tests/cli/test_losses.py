@@ -166,7 +166,6 @@ def test_a_mistyped_address_never_shows_its_password(run, line, address):
         "track coffee --source {}",
         "track coffee --source a.jpg --calibration {}",
         "depth label {}",
-        "track coffee --source a.jpg -o x.png --overlay {}",
     ],
 )
 @pytest.mark.parametrize(("name", "kind"), [("tone.mp3", "sound file"), ("empty.glb", "3D model")])

@@ -42,5 +42,8 @@ def test_what_the_pool_compiles_comes_from_the_cache_and_its_failure_only_costs_
 def test_the_list_of_kernels_is_up_to_date(tmp_path):
     command = [sys.executable, "-m", "tools.list_kernels", tmp_path / "now.json"]
     subprocess.run(command, cwd=Path(__file__).parents[2], check=True)
-    listed, now = (json.loads(path.read_bytes()) for path in (FIRST_RUNS, tmp_path / "now.json"))
+    listed, now = (  # The order depends on what is in the cache.
+        {run: set(names) for run, names in json.loads(path.read_bytes()).items()}
+        for path in (FIRST_RUNS, tmp_path / "now.json")
+    )
     assert listed == now, "run: python -m tools.list_kernels"

@@ -1,5 +1,6 @@
 """Videos as cameras and editors make them, written and probed with PyAV alone."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -21,7 +22,13 @@ def number_of(image):
     return round((np.median(image) - 20) / 5)
 
 
-def write_clip(
+def write_clip(*arguments, **how):
+    """Encode on a thread of its own: as root, SVT-AV1 makes the calling thread real-time, which starves all others."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(_write_clip, *arguments, **how).result()
+
+
+def _write_clip(
     path, images, *, fps=20, times=None, codec="libx264", pixels="yuv420p", options=None, sound=None, **tags
 ):
     """`sound` is a codec's name and mono samples. `tags` are attributes of the video's encoder."""

@@ -9,7 +9,7 @@ from tests.staging import CAMERA, stage
 
 
 def test_a_mirrored_frame_gives_corners_in_its_own_pixels_and_the_true_pose(coffee):
-    frame = stage("coffee", at=(80, 20)).frame
+    frame = cv2.cvtColor(stage("coffee", at=(80, 20)).frame, cv2.COLOR_BGR2GRAY)  # Only grey is mirrored.
     (plain,), (mirrored,) = (
         Tracker([coffee], mirrored=m).update(frame[:, ::-1] if m else frame) for m in (False, True)
     )
