@@ -1,6 +1,7 @@
 """CPU time from BGR frame to answer, frame by frame in turn with ORB; time by stage; twenty targets at once."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 import cv2
@@ -39,7 +40,9 @@ def run(bench: Bench) -> None:
         model, orb = bench.model(folder / "target.png"), Peer("ORB", picture_of(folder / "target.png"))
         detector, tracker = recognizer.Detector([model]), recognizer.Tracker([model])
         frames = [shot.frame for shot in video_shots(folder)]
-        detector.detect(bench.negatives[0]), tracker.update(frames[0]), tracker.update(frames[0])  # Load the kernels.
+        _load_kernels(recognizer.Detector([model]).detect, [bench.negatives[0], *frames[::8]])
+        _load_kernels(recognizer.Tracker([model]).update, frames[:FRAMES_PER_VIDEO])
+        tracker.update(frames[0])
         for frame in frames[::8]:
             race("Detection, videos", detector.detect, milliseconds(orb, frame), frame)
         for before, frame in pairwise(frames[:FRAMES_PER_VIDEO]):
@@ -50,7 +53,9 @@ def run(bench: Bench) -> None:
 
     others = [folder / "target.png" for folder in bench.pairs if folder.name not in ("oxford_graf", "evd_mag")]
     twenty = list(dict.fromkeys([*bench.scene_targets, *others]))[:20]
-    many, right = recognizer.Detector([bench.model(path).with_name(str(path)) for path in twenty]), []
+    models = [bench.model(path).with_name(str(path)) for path in twenty]
+    _load_kernels(recognizer.Detector(models).detect, [picture_of(path) for path in twenty])
+    many, right = recognizer.Detector(models), []
     for target in bench.scene_targets:
         detector, orb = recognizer.Detector([bench.model(target)]), Peer("ORB", picture_of(target))
         for shot in bench.scenes(picture_of(target), 12):
@@ -76,3 +81,9 @@ def run(bench: Bench) -> None:
     print_table(
         ["Stage, ms", *stages], ([name, *(ms[name] / ms["frames"] for ms in stages.values())] for name in names)
     )
+
+
+def _load_kernels(spare: Callable[[Picture], object], frames: Iterable[Picture]) -> None:
+    """A kernel is read from disk at its first call, which would count as some frame's time."""
+    for frame in frames:
+        spare(frame)
