@@ -11,6 +11,7 @@ _HOME = _PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent
 
 MODELS, ASSETS = _HOME / "models", _HOME / "assets"
 WIDTH_M = 0.16  # The flat models' printed width. At this, every one of their pictures fits A4 and Letter paper.
+_NAMES = sorted(path.stem for path in MODELS.glob("*.ferns"))
 SOLIDS = {"box": "solids/box", "can": "solids/can.jpg"}  # Their artwork, within the assets.
 
 
@@ -21,7 +22,7 @@ class BundledFiles(NamedTuple):
 
 def bundled_models() -> list[str]:
     """Return the names of the models that come with the package."""
-    return sorted(path.stem for path in MODELS.glob("*.ferns"))
+    return list(_NAMES)
 
 
 def bundled_files(name: str) -> BundledFiles:

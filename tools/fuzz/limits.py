@@ -242,7 +242,7 @@ CASES: dict[str, tuple[Callable[[], bytes], Callable[[Path], object]]] = {
     "overlay, too large": (lambda: _picture(12_000, 10_001, "1"), _overlay),
     "app.json, longest list": (lambda: _app(140_000), _list),
     "app.json, emptiest": (lambda: b"[" + b"{}," * 6_600_000 + b"0]", _list),
-    "project, most layers": (lambda: _project(10_000, 1), _open_project),
+    "project, most targets": (lambda: _project(10_000, 1), _open_project),
     "project, too many targets": (lambda: _project(10_001, 0), _open_project),
     "project, too many layers": (lambda: _project(1, 100_000), _open_project),
     "project, too large": (lambda: _project(10_000, 32), _open_project),
