@@ -30,6 +30,9 @@ from recognizer.tracking.track import Track
 DEFAULT_INTERVAL_S = 1 / 30
 SUSPECT_DROP = 0.1  # A match that gets this much worse at once may be a look-alike that was swapped in.
 RECHECK_FRAMES = 15  # Otherwise, the name of a print without look-alikes is checked this often.
+# Among more targets than the first number, a search costs ten times what following a print does. So beside a print, it
+# rests in the odd frames of every so many.
+RESTING = 64, 5
 MAX_JUMP = 2.0  # In sides of the print. A copy that turns up further from a missing one is another.
 
 
@@ -162,8 +165,9 @@ class Tracker:
             disturbed |= not track.missing and (suspect or instance not in followed)
         stopwatch.lap("alignment")
 
-        if not scene.complete:
-            pace = WHOLE if disturbed or self._frames == 0 else FOLLOWING if followed else WAITING
+        pace = WHOLE if disturbed or self._frames == 0 else FOLLOWING if followed else WAITING
+        rests = pace is FOLLOWING and len(self._catalogue) > RESTING[0] and self._frames % RESTING[1] % 2
+        if not (scene.complete or rests):
             self._search.run(scene, stopwatch, pace)
         return followed
 

@@ -89,6 +89,16 @@ def test_a_second_target_is_found_within_three_frames(coffee, astronaut, wait, w
     assert names(results[-1]) == ["coffee", "astronaut"]
 
 
+@pytest.mark.parametrize("wait", range(1, 6))
+def test_among_many_the_search_rests_in_two_frames_of_five_and_still_finds(coffee, astronaut, wait, monkeypatch):
+    monkeypatch.setattr("recognizer.tracking.tracker.RESTING", (1, 5))
+    tracker, one = Tracker([coffee, astronaut]), stage("coffee", at=(-150, 0), width_px=260, noise=0).frame
+    both = stage("astronaut", at=(160, 0), width_px=90, background=one).frame
+    stages = [tracker.update(one) and set(tracker.timings) for _ in range(5 + wait)]
+    assert sum("corners" not in each for each in stages[-5:]) == 2
+    assert names([tracker.update(both) for _ in range(5)][-1]) == ["coffee", "astronaut"]
+
+
 def test_lens_distortion_is_honoured(coffee):
     camera, scene = replace(CAMERA, distortion=(-0.3, 0.1, 0, 0)), stage("coffee", tilt=30, at=(110, 60))
     pixels = np.stack(np.meshgrid(np.arange(640.0), np.arange(480.0)), axis=-1).reshape(-1, 1, 2)

@@ -74,7 +74,9 @@ class IndexedTargets:
             return iter(self._listed(pool, request, neighbours, _Listing(0, LISTED, 1)))
         asked = TABLES if few or (tier == 1 and not coarse) else QUICK_TABLES
         nearest(tables, allowed, self._answers, corners.live, first, FAR, asked, neighbours)
-        found = self._listed(pool, request, neighbours, _Listing(coarse, LISTED * depth, GUESSES[depth > 1][tier]))
+        # A shallow draw with no new corners looks for a second print, which leads the list if it is there.
+        guesses = 1 if request.depth == 1 and first == pool.count else GUESSES[depth > 1][tier]
+        found = self._listed(pool, request, neighbours, _Listing(coarse, LISTED * depth, guesses))
         # A close-up has all its few matches in the coarsest views, where the chance ones of a finer view bury them.
         if tier == 0 and first == 0 and pool.count and all(each.support < STRONG_SUPPORT for each, _ in found):
             scales = corners.frames[: pool.count, 2]

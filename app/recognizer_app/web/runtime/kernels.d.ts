@@ -101,6 +101,7 @@ export const Point: number;
 export const QUICK_TABLES: number;
 export const RECHECK_FRAMES: number;
 export const RECOVERY: number;
+export const RESTING: number[];
 export const RIGHT_WAY_UP: number;
 export const SAME_PART: number;
 export const SAME_SHAPE: number;

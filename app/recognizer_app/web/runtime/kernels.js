@@ -90,6 +90,7 @@ export const Point = 72;
 export const QUICK_TABLES = 12;
 export const RECHECK_FRAMES = 15;
 export const RECOVERY = 0.003;
+export const RESTING = [64, 5];
 export const RIGHT_WAY_UP = 0.45;
 export const SAME_PART = 0.75;
 export const SAME_SHAPE = 1.06;

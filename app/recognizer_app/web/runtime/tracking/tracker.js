@@ -10,7 +10,7 @@ import { pyramidOf } from "../features/pyramid.js";
 import { cameraFor, checkCamera } from "../geometry/camera.js";
 import { checkedFrame } from "../io/frames.js";
 import { DEFAULT_INTERVAL_S, FOLLOWING, MAX_JUMP, RECHECK_FRAMES, SMOOTHING_PRESETS } from "../kernels.js";
-import { nextFocal, SUSPECT_DROP, WAITING, WHOLE } from "../kernels.js";
+import { nextFocal, RESTING, SUSPECT_DROP, WAITING, WHOLE } from "../kernels.js";
 import { Catalogue } from "./search/catalogue.js";
 import { checkedCopies, Scene } from "./search/scene.js";
 import { Search } from "./search/search.js";
@@ -149,7 +149,8 @@ export class Tracker {
       disturbed ||= tracked && (suspect || !followed.has(instance));
     }
     const pace = disturbed || !this.#frames ? WHOLE : followed.size ? FOLLOWING : WAITING;
-    if (!scene.complete && (glance || !followed.size)) new Search(scene).run(pace, ++this.#searches);
+    const rests = pace === FOLLOWING && scene.catalogue.count > RESTING[0] && (this.#frames % RESTING[1]) % 2;
+    if (!scene.complete && !rests && (glance || !followed.size)) new Search(scene).run(pace, ++this.#searches);
     return followed;
   }
 

@@ -98,7 +98,8 @@ export class IndexedTargets {
     }
     const asked = few || (tier === 1 && !coarse) ? TABLES : QUICK_TABLES;
     nearest(tables, codes.allowed[coarse], answers, corners.live, first, FAR, asked, rows);
-    const listing = { coarse, length: LISTED * depth, guesses: GUESSES[Number(depth > 1)][tier], closeFrom: 0 };
+    const guesses = request.depth === 1 && first === count ? 1 : GUESSES[Number(depth > 1)][tier];
+    const listing = { coarse, length: LISTED * depth, guesses, closeFrom: 0 };
     const found = this.#listed(pool, request, answers, rows, listing);
     if (tier || first || found.some(({ hypothesis }) => hypothesis.support >= STRONG_SUPPORT)) return found;
     const [frames, neighbours] = [corners.frames.data, zeros(Int32Array, ...rows.shape)];
