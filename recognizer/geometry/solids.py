@@ -14,7 +14,7 @@ from numpy import float64
 
 from recognizer.arrays import Vector
 from recognizer.geometry.rigid import Triple
-from recognizer.jit import kernel
+from recognizer.jit import formula, kernel
 
 FACES = "front", "right", "back", "left", "top", "bottom"
 # Each face's right, its down, and the way into it, as axes counted from 1. A minus is against the axis.
@@ -25,12 +25,12 @@ _FACING = 2.4  # Radians of a cone that a camera sees well.
 Solid = Vector[float64]
 
 
-@kernel
+@formula
 def is_box(solid: Solid) -> bool:
     return bool(solid[3] == 0)
 
 
-@kernel
+@formula
 def unrolled_size(solid: Solid) -> tuple[float, float]:
     """Return the width and height of the unrolled picture. A cone's width is that at its middle."""
     if not is_box(solid):
@@ -39,7 +39,7 @@ def unrolled_size(solid: Solid) -> tuple[float, float]:
     return 2 * (solid[0] + solid[2]) + 3 * gutter, solid[1] + solid[2] + gutter
 
 
-@kernel
+@formula
 def share_in_view(solid: Solid) -> float:
     """Return how much of the unrolled picture one view shows well."""
     if not is_box(solid):
@@ -48,7 +48,7 @@ def share_in_view(solid: Solid) -> float:
     return float(max(solid[0] * solid[1], solid[1] * solid[2], solid[0] * solid[2])) / (width * height)
 
 
-@kernel
+@formula
 def face_region(box: Solid, face: int) -> tuple[float, float, float, float]:
     """Return a face's left, top, width and height, in shares of the atlas."""
     (width, height), gutter = unrolled_size(box), _GUTTER * max(box[0], box[1], box[2])

@@ -7,13 +7,14 @@ free of reference counting, and lets `tools/wasm` compile it for the browser.
 """
 
 from recognizer.jit.instructions import clear, ones, prefetch, scratch, view
-from recognizer.jit.kernels import allocating_kernel, kernel, on_first_compile, shared_kernel
+from recognizer.jit.kernels import allocating_kernel, formula, kernel, on_first_compile, shared_kernel
 from recognizer.jit.pool import compile_on_all_cores
 
 __all__ = [
     "allocating_kernel",
     "clear",
     "compile_on_all_cores",
+    "formula",
     "kernel",
     "on_first_compile",
     "ones",

@@ -143,6 +143,13 @@ class SharedKernel(Kernel):
         return value
 
 
+class Formula(Kernel):
+    """A subroutine for kernels, which Python runs as it is written."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` at its first call, and keep the machine code on disk. Kernels check no bounds."""
     return cast(Function, Kernel(function, Compiler))
@@ -151,6 +158,11 @@ def kernel(function: Function) -> Function:
 def shared_kernel(function: Function) -> Function:
     """Like `kernel`, for a long one that several call. Compiling it into each of them would double a first run."""
     return cast(Function, SharedKernel(function, Compiler))
+
+
+def formula(function: Function) -> Function:
+    """Like `kernel`, for a few lines that loading a model needs. So the app's window never waits for the compiler."""
+    return cast(Function, Formula(function, Compiler))
 
 
 def allocating_kernel(function: Function) -> Function:

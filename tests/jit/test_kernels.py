@@ -1,5 +1,6 @@
 import errno
 import gc
+import os
 import runpy
 import subprocess
 import sys
@@ -104,3 +105,16 @@ print(eighth(8), quarter(2.0), len(half.overloads), eighth.stats.cache_hits.tota
     (tmp_path / "program.py").write_text(program)
     outputs = [subprocess.check_output([sys.executable, tmp_path / "program.py"], text=True) for _ in range(2)]
     assert outputs == ["1.0 0.5 1 0\n", "1.0 0.5 1 1\n"]
+
+
+def test_loading_the_bundled_models_compiles_nothing(tmp_path):
+    """The app's window loads them, and the compiler would hold its GIL."""
+    program = """
+import recognizer
+from recognizer.jit import on_first_compile
+on_first_compile(lambda: print("compiling"))
+models = {name: recognizer.load(name) for name in recognizer.bundled_models()}
+print(models["box"].layout.region("front")[:2] == (0, 0))
+"""
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", program], env=settings, text=True).split() == ["True"]

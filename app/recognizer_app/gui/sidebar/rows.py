@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from PyQt6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QModelIndex, QObject, QPoint, Qt
+from PyQt6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QObject, QPoint, QStringListModel, Qt
 from PyQt6.QtWidgets import QListView
 
 from recognizer_app.gui.kit.signals import Signal
@@ -13,14 +13,15 @@ from recognizer_app.gui.state.queue import Job
 from recognizer_app.gui.state.targets import Target
 
 Row = Target | Job
-_ROOT = QModelIndex()
 
 
 def name_of(row: Row) -> str:
     return row.name if isinstance(row, Job) else row.entry.name
 
 
-class Rows(QAbstractListModel):
+class Rows(QStringListModel):
+    """Its strings are blank, and only count the rows: Qt would call a `rowCount` in Python once for each."""
+
     def __init__(self, context: Context, parent: QObject) -> None:
         super().__init__(parent)
         self._targets, self._trainer = context.targets, context.trainer
@@ -28,9 +29,6 @@ class Rows(QAbstractListModel):
         self.shown: list[Row] = []
         self.places: dict[Row, int] = {}
         self.families: dict[int, list[Target]] = {}  # Those of two or more, by number.
-
-    def rowCount(self, parent: QModelIndex = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.shown)
 
     def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         row = self.shown[index.row()]
@@ -52,9 +50,8 @@ class Rows(QAbstractListModel):
         rows += [job for job in (*self._trainer.failures, *self._trainer.jobs) if job.target is None]
         for word in self.search.casefold().split():
             rows = [row for row in rows if word in name_of(row).casefold()]
-        self.beginResetModel()
         self.shown, self.places = rows, {row: place for place, row in enumerate(rows)}
-        self.endResetModel()
+        self.setStringList([""] * len(rows))
 
 
 class RowList(QListView):
@@ -69,6 +66,7 @@ class RowList(QListView):
         self.setObjectName("targets")
         self.setAccessibleName("Targets")
         self.setModel(self.rows)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setMouseTracking(True)
         self.setUniformItemSizes(True)
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)

@@ -3,8 +3,8 @@
 import hashlib
 import itertools
 import os
+import random
 import re
-import secrets
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -18,6 +18,7 @@ KEY = re.compile(r"[0-9a-z_]{1,64}")  # It becomes a file's name.
 _BUNDLED_WIDTH_M = 0.16  # As their files say, which are read only after the list is on show.
 _BUNDLED_SOLIDS = {"box": 0.08, "can": 0.207}  # Their widths, likewise.
 _NONE = type(None)
+_RANDOM = random.Random()  # The system's would give up the GIL for each of a thousand keys.
 _TYPES: dict[str, tuple[type, ...]] = {
     "key": (str,),
     "name": (str,),
@@ -41,7 +42,7 @@ _LATER_TYPES: dict[str, tuple[type, ...]] = {  # Of the fields that are left out
 
 
 def new_key() -> str:
-    return secrets.token_hex(6)
+    return _RANDOM.randbytes(6).hex()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
