@@ -12,7 +12,8 @@ from recognizer.geometry.lengths import LONGEST_M, SHORTEST_M
 class _Lengths:
     def __post_init__(self) -> None:
         for field, length in vars(self).items():
-            if isinstance(length, bool) or not (isinstance(length, Real) and SHORTEST_M <= float(length) <= LONGEST_M):
+            is_number = isinstance(length, Real) and not isinstance(length, bool)
+            if not (is_number and SHORTEST_M <= length <= LONGEST_M):  # `float` would overflow on a long integer.
                 what = f"a {type(self).__name__.lower()}'s {field.removesuffix('_m').replace('_', ' ')}"
                 raise InputError(f"{what} must be a number from {SHORTEST_M:g} to {LONGEST_M:g} m, got {length!r}")
             object.__setattr__(self, field, float(length))

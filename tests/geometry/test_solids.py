@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from recognizer import Box, Cone, Cylinder, InputError
+from recognizer import Box, Cone, Cylinder, InputError, TrainingOptions
 from recognizer.geometry.shapes import shape_from
 from recognizer.geometry.solids import FACES, face_at, face_region, facing_arc, first_hit, on_face, point_at
 
@@ -95,3 +95,10 @@ def test_a_shape_comes_back_from_its_fields_and_from_no_others(shape):
     for change in {"kind": "ball"}, {"radius_m": 1}:
         with pytest.raises(InputError, match="not a cylinder, a cone or a box"):
             shape_from(shape.to_dict() | change)
+
+
+def test_an_integer_too_long_for_a_float_is_refused_in_one_line():
+    with pytest.raises(InputError, match="diameter must be a number from"):
+        Cylinder(10**400)
+    with pytest.raises(InputError, match="views must be a whole number from"):
+        TrainingOptions(views=10**400)

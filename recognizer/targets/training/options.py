@@ -57,7 +57,8 @@ class TrainingOptions:
             value = getattr(self, name)
             if value is None and name in ("size_kb", "lambda_"):
                 continue
-            if not (isinstance(value, Integral if isinstance(low, int) else Real) and low <= float(value) <= high):
+            is_number = isinstance(value, Integral if isinstance(low, int) else Real)
+            if not (is_number and low <= value <= high):
                 kind = "a whole number" if isinstance(low, int) else "a number"
                 raise InputError(f"{name.rstrip('_')} must be {kind} from {low:g} to {high:g}, got {value!r}")
         if self.training not in ("generative", "discriminative"):
