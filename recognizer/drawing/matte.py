@@ -1,6 +1,7 @@
 """Where a print is seen and where it is occluded, from frame to frame."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -27,7 +28,7 @@ _Number = TypeVar("_Number", np.uint8, np.float64)
 
 _MAX_PIXELS = 40_000  # A print is compared at no more than this. More gives finer edges, and takes longer.
 _RESIZE_AT = 1.25  # The size of the comparison changes only once it is off by this much, so that the matte is steady.
-_KEPT_PRINTS = 64  # The last to be seen. Each face of a box is one.
+_KEPT_TURNS = 64  # A print, of up to 5 MB, is forgotten once others were drawn so often. Each face of a box is one.
 
 
 class Matte:
@@ -167,16 +168,16 @@ class Prints:
     def __init__(self, models: Iterable[Model]) -> None:
         self._models = Collection(models)
         self._prints: dict[tuple[str, int, str | None], Print] = {}
+        self._turns: deque[tuple[str, int, str | None]] = deque(maxlen=_KEPT_TURNS)
 
     def of(self, sighting: Sighting, panel: Panel) -> Print:
         if sighting.name not in self._models.names:
             raise InputError(f"{sighting.name!r} is not among the models that were given")
         key = sighting.name, sighting.id, panel.face
-        known = self._prints.pop(key, None)
-        self._prints[key] = known or Print(self._models[sighting.name], panel.face)
+        self._prints[key] = self._prints.get(key) or Print(self._models[sighting.name], panel.face)
         self._prints[key].swap(panel.is_swapped)
-        if len(self._prints) > _KEPT_PRINTS:
-            del self._prints[next(iter(self._prints))]
+        self._turns.append(key)
+        self._prints = {each: self._prints[each] for each in self._turns}
         return self._prints[key]
 
 

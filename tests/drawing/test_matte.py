@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -93,3 +95,12 @@ def test_a_large_hand_that_is_smeared_by_its_speed_is_an_occluder(coffee):
 
     assert matte[143:337, 173:295].mean() < 0.05 * 255
     assert matte[143:337, 328:467].mean() > 0.98 * 255
+
+
+def test_a_print_that_has_gone_is_forgotten_while_another_is_drawn(coffee):
+    matte, (sighting,) = Matte([coffee]), recognizer.Detector([coffee]).detect(coffee.picture)
+    held = []
+    for number in [1] + [2] * 64:
+        matte.update(coffee.picture, replace(sighting, id=number))
+        held.append(len(matte._prints._prints))
+    assert held == [1] + [2] * 63 + [1]
