@@ -143,13 +143,14 @@ export class IndexedTargets {
     const [{ collection }, target] = [this, this.positions.get(reference) ?? -1];
     const own = target < 0 ? null : collection.need(target, true);
     if (target >= 0 && own?.reference !== reference) return [null]; // It was forgotten, so it has to be found anew.
-    const others = cached(this.#sharing, reference, () => {
-      if (own) return [target, ...collection.shortlist.sharing(own.codes, target)];
-      const model = /** @type {Model} */ (reference.model);
-      const count = codedKeypoints(model, this.pattern);
-      if (count) return collection.shortlist.sharing(encoded([model], [count]), -1);
-      return this.names.size <= KEPT ? [...this.names.keys()] : [];
-    });
+    const model = /** @type {Model} */ (reference.model);
+    const count = own ? 0 : codedKeypoints(model, this.pattern);
+    if (!own && !count) return this.names.size <= KEPT ? [...this.names.keys()].map((at) => this.#need(at, true)) : [];
+    const others = cached(this.#sharing, reference, () =>
+      own
+        ? [target, ...collection.shortlist.sharing(own.codes, target)]
+        : collection.shortlist.sharing(encoded([model], [count]), -1),
+    );
     return others.filter((other) => this.names.has(other)).map((other) => this.#need(other, true));
   }
 
