@@ -16,7 +16,7 @@ def run(bench: Bench) -> None:
     samples = [np.atleast_3d(getattr(skimage.data, name)()) for name in POOR_PICTURES]
     pictures = [np.ascontiguousarray(np.broadcast_to(p[..., 2::-1], (*p.shape[:2], 3))) for p in samples]
     pictures += bench.negatives[::2]
-    bench = Bench(bench.data, (), bench.plots, bench.collection)
+    bench = Bench(bench.data, bench.cache / "ratings", plots=bench.plots)
     bench.negatives = bench.negatives[1::2]  # No picture is its own background.
     points = []
     for picture in pictures:
