@@ -12,7 +12,7 @@ from recognizer.errors import InputError
 from recognizer.geometry.lengths import format_length
 from recognizer.geometry.shapes import Box, Cylinder, Shape
 from recognizer.geometry.solids import FACES, Solid, face_region, share_in_view, unrolled_size
-from recognizer.jit import kernel
+from recognizer.jit import formula
 
 WHOLE_TURN = 0.01  # A label within this share of the way round goes all the way: its sizes were rounded.
 MIN_IN_VIEW = 0.05  # Of an atlas, its largest face. A stick of 12:1 has three times that.
@@ -96,7 +96,7 @@ def circumference(shape: Shape) -> float:
     return math.pi * sum(diameters(shape)) / 2
 
 
-@kernel
+@formula
 def on_fan(cone: Solid, fan: Vector[float64], u: float, v: float) -> tuple[float, float]:
     """Return the pixel of fan-shaped artwork that lies at a point of the unit square."""
     taper = (cone[0] - cone[1]) / unrolled_size(cone)[1]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from recognizer.errors import InputError
 from recognizer.features.pattern import Pattern
 from recognizer.ferns.store import SparseFerns
-from recognizer.geometry.layout import Layout
+from recognizer.geometry.layout import Layout, on_fan
 from recognizer.geometry.shapes import Box, shape_from
 from recognizer.io.container import Archive, Contents, pack, read_container, write_container
 from recognizer.io.files import PathLike
@@ -158,7 +158,12 @@ def _layout_from(contents: Contents, model: Parts) -> Layout:
         raise InputError("its fan is impossible")
     if not all(_are_numbers(size, 2, int, 1, MAX_FRAME_SIDE) for size in faces.values()):
         raise InputError("the size of a face is impossible")
-    return Layout(shape, model.print_size, fan and tuple(fan), {face: tuple(size) for face, size in faces.items()})
+    layout = Layout(shape, model.print_size, fan and tuple(fan), {face: tuple(size) for face, size in faces.items()})
+    if fan:
+        top, bottom = np.array([on_fan(layout.solid, np.array(fan), 0.5, v) for v in (0.0, 1.0)]) / model.size
+        if not (np.abs((top + bottom) / 2 - 0.5).max() < 1 and 1 / model.size[1] < bottom[1] - top[1] < 2):
+            raise InputError("its fan does not lie on its artwork")
+    return layout
 
 
 def _are_numbers(given: Any, count: int, kind: type[float], least: float, most: float) -> bool:

@@ -141,3 +141,12 @@ def test_the_demo_clip_turns_a_solid_all_the_way_round_under_one_id(name):
         np.testing.assert_allclose(sighting.pose.rotation, truth[:3, :3], atol=0.06)
         fronts.append(truth[2, 2])
     assert min(fronts) < -0.9 < 0.9 < max(fronts)
+
+
+@pytest.mark.parametrize(("index", "value"), [(0, 9e11), (1, -9e11), (2, 1e-9), (2, 1e9)])
+def test_a_fan_that_is_off_its_artwork_is_damage(tmp_path, index, value):
+    manifest, arrays = opened((FIXTURES / "ferns" / "version-3-cup.ferns").read_bytes())
+    manifest["fields"]["fan"][index] = value
+    (tmp_path / "a.ferns").write_bytes(archive_of(manifest, arrays))
+    with pytest.raises(InputError, match="its fan does not lie on its artwork"):
+        recognizer.load(tmp_path / "a.ferns")

@@ -1,6 +1,6 @@
 // Written by `python -m tools.wasm`, from the Python of the same names, which has the reasons.
 import { call, put, putArray } from "./wasm.js";
-export const KERNELS = new URL("kernels.wasm?77af80c7713d5a01", import.meta.url);
+export const KERNELS = new URL("kernels.wasm?b3da1480fb019d50", import.meta.url);
 export const ANCHOR_CELL = 8;
 export const ANGLES = 64;
 export const BATCH = 128;
